@@ -1,0 +1,1 @@
+"""Rows and files in; validated, batched, numbered EDI interchanges out."""

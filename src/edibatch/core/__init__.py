@@ -1,0 +1,1 @@
+"""What every stage shares: problems, documents in the neutral form, limits and the YAML reader."""

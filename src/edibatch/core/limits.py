@@ -1,0 +1,14 @@
+"""The stated limits. Each is above real use, and input past one is refused quickly. docs/limits.md lists them."""
+
+MIB = 1 << 20
+
+SEGMENT_CHARACTERS = 16 * MIB
+DOCUMENT_CHARACTERS = 256 * MIB
+SUBMITTED_FILE_BYTES = 64 * 1024 * MIB
+XML_FILE_BYTES = 256 * MIB
+ARCHIVE_EXPANDED_BYTES = 256 * MIB
+KEY_CHARACTERS = 500
+MAP_NESTING = 32
+YAML_FILE_BYTES = 32 * MIB
+YAML_NESTING = 100
+YAML_VALUES = 2_000_000

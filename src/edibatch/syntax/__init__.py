@@ -1,0 +1,1 @@
+"""Reading, encoding and enveloping. Pure: no clock, ledger or network."""
