@@ -1,0 +1,5 @@
+"""The database that remembers every document, number and delivery."""
+
+from edibatch.ledger.ledger import Ledger
+
+__all__ = ["Ledger"]

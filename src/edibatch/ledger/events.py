@@ -1,0 +1,21 @@
+"""The audit trail."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import Connection
+
+from edibatch.ledger.sql import add, add_many
+from edibatch.ledger.tables import events
+
+
+def record_event(
+    connection: Connection, now: datetime, actor: str, action: str, detail: str, copy_ids: Sequence[int] = ()
+) -> None:
+    """Call it in the transaction that does the deed. It also shows in the timeline of each of the copies."""
+    event = {"at": now, "actor": actor, "action": action, "detail": detail}
+    add(connection, events, **event)
+    if copy_ids:
+        add_many(connection, events, {"copy_id": copy_ids}, event)

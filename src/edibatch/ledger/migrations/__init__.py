@@ -1,0 +1,25 @@
+"""Brings a ledger of an earlier release up to this one."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection
+
+from edibatch.core.problems import LedgerError, Problem
+
+
+def migrate(connection: Connection) -> None:
+    """In the caller's transaction, so a ledger is migrated whole or not at all."""
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    current = MigrationContext.configure(connection).get_current_revision()
+    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+    if current is not None and current not in known:
+        message = f"the ledger was written by a newer release of edibatch (format {current})"
+        raise LedgerError(Problem("ledger-too-new", message, "Upgrade edibatch here. The ledger was not changed."))
+    command.upgrade(config, "head")

@@ -1,0 +1,251 @@
+"""The ledger's tables. Its invariants are the unique indexes; a change here needs a migration."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ColumnElement,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    literal_column,
+    text,
+)
+
+from edibatch.ledger.sql import Instant
+
+REVISION = "0001"
+NOBODY = 0
+"""The partner of a copy that no partner takes. A unique index would not hold a null."""
+SUBMITTED = 0
+"""The map of a document that came in a file."""
+
+StoredState = Literal["suspended", "waiting", "released", "accepted", "rejected", "discarded", "skipped"]
+"""A copy is `delivered` when it is released and its interchange is delivered, so delivery rewrites no copies."""
+
+metadata = MetaData()
+_Id = BigInteger().with_variant(Integer(), "sqlite")
+_Json = JSON(none_as_null=True)
+
+
+def _table(name: str, *parts: Any) -> Table:
+    return Table(name, metadata, Column("id", _Id, primary_key=True), *parts)
+
+
+def _required(name: str, kind: Any, default: Any = None) -> Column[Any]:
+    return Column(name, kind, nullable=False, default=default)
+
+
+def _partial(name: str, where: str, *columns: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
+identity = Table("identity", metadata, Column("ledger", Text, primary_key=True))
+
+# The row with the highest id is in force. Nothing is sealed until the open copies have been routed by it.
+configurations = _table(
+    "configurations",
+    _required("digest", Text),
+    _required("edited_at", Instant),
+    _required("applied", Boolean, False),
+)
+
+maps = _table(
+    "maps",
+    _required("name", Text),
+    _required("type", Text),
+    _required("key", _Json),
+    _required("configured", Boolean, True),
+    # Raised by each worker that starts on the map, so that one who stalled cannot store what it read earlier.
+    _required("turn", BigInteger, 0),
+    # A digest of all that went into the last whole pass.
+    Column("stamp", Text),
+    Column("marks", _Json),
+    Index("maps_name", "name", unique=True),
+)
+
+# How a copy was made: which columns were read, and a digest of the map and its lookups.
+revisions = _table(
+    "revisions",
+    _required("map_id", BigInteger),
+    _required("digest", Text),
+    _required("reading", Text),
+    Index("revisions_digest", "map_id", "digest", unique=True),
+)
+
+addresses = _table(
+    "addresses",
+    _required("standard", Text),
+    _required("sender", Text),
+    _required("receiver", Text),
+    _required("test", Boolean),
+    Index("addresses_ids", "sender", "receiver", "standard", "test", unique=True),
+)
+
+# Partners and batches keep their row through a renaming. `name` is the latest.
+partners = _table(
+    "partners",
+    _required("name", Text),
+    _required("address_id", BigInteger),
+    _required("configured", Boolean, True),
+)
+
+batches = _table(
+    "batches",
+    _required("name", Text),
+    _required("partner_id", BigInteger),
+    _required("configured", Boolean, True),
+    _required("stopped", Boolean, False),
+    # Every slot of the schedule up to this time has fired.
+    _required("scheduled_to", Instant),
+    Column("schedule", Text),
+    # The releases so far in the active range that `active_from` starts.
+    _required("releases", BigInteger, 0),
+    Column("active_from", Instant),
+    # Waiting copies up to this id are due, whatever the rules say. Null once they have gone.
+    Column("due_through", BigInteger),
+    Column("due_reason", Text),
+)
+
+triggers = _table(
+    "triggers",
+    _required("batch_id", BigInteger),
+    _required("action", Text),
+    _required("actor", Text),
+)
+
+# Copies that may share an interchange.
+queues = _table(
+    "queues",
+    _required("batch_id", BigInteger),
+    _required("partition", Text),
+    _required("envelope", Text),
+    _required("alone", Boolean),
+    Index("queues_batch", "batch_id", "partition", "envelope", "alone", unique=True),
+)
+
+kinds = _table(
+    "kinds",
+    _required("type", Text),
+    _required("kind", Text),
+    Index("kinds_kind", "kind", unique=True),
+)
+
+# Bodies and properties, some hundreds of documents to a row, written once. See packs.py.
+packs = _table("packs", _required("content", LargeBinary))
+
+# One partner's copy of a document. Ids are in the order the documents came.
+copies = _table(
+    "copies",
+    _required("key", Text),
+    _required("map_id", BigInteger),
+    _required("partner_id", BigInteger),
+    # 1, unless an earlier copy has gone to this partner.
+    _required("edition", Integer),
+    _required("state", Text),
+    _required("kind_id", BigInteger),
+    _required("fingerprint", BigInteger),
+    _required("revision_id", BigInteger),
+    _required("received_at", Instant),
+    # Whom it was made for.
+    Column("address_id", BigInteger),
+    # Someone has said that it shall go, although an earlier copy went or its envelope was in doubt.
+    _required("approved", Boolean),
+    Column("queue_id", BigInteger),
+    Column("pack_id", BigInteger),
+    _required("slot", Integer),
+    _required("characters", Integer),
+    _required("bytes", Integer),
+    Column("group_id", BigInteger),
+    Column("problems", _Json),
+    Index("copies_identity", "key", "map_id", "partner_id", "edition", unique=True),
+    _partial("copies_waiting", "state = 'waiting'", "queue_id", "id"),
+    _partial("copies_suspended", "state = 'suspended'", "id"),
+    _partial("copies_rejected", "state = 'rejected'", "id"),
+    _partial("copies_group", "group_id is not null", "group_id"),
+)
+
+counters = _table(
+    "counters",
+    _required("address_id", BigInteger),
+    _required("series", Text),
+    _required("next", BigInteger),
+    Index("counters_series", "address_id", "series", unique=True),
+)
+
+interchanges = _table(
+    "interchanges",
+    _required("partner_id", BigInteger),
+    _required("batch_id", BigInteger),
+    _required("address_id", BigInteger),
+    # Counts from 1 for each address, and never wraps.
+    _required("sequence", BigInteger),
+    _required("number", BigInteger),
+    # With prefix and suffix, but without ISA13's leading zeros.
+    _required("control_number", Text),
+    _required("documents", Integer),
+    _required("bytes", BigInteger),
+    _required("reason", Text),
+    _required("sealed_at", Instant),
+    # When the last of its ports had it.
+    Column("delivered_at", Instant),
+    # When the last of its documents was accepted or rejected.
+    Column("acknowledged_at", Instant),
+    Index("interchanges_sequence", "address_id", "sequence", unique=True),
+    Index("interchanges_number", "control_number"),
+    Index("interchanges_sealed", "sealed_at"),
+    _partial("interchanges_unanswered", "acknowledged_at is null", "partner_id", "delivered_at"),
+)
+
+# The final bytes, compressed, under their interchange's id.
+contents = _table("contents", _required("content", LargeBinary))
+
+# Every interchange with documents has at least one. Its copies, by id, have consecutive numbers; see groups.py.
+groups = _table(
+    "groups",
+    _required("interchange_id", BigInteger),
+    # Null where no group header was written.
+    Column("number", BigInteger),
+    Column("control_number", Text),
+    _required("kind_id", BigInteger),
+    _required("documents", Integer),
+    _required("first_document", BigInteger),
+    Column("numbering", _Json),
+    Index("groups_interchange", "interchange_id"),
+    Index("groups_number", "control_number"),
+)
+
+deliveries = _table(
+    "deliveries",
+    _required("interchange_id", BigInteger),
+    _required("partner_id", BigInteger),
+    _required("port", Text),
+    _required("name", Text),
+    _required("state", Text, "pending"),
+    Column("delivered_at", Instant),
+    Index("deliveries_interchange", "interchange_id"),
+)
+
+# The audit trail. A repair of many copies has one row of its own, and one for each copy's timeline.
+events = _table(
+    "events",
+    _required("at", Instant),
+    _required("actor", Text),
+    _required("action", Text),
+    _required("detail", Text),
+    Column("copy_id", BigInteger),
+    Index("events_copy", "copy_id", "id"),
+)
+
+
+def in_state(state: StoredState) -> ColumnElement[bool]:
+    """Written as a literal, since a planner uses a partial index only for a condition that it can see."""
+    return copies.c.state == literal_column(f"'{state}'")
