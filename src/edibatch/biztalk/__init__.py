@@ -1,0 +1,18 @@
+"""Reads the XML that BizTalk applications already write: EDI documents and batch control messages."""
+
+from __future__ import annotations
+
+from typing import BinaryIO
+
+from edibatch.biztalk.control import ControlMessage, control_messages
+from edibatch.biztalk.instances import documents
+from edibatch.biztalk.xmlfile import is_xml, parse
+from edibatch.core.documents import Chunk
+
+__all__ = ["ControlMessage", "is_xml", "read_xml"]
+
+
+def read_xml(file: BinaryIO, name: str) -> list[ControlMessage] | Chunk:
+    """Raises InputError for a file that cannot be read. A fault in one document is among the chunk's problems."""
+    root = parse(file, name)
+    return control_messages(root, name) if root.name.lower() == "controlmessage" else documents(root, name)
