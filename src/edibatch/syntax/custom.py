@@ -1,0 +1,70 @@
+"""Custom delimited formats: no envelope, and the delimiters that the map declares."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from edibatch.core.documents import Kind
+from edibatch.core.problems import Problem
+from edibatch.syntax.characters import CharacterSet, can_encode
+from edibatch.syntax.encoder import Encoder
+from edibatch.syntax.notation import layout_delimiters
+from edibatch.syntax.protocol import Address, Group, GroupShape
+from edibatch.syntax.settings import Codec, InterchangeNumbers, PartnerSettings
+from edibatch.syntax.writer import BaseWriter, Frame
+
+_NUMBER_WIDTH = 14
+
+
+class CustomSettings(PartnerSettings):
+    standard: Literal["custom"]
+    """A delimited format of the partner's own, which the map declares."""
+    encoding: Codec | None = None
+    """In place of the map's encoding."""
+    numbers: InterchangeNumbers = Field(default_factory=InterchangeNumbers)
+    """How files are numbered."""
+
+    def writer(self) -> CustomWriter:
+        return CustomWriter(self)
+
+    @model_validator(mode="after")
+    def _check_numbers(self) -> Self:
+        self.writer()
+        return self
+
+
+class CustomWriter(BaseWriter):
+    def __init__(self, settings: CustomSettings) -> None:
+        numbering = settings.numbers.interchange.numbering("a file's control number", _NUMBER_WIDTH)
+        super().__init__(Address("custom", "", "", settings.test), numbering)
+        self._settings = settings
+
+    def documents(self, group: Group) -> bytes:
+        return self._start(group.kinds[:1]) + super().documents(group)
+
+    def _make_frame(self, kind: Kind) -> Frame:
+        assert kind.layout, "a custom document always has its map's layout"
+        settings, delimiters = self._settings, layout_delimiters(kind.layout)
+        codec = settings.encoding or kind.layout.encoding
+        problems: tuple[Problem, ...] = ()
+        if not can_encode(delimiters.release + "".join(delimiters.written.values()), codec):
+            message = f"the map's delimiters cannot be written in {codec}"
+            problems = (Problem("character-set", message, "Change the delimiters or the `encoding`."),)
+            codec = "utf-8"
+        characters = CharacterSet(codec, codec, controls="\t")
+        encoder = Encoder(delimiters, characters, settings.replace, transliterate=settings.transliterate)
+        return Frame(encoder, envelope_key=ascii(tuple(kind.layout._replace(encoding=codec))), problems=problems)
+
+    def _adapt(self, encoder: Encoder, text: str) -> str:
+        """Not trimmed: the format may want its trailing empty elements."""
+        return encoder.adapt(text)
+
+    def _envelope(self, number: int, groups: Sequence[GroupShape], now: datetime) -> tuple[bytes, bytes]:
+        return self._start([group.kind for group in groups[:1]]), b""
+
+    def _start(self, kinds: Sequence[Kind]) -> bytes:
+        return self._frame(kinds[0]).encoder.byte_order_mark if kinds else b""

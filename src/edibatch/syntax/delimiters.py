@@ -1,0 +1,75 @@
+"""The characters that stand, in a file, for the neutral form's separators."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT
+
+SEPARATORS = ELEMENT + COMPONENT + REPETITION + SEGMENT
+ROLES = {
+    ELEMENT: "element separator",
+    COMPONENT: "component separator",
+    REPETITION: "repetition separator",
+    SEGMENT: "segment terminator",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Delimiters:
+    """One that the syntax does not have is empty. Only a custom format's are longer than one character."""
+
+    element: str
+    component: str
+    repetition: str
+    segment: str
+    release: str = ""
+    suffix: str = ""
+
+    @property
+    def written(self) -> dict[str, str]:
+        """What is written for each separator of the neutral form."""
+        return {
+            ELEMENT: self.element,
+            COMPONENT: self.component,
+            REPETITION: self.repetition,
+            SEGMENT: self.segment + self.suffix,
+        }
+
+    @property
+    def special(self) -> dict[str, str]:
+        """The role of each character that data cannot hold as it is. A long delimiter is known by its first."""
+        roles = {self.release[0]: "release character"} if self.release else {}
+        return roles | {text[0]: ROLES[separator] for separator, text in self.written.items() if text}
+
+    def write(self, text: str) -> str:
+        """Neutral text under these delimiters. Where there is no release character, the data must hold none of them."""
+        if self.release:
+            text = self._release(text)
+        for separator, written in self.written.items():
+            text = text.replace(separator, written)
+        return text
+
+    def _release(self, text: str) -> str:
+        if len(self.release) > 1:
+            return text.translate({ord(character): self.release + character for character in self.special})
+        # The release character comes first in `special`, so those added here are not released again.
+        for character in self.special:
+            text = text.replace(character, self.release + character)
+        return text
+
+
+def trim(text: str) -> str:
+    """Neutral text without its trailing empty components, repetitions and elements."""
+    text = _drop_before(text, COMPONENT, ELEMENT + REPETITION + SEGMENT)
+    text = _drop_before(text, REPETITION, ELEMENT + SEGMENT)
+    return _drop_before(text, ELEMENT, SEGMENT)
+
+
+def _drop_before(text: str, separator: str, ends: str) -> str:
+    if separator not in text:
+        return text
+    for end in ends:
+        if separator + end in text:
+            text = end.join([part.rstrip(separator) for part in text.split(end)])
+    return text
