@@ -1,0 +1,143 @@
+"""Carries rows that Python has read to DuckDB, through a scratch file so that memory stays bounded."""
+
+from __future__ import annotations
+
+import csv
+import glob
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from edibatch.core import limits
+from edibatch.sources.conversion import literal
+from edibatch.sources.reading import SAMPLE_ROWS, UNUSABLE, RawColumn, Request, Rows
+from edibatch.sources.store import common_type
+from edibatch.sources.tables import ColumnType
+
+BATCH_ROWS = 2000
+
+Numbered = tuple[int | None, Sequence[Any]]
+"""A row's number and its wanted values. A blank row has no number."""
+
+
+class Unusable(str):
+    """What a cell shows in place of a value."""
+
+
+def path_literal(path: Path) -> str:
+    """DuckDB takes every path for a pattern."""
+    return literal(glob.escape(str(path)))
+
+
+def read_csv(path: Path, width: int, *, delimiter: str = ",", skip: int = 0, null: str = "") -> str:
+    """DuckDB's reader with nothing left to guess, giving the text columns f0, f1 and so on."""
+    columns = ", ".join(f"f{index}: 'VARCHAR'" for index in range(width))
+    return (
+        f"read_csv({path_literal(path)}, columns={{{columns}}}, delim={literal(delimiter)}, skip={skip}, "
+        f"nullstr={literal(null)}, auto_detect=false, header=false, quote='\"', escape='\"', comment='', "
+        f"strict_mode=true, hive_partitioning=false, compression='none', "
+        f"max_line_size={limits.SOURCE_ROW_BYTES}, buffer_size={4 * limits.SOURCE_ROW_BYTES})"
+    )
+
+
+class Cells:
+    """Turns one column's Python values into plain text, and learns its type from them."""
+
+    def __init__(self, *, decimal_comma: bool = False) -> None:
+        self._types: set[ColumnType] = set()
+        self._decimal_comma = decimal_comma
+        self._has_unusable = False
+
+    def texts(self, values: Sequence[Any]) -> Sequence[Any]:
+        """Whole numbers may be left for the caller to spell."""
+        kinds = set(map(type, values)) - {type(None)}
+        if kinds == {str} and any(values):
+            self._types.add("text")
+        elif kinds == {int}:
+            self._types.add("integer")
+        elif kinds:
+            return list(map(self._text, values))
+        return values
+
+    def column(self, name: str, sql: str, *, as_text: bool = False) -> RawColumn:
+        kind = "text" if as_text else common_type(self._types)
+        if self._decimal_comma and kind == "decimal":
+            sql = f"replace({sql}, ',', '.')"
+        return RawColumn(name, sql, kind, has_unusable=self._has_unusable)
+
+    def _text(self, value: Any) -> str | None:
+        if value is None or (isinstance(value, str) and not value):
+            return None
+        kind, text = _plain(value)
+        if kind is None:
+            self._has_unusable = True
+            return UNUSABLE + text
+        self._types.add(kind)
+        # Among numbers written as text with a decimal comma, a true 1.234 must not pass for thousands.
+        return text.replace(".", ",") if self._decimal_comma and kind == "decimal" else text
+
+
+def _plain(value: Any) -> tuple[ColumnType | None, str]:
+    match value:
+        case Unusable():
+            return None, value
+        case str():
+            return "text", value
+        case bool():
+            return "boolean", "true" if value else "false"
+        case int():
+            return "integer", f"{value:d}"
+        case float():
+            return _number(Decimal(float.__repr__(value).removesuffix(".0")))
+        case Decimal():
+            return _number(value)
+        case datetime() | time():
+            return "timestamp" if isinstance(value, date) else "time", _without_idle_zeros(value.isoformat())
+        case date():
+            return "date", value.isoformat()
+        case timedelta() if timedelta(0) <= value < timedelta(days=1):
+            return _plain((datetime.min + value).time())  # noqa: DTZ901
+        case bytes() | bytearray() | memoryview():
+            return "text", value.hex().upper()
+        case list() | tuple() | dict() | set():
+            return None, "[...]"
+    # NumPy's scalars are not Python's own, but can give them.
+    return _plain(value.item()) if hasattr(value, "item") else ("text", str(value))
+
+
+def _number(value: Decimal) -> tuple[ColumnType | None, str]:
+    if not value.is_finite() or abs(value.adjusted()) > limits.NUMBER_EXPONENT:
+        return None, str(value)
+    return "decimal", format(value if value else abs(value), "f")
+
+
+def _without_idle_zeros(iso: str) -> str:
+    clock, point, rest = iso.partition(".")
+    offset = rest.lstrip("0123456789")
+    return clock + point + rest.removesuffix(offset).rstrip("0") + offset
+
+
+def spool(
+    request: Request, header: Sequence[str], names: Sequence[str], rows: Iterable[Numbered], *, as_text: bool = False
+) -> Rows:
+    """`names` are the columns that each row has values for. With `as_text`, their values' types do not count."""
+    cells = [Cells(decimal_comma=request.decimal == ",") for _ in names]
+    kept = iter(rows) if request.wanted.blocks else (row for row in rows if row[0])
+    if request.sample:
+        kept = islice(kept, SAMPLE_ROWS)
+    path = request.scratch_file()
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        while batch := list(islice(kept, BATCH_ROWS)):
+            numbers, values = zip(*batch, strict=True)
+            texts = map(Cells.texts, cells, zip(*values, strict=True))
+            try:
+                writer.writerows(zip(numbers, *texts, strict=True))
+            except UnicodeEncodeError as error:
+                row = int(error.object.split('"')[1])
+                raise request.error("encoding", "holds half of a Unicode character", "Correct the row.", row) from None
+    columns = [cells[index].column(name, f"f{index + 1}", as_text=as_text) for index, name in enumerate(names)]
+    return Rows(read_csv(path, len(names) + 1), header, columns, "CAST(f0 AS BIGINT)", "f0 IS NULL")

@@ -1,0 +1,156 @@
+"""Collects a source's rows in one DuckDB table, converting typed columns on the way in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from duckdb import DuckDBPyConnection
+
+from edibatch.sources.conversion import Conversion, conversion, literal, untyped_numbers
+from edibatch.sources.reading import UNUSABLE, RawColumn, Request, Rows
+from edibatch.sources.settings import Declared
+from edibatch.sources.tables import BLOCK, FILE, ORDINAL, ROW, Column, ColumnType, Table, fold
+
+_AS_IT_IS = Conversion(
+    (), "unusable-cell", "cannot be used as a value", "Correct the cell. Store a long number in Excel as text."
+)
+
+
+@dataclass(slots=True)
+class _Stored:
+    name: str
+    sql: str
+    types: set[ColumnType] = field(default_factory=set)
+    conversion: Conversion | None = None
+
+
+def common_type(types: set[ColumnType]) -> ColumnType:
+    known = types - {"unknown"}
+    if known == {"integer", "decimal"}:
+        return "decimal"
+    return "text" if len(known) > 1 else next(iter(known), "unknown")
+
+
+def drop(connection: DuckDBPyConnection, view: str) -> None:
+    connection.execute(f"DROP VIEW IF EXISTS {view}; DROP TABLE IF EXISTS {view}_rows")
+
+
+class Store:
+    def __init__(self, request: Request, *, many_files: bool = False) -> None:
+        self.view = f"source_{uuid4().hex[:12]}"
+        self._table = f"{self.view}_rows"
+        self._request = request
+        self._execute = request.connection.execute
+        self._many_files = many_files
+        self._columns: dict[str, _Stored] = {}
+        self._header: dict[str, str] = {}
+        self._created: set[str] = set()
+        self._row = ROW
+        self._count = 0
+
+    def append(self, rows: Rows, label: str, *, expected: int | None = None) -> bool:
+        """Adds one file's rows. If there are not as many as `expected`, adds none and says so."""
+        select, names = self._select(rows, label)
+        if not self._created:
+            added = self._number(f"CREATE TABLE {self._table} AS {select}")
+        else:
+            for name in sorted(names - self._created):
+                self._execute(f"ALTER TABLE {self._table} ADD COLUMN {name} VARCHAR")
+                self._created.add(name)
+            added = self._number(f"INSERT INTO {self._table} BY NAME {select}")
+        if expected not in (None, added):
+            undo = f"DELETE FROM {self._table} WHERE {FILE} = {literal(label)}"
+            self._execute(undo if self._created else f"DROP TABLE {self._table}")
+            return False
+        self._created |= names
+        self._count += added
+        self._header |= {fold(name): name.strip() for name in rows.header if name.strip()}
+        return True
+
+    def finish(self, *, ordered: bool = True) -> Table:
+        columns = tuple(map(self._column, self._columns.values()))
+        shown = [f"rowid AS {ORDINAL}", f"CAST({self._row} AS BIGINT) AS {ROW}", *sorted(self._created - {ROW})]
+        self._execute(f"CREATE VIEW {self.view} AS SELECT {', '.join(shown)} FROM {self._table}")
+        header = tuple(self._header.values())
+        return Table(self.view, self._request.label, columns, header, self._count, ordered, self._many_files)
+
+    def _column(self, stored: _Stored) -> Column:
+        misfits, sql = None, f"{stored.sql}_misfit"
+        if stored.conversion and self._number(f"SELECT count({sql}) FROM {self._table}"):
+            misfits = stored.conversion.misfits(sql)
+        elif stored.conversion:
+            self._execute(f"ALTER TABLE {self._table} DROP COLUMN {sql}")
+            self._created.remove(sql)
+        return Column(stored.name, stored.sql, common_type(stored.types), misfits)
+
+    def _number(self, sql: str) -> int:
+        return int(self._execute(sql).fetchall()[0][0] or 0)
+
+    def _select(self, rows: Rows, label: str) -> tuple[str, set[str]]:
+        """The query for the table's columns, and their names."""
+        read = self._bookkeeping(rows, label)
+        results = {name: name for name in read if name != "blank"}
+        layers: list[dict[str, str]] = []
+        for raw in rows.columns:
+            stored = self._columns.setdefault(fold(raw.name), _Stored(raw.name.strip(), f"c{len(self._columns)}"))
+            name = stored.sql
+            read[name] = raw.sql
+            results[name] = name
+            if converted := self._conversion(raw, stored):
+                steps = [f"CASE WHEN NOT prefix({name}, '{UNUSABLE}') THEN {name} END" if raw.has_unusable else name]
+                steps += [step(f"{name}_{depth}") for depth, step in enumerate(converted.steps)]
+                for depth, step in enumerate(steps):
+                    layers += [{}] * (depth == len(layers))
+                    layers[depth][f"{name}_{depth}"] = step
+                results[name] = f"{name}_{len(steps) - 1}"
+                misfit = f"nullif(trim({name}, ' \t{UNUSABLE}'), '')"
+                results[f"{name}_misfit"] = f"CASE WHEN {results[name]} IS NULL THEN {misfit} END"
+        query = f"SELECT {_listed(read)} FROM {rows.relation}"
+        if self._request.wanted.blocks:
+            query, results[BLOCK] = self._in_blocks(query), BLOCK
+        for layer in layers:
+            query = f"SELECT *, {_listed(layer)} FROM ({query})"
+        return f"SELECT {_listed(results)} FROM ({query})", set(results)
+
+    def _bookkeeping(self, rows: Rows, label: str) -> dict[str, str]:
+        blocks = self._request.wanted.blocks
+        if isinstance(rows.row, int) and rows.columns and not self._many_files and not blocks:
+            # The usual large file: its row numbers take no memory, and it can be read in parallel.
+            self._row = f"rowid + {rows.row}"
+            return {}
+        self._row = ROW
+        read = {ROW: rows.row if isinstance(rows.row, str) else f"row_number() OVER () + {rows.row - 1}"}
+        if self._many_files:
+            read[FILE] = literal(label)
+        if blocks:
+            read["blank"] = rows.blank
+        return read
+
+    def _in_blocks(self, query: str) -> str:
+        earlier = self._number(f"SELECT max({BLOCK}) FROM {self._table}") if self._created else 0
+        numbered = f"SELECT *, row_number() OVER () AS place FROM ({query})"
+        counted = f"SELECT *, sum(blank::INTEGER) OVER (ORDER BY place) AS blanks FROM ({numbered})"
+        block = f"dense_rank() OVER (ORDER BY blanks) + {earlier}"
+        return f"SELECT *, {block} AS {BLOCK} FROM ({counted}) WHERE NOT blank ORDER BY place"
+
+    def _conversion(self, raw: RawColumn, stored: _Stored) -> Conversion | None:
+        declared = self._request.settings.declared(raw.name)
+        mark = self._request.decimal if raw.type == "text" else None
+        stored.types.add(declared.type if declared else raw.type)
+        if declared and declared.type != "text":
+            found = conversion(declared, mark)
+        elif not raw.plain:
+            found = conversion(Declared(raw.type), None)
+        elif mark and not declared:
+            found = untyped_numbers(mark)
+        elif raw.has_unusable:
+            found = _AS_IT_IS
+        else:
+            return None
+        stored.conversion = found
+        return found
+
+
+def _listed(expressions: dict[str, str]) -> str:
+    return ", ".join(f"{sql} AS {name}" for name, sql in expressions.items())

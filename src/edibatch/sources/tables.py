@@ -1,0 +1,92 @@
+"""What a map asks of a source, and the table it gets.
+
+Whatever its source, a value is stored as text in one plain form, beside the type of its column. So a number keeps its
+digits and a time its wall clock, and moving the same data from a file to a database changes no document.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+ColumnType = Literal["text", "integer", "decimal", "boolean", "date", "time", "timestamp", "unknown"]
+"""The plain forms: `-12`, `-12.50`, `true`, `2027-01-04`, `23:30:00`, `2027-01-04T23:30:00.25-06:00` (fraction and
+offset only where the value has them). `unknown` is a column that holds only nulls, from a source that cannot tell."""
+
+ORDINAL = "_ordinal"
+"""Rises in source order and is unique, but may have gaps."""
+ROW = "_row"
+"""The line or row as the user's editor numbers it."""
+FILE = "_file"
+"""Which file of a pattern the row is from. Only in a table with `many_files`."""
+BLOCK = "_block"
+"""Which run of rows between blank rows, from 1. Only when `Wanted.blocks` asked for it."""
+
+ID = "_id"
+PARENT = "_parent"
+"""Columns that a map may ask for: a row's PARENT is the ID of the row it lies `within`. They follow the order of the
+file, so they are no part of a document's values."""
+
+
+def fold(name: str) -> str:
+    """Column names match whatever their case and surrounding spaces."""
+    return name.strip().lower()
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    """The columns that a map reads in one source. No others are loaded."""
+
+    required: Collection[str] = ()
+    optional: Collection[str] = ()
+    """Names that may as well belong to an ancestor."""
+    blocks: bool = False
+    key: Sequence[str] = ()
+    """In the map's own `for_each` source, its key. `since` leaves out only whole keys of that source."""
+    parent: tuple[str, Mapping[str, str]] | None = None
+    """In a source that one loop alone reads: the enclosing source and the `match`, {child column: parent column}.
+    Under a `since` source, only the rows that match are fetched. Without this, all are."""
+
+
+@dataclass(frozen=True, slots=True)
+class Misfits:
+    """The cells of a column that do not fit its type. Each suspends only the documents that read it."""
+
+    sql: str
+    """A column that holds such a cell's text, and null in every other row. The value's own column holds null."""
+    code: str
+    complaint: str
+    """Follows the value in a message: `is not a number`."""
+    remedy: str
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    """As the source spells it."""
+    sql: str
+    """Its name in the table, which needs no quotes. It is VARCHAR and never the empty string."""
+    type: ColumnType = "text"
+    misfits: Misfits | None = None
+    """None when every cell fits."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """A loaded source: the wanted columns that it has, and ORDINAL and ROW."""
+
+    sql: str
+    """The name to select from, which needs no quotes."""
+    label: str
+    """How messages call it: `data/lines.csv`, or the source's name for a query."""
+    columns: tuple[Column, ...]
+    header: tuple[str, ...]
+    """Every column of the source, wanted or not, for suggestions."""
+    rows: int
+    ordered: bool = True
+    """False for a query, whose rows come in no dependable order."""
+    many_files: bool = False
+
+    def column(self, name: str) -> Column | None:
+        return next((column for column in self.columns if fold(column.name) == fold(name)), None)
