@@ -49,7 +49,7 @@ def with_points(text: str) -> str:
 
 
 def has_comma(text: str) -> bool:
-    return "," in text and _before_mark(",", "").search(SEGMENT + text) is not None
+    return bool("," in text and _before_digits(",").search(text) and _before_mark(",", "").search(SEGMENT + text))
 
 
 def ambiguous(body: str) -> Iterator[Problem]:
@@ -69,7 +69,7 @@ def ambiguous(body: str) -> Iterator[Problem]:
 
 
 def _swap(text: str, old: str, new: str, condition: str) -> str:
-    if old not in text:
+    if old not in text or not _before_digits(old).search(text):
         return text
     swapped = SEGMENT + text
     # A pass changes one number of each segment.
@@ -77,6 +77,12 @@ def _swap(text: str, old: str, new: str, condition: str) -> str:
         parts[1::2] = [part + new for part in parts[1::2]]
         swapped = "".join(parts)
     return swapped[1:]
+
+
+@cache
+def _before_digits(mark: str) -> re.Pattern[str]:
+    """A quick first look, which most text fails."""
+    return re.compile(f"{re.escape(mark)}[0-9]+[{SEPARATORS}]")
 
 
 @cache
