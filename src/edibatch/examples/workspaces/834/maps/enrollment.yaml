@@ -1,0 +1,38 @@
+name: enrollment
+standard: x12
+type: 834
+version: 005010X220A1
+for_each: enrollment
+key: export
+segments:
+  - BGN*00*{export}*{ccyymmdd(exported_at)}*{hhmm(exported_at)}****2
+  - REF*38*POLICY100
+
+  # 1000A sponsor, 1000B payer
+  - N1*P5*EXAMPLE EMPLOYER*FI*001234567
+  - N1*IN*EXAMPLE HEALTH PLAN*FI*007654321
+
+  # 2000 member. A subscriber comes before the dependents.
+  - key: [subscriber_id, person]
+    order_by: [subscriber_id, person]
+    segments:
+      - when: relationship = 'self'
+        segments:
+          - INS*Y*18*{lookup('codes', 'word', 'code', change)}**A***{if(change = 'end', 'TE', 'FT')}
+      - when: relationship is distinct from 'self'
+        segments:
+          - INS*N*{lookup('codes', 'word', 'code', required(relationship))}*{lookup('codes', 'word', 'code', change)}**A
+      - REF*0F*{subscriber_id}
+
+      # 2100A name
+      - NM1*IL*1*{last_name}*{first_name}
+      - optional: N3*{street}
+      - optional: N4*{city}*{state}*{zip}
+      - DMG*D8*{ccyymmdd(born)}*{sex}
+
+      # 2300 health coverage
+      - key: coverage
+        segments:
+          - HD*{lookup('codes', 'word', 'code', change)}**{coverage}*{plan}*{coverage_level}
+          - DTP*348*D8*{ccyymmdd(begins)}
+          - optional: DTP*349*D8*{ccyymmdd(ends)}
