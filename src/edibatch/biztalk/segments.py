@@ -119,7 +119,8 @@ def _implied(text: str, decimals: int) -> str | None:
 def _positions(elements: Sequence[Node], tag: str, layouts: Mapping[str, SegmentLayout]) -> list[int | None]:
     """A simple element's name holds its position. A composite's name does not."""
     positions = [names.element_position(tag, node.name) for node in elements]
-    previous, latest = 0, {}
+    previous = 0
+    latest: dict[str, tuple[int, int]] = {}
     for index, node in enumerate(elements):
         if positions[index] is None and (composite := names.composite_id(node.name)):
             identifier, use = composite

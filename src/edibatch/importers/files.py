@@ -1,0 +1,75 @@
+"""Puts imported files into the workspace: all of them or none, and never over anyone's work."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from edibatch.core.problems import Problem, UsageError
+
+_STAMP = re.compile(r"# Imported from (.*)\. Edit freely: import leaves a changed file alone\. \(([0-9a-f]{8})\)\n")
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+
+
+def safe_name(text: str, fallback: str) -> str:
+    """A name that stays in its folder, and is a file's name on every system."""
+    name = re.sub(r"[^\w-]+", "-", text).strip("-_")[:60] or fallback
+    return f"{name}-{fallback}" if _WINDOWS_DEVICE.fullmatch(name) else name
+
+
+def write_files(root: Path, texts: Mapping[str, str], origin: str) -> list[str]:
+    """Returns those that were written. One that is there already, the same, is not."""
+    origin = "".join(character if character.isprintable() else "?" for character in origin)
+    try:
+        there = {name: _existing(root / name) for name in texts}
+        changed = {name: text for name, text in texts.items() if _STAMP.sub("", there[name] or "", 1) != text}
+        if taken := [name for name in changed if not _replaceable(there[name], origin)]:
+            message = "is there already, and was edited or comes from another file"
+            remedy = "Move or delete it, and import again. Nothing was written."
+            raise UsageError(*(Problem("import-would-overwrite", message, remedy, name) for name in taken))
+        _write_all({root / name: _stamp(text, origin) + text for name, text in changed.items()})
+    except OSError as error:
+        message = f"cannot be written: {error.strerror}"
+        remedy = "Check the folder's permissions and the free space. Nothing was written."
+        raise UsageError(Problem("unwritable", message, remedy, str(error.filename or root))) from None
+    return list(changed)
+
+
+def _existing(path: Path) -> str | None:
+    return path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else None
+
+
+def _stamp(text: str, origin: str) -> str:
+    digest = hashlib.sha256(text.encode()).hexdigest()[:8]
+    return f"# Imported from {origin}. Edit freely: import leaves a changed file alone. ({digest})\n"
+
+
+def _replaceable(text: str | None, origin: str) -> bool:
+    """Whether nothing is there, or just what an earlier import of the same file wrote."""
+    return text is None or text.startswith(_stamp(text.partition("\n")[2], origin))
+
+
+def _write_all(texts: Mapping[Path, str]) -> None:
+    """Whatever needs space comes first. The renames that follow need none."""
+    with ExitStack() as undo:
+        staged = {path: path.with_name(f".{path.name}.importing") for path in texts}
+        for path, text in texts.items():
+            for folder in reversed([folder for folder in path.parents if not folder.exists()]):
+                folder.mkdir()
+                undo.callback(_remove_if_empty, folder)
+            undo.callback(staged[path].unlink, missing_ok=True)
+            staged[path].write_text(text, encoding="utf-8", newline="\n")
+        for path, temporary in staged.items():
+            is_new = not path.exists()
+            temporary.replace(path)
+            if is_new:
+                undo.callback(path.unlink)
+        undo.pop_all()
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
