@@ -96,7 +96,7 @@ class Ledger:
             with self.write() as connection:
                 migrate(connection)
         with self.read() as connection:
-            return connection.scalar(select(tables.identity.c.ledger))
+            return str(connection.execute(select(tables.identity)).scalar_one())
 
     def create_tables(self, connection: Connection) -> None:
         """Made directly, which spares a first run the import of Alembic. A test holds it equal to the migrations."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import chain, repeat
+from itertools import repeat
 from typing import Any
 
 from sqlalchemy import (
@@ -24,9 +24,11 @@ from sqlalchemy import (
     select,
 )
 
+from edibatch.core.columns import is_constant
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_ROWS_PER_STATEMENT = 250
+_ROWS_PER_STATEMENT = 1000
 
 
 class Instant(TypeDecorator[datetime]):
@@ -67,10 +69,13 @@ def find_or_add(connection: Connection, table: Table, **values: Any) -> int:
 
 
 def add_many(
-    connection: Connection, table: Table, columns: Mapping[str, Sequence[Any]], shared: Mapping[str, Any]
+    connection: Connection, table: Table, columns: Mapping[str, Sequence[Any]], shared: Mapping[str, Any] | None = None
 ) -> None:
-    """Inserts rows given as columns of plain values, which all have the `shared` values too."""
-    shared = {name: _for_driver(connection, table, name, value) for name, value in shared.items()}
+    """Inserts rows given as columns, which all have the `shared` values too. JSON comes as text. No defaults apply."""
+    first, *others = columns
+    shared = {**(shared or {}), **{name: columns[name][0] for name in others if is_constant(columns[name])}}
+    shared = {name: _for_driver(connection, table, name, [value])[0] for name, value in shared.items()}
+    columns = {name: _for_driver(connection, table, name, columns[name]) for name in columns if name not in shared}
     target = f"{table.name} ({', '.join([*columns, *shared])})"
     if connection.dialect.name == "postgresql":
         driver: Any = connection.connection.driver_connection
@@ -79,8 +84,10 @@ def add_many(
                 copy.write_row(row)
         return
     # Binding is most of what an insert costs, so shared values are bound once for many rows.
-    flat = list(chain.from_iterable(zip(*columns.values(), strict=True)))
     width = len(columns)
+    flat: list[Any] = [None] * (width * len(columns[first]))
+    for offset, values in enumerate(columns.values()):
+        flat[offset::width] = values
     picked = ", ".join([*(f"column{number + 1}" for number in range(width)), *"?" * len(shared)])
     one_row = f"({', '.join('?' * width)})"
     step = _ROWS_PER_STATEMENT * width
@@ -92,6 +99,9 @@ def add_many(
         )
 
 
-def _for_driver(connection: Connection, table: Table, name: str, value: Any) -> Any:
+def _for_driver(connection: Connection, table: Table, name: str, values: Sequence[Any]) -> Sequence[Any]:
     kind = table.c[name].type
-    return kind.process_bind_param(value, connection.dialect) if isinstance(kind, Instant) else value
+    if isinstance(kind, Instant):
+        converted = {value: kind.process_bind_param(value, connection.dialect) for value in set(values)}
+        return list(map(converted.__getitem__, values))
+    return values

@@ -63,7 +63,8 @@ maps = _table(
     _required("name", Text),
     _required("type", Text),
     _required("key", _Json),
-    _required("configured", Boolean, True),
+    # Its file is gone, and a baseline has settled that no other map continues it.
+    _required("retired", Boolean, False),
     # Raised by each worker that starts on the map, so that one who stalled cannot store what it read earlier.
     _required("turn", BigInteger, 0),
     # A digest of all that went into the last whole pass.
@@ -90,10 +91,11 @@ addresses = _table(
     Index("addresses_ids", "sender", "receiver", "standard", "test", unique=True),
 )
 
-# Partners and batches keep their row through a renaming. `name` is the latest.
+# Partners and batches keep their row through a renaming.
 partners = _table(
     "partners",
     _required("name", Text),
+    Column("former_names", _Json),
     _required("address_id", BigInteger),
     _required("configured", Boolean, True),
 )
@@ -101,6 +103,7 @@ partners = _table(
 batches = _table(
     "batches",
     _required("name", Text),
+    Column("former_names", _Json),
     _required("partner_id", BigInteger),
     _required("configured", Boolean, True),
     _required("stopped", Boolean, False),
@@ -128,8 +131,9 @@ queues = _table(
     _required("batch_id", BigInteger),
     _required("partition", Text),
     _required("envelope", Text),
-    _required("alone", Boolean),
-    Index("queues_batch", "batch_id", "partition", "envelope", "alone", unique=True),
+    # Empty, or why its copies go at once: `unbatched` (each alone) or `resend`.
+    _required("urgency", Text),
+    Index("queues_batch", "batch_id", "partition", "envelope", "urgency", unique=True),
 )
 
 kinds = _table(
@@ -223,6 +227,10 @@ groups = _table(
     Index("groups_number", "control_number"),
 )
 
+# The states of a delivery are drawn in delivery/states.py.
+QUEUED = "state in ('pending', 'staged', 'unconfirmed', 'in_doubt')"
+AWAITING = "state = 'awaiting_receipt'"
+
 deliveries = _table(
     "deliveries",
     _required("interchange_id", BigInteger),
@@ -230,8 +238,62 @@ deliveries = _table(
     _required("port", Text),
     _required("name", Text),
     _required("state", Text, "pending"),
+    # Raised by every change, so that a worker that stalled cannot record what it did on an older reading.
+    _required("turn", BigInteger, 0),
+    # Someone asked for these bytes to be sent once more.
+    _required("again", Boolean, False),
+    # The port's `to`, without secrets, and the attempt's private name, from when it was last staged.
+    Column("destination", Text),
+    Column("attempt", Text),
+    _required("failures", Integer, 0),
+    Column("problem", _Json),
+    Column("attempted_at", Instant),
+    Column("next_attempt_at", Instant),
     Column("delivered_at", Instant),
+    Column("location", Text),
     Index("deliveries_interchange", "interchange_id"),
+    _partial("deliveries_queued", QUEUED, "partner_id", "port", "id"),
+    _partial("deliveries_awaiting", AWAITING, "id"),
+)
+
+# An AS2 message as it was first made, which every retry replays. Purging empties the body.
+requests = _table(
+    "requests",
+    _required("delivery_id", BigInteger),
+    _required("message_id", Text),
+    _required("headers", _Json),
+    Column("body", LargeBinary),
+    _required("digest", Text),
+    _required("basis", Text),
+    Index("requests_delivery", "delivery_id"),
+    Index("requests_message", "message_id", unique=True),
+)
+
+receipts = _table(
+    "receipts",
+    _required("delivery_id", BigInteger),
+    _required("received_at", Instant),
+    _required("message_id", Text),
+    _required("disposition", Text),
+    _required("signed", Boolean),
+    _required("content", LargeBinary),
+    Index("receipts_delivery", "delivery_id"),
+)
+
+# What the webhook has been told, or is still to be told.
+alarms = _table(
+    "alarms",
+    _required("kind", Text),
+    _required("key", Text),
+    _required("summary", Text),
+    _required("details", _Json),
+    _required("raised_at", Instant),
+    _required("failures", Integer, 0),
+    Column("problem", _Json),
+    Column("attempted_at", Instant),
+    Column("reported_at", Instant),
+    Index("alarms_key", "kind", "key", unique=True),
+    _partial("alarms_unreported", "reported_at is null", "id"),
 )
 
 # The audit trail. A repair of many copies has one row of its own, and one for each copy's timeline.

@@ -1,0 +1,80 @@
+"""Mistakes between the parts of a configuration: names that nothing has, or that two things have."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import PurePath
+from zoneinfo import ZoneInfo
+
+from edibatch.config.schedule import in_zone
+from edibatch.config.settings import WorkspaceSettings
+from edibatch.core.problems import Problem, suggestion
+from edibatch.core.yamlfile import YamlFile
+from edibatch.mapping import Map
+
+
+def find_mistakes(file: YamlFile, settings: WorkspaceSettings, maps: Mapping[str, Map] | None) -> list[Problem]:
+    """`maps` is None if they could not be loaded."""
+    partner_ids = {name: partner.party_id for name, partner in settings.partners.items()}
+    batch_ids = {name: batch.id for name, batch in settings.batches.items()}
+    return [
+        *_shared_names(file, "partners", partner_ids),
+        *_shared_names(file, "batches", batch_ids),
+        *_batches(file, settings),
+        *_inboxes(file, settings, maps),
+        *_ports(file, settings),
+        *_variants(settings, maps or {}),
+    ]
+
+
+def _unknown(what: str, name: str, known: Iterable[str], place: str) -> Problem:
+    return Problem("unknown-name", f"there is no {what} named {name}", suggestion(name, known), place)
+
+
+def _shared_names(file: YamlFile, section: str, ids: Mapping[str, str | None]) -> Iterator[Problem]:
+    """A property may give either the name or the id, in any case, so each must mean one thing."""
+    owners: dict[str, str] = {}
+    for name, id_ in ids.items():
+        for word in filter(None, (name, id_)):
+            if (owner := owners.setdefault(word.casefold(), name)) != name:
+                message = f"{word} is the name or id of both {owner} and {name}"
+                yield Problem("shared-name", message, "Change one.", file.place(section, name))
+
+
+def _batches(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Problem]:
+    for name, batch in settings.batches.items():
+        if batch.partner not in settings.partners:
+            yield _unknown("partner", batch.partner, settings.partners, file.place("batches", name, "partner"))
+        zone, active = ZoneInfo(batch.timezone or settings.timezone), batch.active
+        if active.start and active.until and in_zone(active.until, zone) <= in_zone(active.start, zone):
+            yield Problem("bad-setting", "`until` must be after `from`", place=file.place("batches", name, "active"))
+
+
+def _inboxes(file: YamlFile, settings: WorkspaceSettings, maps: Mapping[str, Map] | None) -> Iterator[Problem]:
+    taken = {PurePath(port.to): f"port {name}" for name, port in settings.ports.items()}
+    for name, inbox in settings.inboxes.items():
+        for batch in inbox.then_release:
+            if batch not in settings.batches:
+                yield _unknown("batch", batch, settings.batches, file.place("inboxes", name, "then_release"))
+        if (user := taken.setdefault(PurePath(inbox.folder), f"inbox {name}")) != f"inbox {name}":
+            message = f"inbox {name} has the same folder as {user}"
+            yield Problem("shared-folder", message, "Give each a folder of its own.", file.place("inboxes", name))
+        if inbox.source and maps is not None and inbox.source not in settings.sources:
+            used = {source for each in maps.values() for source in each.sources}
+            if inbox.source not in used:
+                yield _unknown("source", inbox.source, used, file.place("inboxes", name, "source"))
+
+
+def _ports(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Problem]:
+    for name, port in settings.ports.items():
+        if port.filter is None and len(settings.partners) > 1:
+            message = f"port {name} has no filter, so it would get every partner's interchanges"
+            remedy = f"Add one, such as `filter: partner = '{next(iter(settings.partners))}'`, or `filter: true` for all."
+            yield Problem("port-needs-filter", message, remedy, file.place("ports", name))
+
+
+def _variants(settings: WorkspaceSettings, maps: Mapping[str, Map]) -> Iterator[Problem]:
+    for each in maps.values():
+        for partner, variant in each.variants.items():
+            if partner not in settings.partners:
+                yield _unknown("partner", partner, settings.partners, variant.place)

@@ -1,0 +1,139 @@
+"""The keys of edibatch.yaml. Sources, partners and ports are described in their own packages."""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta
+from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+from pydantic import AfterValidator, Field, PlainValidator, PositiveInt, model_validator
+
+from edibatch.config.schedule import Schedule, parse_moment, parse_schedule
+from edibatch.core.problems import suggestion
+from edibatch.core.settings import Duration, OneOrMany, Settings
+from edibatch.ports import AlarmSettings, PortSettings, SftpLogin
+from edibatch.sources import SourceSettings
+from edibatch.syntax import CustomSettings, EdifactSettings, X12Settings
+
+
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ValueError(f'"{name}" is not a time zone. {suggestion(name, available_timezones())}') from None
+    return name
+
+
+def _end_of(text: Any) -> datetime:
+    """A date alone means all of that day."""
+    return parse_moment(text) + timedelta(days=len(str(text).strip()) <= len("2027-01-04"))
+
+
+ZoneName = Annotated[str, AfterValidator(_known_zone)]
+Partner = Annotated[X12Settings | EdifactSettings | CustomSettings, Field(discriminator="standard")]
+
+
+class ReleaseSettings(Settings):
+    """Whichever comes first releases the batch. With none, only a trigger does."""
+
+    documents: PositiveInt | None = None
+    """The most documents in an interchange."""
+    documents_per_group: PositiveInt | None = None
+    """The most documents in a group."""
+    groups: PositiveInt | None = None
+    """The most groups in an interchange."""
+    characters: PositiveInt | None = None
+    """The most characters in an interchange's documents, with their ST/SE but without the envelope."""
+    bytes: PositiveInt | None = None
+    """The most bytes in the whole file."""
+    age: Duration | None = None
+    """The longest that a document waits."""
+    schedule: Annotated[Schedule, PlainValidator(parse_schedule, json_schema_input_type=str)] | None = None
+    """A cron expression, or `every 2 weeks from 2027-01-04 06:00`."""
+    send_empty: bool = False
+    """Whether a slot with nothing waiting sends an envelope with no groups."""
+
+    @model_validator(mode="after")
+    def _empty_needs_slots(self) -> Self:
+        if self.send_empty and self.schedule is None:
+            raise ValueError("`send_empty` says what an empty slot does, so it needs a `schedule`")
+        return self
+
+    @property
+    def limits(self) -> dict[str, int]:
+        names = ("documents", "documents_per_group", "groups", "characters", "bytes")
+        return {name: limit for name in names if (limit := getattr(self, name))}
+
+
+class ActiveSettings(Settings):
+    """Outside this range a batch accepts documents and holds them."""
+
+    start: Annotated[datetime, PlainValidator(parse_moment, json_schema_input_type=str)] | None = Field(
+        None, alias="from"
+    )
+    """When the batch starts to release, in its time zone."""
+    until: Annotated[datetime, PlainValidator(_end_of, json_schema_input_type=str)] | None = None
+    """When it releases what is waiting and ends. A date alone means the end of that day."""
+    releases: PositiveInt | None = None
+    """How many releases it makes before it ends. An empty slot counts."""
+
+
+class BatchSettings(Settings):
+    """A queue for one partner."""
+
+    partner: str
+    """Who receives it."""
+    id: str | None = None
+    """BizTalk's BatchId, for control messages and the `batch` property."""
+    filter: str | None = None
+    """SQL over a document's properties. Without one, the batch takes only what is addressed to its partner."""
+    partition_by: OneOrMany[str] = ()
+    """Properties whose values are never mixed in one interchange."""
+    timezone: ZoneName | None = None
+    """For its schedule and active range, if not the workspace's."""
+    release: ReleaseSettings = Field(default_factory=ReleaseSettings)
+    """When it goes."""
+    active: ActiveSettings = Field(default_factory=ActiveSettings)
+    """When it may go."""
+
+
+class InboxSettings(SftpLogin):
+    """A watched folder."""
+
+    folder: str = Field(alias="from")
+    """A folder, or an sftp:// URL."""
+    source: str | None = None
+    """The source that each dropped file stands for. Without one, files are EDI or BizTalk XML."""
+    then_release: OneOrMany[str] = ()
+    """Batches to trigger once all of a file's documents are stored."""
+    properties: dict[str, str] = Field(default_factory=dict)
+    """Properties, as plain text, for every document that comes through here."""
+    settle: Duration | None = None
+    """In place of the workspace's `settle`."""
+
+
+class WorkspaceSettings(Settings):
+    """edibatch.yaml."""
+
+    store: str | None = Field(None, repr=False)
+    """The ledger: postgresql://..., or by default SQLite in .edibatch/."""
+    timezone: ZoneName = "UTC"
+    """For schedules and envelope times."""
+    settle: Duration = timedelta(seconds=5)
+    """How long a file must be still before `serve` reads it."""
+    poll: Duration = timedelta(seconds=30)
+    """How often `serve` queries databases and lists SFTP inboxes."""
+    properties: OneOrMany[str] = ()
+    """The names of properties that come with `submit --set`."""
+    sources: dict[str, SourceSettings] = Field(default_factory=dict)
+    """Named tables: files, or queries on a database."""
+    inboxes: dict[str, InboxSettings] = Field(default_factory=dict)
+    """Watched folders."""
+    partners: dict[str, Partner] = Field(default_factory=dict)
+    """Who receives, and the envelope and encoding they want."""
+    batches: dict[str, BatchSettings] = Field(default_factory=dict)
+    """Queues, each for one partner."""
+    ports: dict[str, PortSettings] = Field(default_factory=dict)
+    """Where interchanges go."""
+    alarms: AlarmSettings | None = None
+    """Whom to tell when something needs attention."""

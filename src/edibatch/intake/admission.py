@@ -1,0 +1,121 @@
+"""Takes documents into the ledger: routes them, judges them against what it has, checks them and stores the copies."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select
+
+from edibatch.core.columns import group_indexes, is_constant, joined, pick, take
+from edibatch.core.documents import Kind
+from edibatch.core.problems import Problem
+from edibatch.intake.arrivals import Arrival, Made
+from edibatch.intake.identity import Make
+from edibatch.intake.inspection import Lot, inspect
+from edibatch.intake.planning import Order, Plan, plan
+from edibatch.intake.storing import Draft, store
+from edibatch.ledger.roster import Roster
+from edibatch.ledger.sql import add_many, among, find_or_add, next_id
+from edibatch.ledger.tables import copies, kinds, queues
+from edibatch.ledger.tables import packs as packs_table
+from edibatch.release import rules
+from edibatch.routing import Router
+from edibatch.syntax import DOUBTS, default_writer
+
+_SHOWN = 100
+_NEEDS_VARIANT = Problem(
+    "needs-variant",
+    "the map makes this partner's documents differently from the copy at hand",
+    "Run the map on its rows again, with a `partner` property that names the partner as it is named today.",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Suspension:
+    key: str
+    type: str
+    partner: str | None
+    problems: Sequence[Problem]
+
+
+@dataclass
+class Tally:
+    """What became of the copies that came."""
+
+    accepted: int = 0
+    suspended: int = 0
+    skipped: int = 0
+    suspensions: list[Suspension] = field(default_factory=list)
+    """The first hundred."""
+
+
+class Admission:
+    """Each call is part of the caller's write transaction."""
+
+    def __init__(self, roster: Roster, router: Router) -> None:
+        self.roster, self.router = roster, router
+        self.tally = Tally()
+        self._configuration = roster.configuration
+        self._limits = {
+            name: rules.ceilings(batch.release.limits, self._configuration.writers[batch.partner])
+            for name, batch in self._configuration.settings.batches.items()
+        }
+
+    def admit(self, connection: Connection, arrival: Arrival, urgency: str = "") -> None:
+        self.roster.fence(connection)
+        routes = self.router.route(arrival.chunk)
+        wanted = plan(connection, self.roster, arrival, routes)
+        drafts = [draft for order in wanted.orders for draft in self._drafts(arrival, order)]
+        inspect(self._configuration, [draft.lot for draft in drafts])
+        for draft in drafts:
+            self._settle(draft)
+        store(connection, self.roster, arrival, wanted.void, drafts, urgency)
+        self.tally.skipped += wanted.skipped
+        arrival.finish()
+
+    def _drafts(self, arrival: Arrival, order: Order) -> Iterator[Draft]:
+        partner, batch = order.target.partner, order.target.batch
+        made, indexes = arrival.made_for(partner), order.indexes
+        if lacking := arrival.lacking_variant(indexes, partner):
+            for draft in self._by_kind(order, lacking, made if made.positions is None else Made(arrival.chunk, None), None):
+                for index in range(len(draft.indexes)):
+                    draft.lot.problems[index].append(_NEEDS_VARIANT)
+                yield draft
+            indexes = sorted(set(indexes) - set(lacking))
+        if indexes:
+            yield from self._by_kind(order, indexes, made, batch)
+
+    def _by_kind(self, order: Order, indexes: Sequence[int], made: Made, batch: str | None) -> Iterator[Draft]:
+        partner = order.target.partner
+        positions = indexes if made.positions is None else [made.positions[index] for index in indexes]
+        for kind, members in group_indexes(pick(made.chunk.kinds, positions)).items():
+            settings = self._configuration.settings.partners[partner] if partner else None
+            if partner and settings and settings.standard == kind.standard:
+                writer, schemas = self._configuration.writers[partner], settings.schemas
+            else:
+                writer, schemas = default_writer(kind.standard), ()
+            lot = Lot(made.chunk, pick(positions, members), writer, schemas, self._limits.get(batch or ""))
+            draft = Draft(order, pick(indexes, members), lot, made.variant)
+            if order.target.problem or order.special:
+                for at, index in enumerate(draft.indexes):
+                    if reasons := [each for each in (draft.make(index).hold, order.target.problem) if each]:
+                        lot.problems[at] += reasons
+            yield draft
+
+    def _settle(self, draft: Draft) -> None:
+        """Lets through what someone has approved, and counts the rest."""
+        problems, tally = draft.lot.problems, self.tally
+        for at in list(problems):
+            if draft.make(draft.indexes[at]).approved:
+                problems[at] = [each for each in problems[at] if each.code not in DOUBTS]
+            if not problems[at]:
+                del problems[at]
+            elif len(tally.suspensions) < _SHOWN:
+                key = draft.lot.documents.keys[at]
+                tally.suspensions.append(Suspension(key, draft.lot.kind.type, draft.order.target.partner, problems[at]))
+        tally.suspended += len(problems)
+        tally.accepted += len(draft.indexes) - len(problems)

@@ -1,0 +1,138 @@
+"""Which copies an arrival calls for, given where it is routed and what the ledger already has."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from sqlalchemy import Connection, select
+
+from edibatch.intake.arrivals import Arrival
+from edibatch.intake.identity import OPEN, Copy, Drop, Make, judge
+from edibatch.ledger.roster import Roster
+from edibatch.ledger.sql import among
+from edibatch.ledger.tables import NOBODY, addresses, copies
+from edibatch.routing import Target
+from edibatch.syntax import Address
+
+COPIES = select(*(copies.c[name] for name in Copy._fields))
+
+
+@dataclass
+class Order:
+    """The copies to make for one target."""
+
+    target: Target
+    partner_id: int
+    plain: Make
+    """For a document that the ledger has not seen, which is the usual one."""
+    indexes: Sequence[int]
+    special: dict[int, Make] = field(default_factory=dict)
+
+
+@dataclass
+class Plan:
+    orders: list[Order]
+    void: set[int] = field(default_factory=set)
+    """Copies to delete. Those that an order replaces are among them."""
+    skipped: int = 0
+
+
+def plan(connection: Connection, roster: Roster, arrival: Arrival, routes: Mapping[Target, Sequence[int]]) -> Plan:
+    keys, known = arrival.chunk.keys, known_copies(connection, arrival)
+    if not known:
+        return Plan([_order(roster, target, indexes) for target, indexes in routes.items()])
+    targets: list[list[Target]] = [[] for _ in keys]
+    for target, indexes in routes.items():
+        for index in indexes:
+            targets[index].append(target)
+    planner = _Planner(connection, roster, arrival)
+    for index, key in enumerate(keys):
+        planner.consider(index, targets[index], known.get(key, ()))
+    return planner.finish()
+
+
+def known_copies(connection: Connection, arrival: Arrival) -> Mapping[str, Sequence[Copy]]:
+    """By key, oldest first."""
+    query = COPIES.where(among(connection, copies.c.key, arrival.chunk.keys), copies.c.map_id == arrival.map_id)
+    known: defaultdict[str, list[Copy]] = defaultdict(list)
+    for copy in map(Copy._make, connection.execute(query.order_by(copies.c.edition))):
+        known[copy.key].append(copy)
+    return known
+
+
+def _order(roster: Roster, target: Target, indexes: Sequence[int]) -> Order:
+    partner = target.partner or ""
+    return Order(target, roster.partner_ids.get(partner, NOBODY), Make(None, 1, roster.address_ids.get(partner)), indexes)
+
+
+class _Planner:
+    def __init__(self, connection: Connection, roster: Roster, arrival: Arrival) -> None:
+        self._roster, self._arrival = roster, arrival
+        self._addresses = {row.id: Address(*row[1:]) for row in connection.execute(select(addresses))}
+        self._plan = Plan([])
+        self._makes: defaultdict[tuple[Target, int], dict[int, Make | None]] = defaultdict(dict)
+
+    def consider(self, index: int, targets: Sequence[Target], known: Sequence[Copy]) -> None:
+        mine = [copy for copy in known if copy.state in OPEN and self._arrival.speaks_for(index, copy)]
+        if targets[0].partner is not None:
+            takers = {self._roster.partner_ids[str(target.partner)]: target for target in targets}
+        elif mine := [copy for copy in mine if copy.partner_id != NOBODY] or mine:
+            # They stay with their partners, so that nothing known about them is lost while routing is broken.
+            takers = {copy.partner_id: targets[0] for copy in mine}
+        else:
+            takers = {NOBODY: targets[0]}
+        if NOBODY in takers and self._is_settled(index, known):
+            takers = {}
+            self._plan.skipped += 1
+        strays = [copy for copy in mine if copy.partner_id not in takers]
+        self._plan.void.update(copy.id for copy in strays)
+        for partner_id, target in takers.items():
+            if history := _history(known, partner_id):
+                self._judge(index, target, partner_id, history)
+            elif strays:
+                # It takes the place, in the order, of the copy that it succeeds.
+                stray, address_id = strays.pop(), self._roster.address_ids.get(target.partner or "")
+                self._makes[target, partner_id][index] = Make(stray, 1, address_id, stray.approved)
+            else:
+                self._makes[target, partner_id][index] = None
+
+    def finish(self) -> Plan:
+        for (target, partner_id), makes in self._makes.items():
+            order = _order(self._roster, target, list(makes))
+            order.partner_id = partner_id
+            order.special = {index: make for index, make in makes.items() if make}
+            self._plan.orders.append(order)
+        return self._plan
+
+    def _is_settled(self, index: int, known: Sequence[Copy]) -> bool:
+        """A document that has been dealt with is not suspended because no batch would take it today."""
+        return any(copy.partner_id != NOBODY and self._arrival.same_values(index, copy) for copy in known)
+
+    def _judge(self, index: int, target: Target, partner_id: int, history: Sequence[Copy]) -> None:
+        arrival, verdict = self._arrival, None
+        if arrival.may_change(index, history):
+            address_id = self._roster.address_ids.get(target.partner or "") or history[-1].address_id
+            same_values, is_stale = partial(arrival.same_values, index), partial(arrival.is_stale, index)
+            verdict = judge(history, same_values, is_stale, address_id, self._addresses)
+        if not isinstance(verdict, Make):
+            self._plan.skipped += 1
+            if isinstance(verdict, Drop):
+                self._plan.void.add(verdict.copy.id)
+            return
+        if verdict.replaces and verdict.replaces.id in self._plan.void:
+            verdict = verdict._replace(replaces=None)
+        if verdict.replaces:
+            self._plan.void.add(verdict.replaces.id)
+        self._makes[target, partner_id][index] = verdict
+
+
+def _history(known: Sequence[Copy], partner_id: int) -> Sequence[Copy]:
+    """A document that was baselined or discarded before it had a partner is so for every partner."""
+    own = [copy for copy in known if copy.partner_id == partner_id]
+    if len(own) == len(known) or partner_id == NOBODY:
+        return own
+    inherited = ("skipped",) if own else ("skipped", "discarded")
+    return [copy for copy in known if copy.partner_id == NOBODY and copy.state in inherited] + own

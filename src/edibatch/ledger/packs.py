@@ -1,0 +1,108 @@
+"""Documents at rest. A pack holds some hundreds that are bound for one queue, compressed together.
+
+It is the JSON of the kinds, the JSON of the details, and then the bodies as the partner will get them, all joined by
+BETWEEN. Sealing reads no details. They hold what is needed to route and check the documents again without their source.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from edibatch.core.columns import is_constant
+from edibatch.core.documents import BETWEEN, Chunk, Kind, Layout, Property
+from edibatch.core.problems import Problem
+from edibatch.ledger.contents import compress, decompress
+from edibatch.ledger.sql import among
+from edibatch.ledger.tables import kinds, packs
+
+DOCUMENTS = 1000
+"""The most in a pack, which bounds what it costs to read one document."""
+
+
+def kind_text(kind: Kind) -> str:
+    """For the kinds table. The header is left out, since it can differ for every document."""
+    return json.dumps(kind._replace(header=""))
+
+
+def parse_kind(text: str) -> Kind:
+    return _kind(json.loads(text))
+
+
+def _kind(fields: list[Any]) -> Kind:
+    kind = Kind(*fields)
+    return kind._replace(layout=Layout(*kind.layout)) if kind.layout else kind
+
+
+def _fold(values: Sequence[Any]) -> list[Any]:
+    return [values[0]] if is_constant(values) else list(values)
+
+
+def pack(documents: Chunk, prepared: Sequence[str], variant: str | None) -> Future[bytes]:
+    """Keys are not in it: the copies have them."""
+    details: dict[str, Any] = {
+        "source": documents.source,
+        "rows": list(documents.rows),
+        "properties": {name: [column.type, _fold(column.values)] for name, column in documents.properties.items()},
+        "problems": {index: [each.as_dict() for each in found] for index, found in documents.problems.items()},
+        "variant": variant,
+    }
+    if prepared != documents.bodies:
+        pairs = enumerate(zip(documents.bodies, prepared, strict=True))
+        details["originals"] = {index: body for index, (body, changed) in pairs if body != changed}
+    if documents.problems:  # Only a refused body can hold the character that joins them.
+        prepared = [body.replace(BETWEEN, "\ufffd") for body in prepared]
+    sections = [json.dumps(_fold(documents.kinds)), json.dumps(details, separators=(",", ":")), *prepared]
+    return compress(BETWEEN.join(sections).encode(errors="surrogatepass"))
+
+
+class Pack:
+    def __init__(self, content: bytes) -> None:
+        sections = decompress(content).decode(errors="surrogatepass").split(BETWEEN)
+        self._details_text = sections[1]
+        self.bodies = sections[2:]
+        self.kinds: list[Kind] = self._unfold([_kind(fields) for fields in json.loads(sections[0])])
+
+    @property
+    def variant(self) -> str | None:
+        """The partner whose variant of the map made these."""
+        name: str | None = self._details["variant"]
+        return name
+
+    @cached_property
+    def documents(self) -> Chunk:
+        """As they came, before the partner's replacements, and with empty keys."""
+        details, bodies = self._details, list(self.bodies)
+        for index, body in details.get("originals", {}).items():
+            bodies[int(index)] = body
+        return Chunk(
+            [""] * len(bodies),
+            self.kinds,
+            bodies,
+            details["source"],
+            details["rows"],
+            {name: Property(self._unfold(values), type_) for name, (type_, values) in details["properties"].items()},
+            {int(index): [Problem(**each) for each in found] for index, found in details["problems"].items()},
+        )
+
+    @cached_property
+    def _details(self) -> Any:
+        return json.loads(self._details_text)
+
+    def _unfold(self, values: list[Any]) -> list[Any]:
+        return values * len(self.bodies) if len(values) == 1 else values
+
+
+def read_packs(connection: Connection, ids: Iterable[int | None]) -> dict[int, Pack]:
+    wanted = {each for each in ids if each is not None}
+    rows = connection.execute(select(packs).where(among(connection, packs.c.id, wanted)))
+    return {row.id: Pack(row.content) for row in rows}
+
+
+def read_kinds(connection: Connection) -> dict[int, Kind]:
+    return {row.id: parse_kind(row.kind) for row in connection.execute(select(kinds))}

@@ -1,0 +1,52 @@
+"""The control numbers of one address."""
+
+from __future__ import annotations
+
+from sqlalchemy import Connection, bindparam, delete, insert, select
+
+from edibatch.ledger.tables import counters
+from edibatch.release.rules import Numbers, series
+from edibatch.syntax import Writer
+
+_MINE = counters.c.address_id == bindparam("address")
+_READ = select(counters.c.series, counters.c.next).where(_MINE)
+_FORGET = delete(counters).where(_MINE)
+
+
+class Counters:
+    """Read and saved within one write transaction, the one that uses the numbers."""
+
+    def __init__(self, connection: Connection, address_id: int) -> None:
+        self._connection, self._address_id = connection, address_id
+        self._next: dict[str, int] = {row.series: row.next for row in connection.execute(_READ, {"address": address_id})}
+        self._changed = False
+
+    def next(self, writer: Writer) -> Numbers:
+        """Raising `start` skips ahead; lowering it changes nothing."""
+        found = []
+        for name, numbering in zip(Numbers._fields, series(writer), strict=True):
+            if numbering is None or not numbering.run_on:
+                found.append(numbering.start if numbering else 0)
+                continue
+            number = max(self._next.get(name, numbering.start), numbering.start)
+            found.append(numbering.start if numbering.wrap and number > numbering.end else number)
+        return Numbers(*found)
+
+    def advance(self, writer: Writer, numbers: Numbers) -> int:
+        """Past one interchange. Returns its place among this address's interchanges, which nothing can set back."""
+        for name, number, numbering in zip(Numbers._fields, numbers, series(writer), strict=True):
+            if numbering and numbering.run_on:
+                self.set(name, number)
+        sequence = self._next.get("sequence", 1)
+        self.set("sequence", sequence + 1)
+        return sequence
+
+    def set(self, name: str, number: int) -> None:
+        self._next[name] = number
+        self._changed = True
+
+    def save(self) -> None:
+        if self._changed:
+            self._connection.execute(_FORGET, {"address": self._address_id})
+            rows = [{"address_id": self._address_id, "series": name, "next": n} for name, n in self._next.items()]
+            self._connection.execute(insert(counters), rows)

@@ -1,0 +1,123 @@
+"""Reading the copies that wait in a queue, front first."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, select
+
+from edibatch.core.documents import Kind
+from edibatch.ledger.packs import Pack, read_packs
+from edibatch.ledger.tables import copies, in_state, queues
+from edibatch.release.rules import Fill, Limits, Line, Numbers, fill
+from edibatch.syntax import Writer
+
+ALL = 2**62
+"""An id that no copy is beyond."""
+_PAGE = 1000
+
+_WAITING_HERE = (in_state("waiting"), copies.c.queue_id == queues.c.id)
+_HEAD = select(copies.c.id).where(*_WAITING_HERE).order_by(copies.c.id).limit(1).scalar_subquery()
+_OCCUPIED = select(queues, _HEAD.label("head")).where(_HEAD.is_not(None))
+_ENTRIES = (
+    select(*(copies.c[name] for name in ("id", "kind_id", "pack_id", "slot", "characters", "bytes")))
+    .where(in_state("waiting"), copies.c.queue_id == bindparam("queue"))
+    .where(copies.c.id > bindparam("after"), copies.c.id <= bindparam("through"))
+    .order_by(copies.c.id)
+    .limit(bindparam("most"))
+)
+
+
+def occupied_queues(connection: Connection) -> Sequence[Row[Any]]:
+    """Those in which something waits, each with the id at its `head`."""
+    return connection.execute(_OCCUPIED).all()
+
+
+@dataclass(frozen=True, slots=True)
+class Taken:
+    """The documents of one interchange."""
+
+    ids: Sequence[int]
+    kind_ids: Sequence[int]
+    groups: Sequence[str]
+    kinds: Sequence[Kind]
+    bodies: Sequence[str]
+
+
+class Queue:
+    """Good for one transaction. It reads no further ahead than the next interchange needs."""
+
+    def __init__(
+        self, connection: Connection, row: Row[Any], writer: Writer, kinds: Mapping[int, Kind], through: int = ALL
+    ) -> None:
+        self.id: int = row.id
+        self.urgency: str = row.urgency
+        self.head: int | None = row.head
+        self._connection, self._writer, self._kinds, self._through = connection, writer, kinds, through
+        self._columns: tuple[list[int], ...] = tuple([] for _ in _ENTRIES.selected_columns)
+        self._ids, self._kind_ids, self._pack_ids, self._slots, self._characters, self._bytes = self._columns
+        self._groups: list[str] = []
+        self._group_kinds: dict[str, Kind] = {}
+        self._packs: dict[int, Pack] = {}
+        self._read_to, self._at_end = 0, False
+
+    @property
+    def line(self) -> Line:
+        return Line(self._groups, self._characters, self._bytes, self._group_kinds)
+
+    def fill(self, limits: Limits, numbers: Numbers) -> Fill | None:
+        """None if nothing waits."""
+        while True:
+            if self._ids:
+                found = fill(self.line, limits, self._writer, numbers)
+                if self._at_end or found.documents < len(self._ids) or found.documents == limits["documents"]:
+                    return found
+            elif self._at_end:
+                return None
+            self._read_more()
+
+    def received_at(self) -> datetime:
+        """Of the copy at the head, which has waited longest."""
+        moment: datetime = self._connection.execute(
+            select(copies.c.received_at).where(copies.c.id == self.head)
+        ).scalar_one()
+        return moment
+
+    def peek(self, count: int) -> Taken:
+        needed = set(self._pack_ids[:count])
+        kept = {id_: pack for id_, pack in self._packs.items() if id_ in needed}
+        packs = self._packs = kept | (read_packs(self._connection, needed - kept.keys()) if needed - kept.keys() else {})
+        places = list(zip(self._pack_ids[:count], self._slots, strict=False))
+        return Taken(
+            self._ids[:count],
+            self._kind_ids[:count],
+            self._groups[:count],
+            [packs[pack].kinds[slot] for pack, slot in places],
+            [packs[pack].bodies[slot] for pack, slot in places],
+        )
+
+    def drop(self, count: int) -> None:
+        for column in (*self._columns, self._groups):
+            del column[:count]
+        if not self._ids and not self._at_end:
+            self._read_more()
+        self.head = self._ids[0] if self._ids else None
+
+    def _read_more(self) -> None:
+        most = max(_PAGE, len(self._ids))
+        asked = {"queue": self.id, "after": self._read_to, "through": self._through, "most": most}
+        with self._connection.execute(_ENTRIES, asked) as result:
+            rows = result.cursor.fetchall()  # Plain numbers, which need no Row around them.
+        self._at_end = len(rows) < most
+        if not rows:
+            return
+        new = list(zip(*rows, strict=True))
+        for column, values in zip(self._columns, new, strict=True):
+            column += values
+        self._read_to = self._ids[-1]
+        keys = {kind_id: self._writer.group_key(self._kinds[kind_id]) for kind_id in set(new[1])}
+        self._groups += map(keys.__getitem__, new[1])
+        self._group_kinds.update({key: self._kinds[kind_id] for kind_id, key in keys.items()})

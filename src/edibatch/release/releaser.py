@@ -1,0 +1,181 @@
+"""Finds what is due, and seals it in the order it came."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, or_, select, update
+
+from edibatch.core.limits import MIB
+from edibatch.core.problems import Problem
+from edibatch.ledger import Ledger
+from edibatch.ledger.packs import read_kinds
+from edibatch.ledger.roster import Roster
+from edibatch.ledger.sql import among
+from edibatch.ledger.tables import batches, copies
+from edibatch.release import rules, triggers
+from edibatch.release.queue import ALL, Queue, occupied_queues
+from edibatch.release.sealing import NOTHING, OutOfNumbers, Sealed, Sealing
+from edibatch.release.timing import Timing
+from edibatch.routing import Filters
+
+_TRANSACTION_BYTES = 16 * MIB
+_TRANSACTION_INTERCHANGES = 500
+
+
+@dataclass
+class _Batch:
+    """A batch's row, as the transaction changes it."""
+
+    id: int
+    name: str
+    timing: Timing
+    stopped: bool
+    releases: int
+    due_through: int
+    due_reason: str
+    limits: rules.Limits = field(default_factory=dict)
+
+    def is_active(self, now: datetime) -> bool:
+        return self.timing.condition(now, self.stopped, self.releases) == "active"
+
+
+class Releaser:
+    """The release stage of one pass."""
+
+    def __init__(self, ledger: Ledger, roster: Roster, filters: Filters, now: datetime) -> None:
+        self._ledger, self._roster, self._filters, self._now = ledger, roster, filters, now
+        self.holds: dict[int, Problem] = {}
+        """By batch id, why what is due could not go."""
+        self._not_due: set[int] = set()
+
+    def release(self) -> Iterator[list[Sealed]]:
+        """Yields what each transaction sealed, once it has committed."""
+        self._not_due.clear()
+        more = True
+        while more:
+            with self._ledger.write() as connection:
+                if not self._roster.fence(connection).applied:
+                    return
+                sealing = Sealing(connection, self._roster, self._filters, self._now)
+                self._fire_slots(connection, sealing)
+                more = self._seal_due(connection, sealing)
+            if sealing.sealed:
+                yield sealing.sealed
+
+    def flush(self) -> None:
+        """Makes all that waits in an active batch due."""
+        with self._ledger.write() as connection:
+            self._roster.fence(connection)
+            occupied = {queue.batch_id for queue in occupied_queues(connection)} & self._roster.batch_names.keys()
+            triggers.flush(connection, self._roster, occupied, self._now)
+
+    def _fire_slots(self, connection: Connection, sealing: Sealing) -> None:
+        scheduled = select(batches).where(batches.c.configured, batches.c.schedule.is_not(None))
+        for row in connection.execute(scheduled).all():
+            name = self._roster.batch_names[row.id]
+            timing = triggers.timing(self._roster, name)
+            slot = timing.next_slot(row.scheduled_to)
+            if slot is None or slot > self._now or timing.condition(slot, row.stopped, row.releases) != "active":
+                continue
+            triggers.change(connection, row.id, scheduled_to=self._now)
+            if timing.until and self._now >= timing.until:
+                continue
+            waiting = triggers.make_due(connection, row, "schedule", counts_if_empty=True)
+            if not waiting and timing.settings.release.send_empty:
+                try:
+                    sealing.seal(name, 0, NOTHING, "schedule")
+                except OutOfNumbers as error:
+                    self.holds[row.id] = error.problem
+
+    def _seal_due(self, connection: Connection, sealing: Sealing) -> bool:
+        """True if the transaction filled up first."""
+        rows = [row for row in occupied_queues(connection) if row.id not in self._not_due]
+        wanted = among(connection, batches.c.id, {row.batch_id for row in rows})
+        batch_rows = connection.execute(
+            select(batches).where(batches.c.configured, or_(wanted, batches.c.due_through.is_not(None)))
+        ).all()
+        found = {row.id: self._batch(connection, row) for row in batch_rows if row.id not in self.holds}
+        kinds = read_kinds(connection) if rows else {}
+        heap = []
+        for row in rows:
+            if batch := found.get(row.batch_id):
+                writer = self._roster.configuration.writers[batch.timing.settings.partner]
+                through = ALL if batch.is_active(self._now) else batch.due_through
+                heap.append((row.head, Queue(connection, row, writer, kinds, through), batch))
+        heapq.heapify(heap)
+        while heap and sealing.bytes < _TRANSACTION_BYTES and len(sealing.sealed) < _TRANSACTION_INTERCHANGES:
+            _, queue, batch = heapq.heappop(heap)
+            try:
+                moved = batch.id not in self.holds and self._seal_front(connection, sealing, queue, batch)
+            except OutOfNumbers as error:
+                self.holds[batch.id], moved = error.problem, False
+            if not moved:
+                self._not_due.add(queue.id)
+            elif queue.head is not None:
+                heapq.heappush(heap, (queue.head, queue, batch))
+        sealing.save()
+        for row in batch_rows:
+            if (batch := found.get(row.id)) and batch.releases != row.releases:
+                triggers.change(connection, row.id, releases=batch.releases)
+            if row.due_through and not heap and row.id not in self.holds:
+                self._clear_due(connection, row)
+        return bool(heap)
+
+    def _batch(self, connection: Connection, row: Row[Any]) -> _Batch:
+        name = self._roster.batch_names[row.id]
+        timing = triggers.timing(self._roster, name)
+        batch = _Batch(row.id, name, timing, row.stopped, row.releases, row.due_through or 0, row.due_reason)
+        if timing.condition(self._now, row.stopped, row.releases) == "ended":
+            in_time = triggers.last_waiting(connection, row.id, copies.c.received_at < timing.until) or 0
+            if in_time > batch.due_through:
+                batch.due_through, batch.due_reason = in_time, "end of range"
+        writer = self._roster.configuration.writers[timing.settings.partner]
+        batch.limits = rules.ceilings(timing.settings.release.limits, writer)
+        return batch
+
+    def _clear_due(self, connection: Connection, row: Row[Any]) -> None:
+        # Another worker's trigger may have come for a queue that this pass had already passed over.
+        if triggers.last_waiting(connection, row.id, copies.c.id <= row.due_through) is None:
+            triggers.change(connection, row.id, due_through=None)
+
+    def _seal_front(self, connection: Connection, sealing: Sealing, queue: Queue, batch: _Batch) -> bool:
+        """Seals one interchange if one is due, and says whether the queue moved."""
+        assert queue.head is not None
+        release, partner = batch.timing.settings.release, batch.timing.settings.partner
+        marked = queue.head <= batch.due_through
+        if not marked and not batch.is_active(self._now):
+            return False
+        aged = release.age is not None and queue.received_at() + release.age <= self._now
+        if not (marked or aged or queue.urgency or release.limits):
+            return False
+        numbers = sealing.numbers(partner)
+        fill = queue.fill({**batch.limits, "documents": 1} if queue.urgency == "unbatched" else batch.limits, numbers)
+        if fill is None:
+            return False
+        if fill.documents == 0:
+            self._suspend_front(connection, queue, batch, numbers)
+            return True
+        full = fill.rule if fill.rule in release.limits or not (marked or aged) else None
+        reason = queue.urgency or full or (marked and batch.due_reason) or (aged and "age")
+        if not reason:
+            return False
+        sealing.seal(batch.name, queue.id, queue.peek(fill.documents), reason)
+        queue.drop(fill.documents)
+        batch.releases += not (marked or queue.urgency)
+        return True
+
+    def _suspend_front(self, connection: Connection, queue: Queue, batch: _Batch, numbers: rules.Numbers) -> None:
+        """It fitted when it came, but control numbers have grown since."""
+        line, writer = queue.line, self._roster.configuration.writers[batch.timing.settings.partner]
+        kind = line.kinds[line.groups[0]]
+        problem = rules.too_large(kind, line.characters[0], line.bytes[0], batch.limits, writer, numbers)
+        assert problem
+        connection.execute(
+            update(copies).where(copies.c.id == queue.head).values(state="suspended", problems=[problem.as_dict()])
+        )
+        queue.drop(1)
