@@ -1,0 +1,24 @@
+"""Takes sealed interchanges to their ports, in order and once, and keeps the record of it."""
+
+from edibatch.delivery.courier import Courier, DeliveryReport
+from edibatch.delivery.lane import Delivered
+from edibatch.delivery.reassigning import reassign
+from edibatch.delivery.records import Delivery, KeptReceipt, Undelivered, history, undelivered
+from edibatch.delivery.repairs import purge, redeliver, settle
+from edibatch.ports import AlarmSettings
+
+__all__ = [
+    "AlarmSettings",
+    "Courier",
+    "Delivered",
+    "Delivery",
+    "DeliveryReport",
+    "KeptReceipt",
+    "Undelivered",
+    "history",
+    "purge",
+    "reassign",
+    "redeliver",
+    "settle",
+    "undelivered",
+]

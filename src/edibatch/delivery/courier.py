@@ -1,0 +1,156 @@
+"""Finds the lanes that have something due, and gives each to a worker thread."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Row
+
+from edibatch.core.problems import LedgerError, Problem
+from edibatch.delivery.journal import Journal, Lane
+from edibatch.delivery.lane import Delivered, LaneWorker, Overtaken
+from edibatch.delivery.records import shown_problem
+from edibatch.delivery.states import Change, is_due
+from edibatch.delivery.workers import Workers
+from edibatch.ledger import Ledger
+from edibatch.ports import PortSettings
+from edibatch.ports.folder import in_workspace
+
+LOCK_WAIT_SECONDS = 90.0
+"""Longer than PostgreSQL takes to drop a stalled worker."""
+_REST_SECONDS = 2.0
+_CLOSE_SECONDS = 10.0
+_LANES_AT_ONCE = 64
+
+
+@dataclass(frozen=True, slots=True)
+class DeliveryReport:
+    delivered: tuple[Delivered, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    """One for each lane that is failing, held or in doubt now, whenever that began."""
+
+
+class Courier:
+    """Safe to share between threads."""
+
+    def __init__(
+        self, ledger: Ledger, root: Path, ports: Mapping[str, PortSettings], clock: Callable[[], datetime]
+    ) -> None:
+        self._ledger = ledger
+        self._root = root
+        self._ports = ports
+        self._clock = clock
+        self._journal = Journal(ledger, clock)
+        self._workers: Workers[bool] = Workers()
+        self._guard = threading.Lock()
+        self._running: dict[Lane, Future[bool]] = {}
+        self._troubled: dict[Lane, tuple[float, Sequence[Problem]]] = {}
+        """Faults that the ledger could not be told of, and until when the lane rests after them."""
+        self._delivered: deque[Delivered] = deque()
+        self._closing = threading.Event()
+        # Each lane at work holds open files. Those known to be failing queue apart, and crowd out no others.
+        self._room = {kind: threading.Semaphore(_LANES_AT_ONCE) for kind in ("local", "remote", "failing")}
+
+    def deliver(self, *, patient: bool = True, ignore_backoff: bool = True) -> DeliveryReport:
+        """Starts what is due. Patient, it waits for all; otherwise it reports what has finished since the last call."""
+        self._collect()
+        earlier = dict(self._running)
+        heads = self._start(patient, ignore_backoff)
+        if patient and (earlier or self._running):
+            self._wait()
+            # A lane that was already at work may have ended without seeing the latest, or left it to another worker.
+            if unfinished := {lane for lane, work in earlier.items() if not work.exception() and work.result()}:
+                self._start(patient, ignore_backoff, unfinished)
+                self._wait()
+            heads = self._journal.heads()
+        with self._guard:
+            delivered = tuple(self._delivered.popleft() for _ in range(len(self._delivered)))
+            return DeliveryReport(delivered, self._problems(heads))
+
+    def close(self) -> None:
+        """Lets each lane end its round. One that hangs is left behind, and is recovered as after a crash."""
+        self._closing.set()
+        wait(list(self._running.values()), _CLOSE_SECONDS)
+
+    def _start(self, patient: bool, ignore_backoff: bool, only: Collection[Lane] | None = None) -> Sequence[Row[Any]]:
+        now = self._clock()
+        heads = self._journal.heads()
+        if overdue := [row for row in heads if row.state == "awaiting_receipt" and is_due(row, now)]:
+            self._journal.record([_receipt_overdue(row) for row in overdue])
+            heads = self._journal.heads()
+        with self._guard:
+            for head in heads:
+                lane = Lane(head.partner_id, head.port)
+                if head.state in ("in_doubt", "awaiting_receipt") or head.port not in self._ports:
+                    continue
+                if lane in self._running or self._closing.is_set() or (only is not None and lane not in only):
+                    continue
+                resting = lane in self._troubled and time.monotonic() < self._troubled[lane][0]
+                if ignore_backoff or (is_due(head, now) and not resting):
+                    self._running[lane] = self._submit(lane, head, patient)
+        return heads
+
+    def _submit(self, lane: Lane, head: Row[Any], patient: bool) -> Future[bool]:
+        settings = self._ports[lane.port]
+        local = settings.address.transport == "folder" and in_workspace(settings.destination, self._root)
+        room = self._room["failing" if head.failures else "local" if local else "remote"]
+        worker = LaneWorker(self._journal, lane, settings, self._root, self._clock, self._delivered.extend)
+        return self._workers.submit("" if local else settings.destination, partial(self._work, worker, room, patient))
+
+    def _work(self, worker: LaneWorker, room: threading.Semaphore, patient: bool) -> bool:
+        """False if a delivery was tried and did not go."""
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while not self._closing.is_set():
+            with room, self._ledger.lock(f"port {worker.lane.partner_id} {worker.lane.port}", wait=False) as had:
+                try:
+                    if had:
+                        return worker.drain(self._closing.is_set)
+                except Overtaken:
+                    continue
+            if not patient:
+                break
+            if time.monotonic() > deadline:
+                message = f"another worker has been busy with port {worker.lane.port} for {LOCK_WAIT_SECONDS:.0f}s"
+                raise LedgerError(Problem("port-busy", message, "If that process is stuck, end it."))
+            self._closing.wait(0.05)
+        return True
+
+    def _wait(self) -> None:
+        wait(list(self._running.values()))
+        self._collect()
+
+    def _collect(self) -> None:
+        with self._guard:
+            for lane in [lane for lane, work in self._running.items() if work.done()]:
+                self._troubled.pop(lane, None)
+                try:
+                    self._running.pop(lane).result()
+                except LedgerError as error:
+                    self._troubled[lane] = (time.monotonic() + _REST_SECONDS, error.problems)
+
+    def _problems(self, heads: Sequence[Row[Any]]) -> tuple[Problem, ...]:
+        problems: list[Problem] = []
+        for head in heads:
+            if head.port not in self._ports:
+                message = f"{head.name} waits for port {head.port}, which is not configured"
+                problems.append(Problem("port-missing", message, "Add a port whose filter matches its partner."))
+            elif problem := shown_problem(head):
+                problems.append(problem)
+            problems += self._troubled.get(Lane(head.partner_id, head.port), (0, ()))[1]
+        return tuple(dict.fromkeys(problems))
+
+
+def _receipt_overdue(row: Row[Any]) -> Change:
+    remedy = "It is replayed under the same Message-ID. Check that the partner can reach `receipt_url`."
+    problem = Problem("receipt-overdue", "no receipt came within `receipt_within`", remedy)
+    values = {"state": "unconfirmed", "failures": row.failures + 1, "problem": problem.as_dict()}
+    return Change(row.id, row.turn, {**values, "next_attempt_at": None})
