@@ -296,6 +296,24 @@ alarms = _table(
     _partial("alarms_unreported", "reported_at is null", "id"),
 )
 
+# Every acknowledgment that has come.
+acknowledgments = _table(
+    "acknowledgments",
+    _required("key", Text),
+    _required("standard", Text),
+    _required("type", Text),
+    _required("source", Text),
+    _required("received_at", Instant),
+    # Null where it matches nothing or cannot be read.
+    Column("interchange_id", BigInteger),
+    _required("summary", Text),
+    Column("problems", _Json),
+    # Compressed. It can quote documents, so a purge may clear it.
+    Column("body", LargeBinary),
+    Index("acknowledgments_key", "key", unique=True),
+    Index("acknowledgments_interchange", "interchange_id", "id"),
+)
+
 # The audit trail. A repair of many copies has one row of its own, and one for each copy's timeline.
 events = _table(
     "events",

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from datetime import datetime
-from typing import Literal, Self
+from typing import BinaryIO, Literal, Self
 
 from pydantic import Field, model_validator
 
-from edibatch.core.documents import Kind
-from edibatch.core.problems import Problem
+from edibatch.core.documents import ELEMENT, SEGMENT, Kind, Layout
+from edibatch.core.problems import InputError, Problem
 from edibatch.syntax.characters import CharacterSet, can_encode
 from edibatch.syntax.encoder import Encoder
 from edibatch.syntax.notation import layout_delimiters
@@ -68,3 +69,28 @@ class CustomWriter(BaseWriter):
 
     def _start(self, kinds: Sequence[Kind]) -> bytes:
         return self._frame(kinds[0]).encoder.byte_order_mark if kinds else b""
+
+
+def read_custom(file: BinaryIO, name: str, layout: Layout, first_tags: Collection[str]) -> list[str]:
+    """A file's bodies. Nothing marks where a document begins but the tag of its first segment."""
+    try:
+        text = file.read().decode(layout.encoding).removeprefix("\ufeff")
+    except UnicodeError:
+        remedy = "Give the map the `encoding` that the file has."
+        raise InputError(Problem("encoding", f"is not {layout.encoding} text", remedy, name)) from None
+    delimiters = layout_delimiters(layout)
+    separators = {written: separator for separator, written in delimiters.written.items() if written}
+    # Line ends are converted in transit, and a line break is never data.
+    if bare := layout.segment.strip("\r\n"):
+        separators |= {bare: SEGMENT, "\r": "", "\n": ""}
+    else:
+        separators |= {"\r": SEGMENT, "\n": SEGMENT}
+    marks = "|".join(map(re.escape, sorted(separators, key=len, reverse=True)))
+    released = f"{re.escape(layout.release)}(.)" if layout.release else "(?!)()"
+    neutral = re.sub(f"{released}|{marks}", lambda match: match[1] or separators[match[0]], text)
+    bodies: list[list[str]] = []
+    for segment in filter(None, neutral.split(SEGMENT)):
+        if not bodies or segment.partition(ELEMENT)[0] in first_tags:
+            bodies.append([])
+        bodies[-1].append(segment + SEGMENT)
+    return ["".join(body) for body in bodies]

@@ -149,8 +149,6 @@ class EnvelopeNumbers(InterchangeNumbers):
 class PartnerSettings(Settings):
     """Who receives, and the envelope and encoding they want."""
 
-    id: str | None = None
-    """Another name by which a document's `partner` property can address this partner."""
     party_id: str | None = None
     """BizTalk's party id, for control messages and EDI.DestinationPartyId."""
     test: bool = False

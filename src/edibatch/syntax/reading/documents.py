@@ -19,7 +19,7 @@ from edibatch.syntax.reading.decoding import decode
 from edibatch.syntax.reading.grammar import Grammar, Opening
 from edibatch.syntax.reading.marks import PICTURES
 from edibatch.syntax.reading.scanner import GRAMMARS, Boundary, Scanner, Stray
-from edibatch.syntax.reading.survey import CORRECT_THE_FILE, missing, survey, trailer_faults
+from edibatch.syntax.reading.survey import CORRECT_THE_FILE, survey, trailer_faults
 
 ENVELOPE_PROPERTIES = frozenset(name for grammar in GRAMMARS for names in grammar.fields.values() for name in names)
 
@@ -144,7 +144,8 @@ class _Splitter:
         level = self.grammar.document
         cut = (SEGMENT + text).find(SEGMENT + level.trailer + ELEMENT)
         if cut < 0:
-            return text, [missing(level, level.trailer)], ""
+            message = f"document {quoted(number)} breaks off without {level.trailer}"
+            return text, [Problem("missing-trailer", message, CORRECT_THE_FILE, segment=level.trailer)], ""
         body, (trailer, _, rest) = text[:cut], text[cut:].partition(SEGMENT)
         count = body.count(SEGMENT) + 2
         faults = trailer_faults(level, Elements(trailer), number, "segments", range(count, count + 1))

@@ -71,8 +71,8 @@ class Scanner:
     def __init__(self, file: BinaryIO, name: str) -> None:
         self.name = name
         self._file = file
-        self._long_runs: dict[int, int] = {}
-        """By offset, the length of each long run, which spares a second scan the search."""
+        self._long_runs: dict[int, tuple[int, bool]] = {}
+        """By offset, the length of each long run and whether it is indented, which spares a second scan the search."""
 
     def scan(self) -> Iterator[tuple[int, Event]]:
         """Each event with its offset."""
@@ -149,10 +149,11 @@ class Scanner:
 
     def _run(self, window: Window, marks: Marks, stops: _Stops) -> str:
         offset = window.offset
-        length = self._long_runs.get(offset) or self._run_length(window, marks, stops)
+        length, indented = self._long_runs.get(offset) or (self._run_length(window, marks, stops), True)
+        written = marks.neutral(window.take(length))
+        text = unindented(written) if indented else written
         if length > _RUN_BYTES // 4:
-            self._long_runs[offset] = length
-        text = unindented(marks.neutral(window.take(length)))
+            self._long_runs[offset] = length, len(text) < len(written)
         return text if text.endswith(SEGMENT) else text + SEGMENT
 
     def _run_length(self, window: Window, marks: Marks, stops: _Stops) -> int:
