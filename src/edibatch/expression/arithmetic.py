@@ -1,0 +1,89 @@
+"""Decimal arithmetic with 20 digits before the point and 18 after it, rounding half away from zero.
+
+DuckDB's own operators will not do: `/` gives a float, and `*` overflows once the scales add up.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from decimal import Decimal
+
+from edibatch.core.problems import Problem
+from edibatch.expression import faults
+from edibatch.expression.conversions import CORRECT, OVERFLOW, number
+from edibatch.expression.values import INTEGERS, NUMBER, PLACES, TEXT, Context, Value, derived
+
+OPERATORS = frozenset({"+", "-", "*", "/", "//", "%"})
+
+_DIVISION_BY_ZERO = Problem("division-by-zero", "{subject} is divided by zero", CORRECT)
+_STEP = 6
+"""Long division finds this many digits at a time."""
+
+
+def calculate(operator: str, left: Value, right: Value, context: Context) -> Value:
+    whole = left.type in INTEGERS, right.type in INTEGERS
+    left, right = number(left, context), number(right, context)
+    a, b = context.bind(left.sql), context.bind(right.sql)
+    if operator == "*":
+        sql = _product(b, a, True, context) if whole[1] else _product(a, b, whole[0], context)
+    elif operator == "/":
+        sql = _quotient(a, b, context)
+    elif operator == "//":
+        sql = _quotient(context.bind(f"TRY({a} - {a} % {b})"), b, context)
+    else:
+        sql = f"{a} {operator} {b}"
+    result = context.bind(f"TRY(CAST({sql} AS {NUMBER}))")
+    blamed = derived(result, NUMBER, left, right)
+    failed = f"{result} IS NULL AND {a} IS NOT NULL AND {b} IS NOT NULL"
+    if operator in "+-*":
+        return derived(result, NUMBER, left, right, marks=context.mark(failed, OVERFLOW, blamed))
+    marks = faults.together(
+        context.mark(f"{failed} AND {b} <> 0", OVERFLOW, blamed),
+        context.mark(f"{failed} AND {b} = 0", _DIVISION_BY_ZERO, replace(blamed, row=right.row or left.row)),
+    )
+    return derived(result, NUMBER, left, right, marks=marks)
+
+
+def _split(value: str, context: Context) -> tuple[str, str]:
+    whole = context.bind(f"trunc({value})")
+    return whole, context.bind(f"{value} - CAST({whole} AS {NUMBER})")
+
+
+def _product(a: str, b: str, a_is_whole: bool, context: Context) -> str:
+    """Only the product of the two fractions needs rounding. All three terms have one sign, so the sum is exact."""
+    a_whole, a_fraction = _split(a, context)
+    if a_is_whole:
+        return f"{a_whole} * {b}"
+    b_whole, b_fraction = _split(b, context)
+    return f"{a_whole} * {b} + {a_fraction} * {b_whole} + round({a_fraction} * {b_fraction}, {PLACES})"
+
+
+def _unscaled(value: str, context: Context) -> str:
+    return context.bind(f"CAST(replace(CAST(abs({value}) AS VARCHAR), '.', '') AS HUGEINT)")
+
+
+def _quotient(a: str, b: str, context: Context) -> str:
+    rest, divisor = _unscaled(a, context), context.bind(f"nullif({_unscaled(b, context)}, 0)")
+    digits = context.bind(f"{rest} // {divisor}")
+    quotient = digits
+    for _ in range(PLACES // _STEP):
+        rest = context.bind(f"TRY(({rest} - {digits} * {divisor}) * {10**_STEP})")
+        digits = context.bind(f"{rest} // {divisor}")
+        quotient = f"({quotient} * {10**_STEP} + {digits})"
+    round_up = f"CAST({rest} - {digits} * {divisor} >= ({divisor} + 1) // 2 AS INTEGER)"
+    unit = f"{Decimal(1).scaleb(-PLACES):f}"
+    return f"CAST(({quotient} + {round_up}) * sign({a}) * sign({b}) AS DECIMAL(38,0)) * {unit}"
+
+
+def fixed(value: Value, places: int, context: Context) -> Value:
+    """Still a number, but one that is written with its zeros."""
+    value = number(value, context)
+    rounded = context.bind(f"round({value.sql}, {places})")
+    result = number(derived(rounded, f"DECIMAL(38,{places})", value), context)
+    return replace(result, written=context.bind(f"CAST({rounded} AS VARCHAR)"), clean=True)
+
+
+def implied(value: Value, places: int, context: Context) -> Value:
+    value = number(value, context)
+    sql = f"CAST(CAST(replace(CAST(round({value.sql}, {places}) AS VARCHAR), '.', '') AS HUGEINT) AS VARCHAR)"
+    return replace(derived(context.bind(sql), TEXT, value), means=NUMBER, clean=True)

@@ -1,0 +1,128 @@
+"""Writes the query for some columns of a plan, as one chain of common table expressions for each frame."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from edibatch.expression.plan import Column, Frame, columns_in
+
+
+def select(frame: Frame, outputs: Sequence[str], tables: Callable[[Any], str], ending: str = "") -> str:
+    """`outputs` and `ending` (WHERE, ORDER BY) are SQL in `frame`. `tables` gives the table for a frame's source."""
+    wanted = columns_in(" ".join([*outputs, ending]))
+    query = _Query(frame, wanted, tables)
+    last = query.provide(frame, wanted)
+    return f"WITH {', '.join(query.steps)}\nSELECT {', '.join(outputs)} FROM {last} {ending}"
+
+
+class _Query:
+    """Providing a column may first need another column of the same frame, by way of a frame that it encloses.
+
+    So `provide` is re-entered, and each step looks again at what is missing after it has asked other frames.
+    """
+
+    def __init__(self, frame: Frame, wanted: Iterable[str], tables: Callable[[Any], str]) -> None:
+        self.steps: list[str] = []
+        self._columns = frame.plan.columns
+        self._used = frame.plan.closure([*wanted, *frame.identity, *columns_in(frame.condition)])
+        self._tables = tables
+        self._last: dict[Frame, str] = {}
+        self._has: dict[Frame, set[str]] = {}
+
+    def provide(self, frame: Frame, wanted: Sequence[str]) -> str:
+        """The name of a step that holds the frame's rows with these columns."""
+        if frame not in self._last:
+            missing = self._missing(frame, wanted, set(frame.identity))
+            if frame.rows:
+                self._start_groups(frame, frame.rows, missing)
+            else:
+                self._start_rows(frame, missing)
+        while missing := self._missing(frame, wanted, self._has[frame]):
+            ready = [name for name in missing if self._has[frame].issuperset(self._local_needs(frame, name))]
+            joined = [name for name in ready if self._origin(frame, name)]
+            if joined:
+                origin = self._origin(frame, joined[0])
+                self._join(frame, [name for name in joined if self._origin(frame, name) == origin])
+            else:
+                self._step(frame, f"SELECT *, {self._listed(ready)} FROM {self._last[frame]}", ready)
+        return self._last[frame]
+
+    def _missing(self, frame: Frame, wanted: Iterable[str], has: set[str]) -> list[str]:
+        missing: dict[str, None] = {}
+        pending = list(wanted)
+        while pending:
+            if (name := pending.pop()) not in has and name not in missing:
+                missing[name] = None
+                pending += self._local_needs(frame, name)
+        return list(missing)
+
+    def _local_needs(self, frame: Frame, name: str) -> Sequence[str]:
+        column = self._columns[name]
+        if column.frame is not frame:
+            return column.frame.identity
+        if column.kind == "computed":
+            return columns_in(column.sql)
+        return [column.condition] if column.kind == "fetched" else []
+
+    def _origin(self, frame: Frame, name: str) -> object:
+        """Equal for columns that one join brings, and None for a column that needs no join."""
+        column = self._columns[name]
+        if column.frame is not frame:
+            return column.frame
+        return (column.over, column.condition) if column.over else None
+
+    def _start_rows(self, frame: Frame, missing: list[str]) -> None:
+        used = self._used.union(frame.identity, (own for own, _ in frame.match))
+        own = [
+            name
+            for name, column in self._columns.items()
+            if column.frame is frame and column.kind == "stored" and name in used
+        ]
+        sql = f"SELECT {self._listed(own)} FROM {self._tables(frame.source)}"
+        if parent := frame.parent:
+            inherited = [name for name in missing if self._columns[name].frame is parent]
+            brought = list(dict.fromkeys([*parent.identity, *(theirs for _, theirs in frame.match), *inherited]))
+            theirs = self.provide(parent, brought)
+            condition = " AND ".join(f"{left} = {right}" for left, right in frame.match)
+            sql = f"SELECT * FROM ({sql}) JOIN (SELECT {', '.join(brought)} FROM {theirs}) ON {condition}"
+            own += brought
+        if frame not in self._last:
+            self._step(frame, sql, own)
+
+    def _start_groups(self, frame: Frame, rows: Frame, missing: list[str]) -> None:
+        rollups = [name for name in missing if self._origin(frame, name) == (rows, frame.condition)]
+        sql = self._grouped(frame, rows, frame.condition, rollups)
+        if frame not in self._last:
+            self._step(frame, sql, [*frame.identity, *rollups])
+
+    def _grouped(self, frame: Frame, over: Frame, condition: str, rollups: list[str]) -> str:
+        aggregates = " ".join(self._columns[name].sql for name in rollups)
+        rows = self.provide(over, [*frame.identity, *columns_in(f"{condition} {aggregates}")])
+        keys = ", ".join(frame.identity)
+        listed = ", ".join(filter(None, [keys, self._listed(rollups)]))
+        return f"SELECT {listed} FROM {rows} WHERE {condition or 'true'} GROUP BY {keys}"
+
+    def _join(self, frame: Frame, names: list[str]) -> None:
+        theirs, condition = self._other_side(frame, names, self._columns[names[0]])
+        if names := [name for name in names if name not in self._has[frame]]:
+            listed = ", ".join(f"b.{name}" for name in names)
+            sql = f"SELECT a.*, {listed} FROM {self._last[frame]} a LEFT JOIN {theirs} b ON {condition}"
+            self._step(frame, sql, names)
+
+    def _other_side(self, frame: Frame, names: list[str], first: Column) -> tuple[str, str]:
+        if first.frame is not frame:
+            theirs = self.provide(first.frame, names)
+        elif isinstance(first.over, Frame):
+            theirs = f"({self._grouped(frame, first.over, first.condition, names)})"
+        else:
+            return f"(SELECT key, {self._listed(names)} FROM {first.over})", f"a.{first.condition} = b.key"
+        return theirs, " AND ".join(f"a.{name} IS NOT DISTINCT FROM b.{name}" for name in first.frame.identity)
+
+    def _listed(self, names: Iterable[str]) -> str:
+        return ", ".join(f"{self._columns[name].sql} AS {name}" for name in names)
+
+    def _step(self, frame: Frame, sql: str, names: Iterable[str]) -> None:
+        self._last[frame] = f"step{len(self.steps)}"
+        self._has.setdefault(frame, set()).update(names)
+        self.steps.append(f"\n{self._last[frame]} AS ({sql})")
