@@ -101,6 +101,7 @@ def test_unh_gives_the_full_version_and_its_further_elements():
         (f"<ST><ST01>850</ST01></ST>{BIG}", "xml-wrong-type"),
         (f"{BIG}<ST><ST01>810</ST01></ST>{BIG}", "xml-misplaced"),
         (f"{BIG}<Note>lost?</Note>", "xml-misplaced"),
+        (f"{BIG}<X12_00401_810>{BIG}</X12_00401_810>", "xml-misplaced"),
         ("<BIG>20270104</BIG>", "xml-misplaced"),
         ("<BIG><BEG01>00</BEG01></BIG>", "xml-misplaced"),
         ("<REF><C040>A</C040></REF>", "xml-misplaced"),

@@ -30,7 +30,7 @@ def root_kind(name: str) -> Kind | None:
 def segment_tag(name: str) -> str | None:
     """The tag of `N1`, `DTM_2` or `NM1_SubmitterName`. None for a loop, such as `N1Loop1` or `NM1_SubLoop_2`."""
     match = _SEGMENT.fullmatch(name)
-    return match[1] if match and not _LOOP.search(name) else None
+    return match[1] if match and match[1] != "X12" and not _LOOP.search(name) else None
 
 
 def element_position(tag: str, name: str) -> int | None:

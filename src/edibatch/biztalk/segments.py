@@ -32,12 +32,11 @@ class SegmentReader:
         self._expect_no_text(loop)
         for node in loop.children:
             self._tag = tag = names.segment_tag(node.name)
-            if tag is None:
+            if names.root_kind(node.name) or (tag in names.HEADERS and (self.header or self.segments)):
+                message = f"{node.name} starts another document inside this one"
+                self._fault("xml-misplaced", node, message, "Give each document a root of its own.")
+            elif tag is None:
                 self.read(node)
-            elif tag in names.HEADERS and (self.header or self.segments):
-                self._fault(
-                    "xml-misplaced", node, f"{tag} is not at the start", "Give each document a root of its own."
-                )
             elif tag in names.HEADERS:
                 self.header = self._elements(node, tag)
             # A BizTalk map leaves an empty record where it had no data.

@@ -36,12 +36,15 @@ class _Source:
 
 
 def convert_edimap(edimap: Edimap, name: str) -> Conversion:
-    title, slots = edimap.title or name, edimap.slots
+    title, slots, notes = edimap.title or name, edimap.slots, list(edimap.notes)
     while len(slots) == 1 and slots[0].most == 1 and len(slots[0].slots) == 1:
         slots = slots[0].slots
     if len(slots) == 1 and slots[0].most != 1:
         # Each pass of a node that is the whole message stands alone, so it is a document.
-        title, slots = slots[0].name, _one_pass(slots[0])
+        top, slots = slots[0], _one_pass(slots[0])
+        title = top.name
+        if top.most:
+            notes.append(f"Each {title} is a document. For at most {top.most} a file, set `documents` on the batch.")
     writer = _MapWriter(edimap.delimiters)
     source = writer.source(title, slots, _MAP_VARIABLES)
     segments = writer.items(slots, source, optional=False)
@@ -57,12 +60,11 @@ def convert_edimap(edimap: Edimap, name: str) -> Conversion:
         "key": key,
         "segments": segments,
     }
-    notes = [
+    guess = (
         f"An edimap has no key, so `key: {key}` is a guess. Before the first run, set it to the columns that tell one "
-        f"row of {source.name} from every other, for good: that is how a document is sent only once.",
-        *edimap.notes,
-        *writer.notes,
-    ]
+        f"row of {source.name} from every other, for good: that is how a document is sent only once."
+    )
+    notes = [guess, *notes, *writer.notes]
     return Conversion({name: whole_schema(slots, "custom")}, {name: settings}, notes, writer.sources)
 
 
