@@ -8,11 +8,14 @@ from edibatch.biztalk.control import ControlMessage, control_messages
 from edibatch.biztalk.instances import documents
 from edibatch.biztalk.xmlfile import is_xml, parse
 from edibatch.core.documents import Chunk
+from edibatch.schema import Library
 
 __all__ = ["ControlMessage", "is_xml", "read_xml"]
 
 
-def read_xml(file: BinaryIO, name: str) -> list[ControlMessage] | Chunk:
+def read_xml(file: BinaryIO, name: str, schemas: Library | None = None) -> list[ControlMessage] | Chunk:
     """Raises InputError for a file that cannot be read. A fault in one document is among the chunk's problems."""
     root = parse(file, name)
-    return control_messages(root, name) if root.name.lower() == "controlmessage" else documents(root, name)
+    if root.name.lower() == "controlmessage":
+        return control_messages(root, name)
+    return documents(root, name, schemas or Library(None))

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 
 from edibatch.biztalk import names
 from edibatch.biztalk.layouts import segment_layouts
-from edibatch.biztalk.segments import SegmentReader
+from edibatch.biztalk.segments import SegmentReader, header_of
 from edibatch.biztalk.xmlfile import Node
 from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT, Chunk, Kind, Property
 from edibatch.core.problems import InputError, Problem
+from edibatch.schema import Library
 
 _ENVELOPE_HEADERS = ("ISA", "GS", "UNB", "UNG")
 _OTHER_ENVELOPE_SEGMENTS = ("GE", "IEA", "UNA", "UNE", "UNZ")
@@ -19,16 +20,16 @@ _ENVELOPE_FIELDS = 32
 """More than any envelope has with its components."""
 
 
-def documents(root: Node, name: str) -> Chunk:
+def documents(root: Node, name: str, schemas: Library) -> Chunk:
     found = list(_find(root, {}, name))
     if not found:
         raise _not_a_document(root, name)
-    layouts = cache(segment_layouts)
+    layouts = cache(partial(segment_layouts, schemas=schemas))
     keys, kinds, bodies, problems = [], [], [], {}
     for index, (node, named, envelope) in enumerate(found):
-        reader = SegmentReader(layouts(named), name)
+        kind = _kind(named, header_of(node), envelope)
+        reader = SegmentReader(layouts(kind._replace(header="")), name)
         reader.read(node)
-        kind = _kind(named, reader.header, envelope)
         faults = [*_faults(node, named, reader, name), *reader.problems]
         keys.append(f"{kind.type}-{_digest(node, envelope, index)}")
         kinds.append(kind)

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from edibatch.biztalk import names
 from edibatch.core.documents import Kind
+from edibatch.schema import Library, Segment
+
+_IMPLIED_DECIMAL = re.compile(r"N([0-9]?)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,19 +47,30 @@ _COMMON = {
 }
 
 
-def _layout(parts: Mapping[tuple[int, int], str]) -> SegmentLayout:
-    """From the id of each composite and the type of each other element and component."""
+def segment_layouts(kind: Kind, schemas: Library) -> dict[str, SegmentLayout]:
+    """By tag. What the document's schema says goes before what is common."""
+    entries = map(str.split, _COMMON[kind.standard].strip().replace("\n", "|").split("|"))
+    parts = {tag: {(at, 0): word for at, word in enumerate(words, 1)} for tag, *words in entries}
+    if schema := schemas.find(kind):
+        for segment in [*schema.segments.values(), *(slot.segment for slot, _ in schema.root.segments())]:
+            if segment:
+                parts.setdefault(segment.tag, {}).update((place, word) for place, word in _words(segment) if word)
+    return {tag: _layout(words) for tag, words in parts.items()}
+
+
+def _words(segment: Segment) -> Iterator[tuple[tuple[int, int], str]]:
+    for position, element in segment.elements.items():
+        yield (position, 0), getattr(element, "id", "") if element.components else element.type
+        yield from (((position, at), component.type) for at, component in element.components.items())
+
+
+def _layout(words: Mapping[tuple[int, int], str]) -> SegmentLayout:
+    """From the id of each composite, and the type of each other element and component."""
     composites: dict[str, list[int]] = {}
     decimals = {}
-    for place, word in parts.items():
-        if len(word) == 2 and word[0] == "N":
-            decimals[place] = int(word[1])
-        elif len(word) == 4:
-            composites.setdefault(word, []).append(place[0])
+    for place, word in sorted(words.items()):
+        if implied := _IMPLIED_DECIMAL.fullmatch(word):
+            decimals[place] = int(implied[1] or 0)
+        elif composite := names.composite_id(word):
+            composites.setdefault(composite[0], []).append(place[0])
     return SegmentLayout(composites, decimals)
-
-
-def segment_layouts(kind: Kind) -> dict[str, SegmentLayout]:
-    """By tag."""
-    entries = map(str.split, _COMMON[kind.standard].strip().replace("\n", "|").split("|"))
-    return {tag: _layout({(at, 0): word for at, word in enumerate(words, 1)}) for tag, *words in entries}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from edibatch.biztalk import names
 from edibatch.biztalk.layouts import SegmentLayout
@@ -103,6 +104,14 @@ class SegmentReader:
                 value=node.text.strip()[:80] or None,
             )
         )
+
+
+def header_of(document: Node) -> list[str]:
+    """The elements of ST or UNH. They choose the schema, so they are needed before the rest can be read."""
+    headers = [node for node in document.children if names.segment_tag(node.name) in names.HEADERS]
+    reader = SegmentReader({}, "")
+    reader.read(replace(document, children=headers[:1]))
+    return reader.header
 
 
 def _implied(text: str, decimals: int) -> str | None:

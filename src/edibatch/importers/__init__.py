@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edibatch.biztalk import xmlfile
-from edibatch.core.problems import InputError, Problem, UsageError
+from edibatch.core.documents import Kind
+from edibatch.core.problems import ConfigError, InputError, Problem, UsageError
+from edibatch.core.yamlfile import YamlFile
 from edibatch.importers.directory import convert_directory
 from edibatch.importers.edimap import read_edimap
 from edibatch.importers.files import safe_name, write_files
 from edibatch.importers.maps import convert_edimap
-from edibatch.importers.model import Conversion
+from edibatch.importers.model import Conversion, unusable
 from edibatch.importers.xsd import convert_xsd
 from edibatch.importers.yamltext import yaml_text
+from edibatch.schema import Library, SchemaSettings
 
 __all__ = ["Imported", "import_file"]
 
@@ -33,11 +36,12 @@ class Imported:
 
 def import_file(path: Path, root: Path, types: Collection[str] = ()) -> Imported:
     """Imports a BizTalk XSD, a UN directory zip or an edimap. Of a directory, `types` picks some messages."""
-    conversion = _convert(path, types)
+    conversion = _giving_way(_convert(path, types), Library(root / "schemas"))
     texts = {
         **{f"maps/{name}.yaml": yaml_text(data, wrap=False) for name, data in conversion.maps.items()},
         **{f"schemas/{name}.yaml": yaml_text(data, wrap=True) for name, data in conversion.schemas.items()},
     }
+    _check(texts, path.name)
     written = write_files(root, texts, path.name)
     unchanged = tuple(name for name in texts if name not in written)
     return Imported(tuple(written), unchanged, tuple(conversion.notes), _sources(conversion.sources))
@@ -62,6 +66,32 @@ def _convert(path: Path, types: Collection[str]) -> Conversion:
     return (
         convert_xsd(root, path.name, name) if root.name == "schema" else convert_edimap(read_edimap(root, path), name)
     )
+
+
+def _giving_way(conversion: Conversion, library: Library) -> Conversion:
+    """Two schemas for the same documents would stop every run, so the one that was there stays the default."""
+    schemas, notes = dict(conversion.schemas), list(conversion.notes)
+    for name, data in conversion.schemas.items():
+        there = library.find(Kind(data["standard"], data["type"], data["version"])) if "type" in data else None
+        if not there or there.built_in or there.name.lower() == name.lower():
+            continue
+        if there.version.upper().replace(":", "") == data["version"].replace(":", ""):
+            schemas[name] = {"default": False, **data}
+            notes.append(
+                f"{there.name} is for the same documents, so {name} applies only as a map's or partner's `schema`."
+            )
+    return replace(conversion, schemas=schemas, notes=notes)
+
+
+def _check(texts: Mapping[str, str], origin: str) -> None:
+    """A file can ask for what no schema can say, such as a least length above the most."""
+    try:
+        for name, text in texts.items():
+            file = YamlFile(text, name)
+            if name.startswith("schemas/"):
+                file.validate(SchemaSettings)
+    except ConfigError as error:
+        raise unusable(f"would not give a valid schema: {error.problems[0].message}", origin) from None
 
 
 def _sources(sources: Mapping[str, Sequence[str]]) -> str:
