@@ -174,4 +174,4 @@ def _timestamp(text: str) -> str:
 
 
 def _day(timestamp: str) -> str:
-    return f"CASE WHEN contains({timestamp}, 'T00:00:00') THEN left({timestamp}, 10) END"
+    return f"CASE WHEN regexp_matches({timestamp}, 'T00:00:00($|[+-])') THEN left({timestamp}, 10) END"

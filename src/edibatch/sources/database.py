@@ -131,7 +131,7 @@ def _url(request: Request) -> URL:
     except (ArgumentError, ValueError):
         url = None
     # An unescaped @ leaves the rest of the password in the host's name, which drivers repeat.
-    if url is None or "@" in f"{url.host}{url.database if url.host else ''}":
+    if url is None or re.search(r"://[^:/]*:[^@]*@.*@", request.settings.database or ""):
         remedy = "Write it as postgresql://user:password@host/name, with any @ in the password as %40."
         raise request.error("bad-database-url", "`database` is not a URL", remedy)
     return url.set(drivername=_DRIVERS.get(url.drivername, url.drivername))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal, InvalidOperation
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from edibatch.core import limits
+from edibatch.core.problems import suggestion
 from edibatch.sources.reading import Request, Rows
 from edibatch.sources.spool import Numbered, spool
 from edibatch.sources.tables import ID, PARENT, fold
@@ -47,8 +49,8 @@ def read_objects(data: Any, request: Request) -> Rows:
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(fields := dict(pairs)) < len(pairs):
-        names = [name for name, _ in pairs]
-        raise ValueError(f'an object has the field "{next(name for name in fields if names.count(name) > 1)}" twice')
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise ValueError(f'an object has the field "{name}" twice')
     return fields
 
 
@@ -104,6 +106,7 @@ class _Walk:
         request = self._request
         # A field may first appear late, so a sample of the records would not do.
         rows = spool(replace(request, sample=False), (), [name for _, name in self._slots], self._values(records))
+        self._check_arrays()
         own = self._seen[-1]
         present = own | set(map(fold, request.settings.types)) if own else set(self._wanted)
         columns = {}
@@ -114,7 +117,14 @@ class _Walk:
         if own:
             advice = "List a field that may be absent under `types`. If the rows are in a field, name it with `array`."
             request.select(header, advice=advice)
-        return replace(rows, header=header, columns=list(columns.values()))
+        return replace(rows, header=header, columns=list(columns.values()), sparse=True)
+
+    def _check_arrays(self) -> None:
+        """A misspelled `array` must not pass for records that have no children."""
+        for array, seen, parent in zip(self._arrays, self._seen, self._request.lineage, strict=False):
+            if seen and array not in seen and not parent.declared(array):
+                remedy = f"{suggestion(array, seen)} If it may be absent, list it under its parent's `types` as text."
+                raise self._request.error("missing-column", f"no record has the field `{array}`", remedy)
 
     def _values(self, records: Iterable[tuple[int, Any]]) -> Iterator[Numbered]:
         for count, (number, record) in enumerate(records):

@@ -6,7 +6,7 @@ from typing import Any
 
 from edibatch.sources.conversion import quoted
 from edibatch.sources.reading import SAMPLE_ROWS, RawColumn, Request, Rows
-from edibatch.sources.spool import read_csv
+from edibatch.sources.spool import FIRST_LINE, read_csv
 from edibatch.sources.tables import ColumnType
 
 _TYPES: dict[str, ColumnType] = {
@@ -38,9 +38,10 @@ def copy_out(connection: Any, query: str, request: Request) -> Rows:
         path = request.scratch_file()
         command = f"COPY (SELECT {', '.join(fields)} FROM ({query}) q {limit}) TO STDOUT (FORMAT csv)"
         with path.open("wb") as file, cursor.copy(command) as copy:
+            file.write(FIRST_LINE.encode())
             file.writelines(copy)
     columns = []
     for position, index in enumerate(indexes, 1):
         kind = _TYPES.get(kinds[index], "text")
         columns.append(RawColumn(header[index], f"f{position}", kind, plain=kind in ("text", "integer", "boolean")))
-    return Rows(read_csv(path, len(fields)), header, columns, blank="f0 = '1'")
+    return Rows(read_csv(path, len(fields), skip=1), header, columns, blank="f0 = '1'")

@@ -44,6 +44,8 @@ class Rows:
     """SQL for a row's number, or the first row's number if the others follow without a gap."""
     blank: str = "false"
     """SQL that is true for a blank row. Readers keep those only when blocks are wanted."""
+    sparse: bool = False
+    """Whether a column may be absent just because it has no values, as in JSON."""
 
 
 @dataclass(frozen=True, slots=True)

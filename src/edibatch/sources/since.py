@@ -7,6 +7,7 @@ of its rows, in a source with `since`, is at or past the last pass's mark less t
 from __future__ import annotations
 
 import hashlib
+import math
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -90,33 +91,35 @@ class Window:
         """Also finds the next mark."""
         request, query = self._requests[name], self.queries[name]
         column = self._column(name, request.settings.since or "")
-        # A mark says nothing of rows that another query, or another database, would have given.
-        identity = hashlib.sha256(f"{self._snapshot.identity}\n{query}\n{column}".encode()).hexdigest()[:16]
-        if (highest := self._highest(query, column, request)) is not None:
-            self.marks[name] = f"{identity} {highest}"
-        known, _, text = self._earlier.get(name, "").partition(" ")
-        if known != identity or highest is None or type(mark := _parsed(text)) is not type(highest):
+        if (highest := self._highest(query, column, request)) is None:
             return None
+        # A mark says nothing of another database, query or kind of column.
+        kind = type(highest).__name__, getattr(highest, "tzinfo", None) is None
+        identity = hashlib.sha256(repr((self._snapshot.identity, query, column, kind)).encode()).hexdigest()[:16]
+        self.marks[name] = f"{identity} {highest}"
+        known, _, text = self._earlier.get(name, "").partition(" ")
+        mark = _parsed(text) if known == identity else None
         # The highest value falls when the database has been restored from a backup.
-        compared, start = self._comparable(column, _less_overlap(min(mark, highest), request))
-        return f"SELECT * FROM ({query}) q WHERE {compared} >= {start} OR {compared} IS NULL"
+        start = _less_overlap(highest if mark is None else min(mark, highest), request)
+        compared, bound = self._comparable(column, start)
+        return None if mark is None else f"SELECT * FROM ({query}) q WHERE {compared} >= {bound} OR {compared} IS NULL"
 
     def _highest(self, query: str, column: str, request: Request) -> Mark | None:
-        value = self._snapshot.first_row(f"SELECT max({column}) FROM ({query}) q", request)[0]
-        if value is None or isinstance(mark := _as_mark(value, request), int):
-            return value and mark
+        highest = _as_mark(self._snapshot.first_row(f"SELECT max({column}) FROM ({query}) q", request)[0], request)
+        if not isinstance(highest, date):
+            return highest
         # One row dated years ahead would otherwise hide every change until then.
-        compared = f"datetime({column})" if self._snapshot.dialect == "sqlite" else column
+        compared, _ = self._comparable(column, highest)
         sql = f"SELECT max({compared}) FROM ({query}) q WHERE {compared} <= CURRENT_TIMESTAMP"
-        value = self._snapshot.first_row(sql, request)[0]
-        return value and _as_mark(value, request)
+        return _as_mark(self._snapshot.first_row(sql, request)[0], request)
 
     def _comparable(self, column: str, start: Mark) -> tuple[str, str]:
         if isinstance(start, int):
             return column, str(start)
         text = start.isoformat(timespec="seconds") if isinstance(start, datetime) else start.isoformat()
         if self._snapshot.dialect == "sqlite":
-            return f"datetime({column})", f"datetime('{text}')"
+            function = "datetime" if isinstance(start, datetime) else "date"
+            return f"{function}({column})", f"{function}('{text}')"
         return column, f"'{text}'"
 
     def _header(self, name: str) -> list[str]:
@@ -139,15 +142,15 @@ def _parsed(text: str) -> Mark:
     return date.fromisoformat(text) if len(text) == len("2027-01-04") else datetime.fromisoformat(text)
 
 
-def _as_mark(value: Any, request: Request) -> Mark:
+def _as_mark(value: Any, request: Request) -> Mark | None:
     if isinstance(value, int | float | Decimal):
         return int(value)
-    if isinstance(value, date):
+    if value is None or isinstance(value, date):
         return value
     try:
         # SQLite keeps times as text. Digits in text would be compared as text, 9 after 10.
         if isinstance(value, str) and "-" in value[1:]:
-            return datetime.fromisoformat(value)
+            return _parsed(value)
     except ValueError:
         pass
     message = f"`since` needs a column of times or numbers, and `{request.settings.since}` holds neither"
@@ -156,12 +159,15 @@ def _as_mark(value: Any, request: Request) -> Mark:
 
 def _less_overlap(mark: Mark, request: Request) -> Mark:
     overlap = request.settings.overlap
-    if isinstance(mark, int) and not isinstance(overlap, timedelta):
-        return mark - (_NUMBER_OVERLAP if overlap is None else overlap)
-    if isinstance(mark, date) and (overlap == 0 or not isinstance(overlap, int)):
-        span = overlap if isinstance(overlap, timedelta) else _TIME_OVERLAP if overlap is None else timedelta()
-        if not isinstance(mark, datetime):
-            span = timedelta(days=-(-span // timedelta(days=1)))
+    if overlap is None:
+        overlap = _NUMBER_OVERLAP if isinstance(mark, int) else _TIME_OVERLAP
+    if not overlap:
+        return mark
+    if isinstance(mark, int) and isinstance(overlap, int):
+        return mark - overlap
+    if isinstance(mark, date) and isinstance(overlap, timedelta):
+        # A column of dates can only go back by whole days.
+        span = overlap if isinstance(mark, datetime) else timedelta(days=math.ceil(overlap / timedelta(days=1)))
         return mark - span if mark.toordinal() > span.days + 1 else mark.min
     example = "a count, as in 1000" if isinstance(mark, int) else "a length of time, as in 2h"
     raise request.error("bad-since", f"`overlap` does not fit `{request.settings.since}`", f"Give {example}.")

@@ -19,6 +19,9 @@ from edibatch.sources.tables import ColumnType
 
 BATCH_ROWS = 2000
 
+FIRST_LINE = "rows\n"
+"""DuckDB takes a file's first line break for the kind that ends its rows, even one within quotes."""
+
 Numbered = tuple[int | None, Sequence[Any]]
 """A row's number and its wanted values. A blank row has no number."""
 
@@ -130,7 +133,8 @@ def spool(
         kept = islice(kept, SAMPLE_ROWS)
     path = request.scratch_file()
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
+        file.write(FIRST_LINE)
+        writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
         while batch := list(islice(kept, BATCH_ROWS)):
             numbers, values = zip(*batch, strict=True)
             texts = map(Cells.texts, cells, zip(*values, strict=True))
@@ -140,4 +144,4 @@ def spool(
                 row = int(error.object.split('"')[1])
                 raise request.error("encoding", "holds half of a Unicode character", "Correct the row.", row) from None
     columns = [cells[index].column(name, f"f{index + 1}", as_text=as_text) for index, name in enumerate(names)]
-    return Rows(read_csv(path, len(names) + 1), header, columns, "CAST(f0 AS BIGINT)", "f0 IS NULL")
+    return Rows(read_csv(path, len(names) + 1, skip=1), header, columns, "CAST(f0 AS BIGINT)", "f0 IS NULL")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 from duckdb import DuckDBPyConnection
@@ -48,6 +48,7 @@ class Store:
         self._created: set[str] = set()
         self._row = ROW
         self._count = 0
+        self._found_in: dict[str, set[str]] = {}
 
     def append(self, rows: Rows, label: str, *, expected: int | None = None) -> bool:
         """Adds one file's rows. If there are not as many as `expected`, adds none and says so."""
@@ -65,10 +66,16 @@ class Store:
             return False
         self._created |= names
         self._count += added
+        if not rows.sparse:
+            self._found_in[label] = {fold(column.name) for column in rows.columns}
         self._header |= {fold(name): name.strip() for name in rows.header if name.strip()}
         return True
 
     def finish(self, *, ordered: bool = True) -> Table:
+        for label, found in self._found_in.items():
+            if absent := [stored.name for name, stored in self._columns.items() if name not in found]:
+                message = f"has no column `{absent[0]}`, which other files of {self._request.label} have"
+                raise replace(self._request, label=label).error("missing-column", message, "Export it again.")
         columns = tuple(map(self._column, self._columns.values()))
         shown = [f"rowid AS {ORDINAL}", f"CAST({self._row} AS BIGINT) AS {ROW}", *sorted(self._created - {ROW})]
         self._execute(f"CREATE VIEW {self.view} AS SELECT {', '.join(shown)} FROM {self._table}")

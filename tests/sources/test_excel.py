@@ -1,0 +1,90 @@
+import io
+from datetime import date, datetime, time
+
+import openpyxl
+import pytest
+from support.sources import refusal
+
+from edibatch.sources import BLOCK, ROW, Wanted
+
+
+def workbook(**sheets):
+    """A cell is a value, or a value and its number format."""
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for number, row in enumerate(rows, 1):
+            for column, cell in enumerate(row, 1):
+                value, form = cell if isinstance(cell, tuple) else (cell, None)
+                written = sheet.cell(number, column, value)
+                written.number_format = form or written.number_format
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def read(sources, rows, columns, **settings):
+    return sources.read(workbook(Orders=rows), columns, file="rows.xlsx", **settings)
+
+
+def test_cells_are_read_as_the_user_sees_them(sources):
+    cases = [
+        ((1040, "00000"), "01040"),
+        ((10401234, r"00000\-0000"), "01040-1234"),
+        ((12345678905, "000000000000"), "012345678905"),
+        ((1234567, "00000"), "1234567"),
+        ((9.9, "0.00"), "9.90"),
+        ((1234.5, '"$"#,##0.00_);[Red]\\("$"#,##0.00\\)'), "1234.50"),
+        ((1.005, "0.00"), "1.005"),
+        ((0.19, "0.00%"), "0.19"),
+        (0.1 + 0.2, "0.3"),
+        (12.0, "12"),
+        (1e-7, "0.0000001"),
+        (400000000017, "400000000017"),
+        ("007", "007"),
+        (True, "true"),
+        (date(2027, 3, 4), "2027-03-04"),
+        ((datetime(2027, 3, 4), "mm/dd/yyyy"), "2027-03-04"),  # noqa: DTZ001
+        (datetime(2027, 3, 4, 23, 30), "2027-03-04T23:30:00"),  # noqa: DTZ001
+        (time(9, 5), "09:05:00"),
+        ("two_x000D_\nlines", "two\r\nlines"),
+        ((None, "0.00"), None),
+    ]
+    loaded = read(sources, [["id", "value"], *([1, cell] for cell, _ in cases)], "id value")
+    assert loaded.values("value") == [shown for _, shown in cases]
+    assert loaded.misfits("value") is None
+
+
+def test_a_cell_with_no_usable_value_is_set_aside(sources):
+    loaded = read(sources, [["value"], ["#N/A"], [614141000000001234], ["=1+1"], [5]], "value")
+    assert loaded.values("value") == [None, None, None, "5"]
+    error, rounded, formula, _ = loaded.misfits("value")
+    assert error == "#N/A"
+    assert "only 15 digits" in rounded
+    assert "never calculated" in formula
+
+
+def test_titles_margins_and_empty_rows_are_passed_over(sources):
+    rows = [["Orders"], [], [None, " ID ", "Qty"], [None, "A", 1], [], [None, "B"]]
+    assert read(sources, rows, "id qty").select("id", "qty", ROW) == [("A", "1", 4), ("B", None, 6)]
+    assert read(sources, rows, Wanted(["id"], blocks=True)).values(BLOCK) == [1, 2]
+
+
+def test_true_dates_and_numbers_mix_with_those_typed_as_text(sources):
+    rows = [["day", "qty"], [date(2027, 3, 4), 1.234], ["05.03.2027", "1.234"]]
+    loaded = read(sources, rows, "day qty", decimal=",", types={"day": "date %d.%m.%Y", "qty": "decimal"})
+    assert loaded.select("day", "qty") == [("2027-03-04", "1.234"), ("2027-03-05", "1234")]
+
+
+def test_the_sheet_is_the_one_with_the_columns_unless_two_have_them(sources):
+    sheets = {"Empty": [], "Notes": [["Read me"]], "January": [["id"], ["A"]]}
+    assert sources.read(workbook(**sheets), "id", file="rows.xlsx").values("id") == ["A"]
+    content = workbook(**sheets, February=[["id"], ["B"]])
+    assert refusal(sources.read, content, "id", file="rows.xlsx").code == "ambiguous-sheet"
+    assert sources.read(content, "id", file="rows.xlsx", sheet="february").values("id") == ["B"]
+    assert refusal(sources.read, content, "id", file="rows.xlsx", sheet="Febuary").remedy == "Did you mean February?"
+
+
+@pytest.mark.parametrize("content", [b"", b"id\n1\n", workbook(Orders=[["id"]])[:-200]], ids=["empty", "text", "cut"])
+def test_what_is_no_workbook_is_refused(sources, content):
+    assert refusal(sources.read, content, "id", file="rows.xlsx").code == "unreadable"
