@@ -172,10 +172,13 @@ class SegmentSettings(Settings):
     elements: Parts | None = None
     """A list, or by position (`03` or `BEG03`). Without this key, any elements pass."""
     rules: Rules | None = None
-    """Relations between its elements: P (paired), R (required), E (exclusion), C (conditional) or L (list)."""
+    """Relations between its elements: P (paired), R (required), E (exclusion), C (conditional) or L (list).
+
+    They add to the rules beneath, unless the list is empty.
+    """
 
 
-class ChangeSettings(SegmentSettings):
+class PlaceSettings(SegmentSettings):
     """What can be said of one place in the structure. `elements` and `rules` are laid over the segment's definition."""
 
     usage: Usage | None = None
@@ -188,7 +191,14 @@ class ChangeSettings(SegmentSettings):
     """A loop's segments and loops, in order. The first one starts each pass."""
 
 
-class SlotSettings(ChangeSettings):
+class ChangeSettings(PlaceSettings):
+    """A change to one place in the extended structure. In short: `required`, `unused` or `M 3`."""
+
+    after: str | None = None
+    """Adds the segment or loop, which the extended schema does not have there, after this neighbour."""
+
+
+class SlotSettings(PlaceSettings):
     """A place for a segment or a loop. In short, for a segment: `BEG M`, `REF O 12` or `DTM*002 M`."""
 
     segment: str | None = None
@@ -213,8 +223,8 @@ class SlotSettings(ChangeSettings):
         return self
 
 
-class SchemaSettings(Settings):
-    """One file in schemas/. With neither `structure` nor `extends`, it only holds definitions for other files."""
+class HeadingSettings(Settings):
+    """The keys that say which documents a schema is for."""
 
     name: str | None = None
     """What maps, partners and other files call it. Default: its path in schemas/ without .yaml, as d96a/ORDERS."""
@@ -228,6 +238,11 @@ class SchemaSettings(Settings):
     """The schema that this one is laid over. It gives whatever is not set here."""
     default: bool | None = None
     """Whether it applies to every document it fits, though nothing names it. Default: true, unless it extends."""
+
+
+class SchemaSettings(HeadingSettings):
+    """One file in schemas/. With neither `structure` nor `extends`, it only holds definitions for other files."""
+
     open: bool | None = None
     """Lets segments, elements and components that the schema does not mention pass. Default false."""
     definitions: OneOrMany[str] = ()
@@ -239,7 +254,7 @@ class SchemaSettings(Settings):
     structure: Structure | None = None
     """The document's segments and loops in order, without ST and SE or UNH and UNT."""
     change: dict[str, Annotated[ChangeSettings, BeforeValidator(_short_change)]] = Field(default_factory=dict)
-    """Changes to the extended structure, by path: `CUR`, `PO1/PID`, or with a qualifier, `N1*ST/N4`."""
+    """Changes to the extended structure, by path: `CUR`, `PO1/PID`, `N1*ST/N4`, or `TAX#2` for the second TAX."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:

@@ -1,0 +1,148 @@
+"""Passes good documents quickly, with one regular expression for the whole document.
+
+A full schema would give an expression that takes seconds to compile and spends its time trying segments that nobody
+sends. So the expression is the schema cut down to what the walker has seen in good documents: the slots they used, and
+the elements they filled. It passes nothing that the walker would not. What it does not pass goes to the walker, and
+if that is good too, the next expression covers it.
+
+Groups are atomic, as the walker's choices are final. Possessive groups would say the same, but Python 3.11.2 gets
+them wrong.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from edibatch.core import limits
+from edibatch.schema.model import Schema, Segment, Slot
+from edibatch.schema.segment_patterns import Presence, SegmentPatterns, count, value_is
+from edibatch.schema.settings import MANY
+from edibatch.schema.standards import STANDARDS
+from edibatch.schema.totals import Totals
+from edibatch.schema.walker import Step
+
+_REST = r"(?=[\x01\x04])[^\x04]*+\x04"
+_NOT_EMPTY = r"(?!\Z)"
+
+
+class Seen:
+    """What good documents have held."""
+
+    def __init__(self) -> None:
+        self.slots: dict[Slot | str, Presence] = {}
+        """A segment that an open schema does not know is here by its tag."""
+        self.tags: set[str] = set()
+        self.forms: set[str] = set()
+        """The codes that gave the form of a date."""
+        self.changes = 0
+
+    def add(self, schema: Schema, steps: Iterable[Step]) -> None:
+        for tag, slot, present, form in steps:
+            if slot is None and (tag in schema.places or len(self.tags) > limits.SCHEMA_ELEMENTS):
+                continue
+            before = self.slots.get(slot or tag)
+            after = Presence(before.always & present, before.ever | present) if before else Presence(present, present)
+            if after != before or form not in self.forms:
+                self.slots[slot or tag] = after
+                self.tags.add(tag)
+                self.forms.add(form)
+                self.changes += 1
+
+
+def compile_test(schema: Schema, totals: Totals, seen: Seen) -> Callable[[str], object]:
+    """A function that is true only for a body without faults."""
+    matches = re.compile(_Expression(schema, seen).document()).fullmatch
+    match [total.passes for total in totals.concerning(seen.tags)]:
+        case []:
+            return matches
+        case [only]:
+            return lambda body: matches(body) and only(body)
+        case several:
+            return lambda body: matches(body) and all(passes(body) for passes in several)
+
+
+class _Expression:
+    def __init__(self, schema: Schema, seen: Seen) -> None:
+        self._schema, self._seen = schema, seen
+        self._patterns = SegmentPatterns(STANDARDS[schema.standard], open=schema.open)
+        self._unknown = [tag for tag in seen.slots if isinstance(tag, str)]
+        self._past_unknown = _any_number(re.escape(tag) + _REST for tag in self._unknown)
+
+    def document(self) -> str:
+        structure = self._past_unknown + self._pass(self._schema.root, outline=False)
+        if not self._unknown:
+            return _NOT_EMPTY + structure
+        # Unknown segments may stand anywhere. To check them once, the whole document is read a second time.
+        checked = [self._segment(tag, self._schema.segments.get(tag), tag) for tag in self._unknown]
+        known = [re.escape(tag) + _REST for tag in sorted(self._seen.tags) if tag in self._schema.places]
+        return _NOT_EMPTY + (rf"(?={structure}\Z)" if self._schema.places else "") + _any_number([*known, *checked])
+
+    def _segment(self, tag: str, segment: Segment | None, key: Slot | str, qualifier: str = "") -> str:
+        return (
+            re.escape(tag) + qualifier + self._patterns.content(tag, segment, self._seen.slots[key], self._seen.forms)
+        )
+
+    def _pass(self, loop: Slot, *, outline: bool) -> str:
+        """An `outline` follows the same segments as the full expression, but checks nothing in them."""
+        return "".join(
+            self._single(run[0], outline=outline) if len(run) == 1 else self._any_order(run, outline=outline)
+            for run in loop.runs
+        )
+
+    def _used(self, slot: Slot) -> bool:
+        return slot.usage != "unused" and (slot in self._seen.slots or any(map(self._used, slot.slots)))
+
+    def _head(self, slot: Slot) -> str:
+        """Matches if the next segment has the tag and qualifier for the slot. Empty if no segment that passes can."""
+        return "|".join(
+            re.escape(start.label)
+            + (value_is(start.qualifier_at, start.qualifiers) if start.qualifiers else r"[\x01\x04]")
+            for start in slot.starts
+            if start.label in self._seen.tags
+        )
+
+    def _once(self, slot: Slot, *, outline: bool) -> str:
+        if not slot.segment:
+            entry = "" if slot.slots[0].least and len(slot.runs[0]) == 1 else f"(?={self._head(slot)})"
+            return entry + self._pass(slot, outline=outline)
+        qualifier = f"(?={value_is(slot.qualifier_at, slot.qualifiers)})" if slot.qualifiers else ""
+        if outline:
+            return re.escape(slot.label) + qualifier + _REST + self._past_unknown
+        return self._segment(slot.label, slot.segment, slot, qualifier) + self._past_unknown
+
+    def _single(self, slot: Slot, *, outline: bool) -> str:
+        head = self._head(slot)
+        # A segment that the walker would put here must not get past this slot, to be taken by a later one.
+        not_next = f"(?!{head})" if head else ""
+        if not self._used(slot):
+            return "(?!)" if slot.least else not_next
+        once = self._once(slot, outline=outline)
+        if slot.repeat == 1:
+            return f"(?>{once})" if slot.least else f"(?>{once}|{not_next})"
+        return f"(?>(?>{once}){count(slot.least, slot.repeat)}){not_next}"
+
+    def _any_order(self, run: Sequence[Slot], *, outline: bool) -> str:
+        if any(slot.least and not self._used(slot) for slot in run):
+            return "(?!)"
+        heads = {slot: head for slot in run if (head := self._head(slot))}
+        qualified = "|".join(head for slot, head in heads.items() if slot.starts[0].qualifiers)
+
+        def once(slot: Slot, outline: bool) -> str:
+            leftover = f"(?!{qualified})" if qualified and not slot.starts[0].qualifiers else ""
+            return leftover + self._once(slot, outline=outline)
+
+        used = [slot for slot in run if self._used(slot)]
+        counted = ""
+        for slot in () if outline else used:
+            others = _any_number(once(other, True) for other in used if other is not slot)
+            up_to_next = f"(?>{others}{once(slot, True)})"
+            counted += f"(?={up_to_next}{count(slot.least, slot.least)})" if slot.least else ""
+            counted += f"(?!{up_to_next}{count(slot.repeat + 1, slot.repeat + 1)})" if slot.repeat < MANY else ""
+        not_next = f"(?!{'|'.join(heads.values())})" if heads else ""
+        return counted + _any_number(once(slot, outline) for slot in used) + not_next
+
+
+def _any_number(alternatives: Iterable[str]) -> str:
+    joined = "|".join(alternatives)
+    return f"(?>(?>{joined})*)" if joined else ""
