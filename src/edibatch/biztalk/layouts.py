@@ -60,7 +60,7 @@ def segment_layouts(kind: Kind, schemas: Library) -> dict[str, SegmentLayout]:
 
 def _words(segment: Segment) -> Iterator[tuple[tuple[int, int], str]]:
     for position, element in segment.elements.items():
-        yield (position, 0), getattr(element, "id", "") if element.components else element.type
+        yield (position, 0), element.id if names.composite_id(element.id) else element.type
         yield from (((position, at), component.type) for at, component in element.components.items())
 
 

@@ -21,7 +21,8 @@ _ENTRY = re.compile(r"^[─-]{20,}[ \r]*$", re.MULTILINE)
 _SEGMENT_TITLE = re.compile(rf"^{_MARKS}{{3,8}}([A-Z]{{3}}) {{2,8}}(\S.*)", re.MULTILINE)
 _ELEMENT_TITLE = re.compile(rf"^{_MARKS}{{0,8}}(\d{{4}})  ", re.MULTILINE)
 _CODE = re.compile(rf"^{_MARKS}{{2}} {{0,7}}([0-9A-Z]{{1,17}}) +\S", re.MULTILINE)
-_OUTSIDE_CODES = re.compile(r"Note:.{0,400}?(?:Recommend|ISO|[Cc]ode)", re.DOTALL)
+_OUTSIDE_CODES = re.compile(r"Recommendation|ISO|provided by")
+_BORROWED_CODES = re.compile(r"[Cc]ode set (?:of|from data element) ([0-9]{4})")
 _PART_START = re.compile(rf"(\d{{3}})?{_MARKS}{{1,8}}([C\d]\d{{3}}) ")
 _PART = re.compile(r"(.*?) ([MC])(?: (\d{1,5}))?(?: (an|a|n)(\.\.)?(\d{1,5}))?")
 _ROW_START = re.compile(rf"\d{{4,5}}{_MARKS}{{1,9}}(?:([A-Z]{{3}}) |[─-]+ ?Segment [Gg]roup +(\d{{1,4}}))")
@@ -92,12 +93,18 @@ def _entries(text: str, title: re.Pattern[str]) -> Iterator[tuple[re.Match[str],
 
 def _code_lists(code_lists: str, elements: str) -> dict[str, tuple[str, ...]]:
     """Where an element's note sends the reader to a list kept elsewhere, the directory's few codes are not all."""
-    open_ended = {title[1] for title, entry in _entries(elements, _ELEMENT_TITLE) if _OUTSIDE_CODES.search(entry)}
-    return {
-        title[1]: tuple(dict.fromkeys(_CODE.findall(entry.partition("Repr:")[2])))
-        for title, entry in _entries(code_lists, _ELEMENT_TITLE)
-        if title[1] not in open_ended
+    codes = {
+        title[1]: _CODE.findall(entry.partition("Repr:")[2]) for title, entry in _entries(code_lists, _ELEMENT_TITLE)
     }
+    notes = {
+        title[1]: " ".join(entry.partition("Note:")[2].split()) for title, entry in _entries(elements, _ELEMENT_TITLE)
+    }
+    lists = {}
+    for element, own in codes.items():
+        if not _OUTSIDE_CODES.search(note := notes.get(element, "")):
+            borrowed = _BORROWED_CODES.search(note)
+            lists[element] = tuple(dict.fromkeys(own + (codes.get(borrowed[1], []) if borrowed else [])))
+    return lists
 
 
 def _segments(text: str, codes: Mapping[str, tuple[str, ...]], budget: Budget) -> Iterator[Segment]:
