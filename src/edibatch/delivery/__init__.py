@@ -1,13 +1,16 @@
 """Takes sealed interchanges to their ports, in order and once, and keeps the record of it."""
 
+from edibatch.delivery.alarms import Alarm, send_alarms
 from edibatch.delivery.courier import Courier, DeliveryReport
 from edibatch.delivery.lane import Delivered
 from edibatch.delivery.reassigning import reassign
+from edibatch.delivery.receipts import receive_receipt
 from edibatch.delivery.records import Delivery, KeptReceipt, Undelivered, history, undelivered
 from edibatch.delivery.repairs import purge, redeliver, settle
 from edibatch.ports import AlarmSettings
 
 __all__ = [
+    "Alarm",
     "AlarmSettings",
     "Courier",
     "Delivered",
@@ -18,7 +21,9 @@ __all__ = [
     "history",
     "purge",
     "reassign",
+    "receive_receipt",
     "redeliver",
+    "send_alarms",
     "settle",
     "undelivered",
 ]

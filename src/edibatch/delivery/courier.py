@@ -96,25 +96,27 @@ class Courier:
                     continue
                 resting = lane in self._troubled and time.monotonic() < self._troubled[lane][0]
                 if ignore_backoff or (is_due(head, now) and not resting):
-                    self._running[lane] = self._submit(lane, head, patient)
+                    self._running[lane] = self._submit(lane, head, patient, ignore_backoff)
         return heads
 
-    def _submit(self, lane: Lane, head: Row[Any], patient: bool) -> Future[bool]:
+    def _submit(self, lane: Lane, head: Row[Any], patient: bool, ignore_backoff: bool) -> Future[bool]:
         settings = self._ports[lane.port]
         local = settings.address.transport == "folder" and in_workspace(settings.destination, self._root)
         room = self._room["failing" if head.failures else "local" if local else "remote"]
         worker = LaneWorker(self._journal, lane, settings, self._root, self._clock, self._delivered.extend)
-        return self._workers.submit("" if local else settings.destination, partial(self._work, worker, room, patient))
+        work = partial(self._work, worker, room, patient, ignore_backoff)
+        return self._workers.submit("" if local else settings.destination, work)
 
-    def _work(self, worker: LaneWorker, room: threading.Semaphore, patient: bool) -> bool:
+    def _work(self, worker: LaneWorker, room: threading.Semaphore, patient: bool, ignore_backoff: bool) -> bool:
         """False if a delivery was tried and did not go."""
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while not self._closing.is_set():
             with room, self._ledger.lock(f"port {worker.lane.partner_id} {worker.lane.port}", wait=False) as had:
                 try:
                     if had:
-                        return worker.drain(self._closing.is_set)
+                        return worker.drain(self._closing.is_set, ignore_backoff=ignore_backoff)
                 except Overtaken:
+                    ignore_backoff = False  # Whoever overtook has made the one attempt that was asked for.
                     continue
             if not patient:
                 break

@@ -18,7 +18,7 @@ from zstandard import ZstdError
 
 from edibatch.core.problems import LedgerError, Problem
 from edibatch.delivery.journal import Journal, Lane
-from edibatch.delivery.states import Change, arrived, backoff
+from edibatch.delivery.states import Change, arrived, failed, is_due
 from edibatch.ledger.contents import decompress
 from edibatch.ports import PortSettings, open_port
 from edibatch.ports.folder import folder_port
@@ -49,22 +49,19 @@ class LaneWorker:
     clock: Callable[[], datetime]
     report: Callable[[list[Delivered]], None]
 
-    def drain(self, stopping: Callable[[], bool]) -> bool:
+    def drain(self, stopping: Callable[[], bool], *, ignore_backoff: bool) -> bool:
         """Goes on until the lane is empty, which returns True, or one delivery does not go."""
+        used_before = partial(self.journal.has_delivered_to, self.settings.destination)
         try:
-            port = open_port(
-                self.settings, self.root, partial(self.journal.has_delivered_to, self.settings.destination)
-            )
+            port = open_port(self.settings, self.root, used_before)
         except Failure as failure:
-            rows, _, _ = self.journal.next_round(self.lane, 1)
-            self._record([self._failed(row, row.turn, row.state, failure) for row in rows if row.state != "in_doubt"])
-            return False
+            port = _BrokenPort(failure.problem)
         with closing(port):
             while not stopping():
                 rows, stored, more = self.journal.next_round(self.lane, port.round_size)
                 if not rows:
                     return True
-                if rows[0].state == "in_doubt":
+                if rows[0].state == "in_doubt" or not (ignore_backoff or is_due(rows[0], self.clock())):
                     return False
                 parcels = [self._parcel(row, stored.get(row.interchange_id)) for row in rows]
                 send = self._send if rows[0].state == "pending" else self._resume
@@ -154,17 +151,7 @@ class LaneWorker:
         return Change(row.id, turn, values, receipt=result.receipt)
 
     def _failed(self, row: Row[Any], turn: int, state: str, failure: Failure) -> Change:
-        now = self.clock()
-        wait = backoff(row.failures + 1, self.settings.retry_after, self.settings.retry_max)
-        values = {
-            "state": state,
-            "failures": row.failures + 1,
-            "problem": failure.problem.as_dict(),
-            "attempted_at": now,
-            "next_attempt_at": None if state == "in_doubt" else now + wait,
-        }
-        if state == "pending":
-            values["attempt"] = None
+        values = failed(row, state, failure.problem, self.settings, self.clock())
         return Change(row.id, turn, values, receipt=failure.receipt)
 
     def _record(self, changes: Sequence[Change]) -> None:
@@ -192,6 +179,19 @@ class LaneWorker:
         key = hashlib.sha256(f"{self.journal.ledger_id} {row.id} {row.sealed_at}".encode()).hexdigest()[:32]
         request = self.journal.request(row.id) if self.settings.as2 else None
         return Parcel(row.id, row.name, row.standard, key, partial(_unpack, stored), row.again, request)
+
+
+class _BrokenPort(Port):
+    """Stands in for one that could not be opened, so that the reason is recorded like any other."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+
+    def stage(self, attempt: str, parcels: Sequence[Parcel]) -> Sequence[Parcel]:
+        raise Refused(self._problem)
+
+    def publish(self, attempt: str, parcels: Sequence[Parcel], *, resumed: bool) -> Sequence[Arrival]:
+        raise Refused(self._problem)
 
 
 def _unpack(stored: bytes | None) -> bytes:

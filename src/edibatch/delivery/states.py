@@ -22,6 +22,7 @@ from edibatch.core.problems import Problem
 from edibatch.ledger import tables
 from edibatch.ledger.sql import among
 from edibatch.ledger.tables import deliveries, interchanges, receipts, requests
+from edibatch.ports import PortSettings
 from edibatch.ports.protocol import Receipt, Request
 
 FINISHED = ("delivered", "dropped")
@@ -48,6 +49,18 @@ def arrived(now: datetime) -> dict[str, Any]:
     return {"state": "delivered", "delivered_at": now, "attempt": None, "problem": None, "next_attempt_at": None}
 
 
+def failed(row: Row[Any], state: str, problem: Problem, settings: PortSettings, now: datetime) -> dict[str, Any]:
+    wait = backoff(row.failures + 1, settings.retry_after, settings.retry_max)
+    values = {
+        "state": state,
+        "failures": row.failures + 1,
+        "problem": problem.as_dict(),
+        "attempted_at": now,
+        "next_attempt_at": None if state == "in_doubt" else now + wait,
+    }
+    return {**values, "attempt": None} if state == "pending" else values
+
+
 def apply(connection: Connection, changes: Sequence[Change], now: datetime) -> None:
     """The caller has seen, in this transaction, that each is still at its turn."""
     alike: dict[tuple[str, ...], list[dict[str, Any]]] = {}
@@ -69,7 +82,7 @@ def keep_receipt(connection: Connection, delivery_id: int, receipt: Receipt, now
     same = exists().where(
         receipts.c.delivery_id == delivery_id,
         receipts.c.message_id == receipt.message_id,
-        receipts.c.content == receipt.content,
+        receipts.c.disposition == receipt.disposition,
     )
     if not connection.scalar(select(same)):
         connection.execute(insert(receipts), {"delivery_id": delivery_id, "received_at": now, **asdict(receipt)})

@@ -291,6 +291,7 @@ alarms = _table(
     _required("failures", Integer, 0),
     Column("problem", _Json),
     Column("attempted_at", Instant),
+    Column("next_attempt_at", Instant),
     Column("reported_at", Instant),
     Index("alarms_key", "kind", "key", unique=True),
     _partial("alarms_unreported", "reported_at is null", "id"),

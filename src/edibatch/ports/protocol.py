@@ -108,3 +108,18 @@ def name_taken(location: str) -> Refused:
 def in_doubt(cause: str) -> InDoubt:
     remedy = "Ask the partner whether it arrived, and give the answer to `edibatch settle`."
     return InDoubt(Problem("in-doubt", f"it may or may not have arrived: {cause}", remedy))
+
+
+def unreachable(label: str, cause: str) -> Problem:
+    remedy = "Nothing is lost, and it will be tried again. If this lasts, check the address and ask the partner."
+    return Problem("unreachable", f"the connection to {label} failed: {quoted(cause)}", remedy)
+
+
+def quoted(text: str) -> str:
+    """A server's words, made fit for one line of a log."""
+    return "".join(character if character.isprintable() else " " for character in " ".join(text.split())[:200])
+
+
+def media_type(standard: str) -> str:
+    """As RFC 1767 names them."""
+    return {"x12": "application/edi-x12", "edifact": "application/edifact"}.get(standard, "application/octet-stream")

@@ -1,0 +1,1 @@
+"""AS2 (RFC 4130), with compression (RFC 5402)."""

@@ -1,0 +1,51 @@
+"""An AS2 partner. A message is made once and stored, so that the partner can know a retry by its Message-ID."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from edibatch.ports.as2.keys import our_signer, partner_certificates
+from edibatch.ports.as2.message import Agreement
+from edibatch.ports.as2.receipt import read_notification
+from edibatch.ports.http import content_headers
+from edibatch.ports.protocol import Arrival, Parcel, Port, in_doubt
+from edibatch.ports.settings import PortSettings
+from edibatch.ports.transport_settings import As2Settings
+from edibatch.ports.web import Poster
+
+
+class As2Port(Port):
+    def __init__(self, settings: PortSettings, as2: As2Settings, root: Path) -> None:
+        self._settings = settings
+        self._agreement = Agreement(as2, our_signer(as2, root), partner_certificates(as2, root))
+        self._poster = Poster(settings.address, settings, settings.timeout, root, settings.destination)
+
+    def stage(self, attempt: str, parcels: Sequence[Parcel]) -> Sequence[Parcel]:
+        """The partner is known not to have it here, so a message made under settings since corrected is replaced."""
+        (parcel,) = parcels
+        headers = content_headers(parcel, self._settings)
+        if parcel.request and parcel.request.basis == self._agreement.basis(headers):
+            return parcels
+        return [replace(parcel, request=self._agreement.message(headers, parcel.read()))]
+
+    def publish(self, attempt: str, parcels: Sequence[Parcel], *, resumed: bool) -> Sequence[Arrival]:
+        request, location = parcels[0].request, self._settings.destination
+        if request is None:
+            raise in_doubt("its stored message is gone, and a new one would not be known for a retry")
+        answer = self._poster.post(request.headers, request.body)
+        # What the stored message asked for is what the partner answers, whatever the settings say by now.
+        if "Disposition-Notification-To" not in request.headers:
+            return [Arrival(location)]
+        if "Receipt-Delivery-Option" in request.headers:
+            return [Arrival(location, awaits_receipt=True)]
+        notification = read_notification(answer.headers, answer.body)
+        required = (
+            "Disposition-Notification-Options" in request.headers and self._agreement.settings.receipt == "signed"
+        )
+        signed = notification.authenticate(self._agreement.partner, required=required)
+        return [Arrival(location, notification.accept(request.message_id, request.digest, signed=signed))]
+
+    def close(self) -> None:
+        self._poster.close()
