@@ -64,6 +64,21 @@ def test_a_late_decimal_with_more_places_is_not_rounded(sources):
     assert frame["price"][0] == Decimal("1.5")
 
 
+@pytest.mark.parametrize(
+    ("values", "plain"),
+    [
+        ([60.0, 0.1, None, 7], ["60", "0.1", None, "7"]),
+        ([-0.0, -0.5], ["0", "-0.5"]),
+        ([1e22, 1.0], ["10000000000000000000000", "1"]),
+        ([Decimal("2.0"), 7], ["2.0", "7"]),
+        ([Decimal("2.0"), 2.0], ["2.0", "2"]),
+        ([Decimal("0E-8"), Decimal("-0.00")], ["0.00000000", "0.00"]),
+    ],
+)
+def test_pythons_numbers_are_written_plainly(sources, values, plain):
+    assert sources.load({}, "a", tables={"rows": [{"a": value} for value in values]}).values("a") == plain
+
+
 def test_what_is_no_value_is_set_aside(sources):
     table = pyarrow.table({"weight": [1.5, float("inf")], "tags": [None, [1]], "none": [None, None]})
     loaded = sources.load({}, "weight tags none", tables={"rows": table})

@@ -55,6 +55,11 @@ def test_postgresql_types(sources, postgresql_server):
     assert [loaded.misfits(name) for name in names[-3:]] == [None, ["NaN"], ["infinity"]]
 
 
+def test_a_query_that_fails_after_many_rows_gives_none(sources, postgresql_server):
+    settings = query(postgresql_server.new_database(), "select 1 / (50000 - n) as id from generate_series(1, 60000) n")
+    assert "division by zero" in refusal(sources.load, settings, "id").message
+
+
 def test_mariadb_types(sources, mariadb_server):
     url = mariadb_server.new_database()
     execute(

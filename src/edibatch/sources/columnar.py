@@ -64,7 +64,7 @@ def _from_pandas(frame: Any, request: Request) -> tuple[Any, dict[str, RawColumn
         if fold(name) in request.names and (column.dtype == object or getattr(column.dtype, "tz", None)):
             cells = Cells(decimal_comma=request.decimal == ",")
             values = cells.texts(column.astype(object).where(column.notna(), None).tolist())
-            frame[name] = type(column)(values, index=column.index, dtype=object).astype("string")
+            frame[name] = values
             converted[name] = cells.column(name, f"nullif({quoted(name)}, '')")
     return frame, converted
 

@@ -6,7 +6,6 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
@@ -15,10 +14,15 @@ from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_e
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from edibatch.sources.reading import SAMPLE_ROWS, Request, Rows
-from edibatch.sources.spool import BATCH_ROWS, Numbered, spool
+from edibatch.sources.spool import BATCH_ROWS, Batch, spool_batches
 
 _CONNECT_SECONDS = 15
-_TIMEOUT_ARGUMENTS = {"psycopg": "connect_timeout", "psycopg2": "connect_timeout", "pymysql": "connect_timeout"}
+_TIMEOUT_ARGUMENTS = {
+    "psycopg": "connect_timeout",
+    "psycopg2": "connect_timeout",
+    "pymysql": "connect_timeout",
+    "pyodbc": "timeout",
+}
 _DRIVERS = {"postgres": "postgresql+psycopg", "mysql": "mysql+pymysql", "mariadb": "mariadb+pymysql"}
 _DRIVERS |= {"postgresql": "postgresql+psycopg"}
 _EXTRAS = {"psycopg": "edibatch[postgresql]", "pymysql": "edibatch[mysql]", "pyodbc": "edibatch[sqlserver]"}
@@ -71,15 +75,18 @@ class Snapshot:
             with self._execute(query) as result:
                 header = list(result.keys())
                 indexes = request.select(header)
-                rows = self._rows(result, indexes, blocks=request.wanted.blocks)
-                return spool(request, header, [header[index] for index in indexes], rows)
+                batches = self._batches(result, indexes, request)
+                return spool_batches(request, header, [header[index] for index in indexes], batches)
 
-    def _rows(self, result: CursorResult[Any], indexes: Sequence[int], *, blocks: bool) -> Iterator[Numbered]:
-        for number, row in enumerate(chain.from_iterable(result.partitions(BATCH_ROWS)), 1):
-            values = [row[index] for index in indexes]
-            if self.dialect == "mssql":
-                values = without_padding(values)
-            yield None if blocks and all(value in (None, "") for value in row) else number, values
+    def _batches(self, result: CursorResult[Any], indexes: Sequence[int], request: Request) -> Iterator[Batch]:
+        first = 1
+        for rows in result.partitions(SAMPLE_ROWS if request.sample else BATCH_ROWS):
+            numbers: Sequence[int | None] = range(first, first := first + len(rows))
+            if request.wanted.blocks:
+                blanks = [all(value in (None, "") for value in row) for row in rows]
+                numbers = [None if blank else number for number, blank in zip(numbers, blanks, strict=True)]
+            columns = list(zip(*rows, strict=True))
+            yield numbers, [without_padding(columns[i]) if self.dialect == "mssql" else columns[i] for i in indexes]
 
     def _execute(self, query: str) -> CursorResult[Any]:
         # Sent as written, so that a % or :name in the user's SQL is not taken for a parameter.

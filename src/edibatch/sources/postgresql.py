@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+import selectors
+from typing import Any, BinaryIO
+
+from psycopg import errors, pq
 
 from edibatch.sources.conversion import quoted
 from edibatch.sources.reading import SAMPLE_ROWS, RawColumn, Request, Rows
@@ -37,11 +40,31 @@ def copy_out(connection: Any, query: str, request: Request) -> Rows:
         limit = f"LIMIT {SAMPLE_ROWS}" if request.sample else ""
         path = request.scratch_file()
         command = f"COPY (SELECT {', '.join(fields)} FROM ({query}) q {limit}) TO STDOUT (FORMAT csv)"
-        with path.open("wb") as file, cursor.copy(command) as copy:
-            file.write(FIRST_LINE.encode())
-            file.writelines(copy)
+        with path.open("wb") as file, cursor.copy(command):
+            file.write(FIRST_LINE)
+            _receive(connection.pgconn, file)
     columns = []
     for position, index in enumerate(indexes, 1):
         kind = _TYPES.get(kinds[index], "text")
         columns.append(RawColumn(header[index], f"f{position}", kind, plain=kind in ("text", "integer", "boolean")))
     return Rows(read_csv(path, len(fields), skip=1), header, columns, blank="f0 = '1'")
+
+
+def _receive(libpq: pq.abc.PGconn, file: BinaryIO) -> None:
+    """psycopg's own loop sets up a wait for every row, which takes longer than the row."""
+    take, write = libpq.get_copy_data, file.write
+    with selectors.DefaultSelector() as selector:
+        selector.register(libpq.socket, selectors.EVENT_READ)
+        while True:
+            size, row = take(1)
+            if size > 0:
+                write(row)
+            elif size == 0:
+                selector.select()
+                libpq.consume_input()
+            else:
+                break
+    # A query can fail after it has given rows.
+    for result in list(iter(libpq.get_result, None)):
+        if result.status != pq.ExecStatus.COMMAND_OK:
+            raise errors.error_from_result(result)

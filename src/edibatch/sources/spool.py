@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import csv
 import glob
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 from edibatch.core import limits
@@ -17,13 +19,15 @@ from edibatch.sources.reading import SAMPLE_ROWS, UNUSABLE, RawColumn, Request, 
 from edibatch.sources.store import common_type
 from edibatch.sources.tables import ColumnType
 
-BATCH_ROWS = 2000
+BATCH_ROWS = 500
 
-FIRST_LINE = "rows\n"
+FIRST_LINE = b"rows\n"
 """DuckDB takes a file's first line break for the kind that ends its rows, even one within quotes."""
 
 Numbered = tuple[int | None, Sequence[Any]]
 """A row's number and its wanted values. A blank row has no number."""
+Batch = tuple[Sequence[int | None], Sequence[Sequence[Any]]]
+"""Some rows' numbers, and their values column by column."""
 
 
 class Unusable(str):
@@ -54,16 +58,24 @@ class Cells:
         self._decimal_comma = decimal_comma
         self._has_unusable = False
 
-    def texts(self, values: Sequence[Any]) -> Sequence[Any]:
-        """Whole numbers may be left for the caller to spell."""
-        kinds = set(map(type, values)) - {type(None)}
-        if kinds == {str} and any(values):
-            self._types.add("text")
-        elif kinds == {int}:
-            self._types.add("integer")
-        elif kinds:
-            return list(map(self._text, values))
-        return values
+    def texts(self, values: Sequence[Any]) -> Sequence[str]:
+        """Null is the empty string. A batch of one common type is spelled without a call for each value."""
+        kinds = set(map(type, values))
+        if kinds <= {str, NoneType}:
+            if any(values):
+                self._types.add("text")
+            return [value or "" for value in values] if NoneType in kinds else values
+        kinds.discard(NoneType)
+        if kinds in ({int}, {date}):
+            self._types.add("integer" if int in kinds else "date")
+            return ["" if value is None else f"{value}" for value in values]
+        if (kinds <= {int, float} or kinds <= {int, Decimal}) and not self._decimal_comma:
+            texts = ["" if value is None else f"{value!s}" for value in values]
+            # Unless there is an exponent, a NaN or a negative zero, that is the plain form.
+            if not re.search(r"[A-Za-z]|-0\.?0* ", " ".join(texts) + " "):
+                self._types.add("decimal")
+                return [text.removesuffix(".0") for text in texts] if float in kinds else texts
+        return list(map(self._text, values))
 
     def column(self, name: str, sql: str, *, as_text: bool = False) -> RawColumn:
         kind = "text" if as_text else common_type(self._types)
@@ -71,9 +83,9 @@ class Cells:
             sql = f"replace({sql}, ',', '.')"
         return RawColumn(name, sql, kind, has_unusable=self._has_unusable)
 
-    def _text(self, value: Any) -> str | None:
+    def _text(self, value: Any) -> str:
         if value is None or (isinstance(value, str) and not value):
-            return None
+            return ""
         kind, text = _plain(value)
         if kind is None:
             self._has_unusable = True
@@ -127,21 +139,36 @@ def spool(
     request: Request, header: Sequence[str], names: Sequence[str], rows: Iterable[Numbered], *, as_text: bool = False
 ) -> Rows:
     """`names` are the columns that each row has values for. With `as_text`, their values' types do not count."""
-    cells = [Cells(decimal_comma=request.decimal == ",") for _ in names]
-    kept = iter(rows) if request.wanted.blocks else (row for row in rows if row[0])
-    if request.sample:
-        kept = islice(kept, SAMPLE_ROWS)
-    path = request.scratch_file()
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(FIRST_LINE)
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
-        while batch := list(islice(kept, BATCH_ROWS)):
+
+    def batches() -> Iterator[Batch]:
+        kept = iter(rows) if request.wanted.blocks else filter(itemgetter(0), rows)
+        while batch := list(islice(kept, SAMPLE_ROWS if request.sample else BATCH_ROWS)):
             numbers, values = zip(*batch, strict=True)
-            texts = map(Cells.texts, cells, zip(*values, strict=True))
+            yield numbers, list(zip(*values, strict=True))
+
+    return spool_batches(request, header, names, batches(), as_text=as_text)
+
+
+def spool_batches(
+    request: Request, header: Sequence[str], names: Sequence[str], batches: Iterable[Batch], *, as_text: bool = False
+) -> Rows:
+    cells = [Cells(decimal_comma=request.decimal == ",") for _ in names]
+    path = request.scratch_file()
+    with path.open("wb") as file:
+        file.write(FIRST_LINE)
+        for numbers, values in islice(batches, 1 if request.sample else None):
+            fields = [Cells().texts(numbers), *map(Cells.texts, cells, values)]
             try:
-                writer.writerows(zip(numbers, *texts, strict=True))
-            except UnicodeEncodeError as error:
-                row = int(error.object.split('"')[1])
-                raise request.error("encoding", "holds half of a Unicode character", "Correct the row.", row) from None
+                file.write(_as_csv(fields).encode())
+            except UnicodeEncodeError:
+                line = next(row[0] for row in zip(*fields, strict=True) if re.search("[\ud800-\udfff]", "".join(row)))
+                message = "holds half of a Unicode character"
+                raise request.error("encoding", message, "Correct the row.", int(line)) from None
     columns = [cells[index].column(name, f"f{index + 1}", as_text=as_text) for index, name in enumerate(names)]
     return Rows(read_csv(path, len(names) + 1, skip=1), header, columns, "CAST(f0 AS BIGINT)", "f0 IS NULL")
+
+
+def _as_csv(fields: Sequence[Sequence[str]]) -> str:
+    """Every field quoted. Several times faster than the csv module, which looks at each character."""
+    escaped = [[text.replace('"', '""') for text in texts] if '"' in "".join(texts) else texts for texts in fields]
+    return '"' + '"\n"'.join(map('","'.join, zip(*escaped, strict=True))) + '"\n'
