@@ -13,7 +13,7 @@ from edibatch import syntax
 from edibatch.core.documents import Kind
 from edibatch.core.problems import Problem
 from edibatch.ledger.contents import decompress
-from edibatch.ledger.tables import acknowledgments, copies, groups, interchanges, kinds
+from edibatch.ledger.tables import acknowledgments, copies, groups, interchanges, is_latest, kinds
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +56,7 @@ def overdue(
         kinds.c.type.not_in(syntax.ACKNOWLEDGMENT_TYPES),
         copies.c.group_id == groups.c.id,
         copies.c.state == "released",
+        is_latest(sent=True),
     )
     query = select(interchanges).where(interchanges.c.acknowledged_at.is_(None), unanswered)
     query = query.order_by(interchanges.c.delivered_at).limit(limit)

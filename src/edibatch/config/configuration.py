@@ -107,7 +107,14 @@ class Configuration:
 
     def catalog(self, **options: Any) -> Catalog:
         places = {name: self.file.place("sources", name) for name in self.settings.sources}
-        return Catalog(self.root, self.settings.sources, places=places, awaited=self.awaited, timezone=self.settings.timezone, **options)
+        return Catalog(
+            self.root,
+            self.settings.sources,
+            places=places,
+            awaited=self.awaited,
+            timezone=self.settings.timezone,
+            **options,
+        )
 
     def require(self, what: str, name: str, known: Mapping[str, Any]) -> str:
         """For a name given in a command."""

@@ -69,7 +69,9 @@ def _ports(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Problem]:
     for name, port in settings.ports.items():
         if port.filter is None and len(settings.partners) > 1:
             message = f"port {name} has no filter, so it would get every partner's interchanges"
-            remedy = f"Add one, such as `filter: partner = '{next(iter(settings.partners))}'`, or `filter: true` for all."
+            remedy = (
+                f"Add one, such as `filter: partner = '{next(iter(settings.partners))}'`, or `filter: true` for all."
+            )
             yield Problem("port-needs-filter", message, remedy, file.place("ports", name))
 
 

@@ -6,12 +6,12 @@ from datetime import datetime, timedelta
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from pydantic import AfterValidator, Field, PlainValidator, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, PositiveInt, field_validator, model_validator
 
 from edibatch.config.schedule import Schedule, parse_moment, parse_schedule
 from edibatch.core.problems import suggestion
 from edibatch.core.settings import Duration, OneOrMany, Settings
-from edibatch.ports import AlarmSettings, PortSettings, SftpLogin
+from edibatch.ports import AlarmSettings, PortSettings, SftpLogin, remote_label
 from edibatch.sources import SourceSettings
 from edibatch.syntax import CustomSettings, EdifactSettings, X12Settings
 
@@ -100,7 +100,7 @@ class BatchSettings(Settings):
 class InboxSettings(SftpLogin):
     """A watched folder."""
 
-    folder: str = Field(alias="from")
+    folder: str = Field(alias="from", repr=False)
     """A folder, or an sftp:// URL."""
     source: str | None = None
     """The source that each dropped file stands for. Without one, files are EDI or BizTalk XML."""
@@ -110,6 +110,12 @@ class InboxSettings(SftpLogin):
     """Properties, as plain text, for every document that comes through here."""
     settle: Duration | None = None
     """In place of the workspace's `settle`."""
+
+    @field_validator("folder")
+    @classmethod
+    def _is_a_folder(cls, folder: str) -> str:
+        remote_label(folder)
+        return folder
 
 
 class WorkspaceSettings(Settings):

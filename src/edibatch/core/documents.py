@@ -1,8 +1,8 @@
 """Documents in the neutral form, and the chunks in which they move between stages.
 
 A body is text without ST/SE or UNH/UNT. Every segment ends with SEGMENT, nothing is released, trailing empty elements
-and components are gone (but for custom formats with `truncate: false`), and an EDIFACT number has the decimal mark
-that its map or file gave it. The separators are not among those that `str.strip` and `str.splitlines` take for space.
+and components are gone (but for custom formats with `truncate: false`), and numbers have a decimal point.
+ The separators are not among those that `str.strip` and `str.splitlines` take for space.
 """
 
 from __future__ import annotations

@@ -2,26 +2,18 @@
 
 from __future__ import annotations
 
-import json
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection
 
-from edibatch.core.columns import group_indexes, is_constant, joined, pick, take
-from edibatch.core.documents import Kind
+from edibatch.core.columns import group_indexes, pick
 from edibatch.core.problems import Problem
 from edibatch.intake.arrivals import Arrival, Made
-from edibatch.intake.identity import Make
 from edibatch.intake.inspection import Lot, inspect
-from edibatch.intake.planning import Order, Plan, plan
+from edibatch.intake.planning import Order, plan
 from edibatch.intake.storing import Draft, store
 from edibatch.ledger.roster import Roster
-from edibatch.ledger.sql import add_many, among, find_or_add, next_id
-from edibatch.ledger.tables import copies, kinds, queues
-from edibatch.ledger.tables import packs as packs_table
 from edibatch.release import rules
 from edibatch.routing import Router
 from edibatch.syntax import DOUBTS, default_writer
@@ -52,18 +44,18 @@ class Tally:
     suspensions: list[Suspension] = field(default_factory=list)
     """The first hundred."""
 
+    @property
+    def total(self) -> int:
+        return self.accepted + self.suspended + self.skipped
+
 
 class Admission:
     """Each call is part of the caller's write transaction."""
 
-    def __init__(self, roster: Roster, router: Router) -> None:
+    def __init__(self, roster: Roster, router: Router, tally: Tally | None = None) -> None:
         self.roster, self.router = roster, router
-        self.tally = Tally()
+        self.tally = tally or Tally()
         self._configuration = roster.configuration
-        self._limits = {
-            name: rules.ceilings(batch.release.limits, self._configuration.writers[batch.partner])
-            for name, batch in self._configuration.settings.batches.items()
-        }
 
     def admit(self, connection: Connection, arrival: Arrival, urgency: str = "") -> None:
         self.roster.fence(connection)
@@ -81,7 +73,9 @@ class Admission:
         partner, batch = order.target.partner, order.target.batch
         made, indexes = arrival.made_for(partner), order.indexes
         if lacking := arrival.lacking_variant(indexes, partner):
-            for draft in self._by_kind(order, lacking, made if made.positions is None else Made(arrival.chunk, None), None):
+            for draft in self._by_kind(
+                order, lacking, made if made.positions is None else Made(arrival.chunk, None), None
+            ):
                 for index in range(len(draft.indexes)):
                     draft.lot.problems[index].append(_NEEDS_VARIANT)
                 yield draft
@@ -98,7 +92,10 @@ class Admission:
                 writer, schemas = self._configuration.writers[partner], settings.schemas
             else:
                 writer, schemas = default_writer(kind.standard), ()
-            lot = Lot(made.chunk, pick(positions, members), writer, schemas, self._limits.get(batch or ""))
+            limits = (
+                rules.ceilings(self._configuration.settings.batches[batch].release.limits, writer) if batch else None
+            )
+            lot = Lot(made.chunk, pick(positions, members), writer, schemas, limits)
             draft = Draft(order, pick(indexes, members), lot, made.variant)
             if order.target.problem or order.special:
                 for at, index in enumerate(draft.indexes):

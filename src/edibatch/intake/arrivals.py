@@ -99,7 +99,7 @@ class Mapped(Arrival):
         return False
 
     def is_stale(self, index: int, copy: Copy) -> bool:
-        return copy.revision_id not in self._current or not self.same_values(index, copy)
+        return copy.pack_id is None or copy.revision_id not in self._current or not self.same_values(index, copy)
 
     def speaks_for(self, index: int, copy: Copy) -> bool:
         return True

@@ -29,7 +29,9 @@ def record_as_sent(connection: Connection, admission: Admission, arrival: Mapped
     for partner_id, indexes in takers.items():
         editions = {}
         for index in sorted(indexes):
-            gone = [copy for copy in known.get(chunk.keys[index], ()) if copy.has_gone and copy.partner_id == partner_id]
+            gone = [
+                copy for copy in known.get(chunk.keys[index], ()) if copy.has_gone and copy.partner_id == partner_id
+            ]
             address_id = roster.address_ids.get(roster.partner_names.get(partner_id, ""))
             if not gone or not arrival.same_values(index, gone[-1]) or gone[-1].address_id not in (None, address_id):
                 editions[index] = gone[-1].edition + 1 if gone else 1

@@ -78,7 +78,7 @@ def judge(
         if same_values(latest) or (gone and same_values(gone) and not moved):
             return None
         made = Make(latest, latest.edition, latest.address_id)
-    elif gone and same_values(gone) and not moved and not (latest.approved and same_values(latest)):
+    elif gone and same_values(gone) and not moved and not _is_resent(latest, same_values):
         return Drop(latest)
     elif is_stale(latest):
         made = Make(latest, latest.edition, latest.address_id, latest.approved)
@@ -87,6 +87,11 @@ def judge(
     if made.address_id and address_id and (hold := _readdressed(addresses[made.address_id], addresses[address_id])):
         return made._replace(hold=hold)
     return made._replace(address_id=address_id, hold=CHANGED if gone and not made.approved else None)
+
+
+def _is_resent(copy: Copy, same_values: Callable[[Copy], bool]) -> bool:
+    """Someone asked for these very values to go again. One without a pack is waiting to be rebuilt for that."""
+    return copy.approved and (copy.pack_id is None or same_values(copy))
 
 
 def _was_sent_elsewhere(gone: Copy, address_id: int | None, addresses: Mapping[int, Address]) -> bool:

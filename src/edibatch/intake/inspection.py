@@ -40,7 +40,6 @@ class Lot:
         self.prepared = self.writer.prepare(self.kind, self.documents.bodies)
 
 
-
 def inspect(configuration: Configuration, lots: Sequence[Lot]) -> None:
     """Adds every fault to the lots' problems, each with the user's own line where that can be known."""
     alike: defaultdict[tuple[Kind, Sequence[str]], list[Lot]] = defaultdict(list)
@@ -65,7 +64,9 @@ def _add(lot: Lot, index: int, found: Sequence[Problem]) -> None:
     """One bad value is one fault, though the map, the writer and the validator may each object to it."""
     problems = lot.problems[index]
     faulted = {(each.position, each.element.partition("-")[0]) for each in problems if each.element}
-    problems += [each for each in found if not each.element or (each.position, each.element.partition("-")[0]) not in faulted]
+    problems += [
+        each for each in found if not each.element or (each.position, each.element.partition("-")[0]) not in faulted
+    ]
 
 
 def _check_size(lot: Lot, limits: rules.Limits) -> None:

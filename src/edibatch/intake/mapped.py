@@ -9,13 +9,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, select, update
 
 from edibatch.core.progress import Progress
 from edibatch.intake.admission import Admission
 from edibatch.intake.arrivals import Mapped, Revision
 from edibatch.intake.baseline import record_as_sent
 from edibatch.ledger import Ledger
+from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, in_state, maps, revisions
 from edibatch.mapping import Map
 from edibatch.routing.properties import with_constants
@@ -68,7 +69,9 @@ class MapRun:
         with Renderer(self._map, catalog, self._now.astimezone(self._configuration.zone())) as renderer:
             progress(self._map.name, 0)
             renderer.load(readings)
-            revision = Revision(self._id, _digest(self._map.digest, renderer.lookups_digest, renderer.reading), renderer.reading)
+            revision = Revision(
+                self._id, _digest(self._map.digest, renderer.lookups_digest, renderer.reading), renderer.reading
+            )
             for chunk in renderer.chunks(readings, words):
                 variants = {partner: with_constants(each, constants) for partner, each in chunk.variants.items()}
                 chunk = replace(with_constants(chunk, constants), variants=variants)
@@ -94,7 +97,7 @@ class MapRun:
         sources = catalog.stamp(self._map.sources | self._map.lookups)
         return sources and _digest(sources, str(self._admission.roster.configuration_id))
 
-    def _marks(self, connection: Connection, row: Row[Any]) -> Mapping[str, str]:
+    def _marks(self, connection: Connection, row: AnyRow) -> Mapping[str, str]:
         """Rows before a `since` mark are read again whenever something may have to be rebuilt from them."""
         if not row.marks or not row.marks["at"] or row.marks["under"] != self._configuration.digest:
             return {}

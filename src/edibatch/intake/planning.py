@@ -65,7 +65,9 @@ def known_copies(connection: Connection, arrival: Arrival) -> Mapping[str, Seque
 
 def _order(roster: Roster, target: Target, indexes: Sequence[int]) -> Order:
     partner = target.partner or ""
-    return Order(target, roster.partner_ids.get(partner, NOBODY), Make(None, 1, roster.address_ids.get(partner)), indexes)
+    return Order(
+        target, roster.partner_ids.get(partner, NOBODY), Make(None, 1, roster.address_ids.get(partner)), indexes
+    )
 
 
 class _Planner:

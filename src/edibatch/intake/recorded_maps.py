@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, update
+from sqlalchemy import Connection, select, update
 
 from edibatch.config import Configuration
 from edibatch.core.problems import ConfigError, Problem
-from edibatch.ledger.sql import add
+from edibatch.ledger.sql import AnyRow, add
 from edibatch.ledger.tables import maps, revisions
 from edibatch.mapping import Map
 
@@ -19,8 +19,10 @@ BASELINING = "baselining"
 _BASELINE = "`edibatch run --baseline {}` records what its sources hold now as already sent."
 
 
-def record_maps(connection: Connection, configuration: Configuration, baselined: Collection[str]) -> dict[str, int]:
-    """The id of each map, or a ConfigError if one may have lost its history. Those about to be baselined may."""
+def record_maps(
+    connection: Connection, configuration: Configuration, baselined: Collection[str], excused: Collection[str]
+) -> dict[str, int]:
+    """The id of each map, or a ConfigError if one that is neither baselined nor excused may have lost its history."""
     has_copies = select(revisions.c.id).where(revisions.c.map_id == maps.c.id).exists()
     rows = {row.name: row for row in connection.execute(select(maps, has_copies.label("used")))}
     vanished = {name: row for name, row in rows.items() if name not in configuration.maps}
@@ -32,12 +34,13 @@ def record_maps(connection: Connection, configuration: Configuration, baselined:
     for name, each in configuration.maps.items():
         row = found[name]
         lost = [] if row else [old for old in vanished.values() if _may_have_become(old, each)]
-        if name not in baselined and (problem := _doubt(each, row, lost)):
+        if name in baselined or name in excused:
+            connection.execute(update(maps).where(maps.c.id.in_([old.id for old in lost])).values(retired=True))
+        elif problem := _doubt(each, row, lost):
             problems.append(problem)
         values: dict[str, Any] = {"name": name, "type": each.kind.type, "key": list(each.key), "retired": False}
         if name in baselined:
             values["stamp"] = BASELINING
-            connection.execute(update(maps).where(maps.c.id.in_([old.id for old in lost])).values(retired=True))
         ids[name] = row.id if row else add(connection, maps, **values)
         if row and any(getattr(row, column) != value for column, value in values.items()):
             connection.execute(update(maps).where(maps.c.id == row.id), values)
@@ -46,11 +49,11 @@ def record_maps(connection: Connection, configuration: Configuration, baselined:
     return ids
 
 
-def _may_have_become(old: Row[Any], new: Map) -> bool:
+def _may_have_become(old: AnyRow, new: Map) -> bool:
     return bool(old.used and not old.retired and old.type == new.kind.type)
 
 
-def _doubt(each: Map, row: Row[Any] | None, lost: Sequence[Row[Any]]) -> Problem | None:
+def _doubt(each: Map, row: AnyRow | None, lost: Sequence[AnyRow]) -> Problem | None:
     baseline = _BASELINE.format(each.name)
     if lost:
         message = f"map {each.name} is new and map {lost[0].name} is gone, so the same documents could go again"

@@ -133,7 +133,12 @@ def _queue_ids(connection: Connection, roster: Roster, drafts: Sequence[Draft], 
         target, lot = draft.order.target, draft.lot
         if target.batch is None:
             return None
-        return roster.batch_ids[target.batch], target.partition, lot.writer.envelope_key(lot.kind), urgency or target.urgency
+        return (
+            roster.batch_ids[target.batch],
+            target.partition,
+            lot.writer.envelope_key(lot.kind),
+            urgency or target.urgency,
+        )
 
     wanted = [queue_of(draft) for draft in drafts]
     needed = {key for key in wanted if key}

@@ -9,7 +9,6 @@ from sqlalchemy import Connection, select
 
 from edibatch.ledger.tables import contents
 
-
 _WORTH_A_THREAD = 1 << 16
 _background = ThreadPoolExecutor(1, "compress")
 

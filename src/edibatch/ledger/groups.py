@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from sqlalchemy import Connection, select
 
-from sqlalchemy import Connection, Row, select
-
+from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies
 from edibatch.syntax.protocol import Numbering
 
 
-def document_numbers(connection: Connection, group: Row[Any]) -> dict[int, str]:
+def document_numbers(connection: Connection, group: AnyRow) -> dict[int, str]:
     """By copy id, in the order sent, the control number as it was written. Empty text for custom formats."""
     ids = connection.scalars(select(copies.c.id).where(copies.c.group_id == group.id).order_by(copies.c.id)).all()
     if group.numbering is None:

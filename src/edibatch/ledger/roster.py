@@ -9,12 +9,12 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, Row, Table, select, update
+from sqlalchemy import Connection, Table, select, update
 
 from edibatch.config import Configuration
 from edibatch.config.schedule import in_zone
 from edibatch.core.problems import ConfigError, Problem
-from edibatch.ledger.sql import add, find_or_add
+from edibatch.ledger.sql import AnyRow, add, find_or_add
 from edibatch.ledger.tables import addresses, batches, configurations, partners
 from edibatch.syntax.protocol import Address
 
@@ -52,12 +52,16 @@ class Roster:
     def batch_names(self) -> dict[int, str]:
         return {id_: name for name, id_ in self.batch_ids.items()}
 
-    def fence(self, connection: Connection) -> Row[Any]:
+    def fence(self, connection: Connection) -> AnyRow:
         """Comes first in each transaction that routes or seals, so that workers cannot undo each other's routing."""
-        latest = connection.execute(_LATEST).one()
+        latest = latest_configuration(connection)
         if latest.id != self.configuration_id:
             raise Superseded
         return latest
+
+
+def latest_configuration(connection: Connection) -> AnyRow:
+    return connection.execute(_LATEST).one()
 
 
 def recorded(connection: Connection, configuration: Configuration) -> Roster | None:
@@ -104,7 +108,7 @@ def record(connection: Connection, configuration: Configuration, now: datetime) 
     return _read(connection, configuration, configuration_id)
 
 
-def match(connection: Connection, configuration: Configuration) -> tuple[dict[str, Row[Any]], dict[str, Row[Any]]]:
+def match(connection: Connection, configuration: Configuration) -> tuple[dict[str, AnyRow], dict[str, AnyRow]]:
     """By their names in the configuration, the partners and the batches that the ledger already has."""
     ids = [addresses.c[name] for name in ("standard", "sender", "receiver")]
     known = select(partners, *ids).join(addresses, addresses.c.id == partners.c.address_id)
@@ -122,8 +126,8 @@ def match(connection: Connection, configuration: Configuration) -> tuple[dict[st
 
 
 def _match_partners(
-    configuration: Configuration, rows: Sequence[Row[Any]], batch_rows: Sequence[Row[Any]]
-) -> dict[str, Row[Any]]:
+    configuration: Configuration, rows: Sequence[AnyRow], batch_rows: Sequence[AnyRow]
+) -> dict[str, AnyRow]:
     new_batches, old_batches = defaultdict(set), defaultdict(set)
     for name, batch in configuration.settings.batches.items():
         new_batches[batch.partner].add(name)
@@ -134,7 +138,7 @@ def _match_partners(
     def new(name: str) -> tuple[str, str, str]:
         return configuration.writers[name].address[:3]
 
-    def old(row: Row[Any]) -> tuple[str, str, str]:
+    def old(row: AnyRow) -> tuple[str, str, str]:
         # A custom partner's recorded receiver is only a tag; see _address.
         return row.standard, row.sender, row.receiver if row.sender else ""
 
@@ -162,11 +166,11 @@ def _match_partners(
 class _Matching:
     """Pairs names with rows by one likeness after another, wherever it singles out one of each."""
 
-    def __init__(self, names: Iterable[str], rows: Iterable[Row[Any]]) -> None:
+    def __init__(self, names: Iterable[str], rows: Iterable[AnyRow]) -> None:
         self.names, self.rows = list(names), list(rows)
-        self.found: dict[str, Row[Any]] = {}
+        self.found: dict[str, AnyRow] = {}
 
-    def pair(self, of_name: Callable[[str], Hashable], of_row: Callable[[Row[Any]], Hashable]) -> None:
+    def pair(self, of_name: Callable[[str], Hashable], of_row: Callable[[AnyRow], Hashable]) -> None:
         names, rows = defaultdict(list), defaultdict(list)
         for name in self.names:
             names[of_name(name)].append(name)
@@ -180,14 +184,14 @@ class _Matching:
         self.rows = [row for row in self.rows if row.id not in taken]
 
 
-def _address(address: Address, name: str, known: Row[Any] | None) -> dict[str, Any]:
+def _address(address: Address, name: str, known: AnyRow | None) -> dict[str, Any]:
     """A custom partner has no ids for its counters to belong to, so its first name stands in as the receiver."""
     if not address.sender:
         address = address._replace(receiver=known.receiver if known and not known.sender else name)
     return address._asdict()
 
 
-def _timing(configuration: Configuration, name: str, known: Row[Any] | None, now: datetime) -> dict[str, Any]:
+def _timing(configuration: Configuration, name: str, known: AnyRow | None, now: datetime) -> dict[str, Any]:
     batch, zone = configuration.settings.batches[name], configuration.zone(name)
     values: dict[str, Any] = {
         "schedule": batch.release.schedule and f"{batch.release.schedule.text} {zone.key}",
@@ -202,7 +206,7 @@ def _timing(configuration: Configuration, name: str, known: Row[Any] | None, now
     return values
 
 
-def _save(connection: Connection, table: Table, known: Row[Any] | None, **values: Any) -> int:
+def _save(connection: Connection, table: Table, known: AnyRow | None, **values: Any) -> int:
     if known is None:
         return add(connection, table, **values)
     if known.name != values["name"]:

@@ -16,6 +16,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    exists,
     literal_column,
     text,
 )
@@ -330,3 +331,11 @@ events = _table(
 def in_state(state: StoredState) -> ColumnElement[bool]:
     """Written as a literal, since a planner uses a partial index only for a condition that it can see."""
     return copies.c.state == literal_column(f"'{state}'")
+
+
+def is_latest(*, sent: bool = False) -> ColumnElement[bool]:
+    """The partner has no later copy of the same document, or with `sent`, none that has been sealed."""
+    later = copies.alias("later")
+    same = [later.c[name] == copies.c[name] for name in ("key", "map_id", "partner_id")]
+    counts = later.c.group_id.is_not(None) if sent else later.c.state != "discarded"
+    return ~exists().where(*same, later.c.edition > copies.c.edition, counts)

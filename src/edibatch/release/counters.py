@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
+from edibatch.config import Configuration
+from edibatch.core.problems import Problem
 from edibatch.ledger.tables import counters
 from edibatch.release.rules import Numbers, series
 from edibatch.syntax import Writer
@@ -18,7 +20,9 @@ class Counters:
 
     def __init__(self, connection: Connection, address_id: int) -> None:
         self._connection, self._address_id = connection, address_id
-        self._next: dict[str, int] = {row.series: row.next for row in connection.execute(_READ, {"address": address_id})}
+        self._next: dict[str, int] = {
+            row.series: row.next for row in connection.execute(_READ, {"address": address_id})
+        }
         self._changed = False
 
     def next(self, writer: Writer) -> Numbers:
@@ -50,3 +54,15 @@ class Counters:
             self._connection.execute(_FORGET, {"address": self._address_id})
             rows = [{"address_id": self._address_id, "series": name, "next": n} for name, n in self._next.items()]
             self._connection.execute(insert(counters), rows)
+
+
+def used_up(configuration: Configuration, partner: str, after: Numbers) -> Problem | None:
+    """Why a partner cannot have an interchange that would leave `after` as the next numbers."""
+    for name, number, numbering in zip(Numbers._fields, after, series(configuration.writers[partner]), strict=True):
+        if numbering and number - 1 > numbering.end:
+            message = f"partner {partner} has used its {name} numbers up to {numbering.end}, so its documents are held"
+            remedy = f"Raise `numbers.{name}.end`, or set `numbers.{name}.wrap: true`."
+            return Problem(
+                "numbers-used-up", message, remedy, configuration.file.place("partners", partner, "numbers", name)
+            )
+    return None

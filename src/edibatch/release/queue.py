@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, bindparam, select
 
 from edibatch.core.documents import Kind
 from edibatch.ledger.packs import Pack, read_packs
+from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, in_state, queues
 from edibatch.release.rules import Fill, Limits, Line, Numbers, fill
 from edibatch.syntax import Writer
@@ -31,7 +31,7 @@ _ENTRIES = (
 )
 
 
-def occupied_queues(connection: Connection) -> Sequence[Row[Any]]:
+def occupied_queues(connection: Connection) -> Sequence[AnyRow]:
     """Those in which something waits, each with the id at its `head`."""
     return connection.execute(_OCCUPIED).all()
 
@@ -51,7 +51,7 @@ class Queue:
     """Good for one transaction. It reads no further ahead than the next interchange needs."""
 
     def __init__(
-        self, connection: Connection, row: Row[Any], writer: Writer, kinds: Mapping[int, Kind], through: int = ALL
+        self, connection: Connection, row: AnyRow, writer: Writer, kinds: Mapping[int, Kind], through: int = ALL
     ) -> None:
         self.id: int = row.id
         self.urgency: str = row.urgency
@@ -89,7 +89,9 @@ class Queue:
     def peek(self, count: int) -> Taken:
         needed = set(self._pack_ids[:count])
         kept = {id_: pack for id_, pack in self._packs.items() if id_ in needed}
-        packs = self._packs = kept | (read_packs(self._connection, needed - kept.keys()) if needed - kept.keys() else {})
+        packs = self._packs = kept | (
+            read_packs(self._connection, needed - kept.keys()) if needed - kept.keys() else {}
+        )
         places = list(zip(self._pack_ids[:count], self._slots, strict=False))
         return Taken(
             self._ids[:count],
@@ -100,8 +102,9 @@ class Queue:
         )
 
     def drop(self, count: int) -> None:
-        for column in (*self._columns, self._groups):
+        for column in self._columns:
             del column[:count]
+        del self._groups[:count]
         if not self._ids and not self._at_end:
             self._read_more()
         self.head = self._ids[0] if self._ids else None

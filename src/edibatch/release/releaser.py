@@ -6,16 +6,15 @@ import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
-from sqlalchemy import Connection, Row, or_, select, update
+from sqlalchemy import Connection, or_, select, update
 
 from edibatch.core.limits import MIB
 from edibatch.core.problems import Problem
 from edibatch.ledger import Ledger
 from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.roster import Roster
-from edibatch.ledger.sql import among
+from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import batches, copies
 from edibatch.release import rules, triggers
 from edibatch.release.queue import ALL, Queue, occupied_queues
@@ -67,12 +66,13 @@ class Releaser:
             if sealing.sealed:
                 yield sealing.sealed
 
-    def flush(self) -> None:
-        """Makes all that waits in an active batch due."""
+    def flush(self) -> bool:
+        """Makes all that waits in an active batch due. False if nothing waits."""
         with self._ledger.write() as connection:
             self._roster.fence(connection)
             occupied = {queue.batch_id for queue in occupied_queues(connection)} & self._roster.batch_names.keys()
             triggers.flush(connection, self._roster, occupied, self._now)
+        return bool(occupied)
 
     def _fire_slots(self, connection: Connection, sealing: Sealing) -> None:
         scheduled = select(batches).where(batches.c.configured, batches.c.schedule.is_not(None))
@@ -90,7 +90,7 @@ class Releaser:
                 try:
                     sealing.seal(name, 0, NOTHING, "schedule")
                 except OutOfNumbers as error:
-                    self.holds[row.id] = error.problem
+                    self.holds[row.id] = error.problems[0]
 
     def _seal_due(self, connection: Connection, sealing: Sealing) -> bool:
         """True if the transaction filled up first."""
@@ -113,7 +113,7 @@ class Releaser:
             try:
                 moved = batch.id not in self.holds and self._seal_front(connection, sealing, queue, batch)
             except OutOfNumbers as error:
-                self.holds[batch.id], moved = error.problem, False
+                self.holds[batch.id], moved = error.problems[0], False
             if not moved:
                 self._not_due.add(queue.id)
             elif queue.head is not None:
@@ -126,7 +126,7 @@ class Releaser:
                 self._clear_due(connection, row)
         return bool(heap)
 
-    def _batch(self, connection: Connection, row: Row[Any]) -> _Batch:
+    def _batch(self, connection: Connection, row: AnyRow) -> _Batch:
         name = self._roster.batch_names[row.id]
         timing = triggers.timing(self._roster, name)
         batch = _Batch(row.id, name, timing, row.stopped, row.releases, row.due_through or 0, row.due_reason)
@@ -138,7 +138,7 @@ class Releaser:
         batch.limits = rules.ceilings(timing.settings.release.limits, writer)
         return batch
 
-    def _clear_due(self, connection: Connection, row: Row[Any]) -> None:
+    def _clear_due(self, connection: Connection, row: AnyRow) -> None:
         # Another worker's trigger may have come for a queue that this pass had already passed over.
         if triggers.last_waiting(connection, row.id, copies.c.id <= row.due_through) is None:
             triggers.change(connection, row.id, due_through=None)

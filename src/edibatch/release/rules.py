@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from edibatch.core import limits as stated
+from edibatch.core.columns import is_constant
 from edibatch.core.documents import Kind
 from edibatch.core.problems import Problem
 from edibatch.syntax.protocol import GroupShape, Numbering, Writer
@@ -62,12 +63,12 @@ class Fill(NamedTuple):
     """The limit that is reached, or that the next document would pass. None while there is room."""
 
 
-def plan(keys: Sequence[str], writer: Writer, numbers: Numbers) -> tuple[list[PlannedGroup], Numbers]:
-    """The groups, in order of first appearance, and the numbers that are next after them."""
+def plan(counts: Mapping[str, int], writer: Writer, numbers: Numbers) -> tuple[list[PlannedGroup], Numbers]:
+    """The groups, given how many documents each key has, and the numbers that are next after them."""
     interchanges, groups, documents = series(writer)
     group, document = numbers.group, numbers.document
     planned = []
-    for key, count in Counter(keys).items():
+    for key, count in counts.items():
         planned.append(PlannedGroup(key, group, document, count))
         group = groups.step(group) if groups else group
         document = documents.step(document, count) if documents and documents.run_on else document
@@ -76,17 +77,29 @@ def plan(keys: Sequence[str], writer: Writer, numbers: Numbers) -> tuple[list[Pl
 
 def measure(line: Line, count: int, writer: Writer, numbers: Numbers) -> dict[str, int]:
     """What an interchange of the first `count` documents comes to, by each rule."""
-    groups, _ = plan(line.groups[:count], writer, numbers)
+    characters, size = sum(line.characters[:count]), sum(line.bytes[:count])
+    return measure_totals(count_groups(line.groups[:count]), line.kinds, characters, size, writer, numbers)
+
+
+def measure_totals(
+    counts: Mapping[str, int], kinds: Mapping[str, Kind], characters: int, size: int, writer: Writer, numbers: Numbers
+) -> dict[str, int]:
+    groups, _ = plan(counts, writer, numbers)
     numbering = writer.document_numbers
     control = 2 * sum(_width(numbering, each.first_document, each.documents) for each in groups) if numbering else 0
-    shapes = [GroupShape(each.number, line.kinds[each.key], each.documents) for each in groups]
+    shapes = [GroupShape(each.number, kinds[each.key], each.documents) for each in groups]
     return {
-        "documents": count,
-        "documents_per_group": max((each.documents for each in groups), default=0),
+        "documents": sum(counts.values()),
+        "documents_per_group": max(counts.values(), default=0),
         "groups": len(groups),
-        "characters": sum(line.characters[:count]) + control,
-        "bytes": sum(line.bytes[:count]) + control + writer.envelope_bytes(numbers.interchange, shapes),
+        "characters": characters + control,
+        "bytes": size + control + writer.envelope_bytes(numbers.interchange, shapes),
     }
+
+
+def count_groups(keys: Sequence[str]) -> Mapping[str, int]:
+    """In order of first appearance."""
+    return {keys[0]: len(keys)} if is_constant(keys) else Counter(keys)
 
 
 def ceilings(limits: Limits, writer: Writer) -> Limits:
@@ -114,9 +127,11 @@ def fill(line: Line, limits: Limits, writer: Writer, numbers: Numbers) -> Fill:
     return Fill(count, next((rule for rule in RULES if size[rule] == limits.get(rule)), None))
 
 
-def too_large(kind: Kind, characters: int, size: int, limits: Limits, writer: Writer, numbers: Numbers) -> Problem | None:
+def too_large(
+    kind: Kind, characters: int, size: int, limits: Limits, writer: Writer, numbers: Numbers
+) -> Problem | None:
     """Why a document cannot fit in an interchange of its own."""
-    alone = measure(Line([""], [characters], [size], {"": kind}), 1, writer, numbers)
+    alone = measure_totals({"": 1}, {"": kind}, characters, size, writer, numbers)
     for rule in ("characters", "bytes"):
         if rule in limits and alone[rule] > limits[rule]:
             message = f"alone it comes to {alone[rule]:,} {rule}, and its batch allows {limits[rule]:,}"

@@ -12,14 +12,14 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, insert, update
 
 from edibatch.core.columns import group_indexes, pick
-from edibatch.core.problems import Problem
+from edibatch.core.problems import EdibatchError
 from edibatch.ledger.contents import compress
 from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import next_id
 from edibatch.ledger.tables import contents, copies, deliveries, groups, in_state, interchanges
-from edibatch.release.counters import Counters
+from edibatch.release.counters import Counters, used_up
 from edibatch.release.queue import Taken
-from edibatch.release.rules import Numbers, PlannedGroup, plan, series
+from edibatch.release.rules import Numbers, PlannedGroup, count_groups, plan
 from edibatch.routing import Filters
 from edibatch.syntax import Group, Writer
 
@@ -44,19 +44,14 @@ class Sealed:
     """The release rule, or `trigger`, `flush`, `stop`, `end of range`, `unbatched` or `resend`."""
 
 
-class OutOfNumbers(Exception):
-    def __init__(self, partner: str, name: str, end: int, place: str) -> None:
-        message = f"partner {partner} has used its {name} numbers up to {end}, so its documents are held"
-        remedy = f"Raise `numbers.{name}.end`, or set `numbers.{name}.wrap: true`."
-        self.problem = Problem("numbers-used-up", message, remedy, place)
+class OutOfNumbers(EdibatchError):
+    """Nothing was sealed or drawn."""
 
 
 class Sealing:
     """The interchanges of one write transaction. `save` writes them."""
 
-    def __init__(
-        self, connection: Connection, roster: Roster, filters: Filters, now: datetime
-    ) -> None:
+    def __init__(self, connection: Connection, roster: Roster, filters: Filters, now: datetime) -> None:
         self._connection, self._roster, self._filters = connection, roster, filters
         self._now = now
         self._counters: dict[int, Counters] = {}
@@ -73,8 +68,9 @@ class Sealing:
         configuration = self._roster.configuration
         partner = configuration.settings.batches[batch].partner
         writer, numbers = configuration.writers[partner], self.numbers(partner)
-        planned, after = plan(taken.groups, writer, numbers)
-        self._check_range(partner, writer, after)
+        planned, after = plan(count_groups(taken.groups), writer, numbers)
+        if problem := used_up(configuration, partner, after):
+            raise OutOfNumbers(problem)
 
         interchange_id = self._first_ids[interchanges] + len(self.sealed)
         local_now = self._now.astimezone(configuration.zone())
@@ -82,7 +78,9 @@ class Sealing:
         parts = []
         for group in planned:
             indexes = members[group.key]
-            parts.append(Group(group.number, group.first_document, pick(taken.kinds, indexes), pick(taken.bodies, indexes)))
+            parts.append(
+                Group(group.number, group.first_document, pick(taken.kinds, indexes), pick(taken.bodies, indexes))
+            )
             kind_ids = pick(taken.kind_ids, indexes)
             group_id = self._add_group(interchange_id, writer, group, kind_ids[0])
             claim = {"queue": queue_id, "first": taken.ids[0], "last": taken.ids[-1], "group": group_id}
@@ -135,12 +133,6 @@ class Sealing:
         if address_id not in self._counters:
             self._counters[address_id] = Counters(self._connection, address_id)
         return self._counters[address_id]
-
-    def _check_range(self, partner: str, writer: Writer, after: Numbers) -> None:
-        for name, number, numbering in zip(Numbers._fields, after, series(writer), strict=True):
-            if numbering and number - 1 > numbering.end:
-                place = self._roster.configuration.file.place("partners", partner, "numbers", name)
-                raise OutOfNumbers(partner, name, numbering.end, place)
 
     def _add_group(self, interchange_id: int, writer: Writer, group: PlannedGroup, kind_id: int) -> int:
         group_id = self._first_ids[groups] + len(self._rows[groups])

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from edibatch.core.problems import Problem
 from edibatch.ledger.events import record_event
 from edibatch.ledger.roster import Roster
-from edibatch.ledger.sql import add, among
+from edibatch.ledger.sql import AnyRow, add, among
 from edibatch.ledger.tables import batches, copies, in_state, queues, triggers
 from edibatch.release.timing import Timing
 
@@ -25,11 +25,13 @@ def timing(roster: Roster, batch: str) -> Timing:
 def last_waiting(connection: Connection, batch_id: int, *conditions: ColumnElement[bool]) -> int | None:
     in_queue = select(copies.c.id).where(in_state("waiting"), copies.c.queue_id == queues.c.id, *conditions)
     last = in_queue.order_by(copies.c.id.desc()).limit(1).scalar_subquery()
-    found: int | None = connection.scalar(select(func.max(last)).select_from(queues).where(queues.c.batch_id == batch_id))
+    found: int | None = connection.scalar(
+        select(func.max(last)).select_from(queues).where(queues.c.batch_id == batch_id)
+    )
     return found
 
 
-def make_due(connection: Connection, batch: Row[Any], reason: str, *, counts_if_empty: bool = False) -> bool:
+def make_due(connection: Connection, batch: AnyRow, reason: str, *, counts_if_empty: bool = False) -> bool:
     """Marks all that waits now to go, as one release. It is recorded, so a crash halfway cannot leave the rest."""
     through = last_waiting(connection, batch.id)
     values: dict[str, Any] = {"due_through": through, "due_reason": reason} if through else {}
@@ -58,7 +60,9 @@ def apply_stored(connection: Connection, roster: Roster, trigger_id: int, now: d
     return apply(connection, roster, roster.batch_names[row.batch_id], row.action, row.actor, now)
 
 
-def apply(connection: Connection, roster: Roster, name: str, action: Action, actor: str, now: datetime) -> Problem | None:
+def apply(
+    connection: Connection, roster: Roster, name: str, action: Action, actor: str, now: datetime
+) -> Problem | None:
     """The problem is why a release did nothing."""
     batch = connection.execute(select(batches).where(batches.c.id == roster.batch_ids[name])).one()
     condition = timing(roster, name).condition(now, batch.stopped, batch.releases)

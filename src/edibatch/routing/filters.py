@@ -85,7 +85,9 @@ class Filters:
             from edibatch.expression import Filter
 
             try:
-                compiled[name] = Filter(text, self._configuration.file.place(section, name, "filter"), properties.ALIASES)
+                compiled[name] = Filter(
+                    text, self._configuration.file.place(section, name, "filter"), properties.ALIASES
+                )
             except ConfigError as error:
                 self._problems += error.problems
         return compiled
@@ -111,7 +113,9 @@ class Filters:
         configuration = self._configuration
         declared = [(name, configuration.file.place("properties")) for name in configuration.settings.properties]
         for inbox, settings in configuration.settings.inboxes.items():
-            declared += [(name, configuration.file.place("inboxes", inbox, "properties")) for name in settings.properties]
+            declared += [
+                (name, configuration.file.place("inboxes", inbox, "properties")) for name in settings.properties
+            ]
         declared += [(name, each.place) for each in configuration.maps.values() for name in each.property_names]
         return [
             Problem("reserved-property", f"edibatch itself sets the property {name}", "Use another name.", place)

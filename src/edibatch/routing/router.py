@@ -59,7 +59,7 @@ class Router:
 
     def route(self, chunk: Chunk) -> dict[Target, Sequence[int]]:
         """The documents of each target, in their order. Every document has at least one."""
-        chunk = self._with_inbox_properties(chunk)
+        chunk = self.with_inbox_properties(chunk)
         columns = {name: found for name in self._names if (found := properties.column(chunk, name))}
         varying = [name for name, each in columns.items() if not is_constant(each.values)]
         fixed = {name: each.values[0] for name, each in columns.items() if name not in varying}
@@ -84,7 +84,7 @@ class Router:
             for target, lists in parts.items()
         }
 
-    def _with_inbox_properties(self, chunk: Chunk) -> Chunk:
+    def with_inbox_properties(self, chunk: Chunk) -> Chunk:
         """They are not stored with a document, so that an edit to them reaches the copies that wait."""
         inbox = self._settings.inboxes.get(properties.inbox_of(chunk) or "")
         if inbox is None:
@@ -191,4 +191,6 @@ def _at_odds(message: str) -> InputError:
 
 
 def _no_batch(message: str) -> Problem:
-    return Problem("no-batch", message, "Address it with a `partner` property, or give a batch a filter that matches it.")
+    return Problem(
+        "no-batch", message, "Address it with a `partner` property, or give a batch a filter that matches it."
+    )

@@ -1,0 +1,3 @@
+from edibatch.cli import main
+
+main()

@@ -1,0 +1,10 @@
+"""The command line. It parses, calls the Workspace method of the same name, and prints."""
+
+from edibatch.cli import files, repairing, running, watching
+from edibatch.cli.app import app
+
+__all__ = ["files", "main", "repairing", "running", "watching"]
+
+
+def main() -> None:
+    app(prog_name="edibatch")

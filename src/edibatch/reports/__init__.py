@@ -1,0 +1,1 @@
+"""What the ledger knows, as commands show it. Nothing here changes it."""

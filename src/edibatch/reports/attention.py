@@ -1,0 +1,101 @@
+"""What needs a person. It decides the exit status, heads `status`, and feeds the alarm webhook."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from edibatch import acknowledgments, delivery
+from edibatch.config import Configuration
+from edibatch.core.columns import group_indexes
+from edibatch.core.plain import counted
+from edibatch.core.problems import Problem
+from edibatch.ledger.tables import copies, in_state, interchanges, is_latest
+from edibatch.reports.documents import DOCUMENTS, as_document
+
+_CLOCK_SLACK = timedelta(minutes=5)
+
+
+def unresolved_rejections() -> ColumnElement[bool]:
+    return in_state("rejected") & is_latest()
+
+
+def deadlines(configuration: Configuration, partner_ids: Mapping[str, int]) -> dict[int, timedelta]:
+    partners = configuration.settings.partners
+    return {id_: within for name, id_ in partner_ids.items() if (within := partners[name].acknowledge_within)}
+
+
+def attention(
+    connection: Connection, configuration: Configuration, partner_ids: Mapping[str, int], now: datetime
+) -> list[Problem]:
+    found = []
+    if count := count_copies(connection, in_state("suspended")):
+        remedy = "`edibatch documents --state suspended` says why. Correct the cause and run again."
+        found.append(
+            Problem("documents-suspended", f"{counted(count, 'document is', 'documents are')} suspended", remedy)
+        )
+    if count := count_copies(connection, unresolved_rejections()):
+        remedy = "`edibatch documents --state rejected` says why. Then `resend --rebuild`, or `discard`."
+        found.append(
+            Problem("documents-rejected", f"{counted(count, 'document was', 'documents were')} rejected", remedy)
+        )
+    found += [each.problem for each in delivery.undelivered(connection) if each.problem]
+    found += _silences(connection, configuration, partner_ids, now)
+    sealed = connection.scalar(select(interchanges.c.sealed_at).order_by(interchanges.c.id.desc()).limit(1))
+    if sealed and sealed > now + _CLOCK_SLACK:
+        message = (
+            f"the clock says {now:%Y-%m-%d %H:%M %Z}, but the last interchange was sealed at {sealed:%Y-%m-%d %H:%M %Z}"
+        )
+        remedy = "Check the clock. Documents still go, and no slot of a schedule fires twice."
+        found.append(Problem("clock-behind", message, remedy))
+    return found
+
+
+def count_copies(connection: Connection, condition: ColumnElement[bool]) -> int:
+    return connection.scalar(select(func.count()).select_from(copies).where(condition)) or 0
+
+
+def _silences(
+    connection: Connection, configuration: Configuration, partner_ids: Mapping[str, int], now: datetime
+) -> list[Problem]:
+    found = []
+    late = acknowledgments.overdue(connection, deadlines(configuration, partner_ids), now)
+    names = {id_: name for name, id_ in partner_ids.items()}
+    for partner_id, indexes in group_indexes([each.partner_id for each in late]).items():
+        first = late[indexes[0]]
+        others = f" and {len(indexes) - 1:,} more" if len(indexes) > 1 else ""
+        due = first.due_at.astimezone(configuration.zone())
+        message = (
+            f"partner {names[partner_id]} has not acknowledged interchange {first.control_number}{others}, "
+            f"due {due:%Y-%m-%d %H:%M}"
+        )
+        found.append(
+            Problem("acknowledgment-overdue", message, "Ask the partner whether it came. `resend` sends it again.")
+        )
+    return found
+
+
+def alarms(
+    connection: Connection, configuration: Configuration, partner_ids: Mapping[str, int], now: datetime
+) -> list[delivery.Alarm]:
+    """All that is wrong now, each under a key of its own so that it is told once. They hold codes, never values."""
+    found = []
+    for state, condition in (("suspended", in_state("suspended")), ("rejected", unresolved_rejections())):
+        for each in map(as_document, connection.execute(DOCUMENTS.where(condition))):
+            codes = sorted({problem.code for problem in each.problems})
+            details = {"key": each.key, "type": each.type, "map": each.map, "partner": each.partner, "codes": codes}
+            summary = f"{each.type or 'document'} {each.key} is {state}"
+            found.append(delivery.Alarm(state, f"{each.id} {each.key} {' '.join(codes)}", summary, details))
+    for lane in delivery.undelivered(connection):
+        if lane.problem:
+            details = {"partner": lane.partner, "port": lane.port, "name": lane.name, "code": lane.problem.code}
+            summary = f"the delivery of {lane.name} through port {lane.port} is {lane.state.replace('_', ' ')}"
+            found.append(delivery.Alarm("delivery", f"{lane.delivery_id} {lane.state}", summary, details))
+    names = {id_: name for name, id_ in partner_ids.items()}
+    for late in acknowledgments.overdue(connection, deadlines(configuration, partner_ids), now):
+        details = {"partner": names[late.partner_id], "control_number": late.control_number}
+        summary = f"partner {names[late.partner_id]} has not acknowledged interchange {late.control_number}"
+        found.append(delivery.Alarm("overdue", str(late.interchange_id), summary, details))
+    return found

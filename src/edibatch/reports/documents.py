@@ -1,0 +1,149 @@
+"""Finding copies in the ledger."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, select
+
+from edibatch.core.problems import Problem, UsageError, suggestion
+from edibatch.ledger import Ledger
+from edibatch.ledger.sql import AnyRow, among
+from edibatch.ledger.tables import batches, copies, groups, in_state, interchanges, kinds, maps, partners, queues
+
+STATES = ("suspended", "waiting", "released", "delivered", "accepted", "rejected", "discarded", "skipped")
+_PAGE = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """One partner's copy of a document."""
+
+    id: int
+    key: str
+    type: str
+    map: str | None
+    partner: str | None
+    batch: str | None
+    state: str
+    problems: tuple[Problem, ...]
+    received_at: datetime
+    edition: int
+    """1, unless an earlier copy has gone to this partner."""
+    interchange_id: int | None
+    control_number: str | None
+    """The interchange's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Which copies a command is about. Each part that is given narrows it."""
+
+    keys: Sequence[str] = ()
+    ids: Sequence[int] = ()
+    state: str | None = None
+    partner: str | None = None
+    batch: str | None = None
+    map: str | None = None
+    type: str | None = None
+    control_number: str | None = None
+
+    def __bool__(self) -> bool:
+        """Whether it narrows anything."""
+        return any(astuple(self))
+
+    def conditions(self, connection: Connection) -> Iterator[ColumnElement[bool]]:
+        """For the query that `joined` makes."""
+        if self.keys:
+            yield among(connection, copies.c.key, self.keys)
+        if self.ids:
+            yield among(connection, copies.c.id, self.ids)
+        if self.state is not None:
+            yield _in_shown_state(self.state)
+        for what, table, column in (
+            ("partner", partners, copies.c.partner_id),
+            ("batch", batches, queues.c.batch_id),
+            ("map", maps, copies.c.map_id),
+        ):
+            if (name := getattr(self, what)) is not None:
+                known = connection.execute(select(table.c.name, table.c.id)).all()
+                if not (ids := [row.id for row in known if row.name == name]):
+                    remedy = suggestion(name, [row.name for row in known])
+                    raise UsageError(Problem("not-found", f"the ledger has no {what} named {name}", remedy))
+                yield column.in_(ids)
+        if self.type is not None:
+            yield kinds.c.type == self.type
+        if self.control_number is not None:
+            yield copies.c.group_id.in_(
+                select(groups.c.id)
+                .join(interchanges, interchanges.c.id == groups.c.interchange_id)
+                .where(numbered(self.control_number))
+            )
+
+
+def numbered(control_number: str) -> ColumnElement[bool]:
+    """Interchanges by their number, with or without the zeros that ISA13 puts before it."""
+    return interchanges.c.control_number.in_({control_number, control_number.lstrip("0") or "0"})
+
+
+def joined(*columns: Any) -> Select[Any]:
+    return (
+        select(*columns)
+        .select_from(copies)
+        .outerjoin(kinds, kinds.c.id == copies.c.kind_id)
+        .outerjoin(maps, maps.c.id == copies.c.map_id)
+        .outerjoin(partners, partners.c.id == copies.c.partner_id)
+        .outerjoin(queues, queues.c.id == copies.c.queue_id)
+        .outerjoin(batches, batches.c.id == queues.c.batch_id)
+        .outerjoin(groups, groups.c.id == copies.c.group_id)
+        .outerjoin(interchanges, interchanges.c.id == groups.c.interchange_id)
+    )
+
+
+DOCUMENTS = joined(
+    copies.c.id,
+    copies.c.key,
+    kinds.c.type,
+    maps.c.name.label("map"),
+    partners.c.name.label("partner"),
+    batches.c.name.label("batch"),
+    copies.c.state,
+    copies.c.problems,
+    copies.c.received_at,
+    copies.c.edition,
+    groups.c.interchange_id,
+    interchanges.c.control_number,
+    interchanges.c.delivered_at,
+)
+
+
+def as_document(row: AnyRow) -> Document:
+    id_, key, type_, map_, partner, batch, state, problems, received_at, edition, interchange, number, delivered = row
+    state = "delivered" if state == "released" and delivered else state
+    found = tuple(Problem(**each) for each in problems or ())
+    return Document(id_, key, type_, map_, partner, batch, state, found, received_at, edition, interchange, number)
+
+
+def find(connection: Connection, selection: Selection) -> list[Document]:
+    query = DOCUMENTS.where(*selection.conditions(connection)).order_by(copies.c.id)
+    return list(map(as_document, connection.execute(query)))
+
+
+def stream(ledger: Ledger, selection: Selection) -> Iterator[Document]:
+    """In the order they came, from one snapshot, in constant memory."""
+    with ledger.read() as connection:
+        query = DOCUMENTS.where(*selection.conditions(connection)).order_by(copies.c.id)
+        yield from map(as_document, connection.execute(query.execution_options(yield_per=_PAGE)))
+
+
+def _in_shown_state(state: str) -> ColumnElement[bool]:
+    if state not in STATES:
+        raise UsageError(Problem("not-found", f"{state} is not a state", suggestion(state, STATES)))
+    if state == "released":
+        return and_(in_state("released"), interchanges.c.delivered_at.is_(None))
+    if state == "delivered":
+        return and_(in_state("released"), interchanges.c.delivered_at.is_not(None))
+    return in_state(state)  # type: ignore[arg-type]

@@ -1,0 +1,158 @@
+"""For each batch: what waits, what it waits for, and when it goes next."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, func, select
+
+from edibatch import acknowledgments, delivery
+from edibatch.config import Configuration
+from edibatch.core.documents import Kind
+from edibatch.core.problems import Problem
+from edibatch.ledger import roster
+from edibatch.ledger.packs import read_kinds
+from edibatch.ledger.sql import AnyRow
+from edibatch.ledger.tables import copies, in_state, queues
+from edibatch.release import rules
+from edibatch.release.counters import Counters, used_up
+from edibatch.release.timing import Condition, Timing
+from edibatch.reports.attention import attention
+from edibatch.syntax import Writer
+
+
+@dataclass(frozen=True, slots=True)
+class Gauge:
+    """How full a batch is against one release rule. With several partitions, the fullest."""
+
+    rule: str
+    value: int
+    limit: int
+
+
+@dataclass(frozen=True, slots=True)
+class BatchStatus:
+    name: str
+    partner: str
+    state: Condition
+    waiting: int
+    oldest: datetime | None
+    gauges: tuple[Gauge, ...]
+    waits_for: tuple[str, ...]
+    """Whichever comes first."""
+    next_release: datetime | None
+    """By the clock. A size rule or a trigger may come sooner."""
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    batches: tuple[BatchStatus, ...]
+    deliveries: tuple[delivery.Undelivered, ...]
+    attention: tuple[Problem, ...]
+    warnings: tuple[Problem, ...]
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.attention else 0
+
+
+_UNMATCHED_SHOWN = 10
+_WAITING = (
+    select(
+        queues.c.batch_id,
+        copies.c.queue_id,
+        copies.c.kind_id,
+        func.count().label("documents"),
+        func.sum(copies.c.characters).label("characters"),
+        func.sum(copies.c.bytes).label("bytes"),
+        func.min(copies.c.received_at).label("oldest"),
+    )
+    .join(queues, queues.c.id == copies.c.queue_id)
+    .where(in_state("waiting"))
+    .group_by(copies.c.queue_id, copies.c.kind_id, queues.c.batch_id)
+)
+
+
+def status(
+    connection: Connection, configuration: Configuration, now: datetime, mistakes: Sequence[Problem] = ()
+) -> Status:
+    """It changes nothing, so an edit to the filters shows only after the next pass."""
+    partner_rows, batch_rows = roster.match(connection, configuration)
+    waiting = defaultdict(list)
+    for part in connection.execute(_WAITING):
+        waiting[part.batch_id].append(part)
+    kinds = read_kinds(connection)
+    problems = attention(connection, configuration, {name: row.id for name, row in partner_rows.items()}, now)
+    found = []
+    for name, settings in configuration.settings.batches.items():
+        row, writer = batch_rows.get(name), configuration.writers[settings.partner]
+        parts = waiting[row.id] if row else []
+        numbers, held = rules.Numbers.first(writer), None
+        if parts:
+            numbers = Counters(connection, partner_rows[settings.partner].address_id).next(writer)
+            held = used_up(configuration, settings.partner, rules.plan({"": 1}, writer, numbers)[1])
+            problems += [held] if held and held not in problems else []
+        gauges = _gauges(parts, kinds, settings.release.limits, writer, numbers)
+        found.append(_batch(name, Timing(settings, configuration.zone(name)), row, parts, gauges, held, now))
+    warnings = [
+        each for port in configuration.settings.ports.values() for each in port.warnings(configuration.root, now)
+    ]
+    warnings += [
+        problem for each in acknowledgments.unmatched(connection, _UNMATCHED_SHOWN) for problem in each.problems[:1]
+    ]
+    return Status(tuple(found), tuple(delivery.undelivered(connection)), (*mistakes, *problems), tuple(warnings))
+
+
+def _gauges(
+    parts: Sequence[AnyRow], kinds: Mapping[int, Kind], limits: rules.Limits, writer: Writer, numbers: rules.Numbers
+) -> tuple[Gauge, ...]:
+    fullest = dict.fromkeys(limits, 0)
+    by_queue = defaultdict(list)
+    for part in parts if limits else ():
+        by_queue[part.queue_id].append(part)
+    for same in by_queue.values():
+        keys = {part.kind_id: writer.group_key(kinds[part.kind_id]) for part in same}
+        counts: Counter[str] = Counter()
+        for part in same:
+            counts[keys[part.kind_id]] += part.documents
+        characters, size = (int(sum(getattr(part, name) for part in same)) for name in ("characters", "bytes"))
+        group_kinds = {key: kinds[kind_id] for kind_id, key in keys.items()}
+        measured = rules.measure_totals(counts, group_kinds, characters, size, writer, numbers)
+        fullest = {rule: max(value, measured[rule]) for rule, value in fullest.items()}
+    return tuple(Gauge(rule, fullest[rule], limit) for rule, limit in limits.items())
+
+
+def _batch(
+    name: str,
+    timing: Timing,
+    row: AnyRow | None,
+    parts: Sequence[AnyRow],
+    gauges: tuple[Gauge, ...],
+    held: Problem | None,
+    now: datetime,
+) -> BatchStatus:
+    state = timing.condition(now, bool(row and row.stopped), row.releases if row else 0)
+    oldest = min((part.oldest for part in parts), default=None)
+    age = timing.settings.release.age
+    times = {
+        "its schedule": timing.next_slot(row.scheduled_to if row else now),
+        "the oldest to come of age": oldest + age if oldest and age is not None else None,
+        "the end of its range": timing.until,
+        "the next pass": now if (row and row.due_through) or any(each.value >= each.limit for each in gauges) else None,
+    }
+    reasons = [f"{each.limit:,} {each.rule.replace('_', ' ')} (has {each.value:,})" for each in gauges]
+    reasons += [reason for reason, moment in times.items() if moment]
+    next_release = min(filter(None, times.values()), default=None)
+    if state == "not started":
+        reasons.insert(0, "the start of its range")
+        next_release = next_release and timing.start and max(next_release, timing.start)
+    elif state != "active" or held:
+        reasons = ["`edibatch start`" if state == "stopped" else "control numbers" if held else "a new `active` range"]
+        next_release = None
+    documents = sum(part.documents for part in parts)
+    waits_for = tuple(reasons or ["a trigger"])
+    local = next_release and next_release.astimezone(timing.zone)
+    return BatchStatus(name, timing.settings.partner, state, documents, oldest, gauges, waits_for, local)

@@ -1,0 +1,97 @@
+"""One document, from its source row to its acknowledgment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import Connection, select
+
+from edibatch import acknowledgments, delivery, syntax
+from edibatch.core.problems import Problem, UsageError
+from edibatch.ledger.groups import document_numbers
+from edibatch.ledger.packs import read_packs
+from edibatch.ledger.sql import AnyRow
+from edibatch.ledger.tables import copies, events, groups, interchanges
+from edibatch.reports.documents import Document, Selection, find
+from edibatch.routing.properties import SOURCE, source_of
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    at: datetime
+    what: str
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Trace:
+    document: Document
+    source: str | None
+    """None, like `row`, and with no properties or segments, once it is purged or if a baseline recorded it."""
+    row: int | None
+    properties: dict[str, str]
+    segments: tuple[str, ...]
+    group_number: str | None
+    document_number: str | None
+    deliveries: tuple[delivery.Delivery, ...]
+    timeline: tuple[Step, ...]
+
+
+def trace(connection: Connection, selection: Selection) -> list[Trace]:
+    """One for each copy."""
+    if not (documents := find(connection, selection)):
+        named = ", ".join(map(str, [*selection.keys, *selection.ids]))
+        remedy = "`edibatch documents` lists the keys."
+        raise UsageError(Problem("not-found", f"the ledger has no document {named}", remedy))
+    return [_trace(connection, document) for document in documents]
+
+
+def _trace(connection: Connection, document: Document) -> Trace:
+    copy = connection.execute(select(copies).where(copies.c.id == document.id)).one()
+    source, row, properties, segments = None, None, {}, []
+    if pack := read_packs(connection, [copy.pack_id]).get(copy.pack_id):
+        stored = pack.documents
+        source, row = source_of(stored, copy.slot), stored.rows[copy.slot]
+        values = {name: column.values[copy.slot] for name, column in stored.properties.items() if name != SOURCE}
+        properties = {name: value for name, value in values.items() if value}
+        segments = syntax.usual_notation(pack.kinds[copy.slot], pack.bodies[copy.slot])
+    came = (
+        "recorded as sent elsewhere" if document.state == "skipped" else f"from {source}, row {row}" if source else ""
+    )
+    steps = [Step(document.received_at, "received", came)]
+    steps += [
+        Step(event.at, event.action, f"{event.detail}, by {event.actor}")
+        for event in connection.execute(select(events).where(events.c.copy_id == copy.id).order_by(events.c.id))
+    ]
+    group = connection.execute(select(groups).where(groups.c.id == copy.group_id)).first()
+    number, deliveries = None, []
+    if group:
+        number = document_numbers(connection, group)[copy.id] or None
+        deliveries = delivery.history(connection, group.interchange_id)
+        interchange = connection.execute(select(interchanges).where(interchanges.c.id == group.interchange_id)).one()
+        steps += _journey(document, interchange, group, number, deliveries)
+        answers = acknowledgments.answers_to(connection, interchange.id)
+        steps += (Step(each.received_at, "acknowledged", f"{each.summary} ({each.source})") for each in answers)
+    steps.sort(key=lambda step: step.at)
+    group_number = group.control_number if group else None
+    return Trace(
+        document, source, row, properties, tuple(segments), group_number, number, tuple(deliveries), tuple(steps)
+    )
+
+
+def _journey(
+    document: Document,
+    interchange: AnyRow,
+    group: AnyRow,
+    number: str | None,
+    deliveries: Sequence[delivery.Delivery],
+) -> Iterator[Step]:
+    numbers = {"interchange": interchange.control_number, "group": group.control_number, "document": number}
+    named = ", ".join(f"{name} {value}" for name, value in numbers.items() if value)
+    yield Step(interchange.sealed_at, "released", f"{named}, from batch {document.batch} ({interchange.reason})")
+    for each in deliveries:
+        if each.delivered_at:
+            yield Step(each.delivered_at, "delivered", f"{each.location or each.name}, by port {each.port}")
+        yield from (Step(receipt.received_at, "receipt", receipt.disposition) for receipt in each.receipts)

@@ -1,0 +1,116 @@
+"""A configuration in force on a ledger, with the stages that commands are made of."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime
+
+from sqlalchemy import select
+
+from edibatch import delivery
+from edibatch.config import Configuration
+from edibatch.core.progress import Progress, silent
+from edibatch.intake.admission import Admission
+from edibatch.intake.stored import apply_configuration
+from edibatch.ledger import Ledger, roster
+from edibatch.ledger.sql import AnyRow
+from edibatch.ledger.tables import addresses
+from edibatch.release import Releaser, triggers
+from edibatch.reports.attention import alarms, attention
+from edibatch.routing import Filters, Router
+from edibatch.workspace.outcome import Outcome
+
+Clock = Callable[[], datetime]
+
+
+class Engine:
+    """Safe to share between threads."""
+
+    def __init__(self, configuration: Configuration, filters: Filters, ledger: Ledger, clock: Clock) -> None:
+        self.configuration, self.filters, self.ledger, self.clock = configuration, filters, ledger, clock
+        with ledger.read() as connection:
+            found = roster.recorded(connection, configuration)
+        self.roster = found or self._record()
+        self.router = Router(self.roster, filters)
+        self.courier = delivery.Courier(ledger, configuration.root, configuration.settings.ports, clock)
+        self._applied = False
+
+    def is_in_force(self) -> bool:
+        with self.ledger.read() as connection:
+            return bool(roster.latest_configuration(connection).id == self.roster.configuration_id)
+
+    def admission(self, outcome: Outcome, progress: Progress = silent) -> Admission:
+        """Counts into `outcome`. Copies from an earlier configuration are routed again first."""
+        if not self._applied:
+            rerouting = Admission(self.roster, self.router)
+            apply_configuration(self.ledger, rerouting, progress)
+            self._applied = True
+        return Admission(self.roster, self.router, outcome.documents)
+
+    def release(
+        self,
+        outcome: Outcome,
+        now: datetime,
+        stored_triggers: Iterable[int] = (),
+        *,
+        flush: bool = False,
+        progress: Progress = silent,
+    ) -> None:
+        """Seals what the rules make due, then what each trigger does. Delivery starts as soon as anything is sealed."""
+        releaser = Releaser(self.ledger, self.roster, self.filters, now)
+
+        def seal() -> None:
+            for sealed in releaser.release():
+                outcome.sealed += sealed
+                outcome.delivered += self.courier.deliver(patient=False, ignore_backoff=False).delivered
+                progress("releasing", sum(each.documents for each in sealed))
+
+        seal()
+        for trigger in stored_triggers:
+            with self.ledger.write() as connection:
+                self.roster.fence(connection)
+                if problem := triggers.apply_stored(connection, self.roster, trigger, now):
+                    outcome.attention.append(problem)
+            seal()
+        if flush and releaser.flush():
+            seal()
+        outcome.attention += releaser.holds.values()
+
+    def deliver(self, outcome: Outcome, *, patient: bool = True) -> None:
+        report = self.courier.deliver(patient=patient, ignore_backoff=patient)
+        outcome.delivered += report.delivered
+        outcome.attention += report.problems
+
+    def review(self, outcome: Outcome, now: datetime) -> None:
+        """Finds what needs a person, and tells the webhook what it has not been told."""
+        webhook = self.configuration.settings.alarms
+        with self.ledger.read() as connection:
+            outcome.attention += attention(connection, self.configuration, self.roster.partner_ids, now)
+            raised = alarms(connection, self.configuration, self.roster.partner_ids, now) if webhook else []
+        if webhook:
+            outcome.attention += delivery.send_alarms(self.ledger, webhook, raised, now)
+
+    def close(self) -> None:
+        self.courier.close()
+
+    def _record(self) -> roster.Roster:
+        now = self.clock()
+        with self.ledger.write() as connection:
+            recorded = roster.record(connection, self.configuration, now)
+            tests = set(connection.scalars(select(addresses.c.id).where(addresses.c.test)))
+
+            def ports_for(sealed: AnyRow) -> Mapping[str, str]:
+                partner = recorded.partner_names.get(sealed.partner_id)
+                batches = self.configuration.settings.batches
+                # The interchanges of a batch that is gone follow their partner's first batch.
+                batch = recorded.batch_names.get(sealed.batch_id) or next(
+                    (name for name in batches if batches[name].partner == partner), None
+                )
+                if batch is None:
+                    return {}
+                return self.filters.file_names(
+                    batch, sealed.control_number, sealed.address_id in tests, sealed.sealed_at
+                )
+
+            delivery.reassign(connection, ports_for, self.configuration.settings.ports, now)
+        return recorded

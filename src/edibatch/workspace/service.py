@@ -1,0 +1,201 @@
+"""Passes without end, for `serve`."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import timedelta
+
+from edibatch import ports
+from edibatch.core.problems import EdibatchError, Problem
+from edibatch.intake.folders import Dropped, file_version
+from edibatch.intake.mapped import Feed
+from edibatch.intake.stillness import Stillness
+from edibatch.mapping import Map
+from edibatch.release.triggers import stored_triggers
+from edibatch.workspace.engine import Engine
+from edibatch.workspace.outcome import Outcome
+from edibatch.workspace.passes import Pass
+from edibatch.workspace.session import Session
+
+TICK_SECONDS = 0.25
+_REVIEW_SECONDS = 5.0
+
+log = logging.getLogger("edibatch")
+
+
+class _Stopping(BaseException):
+    """Leaves a long intake between two transactions."""
+
+
+class Service:
+    """Intake, release and review each have a thread, so that a slow database or webhook delays no schedule."""
+
+    def __init__(self, session: Session, stop: threading.Event) -> None:
+        self._session, self._stop = session, stop
+        self.stillness = Stillness()
+        self.polled: dict[Hashable, float] = {}
+        self.versions_read: dict[str, Hashable] = {}
+        self._waiting_triggers: dict[int, set[Hashable]] = {}
+        self._logged: dict[str, set[Problem]] = {}
+        self._failure: BaseException | None = None
+
+    def run(self) -> None:
+        """Returns once `stop` is set and the work in hand is committed."""
+        steps = {
+            "intake": (self._take_in, TICK_SECONDS),
+            "release": (self._release, TICK_SECONDS),
+            "review": (self._review, _REVIEW_SECONDS),
+        }
+        threads = [threading.Thread(target=self._repeat, args=(name, *step), name=name) for name, step in steps.items()]
+        for thread in threads:
+            thread.start()
+        try:
+            while not self._stop.wait(0.5):  # Windows delivers no signal during a wait without end.
+                pass
+        finally:
+            self._stop.set()
+            for thread in threads:
+                thread.join()
+        if self._failure:
+            raise self._failure
+
+    def check_stop(self, step: str, documents: int) -> None:
+        if self._stop.is_set():
+            raise _Stopping
+
+    def _repeat(self, name: str, step: Callable[[Engine, Outcome], None], seconds: float) -> None:
+        try:
+            while not self._stop.is_set():
+                with self._logging(name) as outcome:
+                    step(self._session.engine(), outcome)
+                self._stop.wait(seconds)
+        except _Stopping:
+            pass
+        except BaseException as error:
+            self._failure = error
+            self._stop.set()
+
+    def _take_in(self, engine: Engine, outcome: Outcome) -> None:
+        with engine.ledger.read() as connection:
+            triggers = stored_triggers(connection)
+        tick = _Tick(engine, self, outcome, hurry=bool(set(triggers) - self._waiting_triggers.keys()))
+        whole = tick.take_in()
+        triggers += [trigger for file in outcome.files for trigger in file.triggers]
+        # A trigger waits for the files that were still settling when it came.
+        self._waiting_triggers = {
+            each: self._waiting_triggers.get(each, tick.unsettled) & tick.unsettled for each in triggers
+        }
+        due = [each for each, files in self._waiting_triggers.items() if whole and not files]
+        if due or outcome.documents.accepted:
+            engine.release(outcome, tick.now, due, progress=self.check_stop)
+
+    def _release(self, engine: Engine, outcome: Outcome) -> None:
+        engine.admission(outcome, self.check_stop)
+        engine.release(outcome, engine.clock(), progress=self.check_stop)
+        engine.deliver(outcome, patient=False)
+
+    def _review(self, engine: Engine, outcome: Outcome) -> None:
+        outcome.errors += self._session.mistakes
+        engine.review(outcome, engine.clock())
+
+    @contextmanager
+    def _logging(self, step: str) -> Iterator[Outcome]:
+        outcome = Outcome()
+        try:
+            yield outcome
+        except EdibatchError as error:
+            outcome.errors += error.problems
+            self._stop.wait(1)
+        finally:
+            log_outcome(outcome)
+            problems = {*outcome.errors, *outcome.attention}
+            log_problems(problems - self._logged.get(step, set()))
+            self._logged[step] = problems
+
+
+class _Tick(Pass):
+    """The intake of a pass that leaves for later what is not yet still, not yet due to be polled, or another's."""
+
+    patient = False
+
+    def __init__(self, engine: Engine, service: Service, outcome: Outcome, *, hurry: bool) -> None:
+        """`hurry` polls everything now, because a new trigger must not overtake rows that are already there."""
+        super().__init__(engine, service.check_stop)
+        self.outcome, self._service, self._hurry = outcome, service, hurry
+        self._settings = self.configuration.settings
+        self.unsettled: set[Hashable] = set()
+
+    def take_in(self) -> bool:
+        """False if another worker had some of the work."""
+        map_ids = self.record_maps()
+        inboxes = self._settings.inboxes
+        names = [
+            name for name in inboxes if not ports.remote_label(inboxes[name].folder) or self._is_due(("inbox", name))
+        ]
+        whole = self.read_inboxes(map_ids, names)
+        self._hurry |= any(file.triggers for file in self.outcome.files)
+        for each in self.maps((), {}):
+            if version := self._new_version(each):
+                read = self.read_maps([each], map_ids, Feed())
+                whole &= read
+                if read:
+                    self._service.versions_read[each.name] = version
+                    self._service.polled["map", each.name] = time.monotonic()
+        return whole
+
+    def is_ready(self, inbox: str, file: Dropped) -> bool:
+        settle = self._settings.inboxes[inbox].settle
+        return self._is_still((inbox, file.name), file.version, self._settings.settle if settle is None else settle)
+
+    def _new_version(self, each: Map) -> Hashable:
+        """What its files are now, if they are still and the map is to be run."""
+        paths = self.configuration.catalog().paths(each.sources | each.lookups)
+        version = (self.engine.roster.configuration_id, tuple((path, file_version(path)) for path in paths))
+        if paths and not self._is_still(("map", each.name), version[1], self._settings.settle, keep=True):
+            return None
+        changed = self._service.versions_read.get(each.name) != version
+        return version if changed or self._is_due(("map", each.name)) else None
+
+    def _is_still(self, file: Hashable, version: Hashable, settle: timedelta, keep: bool = False) -> bool:
+        if not (still := self._service.stillness.is_still(file, version, settle)):
+            self.unsettled.add(file)
+        elif not keep:
+            self._service.stillness.forget(file)
+        return still
+
+    def _is_due(self, work: Hashable) -> bool:
+        last = self._service.polled.get(work)
+        if due := self._hurry or last is None or time.monotonic() - last >= self._settings.poll.total_seconds():
+            self._service.polled[work] = time.monotonic()
+        return due
+
+
+def log_outcome(outcome: Outcome) -> None:
+    """Counts, names and codes only: a log is no place for what documents hold."""
+    documents = outcome.documents
+    for file in outcome.files:
+        log.info("file refused" if file.refusal else "file taken in", extra={"fields": {"file": file.name}})
+    if documents.accepted or documents.suspended:
+        log.info(
+            "documents stored", extra={"fields": {"accepted": documents.accepted, "suspended": documents.suspended}}
+        )
+    for sealed in outcome.sealed:
+        log.info("interchange sealed", extra={"fields": asdict(sealed)})
+    for delivered in outcome.delivered:
+        log.info("interchange delivered", extra={"fields": asdict(delivered)})
+
+
+def log_problems(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        # A message about a source or a file may quote what it holds; its code and place never do.
+        fields = {"code": problem.code, "place": problem.place or problem.source, "row": problem.row}
+        quotes = problem.value is not None or problem.source is not None
+        log.warning(
+            problem.code if quotes else problem.message,
+            extra={"fields": {name: value for name, value in fields.items() if value}},
+        )

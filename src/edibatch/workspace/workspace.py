@@ -1,0 +1,292 @@
+"""A method for each command. Each imports what it needs when it is called, so that no command pays for another."""
+
+from __future__ import annotations
+
+import copy
+import getpass
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Self
+
+from edibatch.core.problems import Problem, UsageError
+from edibatch.core.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from threading import Event
+
+    from edibatch.importers import Imported
+    from edibatch.intake.files import Upload
+    from edibatch.repairs.numbers import NextNumbers
+    from edibatch.reports.documents import Document
+    from edibatch.reports.status import Status
+    from edibatch.reports.trace import Trace
+    from edibatch.workspace.actions import Actions, Repaired
+    from edibatch.workspace.checking import Findings
+    from edibatch.workspace.outcome import Outcome
+    from edibatch.workspace.rendering import Rendering
+    from edibatch.workspace.session import Session
+    from edibatch.workspace.validating import Validation
+
+PathLike = str | os.PathLike[str]
+
+
+class Workspace:
+    """A folder with edibatch.yaml. It notices edits to that, and is safe to share between threads.
+
+    A method raises an EdibatchError where the command would exit with 2. Otherwise its result has the `exit_status`.
+    """
+
+    def __init__(
+        self, path: PathLike = ".", clock: Callable[[], datetime] | None = None, *, progress: Progress = silent
+    ) -> None:
+        self.root = Path(path).absolute()
+        self._clock, self._progress = clock, progress
+        self._actor = "unknown"
+        with suppress(KeyError, OSError, ImportError):  # A container's user may have no name.
+            self._actor = getpass.getuser()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Lets go of the ledger. The next command opens it again."""
+        if "session" in vars(self):
+            self.session.close()
+
+    def acting_as(self, actor: str) -> Self:
+        """The same workspace, with another name in the audit trail."""
+        other = copy.copy(self)
+        other.session, other._actor = self.session, actor
+        return other
+
+    def now(self) -> datetime:
+        moment = self._clock() if self._clock else datetime.now(UTC)
+        if moment.tzinfo is None:
+            raise UsageError(Problem("naive-clock", "the clock gave a time without a zone", "Give it a tzinfo."))
+        return moment.astimezone(UTC)
+
+    @cached_property
+    def session(self) -> Session:
+        from edibatch.workspace.session import Session
+
+        return Session(self.root, self.now)
+
+    def init(self, example: str | None = None) -> None:
+        """Writes a working workspace here."""
+        from edibatch import examples
+
+        examples.write(example or examples.DEFAULT, self.root)
+
+    def check(self) -> Findings:
+        """Every mistake in the configuration, maps and schemas. They are in the result, not raised."""
+        from edibatch.workspace.checking import check
+
+        return check(self.root, self.now())
+
+    def render(
+        self,
+        map: str,
+        partner: str | None = None,
+        output: PathLike | BinaryIO | None = None,
+        *,
+        against: PathLike | None = None,
+        tables: Mapping[str, object] | None = None,
+    ) -> Rendering:
+        """Checks a map's documents and writes them without an envelope, to `output` or to the result's `content`."""
+        from edibatch.workspace.rendering import Render, replacing
+
+        render = Render(self.session.configuration(), map, partner)
+        kept = BytesIO()
+        with replacing(Path(output)) if isinstance(output, str | os.PathLike) else nullcontext(output or kept) as file:
+            rendering = render.write(file, tables or {}, Path(against) if against else None, self.now(), self._progress)
+        rendering.content = None if output or against else kept.getvalue()
+        return rendering
+
+    def run(
+        self,
+        *maps: str | Iterable[str],
+        flush: bool = False,
+        baseline: bool = False,
+        tables: Mapping[str, object] | None = None,
+    ) -> Outcome:
+        """One pass. `tables` stand in for sources: Arrow, Polars, pandas or lists of dicts."""
+        from edibatch.workspace.passes import Pass
+
+        if baseline and flush:
+            raise UsageError(Problem("usage", "a baseline sends nothing, so it cannot flush", "Run the two in turn."))
+        one, names = Pass(self.session.engine(), self._progress), _flat(maps)
+        outcome = (
+            one.baseline(names, tables or {}, self._actor) if baseline else one.run(names, tables or {}, flush=flush)
+        )
+        return outcome.checked()
+
+    def serve(self, stop: Event | None = None) -> None:
+        """Passes without end, until `stop` is set. edibatch.web adds the HTTP API and the console."""
+        from threading import Event
+
+        from edibatch.workspace.service import Service
+
+        self.session.engine()
+        self.session.keeps_last_good = True
+        try:
+            Service(self.session, stop or Event()).run()
+        finally:
+            self.session.keeps_last_good = False
+            self.close()
+
+    def submit(
+        self, *files: PathLike | Upload | Iterable[PathLike | Upload], set: Mapping[str, str] | None = None
+    ) -> Outcome:
+        """Takes in what an inbox takes. The next pass releases and delivers it."""
+        return self._actions.submit(_flat(files), set or {}).checked()
+
+    def release(self, batch: str) -> Outcome:
+        """Sends what waits in a batch."""
+        return self._actions.trigger(batch, "release")
+
+    def start(self, batch: str) -> Outcome:
+        """Lets a stopped batch release again."""
+        return self._actions.trigger(batch, "start")
+
+    def stop(self, batch: str, hold: bool = False) -> Outcome:
+        """Makes a batch hold what it accepts. What waits now goes first, unless `hold` is set."""
+        return self._actions.trigger(batch, "hold" if hold else "stop")
+
+    def status(self) -> Status:
+        from edibatch.reports.status import status
+
+        with self.session.ledger().read() as connection:
+            return status(connection, self.session.configuration(), self.now(), self.session.mistakes)
+
+    def documents(self, state: str | None = None, **where: str | None) -> list[Document]:
+        """Copies in the order they came. `where` takes key, partner, batch, map, type and control_number."""
+        return list(self.iter_documents(state, **where))
+
+    def iter_documents(
+        self, state: str | None = None, *, key: str | None = None, **where: str | None
+    ) -> Iterator[Document]:
+        """As `documents`, for more than fit in memory."""
+        from edibatch.reports.documents import Selection, stream
+
+        return stream(self.session.ledger(), Selection([key] if key else (), (), state, **where))
+
+    def trace(self, key: str, partner: str | None = None, map: str | None = None) -> list[Trace]:
+        """Each copy of a document, from its source row to its acknowledgment."""
+        from edibatch.reports.documents import Selection
+        from edibatch.reports.trace import trace
+
+        with self.session.ledger().read() as connection:
+            return trace(connection, Selection([str(key)], partner=partner, map=map))
+
+    def resume(
+        self,
+        *keys: str | Iterable[str],
+        all: bool = False,
+        filter: str | None = None,
+        code: str | None = None,
+        discarded: bool = False,
+        ids: Sequence[int] = (),
+        **where: str | None,
+    ) -> Repaired:
+        """Checks suspended copies again, and lets those through that only waited for a person's word."""
+        from edibatch.reports.documents import Selection
+
+        selection = Selection(list(map(str, _flat(keys))), ids, **where)
+        return self._actions.resume(selection, all, code, filter, discarded=discarded)
+
+    def discard(
+        self,
+        *keys: str | Iterable[str],
+        all: bool = False,
+        filter: str | None = None,
+        code: str | None = None,
+        ids: Sequence[int] = (),
+        **where: str | None,
+    ) -> Repaired:
+        """Gives up on suspended copies. A key, id, `state` or `filter` also reaches waiting and rejected ones."""
+        from edibatch.reports.documents import Selection
+
+        return self._actions.discard(Selection(list(map(str, _flat(keys))), ids, **where), all, code, filter)
+
+    def resend(
+        self,
+        control_number: str | int | None = None,
+        *,
+        keys: Sequence[str] = (),
+        renumber: bool = False,
+        rebuild: bool = False,
+        rejected: bool = False,
+        partner: str | None = None,
+        map: str | None = None,
+        port: str | None = None,
+    ) -> Outcome:
+        """Sends an interchange's bytes again; or documents under new numbers, as they were or rebuilt."""
+        from edibatch.reports.documents import Selection
+
+        number = None if control_number is None else str(control_number)
+        if not (renumber or rebuild):
+            if keys or rejected or map or number is None:
+                message = "the same bytes are a whole interchange, named by its control number"
+                raise UsageError(Problem("usage", message, "To send single documents, add --renumber or --rebuild."))
+            return self._actions.redeliver(number, partner, port)
+        if (renumber and rebuild) or port:
+            raise UsageError(Problem("usage", "choose one of --renumber, --rebuild and --port"))
+        selection = Selection(keys, state="rejected" if rejected else None, partner=partner, map=map)
+        return self._actions.send_again(number, selection, rebuild).checked()
+
+    def settle(self, delivery: int, arrived: bool) -> Outcome:
+        """Says whether the partner has a delivery that is in doubt. If not, it is sent afresh."""
+        return self._actions.settle(delivery, arrived)
+
+    def numbers(
+        self,
+        partner: str | None = None,
+        *,
+        interchange: int | None = None,
+        group: int | None = None,
+        document: int | None = None,
+        force: bool = False,
+    ) -> list[NextNumbers]:
+        """The next control numbers, after setting those that are given. Going back needs `force`."""
+        given = {"interchange": interchange, "group": group, "document": document}
+        return self._actions.numbers(partner, {name: n for name, n in given.items() if n is not None}, force)
+
+    def validate(self, *files: PathLike | Iterable[PathLike], schema: str | None = None) -> Validation:
+        """Checks any EDI files, with this folder's schemas if it has any."""
+        from edibatch.workspace.validating import validate
+
+        return validate(map(Path, _flat(files)), self.root, schema, self._progress)
+
+    def show(self, file: PathLike) -> Iterator[str]:
+        """Any EDI file, one segment a line."""
+        from edibatch import syntax
+        from edibatch.intake.reading import opened
+
+        with opened(Path(file)) as content:
+            yield from syntax.show(content, str(file))
+
+    def import_(self, file: PathLike, types: Sequence[str] = ()) -> Imported:
+        """A BizTalk XSD or a UN directory to schemas/; an edimap to maps/ and schemas/."""
+        from edibatch.importers import import_file
+
+        return import_file(Path(file), self.root, types)
+
+    @property
+    def _actions(self) -> Actions:
+        from edibatch.workspace.actions import Actions
+
+        return Actions(self.session.engine(), self._actor, self._progress)
+
+
+def _flat(arguments: Iterable[object]) -> list[Any]:
+    """`run("a", "b")` and `run(["a", "b"])` mean the same."""
+    nested = (each if isinstance(each, Iterable) and not isinstance(each, str) else [each] for each in arguments)
+    return [item for each in nested for item in each]
