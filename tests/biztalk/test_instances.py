@@ -91,6 +91,7 @@ def test_unh_gives_the_full_version_and_its_further_elements():
     uns = "<UNS><UNS01>S</UNS01></UNS>"
     chunk = document(f"<UNH><UNH1>1</UNH1><UNH2>{parts}</UNH2><UNH3>R</UNH3></UNH>{uns}", "EFACT_D96A_INVOIC")
     assert chunk.kinds == [Kind("edifact", "INVOIC", "D:96A:UN:EAN008", header="R")]
+    assert chunk.properties["unh2_5"].values == ["EAN008"]
     assert document(uns, "EFACT_D01B_ORDERS").kinds == [Kind("edifact", "ORDERS", "D:01B:UN")]
 
 
@@ -121,12 +122,13 @@ def test_a_key_follows_the_values_and_not_the_layout():
 
 def test_a_preserved_interchange_gives_its_documents_and_its_envelope():
     good = f"<TransactionSet><X12_00401_810>{BIG}</X12_00401_810></TransactionSet>"
-    chunk = read(f"""<X12InterchangeXml><ISA><ISA06>MYCO   </ISA06></ISA><FunctionalGroup>
+    chunk = read(f"""<X12InterchangeXml><ISA><ISA04>SECRET</ISA04><ISA06>MYCO   </ISA06></ISA><FunctionalGroup>
         <GS><GS01>IN</GS01><GS08>004010VICS</GS08></GS>{good}<TransactionSet><X12_00401_810/></TransactionSet>{good}
         <GE><GE01>3</GE01></GE></FunctionalGroup><IEA><IEA01>1</IEA01></IEA></X12InterchangeXml>""")
     assert chunk.kinds == [Kind("x12", "810", "004010VICS", "IN")] * 3
     assert (len(set(chunk.keys)), list(chunk.problems), list(chunk.rows)) == (3, [1], [1, 2, 3])
     assert chunk.properties["isa06"].values == ["MYCO"] * 3
+    assert chunk.properties.keys() == {"isa06", "gs01", "gs08"}
 
 
 @pytest.mark.parametrize(

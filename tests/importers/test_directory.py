@@ -77,3 +77,9 @@ def test_zips_nest_only_so_deep(tmp_path):
         data = zipped({"EDMD.ZIP": data})
     with pytest.raises(InputError, match="too-large"):
         imported(tmp_path, data)
+
+
+def test_importing_again_restores_a_deleted_file(tmp_path):
+    imported(tmp_path, zipped(DIRECTORY))
+    (tmp_path / "schemas/d55a/definitions.yaml").unlink()
+    assert imported(tmp_path, zipped(DIRECTORY)).files == ("schemas/d55a/definitions.yaml",)

@@ -8,16 +8,15 @@ from functools import cache, partial
 
 from edibatch.biztalk import names
 from edibatch.biztalk.layouts import segment_layouts
-from edibatch.biztalk.segments import SegmentReader, header_of
+from edibatch.biztalk.segments import SegmentReader, header_elements, header_in
 from edibatch.biztalk.xmlfile import Node
 from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT, Chunk, Kind, Property
 from edibatch.core.problems import InputError, Problem
 from edibatch.schema import Library
+from edibatch.syntax import ENVELOPE_PROPERTIES
 
 _ENVELOPE_HEADERS = ("ISA", "GS", "UNB", "UNG")
 _OTHER_ENVELOPE_SEGMENTS = ("GE", "IEA", "UNA", "UNE", "UNZ")
-_ENVELOPE_FIELDS = 32
-"""More than any envelope has with its components."""
 
 
 def documents(root: Node, name: str, schemas: Library) -> Chunk:
@@ -27,7 +26,7 @@ def documents(root: Node, name: str, schemas: Library) -> Chunk:
     layouts = cache(partial(segment_layouts, schemas=schemas))
     keys, kinds, bodies, problems = [], [], [], {}
     for index, (node, named, envelope) in enumerate(found):
-        kind = _kind(named, header_of(node), envelope)
+        kind = _kind(named, header_elements(node), envelope)
         reader = SegmentReader(layouts(kind._replace(header="")), name)
         reader.read(node)
         faults = [*_faults(node, named, reader, name), *reader.problems]
@@ -44,7 +43,8 @@ def documents(root: Node, name: str, schemas: Library) -> Chunk:
 def _find(node: Node, envelope: Mapping[str, str], name: str) -> Iterator[tuple[Node, Kind, Mapping[str, str]]]:
     """Any other text is refused, since it may be a document under a misspelled root."""
     if kind := names.root_kind(node.name):
-        yield node, kind, envelope
+        header = header_in(node)
+        yield node, kind, {**envelope, **(_fields(header) if header else {})}
         return
     for child in node.children:
         if child.name in _ENVELOPE_HEADERS:
@@ -59,8 +59,8 @@ def _find(node: Node, envelope: Mapping[str, str], name: str) -> Iterator[tuple[
 
 def _fields(header: Node) -> dict[str, str]:
     """As routing names them: `isa06`, `unb3_1`."""
-    nodes = [node for node in header.walk() if node.text and node.name.startswith(header.name)]
-    return {node.name.lower().replace(".", "_"): node.text.strip() for node in nodes[:_ENVELOPE_FIELDS]}
+    fields = {node.name.partition("_")[0].lower().replace(".", "_"): node.text.strip() for node in header.walk()}
+    return {name: value for name, value in fields.items() if value and name in ENVELOPE_PROPERTIES}
 
 
 def _kind(named: Kind, header: list[str], envelope: Mapping[str, str]) -> Kind:

@@ -106,11 +106,15 @@ class SegmentReader:
         )
 
 
-def header_of(document: Node) -> list[str]:
+def header_in(document: Node) -> Node | None:
+    return next((node for node in document.children if names.segment_tag(node.name) in names.HEADERS), None)
+
+
+def header_elements(document: Node) -> list[str]:
     """The elements of ST or UNH. They choose the schema, so they are needed before the rest can be read."""
-    headers = [node for node in document.children if names.segment_tag(node.name) in names.HEADERS]
     reader = SegmentReader({}, "")
-    reader.read(replace(document, children=headers[:1]))
+    if header := header_in(document):
+        reader.read(replace(document, children=[header]))
     return reader.header
 
 

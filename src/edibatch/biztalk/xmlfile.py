@@ -92,9 +92,9 @@ class _Builder:
         raise InputError(Problem("xml-doctype", message, "Remove the DOCTYPE, and write its entities out.", place))
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
-        self.count += 1
+        self.count += 1 + len(attributes)
         if self.count > limits.XML_ELEMENTS:
-            raise _too_large(self.name, f"{limits.XML_ELEMENTS:,} elements")
+            raise _too_large(self.name, f"{limits.XML_ELEMENTS:,} elements and attributes")
         if len(self.open) > limits.XML_NESTING:
             raise _too_large(self.name, f"{limits.XML_NESTING} levels")
         node = Node(name.rpartition(":")[2], self.parser.CurrentLineNumber, attributes or _NO_ATTRIBUTES)

@@ -72,15 +72,20 @@ def _giving_way(conversion: Conversion, library: Library) -> Conversion:
     """Two schemas for the same documents would stop every run, so the one that was there stays the default."""
     schemas, notes = dict(conversion.schemas), list(conversion.notes)
     for name, data in conversion.schemas.items():
-        there = library.find(Kind(data["standard"], data["type"], data["version"])) if "type" in data else None
-        if not there or there.built_in or there.name.lower() == name.lower():
-            continue
-        if there.version.upper().replace(":", "") == data["version"].replace(":", ""):
+        if "type" in data and (rival := _rival(name, Kind(data["standard"], data["type"], data["version"]), library)):
             schemas[name] = {"default": False, **data}
-            notes.append(
-                f"{there.name} is for the same documents, so {name} applies only as a map's or partner's `schema`."
-            )
+            notes.append(f"{rival} is for the same documents, so {name} applies only as a map's or partner's `schema`.")
     return replace(conversion, schemas=schemas, notes=notes)
+
+
+def _rival(name: str, kind: Kind, library: Library) -> str | None:
+    try:
+        there = library.find(kind)
+    except ConfigError:
+        return None  # That is for `check` to report. This import may be the very repair.
+    if not there or there.built_in or there.name.lower() == name.lower():
+        return None
+    return there.name if there.version.upper().replace(":", "") == kind.version.replace(":", "") else None
 
 
 def _check(texts: Mapping[str, str], origin: str) -> None:
