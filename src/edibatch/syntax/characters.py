@@ -29,8 +29,6 @@ class CharacterSet:
 
     def transliterate(self, character: str) -> str:
         """The character itself if it has no faithful spelling here: it is then refused, never dropped."""
-        if self._holds_all(character.upper()):
-            return character.upper()
         # Control and private-use characters have no spelling, and 1½ must not become 11/2.
         if unicodedata.category(character) in ("Cc", "Co", "No") or character in LINE_BREAKS:
             return character

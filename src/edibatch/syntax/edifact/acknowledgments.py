@@ -19,12 +19,8 @@ from edibatch.syntax.edifact import error_codes
 from edibatch.syntax.notation import Elements, quoted, segment_texts
 from edibatch.syntax.protocol import Address
 
-_ACTIONS: dict[str, Outcome] = {
-    **dict.fromkeys("127", "accepted"),
-    **dict.fromkeys("46", "rejected"),
-    **dict.fromkeys("58", "received"),
-    "3": "partial",
-}
+_MESSAGE_ACTIONS: dict[str, Outcome] = {"1": "accepted", "2": "accepted", "4": "rejected", "7": "accepted"}
+_ACTIONS: dict[str, Outcome] = {**_MESSAGE_ACTIONS, "3": "partial", "5": "received", "6": "rejected", "8": "received"}
 
 
 def read_control(document_type: str, body: str, envelope: Mapping[str, str]) -> Acknowledgment:
@@ -46,11 +42,16 @@ def _sections(segments: Sequence[Elements], tags: tuple[str, ...]) -> Iterator[t
 
 def _report(head: Elements, rest: Sequence[Elements]) -> Report:
     answers = tuple(
-        Answer(message.whole(1), outcome != "rejected", (*_details(details), *_envelope_finding(message, 4)))
+        Answer(
+            message.whole(1),
+            _outcome(message, 3, _MESSAGE_ACTIONS) == "accepted",
+            (*_details(details), *_envelope_finding(message, 4)),
+        )
         for message, details in _sections(rest, ("UCM",))
-        if (outcome := _outcome(message, 3)) != "received"
     )
-    return Report(_outcome(head, 4), answers, _envelope_finding(head, 5), head.get(1) if head.tag == "UCF" else None)
+    return Report(
+        _outcome(head, 4, _ACTIONS), answers, _envelope_finding(head, 5), head.get(1) if head.tag == "UCF" else None
+    )
 
 
 def _details(segments: Sequence[Elements]) -> Iterator[Finding]:
@@ -83,7 +84,7 @@ def _at_element(found: Finding, segment: Elements, element: int) -> Finding:
     return replace(found, element=position and position - 1, component=whole_number(segment.get(element, 2)))
 
 
-def _outcome(segment: Elements, element: int) -> Outcome:
-    if outcome := _ACTIONS.get(segment.whole(element).strip()):
+def _outcome(segment: Elements, element: int, actions: Mapping[str, Outcome]) -> Outcome:
+    if outcome := actions.get(segment.whole(element).strip()):
         return outcome
     raise UnreadableAcknowledgmentError(f"has the unknown action {quoted(segment.get(element))} in {segment.tag}")

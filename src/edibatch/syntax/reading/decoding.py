@@ -17,6 +17,7 @@ _WESTERN = ("ascii", "iso8859-1")
 """Windows-1252 extends both, and is what such a file holds if it is not UTF-8."""
 _NOT_BYTES = re.compile("([^\x00-\xff]+)")
 _UTF8_LETTER = re.compile("[\xc2\xc3][\x80-\xbf]")
+_LONE_FOREIGN_LETTER = re.compile(r"(?<![^\x00-\x7f])[\u0240-\u02ff\u0400-\u07ff](?![^\x00-\x7f])")
 _UNREADABLE = "\ufffd"
 
 
@@ -47,13 +48,19 @@ def _codec(data: bytes, declared: str) -> tuple[str, bool]:
     except UnicodeError:
         pass
     else:
-        # Two capitals of Cyrillic or Greek can happen to be UTF-8, but not for a letter of the same alphabet.
-        if declared in _WESTERN or can_encode(text, declared):
+        if not _utf8_by_accident(text, declared):
             return "utf-8", True
     codec = "windows-1252" if declared in _WESTERN else declared
     text = data.decode(codec, "replace")
     mixed = declared in _WESTERN and _UTF8_LETTER.search(data.decode("latin-1"))
     return codec, _UNREADABLE not in text and not mixed
+
+
+def _utf8_by_accident(text: str, declared: str) -> bool:
+    """Two bytes of another encoding can happen to be UTF-8, as `Ø½` is, but then for a letter that is out of place."""
+    if declared == "iso8859-1":
+        return _LONE_FOREIGN_LETTER.sub("", text).isascii() and not re.search(b"[\x80-\x9f]", text.encode())
+    return declared != "ascii" and not can_encode(text, declared)
 
 
 def _marked_faults(text: str, marks: str) -> list[Problem]:

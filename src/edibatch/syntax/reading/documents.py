@@ -127,17 +127,20 @@ class _Splitter:
             for index, (text, body, number) in enumerate(zip(texts, bodies, numbers, strict=True))
             if text[len(body) :] != f"{trailer}{body.count(SEGMENT) + 2}{ELEMENT}{number}{SEGMENT}"
         ]
-        problems: dict[int, list[Problem]] = {}
-        outside = []
-        for index in irregular:
-            bodies[index], problems[index], rest = self._take_apart(texts[index], numbers[index])
-            outside.append(rest)
         header, unreadable = decode(f"{self.grammar.document.header}{ELEMENT}{before}0{after}", self._opening.codec)
         kind, fields, number_field = _described(self.grammar, header, self._group)
         if not "".join(numbers).isascii():
             numbers = [decode(number, self._opening.codec)[0] for number in numbers]
-        self._add(kind, bodies, problems, unreadable, fields, {number_field: numbers})
-        self._add_outside("".join(outside))
+        start = 0
+        problems: dict[int, list[Problem]] = {}
+        for index in irregular:
+            bodies[index], problems[index - start], rest = self._take_apart(texts[index], numbers[index])
+            if rest:
+                end = index + 1
+                self._add(kind, bodies[start:end], problems, unreadable, fields, {number_field: numbers[start:end]})
+                self._add_outside(rest)
+                start, problems = end, {}
+        self._add(kind, bodies[start:], problems, unreadable, fields, {number_field: numbers[start:]})
 
     def _take_apart(self, text: str, number: str) -> tuple[str, list[Problem], str]:
         """A document's body and faults, and the segments that follow its trailer."""
