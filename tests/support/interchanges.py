@@ -23,7 +23,7 @@ def edifact_partner(**settings):
 
 
 def body(*segments):
-    """Segments with | between elements, ¦ between components and ‖ between repetitions, so that data can hold the rest."""
+    """Segments with | between elements, ¦ between components and ‖ between repetitions."""
     text = "".join(segment + SEGMENT for segment in segments)
     return text.replace("|", ELEMENT).replace("¦", COMPONENT).replace("‖", REPETITION)
 

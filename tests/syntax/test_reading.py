@@ -102,6 +102,11 @@ def test_a_file_wrapped_at_any_width(text):
         assert sound_bodies(wrap(text, width, "\r\n" if width % 2 else "\n")) == BODIES, width
 
 
+def test_spaces_at_the_end_of_a_line_are_data_unless_isa_has_them_too():
+    assert sound_bodies(X12.replace("U2", "U2*").replace("~", "   \r\n")) == BODIES
+    assert sound_bodies(X12.replace("U2", "U2 ").replace("~", "\n"))[1] == body("BEG|00|SA|U2 ")
+
+
 def test_an_isa_without_padding_and_a_una_without_its_space():
     assert sound_bodies(X12.replace(" " * 10, "")) == BODIES
     assert sound_bodies(EDIFACT.replace("? '", "?'")) == BODIES

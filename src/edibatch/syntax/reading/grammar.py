@@ -38,6 +38,8 @@ class Opening:
     """The one it declares."""
     advice: str = ""
     """UNA, as written."""
+    padded: bool = False
+    """Each segment is a line, and the header's shows that spaces at the end of a line are no data."""
 
 
 class UnreadableHeaderError(Exception):
@@ -86,7 +88,9 @@ class Grammar(ABC):
 
     def properties(self, header: Elements) -> dict[str, str]:
         places = self.fields.get(header.tag, {})
-        return {name: value for name, place in places.items() if (value := header.get(*place))}
+        return {
+            name: value for name, place in places.items() if header.whole(place[0]) and (value := header.get(*place))
+        }
 
 
 def same_number(one: str, other: str) -> bool:

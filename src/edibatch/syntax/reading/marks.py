@@ -6,6 +6,7 @@ The text is *raw*: each character below 256 stands for one byte, to be decoded a
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, RESERVED, SEGMENT
@@ -19,6 +20,7 @@ PICTURES = {character: chr(0x2400 + ord(character)) for character in RESERVED}
 """What stands for a reserved character that a file holds as data."""
 
 _ONE_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|.", re.DOTALL)
+_AS_DATA = {bytes([byte]): PICTURES.get(chr(byte), chr(byte)) for byte in range(256)}
 _BLANK = re.compile(f"{SEGMENT}[ \t{SEGMENT}]+")
 
 
@@ -89,24 +91,27 @@ class Marks:
             data = data.replace(b"\r\n", NEWLINE) if self.by_line else data.replace(b"\r", b"")
         if not self.by_line and NEWLINE in data:
             data = data.replace(NEWLINE, b"")
+        separate = self._around_reserved if any(mark in data for mark in self._reserved) else self._separated
         if self.release and self.release in data:
-            return self._apart(self._literal.split(data))
-        return self._separated(data)
+            return _apart(self._literal.split(data), separate)
+        return separate(data)
+
+    def _around_reserved(self, data: bytes) -> str:
+        return _apart(self._reserved_data.split(data), self._separated)
 
     def _separated(self, data: bytes) -> str:
-        if any(mark in data for mark in self._reserved):
-            return self._apart(self._reserved_data.split(data))
         data = data.translate(self._table)
         for mark, separator in self._long.items():
             data = data.replace(mark.translate(self._table), separator)
         return data.decode("latin-1")
 
-    def _apart(self, parts: list[bytes]) -> str:
-        """Every second part is one character of data, whatever it would otherwise mean."""
-        texts = [""] * len(parts)
-        texts[::2] = map(self._separated, parts[::2])
-        texts[1::2] = [PICTURES.get(text := part.decode("latin-1"), text) for part in parts[1::2]]
-        return "".join(texts)
+
+def _apart(parts: list[bytes], separate: Callable[[bytes], str]) -> str:
+    """Every second part is one byte of data, whatever it would otherwise mean."""
+    texts = [""] * len(parts)
+    texts[::2] = map(separate, parts[::2])
+    texts[1::2] = map(_AS_DATA.__getitem__, parts[1::2])
+    return "".join(texts)
 
 
 @lru_cache(maxsize=64)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from edibatch.core.documents import ELEMENT, SEGMENT
 from edibatch.syntax.acknowledgment import (
     Acknowledgment,
     Answer,
@@ -19,7 +21,10 @@ from edibatch.syntax.notation import Elements, quoted, segment_texts
 from edibatch.syntax.protocol import Address
 from edibatch.syntax.x12 import error_codes
 
-_NOWHERE = Finding("", "")
+_DOCUMENT = f"AK2{ELEMENT}"
+_PLAINLY_ACCEPTED = re.compile(rf"\w*{ELEMENT}(\w+)(?:{ELEMENT}\w*)?{SEGMENT}[AI]K5{ELEMENT}A")
+_IN_ELEMENTS = "8"
+"""A segment's code when the errors are in its elements, which then say more."""
 _DOCUMENT_OUTCOMES: dict[str, Outcome] = {"A": "accepted", "E": "accepted", **dict.fromkeys("RMWX", "rejected")}
 _GROUP_OUTCOMES: dict[str, Outcome] = {**_DOCUMENT_OUTCOMES, "P": "partial"}
 _INTERCHANGE_OUTCOMES: dict[str, Outcome] = {"A": "received", "E": "received", "R": "rejected"}
@@ -33,12 +38,14 @@ def read_interchange_acknowledgment(document_type: str, body: str, envelope: Map
 
 
 def read_functional_acknowledgment(document_type: str, body: str, envelope: Mapping[str, str]) -> Acknowledgment:
-    texts = segment_texts(body)
-    if not texts or (header := Elements(texts[0])).tag != "AK1" or (trailer := Elements(texts[-1])).tag != "AK9":
-        raise UnreadableAcknowledgmentError("does not begin with AK1 and end with AK9")
+    rest, _, last = body.removesuffix(SEGMENT).rpartition(SEGMENT)
+    first, *documents = rest.split(SEGMENT + _DOCUMENT)
+    header, trailer = Elements(first), Elements(last)
+    if header.tag != "AK1" or SEGMENT in first or trailer.tag != "AK9":
+        raise UnreadableAcknowledgmentError("is not an AK1, an AK2 for each document that it lists, and an AK9")
     report = Report(
         _outcome(trailer, 1, _GROUP_OUTCOMES),
-        _answers(texts[1:-1]),
+        tuple(map(_answer, documents)),
         _findings(trailer, 5, error_codes.GROUP),
         group=header.get(2),
         functional_id=header.get(1),
@@ -48,33 +55,33 @@ def read_functional_acknowledgment(document_type: str, body: str, envelope: Mapp
     return Acknowledgment(document_type, _answered(envelope), None, (report,))
 
 
-def _answers(texts: list[str]) -> tuple[Answer, ...]:
-    answers = []
-    number: str | None = None
+def _answer(text: str) -> Answer:
+    """Given what follows an AK2's tag, up to the next one."""
+    if plain := _PLAINLY_ACCEPTED.fullmatch(text):
+        return Answer(plain[1], True)
+    header, *details = map(Elements, segment_texts(_DOCUMENT + text))
+    if not details or (trailer := details.pop()).tag not in ("AK5", "IK5"):
+        raise UnreadableAcknowledgmentError(f"does not say what became of document {quoted(header.get(2))}")
+    findings = _details(details)
+    findings += _findings(trailer, 2, error_codes.DOCUMENT, explained=bool(findings))
+    return Answer(header.get(2), _outcome(trailer, 1, _DOCUMENT_OUTCOMES) == "accepted", tuple(findings))
+
+
+def _details(segments: list[Elements]) -> list[Finding]:
     findings: list[Finding] = []
-    place = _NOWHERE
-    for segment in map(Elements, texts):
-        if (segment.tag == "AK2") != (number is None) or segment.tag in ("AK1", "AK9"):
-            raise UnreadableAcknowledgmentError(f"has {quoted(segment.tag)} out of order")
-        if number is None:
-            number, findings, place = segment.whole(2), [], _NOWHERE
-        elif segment.tag in ("AK5", "IK5"):
-            accepted = _outcome(segment, 1, _DOCUMENT_OUTCOMES) == "accepted"
-            if segment.whole(2):
-                findings += _findings(segment, 2, error_codes.DOCUMENT, explained=bool(findings))
-            answers.append(Answer(number, accepted, tuple(findings)))
-            number = None
-        elif segment.tag in ("AK3", "IK3"):
-            place = finding(segment.tag, segment.get(4) or "8", error_codes.SEGMENT)
+    place = Finding("", "")
+    for segment in segments:
+        if segment.tag in ("AK3", "IK3"):
+            place = finding(segment.tag, segment.get(4) or _IN_ELEMENTS, error_codes.SEGMENT)
             place = replace(place, segment=segment.get(1), position=whole_number(segment.get(2)))
             findings.append(place)
         elif segment.tag in ("AK4", "IK4"):
-            if findings and findings[-1] is place and place.meaning == error_codes.SEGMENT["8"]:
+            if findings and findings[-1] is place and place.meaning == error_codes.SEGMENT[_IN_ELEMENTS]:
                 findings.pop()
             findings.append(_element_finding(segment, place))
-    if number is not None:
-        raise UnreadableAcknowledgmentError(f"does not say what became of document {quoted(number)}")
-    return tuple(answers)
+        elif segment.tag != "CTX":
+            raise UnreadableAcknowledgmentError(f"has {quoted(segment.tag)} out of order")
+    return findings
 
 
 def _element_finding(segment: Elements, place: Finding) -> Finding:

@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from edibatch.core.documents import ELEMENT, SEGMENT, Kind
 from edibatch.core.problems import Problem
+from edibatch.syntax.delimiters import trim
 from edibatch.syntax.notation import Elements
 from edibatch.syntax.reading.grammar import Grammar, Level, Opening, UnreadableHeaderError
 from edibatch.syntax.reading.marks import (
@@ -30,6 +31,7 @@ _BARE = re.compile(
 )
 _LIKELY_SEPARATOR = re.compile(r"[:>^<\\|]")
 _ISA_ELEMENTS = 16
+_PICTURED = str.maketrans(PICTURES)
 
 
 class X12Grammar(Grammar):
@@ -74,14 +76,17 @@ class X12Grammar(Grammar):
             segment, length = NEWLINE, length - len(segment)
         if not is_delimiter(segment) or segment == element or not fields[12].strip().isdigit():
             raise UnreadableHeaderError("ISA does not have its version in ISA12 and a terminator after ISA16")
-        texts = [field.decode("latin-1").translate(str.maketrans(PICTURES)) for field in (*fields, component)]
+        padded = segment == NEWLINE and gap.startswith((b" ", b"\t"))
+        texts = [field.decode("latin-1").translate(_PICTURED) for field in (*fields, component)]
         if not is_delimiter(component) or component in (element, segment):
             component = b""
         repetition = fields[11]
         usable = is_delimiter(repetition) and len(characters(repetition)) == 1
         if not usable or not has_repetition(texts[12]) or repetition in (component, segment):
             repetition = b""
-        return Opening(self, marks_of(element, component, repetition, segment), ELEMENT.join(texts), length)
+        return Opening(
+            self, marks_of(element, component, repetition, segment), ELEMENT.join(texts), length, padded=padded
+        )
 
     def kind(self, header: Elements, group: Mapping[str, str]) -> Kind:
         document_type, implementation = header.get(1), header.get(3)
@@ -95,6 +100,9 @@ class X12Grammar(Grammar):
     def allowed_counts(self, groups: int, ungrouped: int, lone: int) -> tuple[str, range]:
         """A TA1 is no group, but many systems count it as one."""
         return "groups", range(groups, groups + lone + 1)
+
+    def normalize(self, text: str, opening: Opening) -> str:
+        return trim(SEGMENT.join(line.rstrip(" \t") for line in text.split(SEGMENT))) if opening.padded else text
 
     def doubts(self, body: str, opening: Opening) -> list[Problem]:
         if not (found := _LIKELY_SEPARATOR.search(body)):
