@@ -48,13 +48,6 @@ class _At:
     def __str__(self) -> str:
         return self.file.place(*self.path)
 
-    def part(self, key: str) -> _At:
-        """An element or component, whether the file has it in a list or under its key."""
-        written: Any = self.file.data
-        for step in self.path:
-            written = written.get(step) if isinstance(written, dict) else written[step]
-        return self / (position_of(key) - 1 if isinstance(written, list) else key)
-
 
 def build(name: str, layers: Sequence[Layer], *, built_in: bool = False, thorough: bool = False) -> Schema:
     """Later layers lie over earlier ones. `thorough` also resolves the last layer's definitions that nothing uses."""
@@ -143,14 +136,14 @@ class _Builder:
         return element
 
     def _parts(
-        self, base: Mapping[int, Element], settings: Mapping[str, ElementSettings] | None, at: _At
+        self, base: Mapping[int, Element], settings: Mapping[str | int, ElementSettings] | None, at: _At
     ) -> Mapping[int, Element]:
         if not settings:
             return base
         parts = dict(base)
         for key, part in settings.items():
             position = position_of(key)
-            parts[position] = self._element(parts.get(position, Element()), part, at.part(key))
+            parts[position] = self._element(parts.get(position, Element()), part, at / key)
         return dict(sorted(parts.items()))
 
     def _rules(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from edibatch.core.documents import COMPONENT, REPETITION
@@ -68,6 +69,11 @@ class _Names(NamedTuple):
         return f"{', '.join(others)} {word} {last}" if others else last
 
 
+@cache
+def _element_names(tag: str) -> _Names:
+    return _Names(tag, 2)
+
+
 class SegmentChecker:
     """Checks segments against their definitions, and the dates that the standard puts in them."""
 
@@ -83,7 +89,7 @@ class SegmentChecker:
         faults: list[Fault] = []
         present, form_code = 0, ""
         if segment and segment.elements:
-            present = self._parts(segment, segment.elements, fields, _Names(segment.tag, 2), 0, faults)
+            present = self._parts(segment, segment.elements, fields, _element_names(segment.tag), 0, faults)
         for dated in self._standard.dates.get(fields[0], ()):
             value = dated.value_at.value(fields)
             code = dated.code_at.value(fields) if dated.code_at else ""
@@ -105,8 +111,8 @@ class SegmentChecker:
         faults: list[Fault],
     ) -> int:
         present = 0
-        for position in range(1, len(values)):
-            if not (value := values[position].rstrip(SEPARATORS)):
+        for position, value in enumerate(values):
+            if not (position and value and (value := value.rstrip(SEPARATORS))):
                 continue
             if (element := parts.get(position)) is None:
                 if not (self._open or present & 1):

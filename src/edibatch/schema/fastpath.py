@@ -12,6 +12,7 @@ them wrong.
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from edibatch.core import limits
@@ -65,8 +66,11 @@ def compile_test(schema: Schema, totals: Totals, seen: Seen) -> Callable[[str], 
 class _Expression:
     def __init__(self, schema: Schema, seen: Seen) -> None:
         self._schema, self._seen = schema, seen
-        self._patterns = SegmentPatterns(STANDARDS[schema.standard], open=schema.open)
-        self._unknown = [tag for tag in seen.slots if isinstance(tag, str)]
+        standard = STANDARDS[schema.standard]
+        self._patterns = SegmentPatterns(standard, open=schema.open)
+        self._takers = Counter(slot.label for slot in seen.slots if isinstance(slot, Slot))
+        unknown = (tag for tag in seen.slots if isinstance(tag, str) and schema.open)
+        self._unknown = [tag for tag in unknown if standard.is_tag(tag) and tag not in standard.envelope_tags]
         self._past_unknown = _any_number(re.escape(tag) + _REST for tag in self._unknown)
 
     def document(self) -> str:
@@ -113,14 +117,16 @@ class _Expression:
 
     def _single(self, slot: Slot, *, outline: bool) -> str:
         head = self._head(slot)
-        # A segment that the walker would put here must not get past this slot, to be taken by a later one.
+        # A segment that the walker would put here must not get past this slot, if another could take it.
         not_next = f"(?!{head})" if head else ""
         if not self._used(slot):
             return "(?!)" if slot.least else not_next
+        if all(start in self._seen.slots and self._takers[start.label] == 1 for start in slot.starts):
+            not_next = ""
         once = self._once(slot, outline=outline)
         if slot.repeat == 1:
-            return f"(?>{once})" if slot.least else f"(?>{once}|{not_next})"
-        return f"(?>(?>{once}){count(slot.least, slot.repeat)}){not_next}"
+            return once if slot.least else f"(?>{once}|{not_next})"
+        return f"(?>(?:{once}){count(slot.least, slot.repeat)}){not_next}"
 
     def _any_order(self, run: Sequence[Slot], *, outline: bool) -> str:
         if any(slot.least and not self._used(slot) for slot in run):

@@ -17,22 +17,50 @@ from edibatch.schema.model import Fields, Schema, Slot
 FIRST_POSITION = 2
 """ST or UNH is 1."""
 
+_REMEMBERED_OUTLINES = 2000
+_REMEMBERED_SEGMENTS = 200
+
 
 class Placing(NamedTuple):
-    slots: list[Slot | None]
+    slots: Sequence[Slot | None]
     """For each segment. None if the structure does not know it, or it is out of place."""
-    problems: list[Problem]
+    problems: Sequence[Problem]
 
 
-def place(schema: Schema, segments: Sequence[Fields]) -> Placing:
-    placing = _Placer(schema, segments).run()
-    if len(placing.problems) > 1:
+class Order:
+    """Places the segments of documents. Many have the same tags in the same order, and are placed only once."""
+
+    def __init__(self, schema: Schema) -> None:
+        self._schema = schema
+        self._qualifiers = {
+            tag: references
+            for tag, places in schema.places.items()
+            if (references := {slot.qualifier_at for slot, _ in places if slot.qualifiers})
+        }
+        self._placings: dict[tuple[str, ...], Placing] = {}
+
+    def place(self, segments: Sequence[Fields]) -> Placing:
+        if len(segments) > _REMEMBERED_SEGMENTS:
+            return self._place(segments)
+        outline = [fields[0] for fields in segments]
+        if self._qualifiers:
+            outline += (at.value(fields) for fields in segments for at in self._qualifiers.get(fields[0], ()))
+        key = (str(len(segments)), *outline)
+        if (placing := self._placings.get(key)) is None:
+            placing = self._place(segments)
+            if len(self._placings) < _REMEMBERED_OUTLINES and sum(map(len, key)) < 10 * _REMEMBERED_SEGMENTS:
+                self._placings[key] = placing
+        return placing
+
+    def _place(self, segments: Sequence[Fields]) -> Placing:
+        placing = _Placer(self._schema, segments).run()
+        if len(placing.problems) < 2:
+            return placing
         # A segment that comes too early puts all that it jumped over out of place. Blame it, if that explains more.
         first = (placing.problems[0].position or 0) - FIRST_POSITION
         suspects = (index for index in (first, first - 1) if 0 <= index < len(segments) and placing.slots[index])
-        others = [_Placer(schema, segments, misplaced=index).run() for index in suspects]
-        return min(placing, *others, key=lambda placing: len(placing.problems)) if others else placing
-    return placing
+        others = (_Placer(self._schema, segments, misplaced=index).run() for index in suspects)
+        return min([placing, *others], key=lambda placing: len(placing.problems))
 
 
 def title(slot: Slot) -> str:

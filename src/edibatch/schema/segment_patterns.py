@@ -12,8 +12,8 @@ from edibatch.schema.elements import NUMBERS, date_form
 from edibatch.schema.model import Element, Reference, Rule, Segment
 from edibatch.schema.standards import Dated, StandardRules
 
-VALUE_END = r"(?=[\x01-\x04])"
 _LARGEST_COUNT = 1 << 30
+_CODE_CHARACTERS = 3
 
 
 class Presence(NamedTuple):
@@ -165,12 +165,17 @@ class SegmentPatterns:
         if element.type in ("R", "n"):
             mark = "." if element.type == "R" else ".,"
             with_mark = count(element.least + 1, element.most + 1)
-            return f"-?+(?:[0-9]{length}+|(?=[0-9{mark}]{with_mark}+{VALUE_END})[0-9]*+[{mark}][0-9]*+)"
+            return rf"-?+(?:[0-9]{length}+|(?=[0-9{mark}]{with_mark}+[\x01-\x04])[0-9]*+[{mark}][0-9]*+)"
         if element.type in NUMBERS:
             return f"-?+[0-9]{length}+"
         if form := date_form(element):
-            return f"(?=[0-9]{length}+{VALUE_END}){dates.pattern(form)}"
-        return rf"{blank}[^\x01-\x04{self._controls}{'0-9' if element.type == 'a' else ''}]{length}+"
+            return rf"(?=[0-9]{length}+[\x01-\x04]){dates.pattern(form)}"
+        refused = rf"\x01-\x04{self._controls}{'0-9' if element.type == 'a' else ''}"
+        if element.most <= _CODE_CHARACTERS:
+            # Spelled out, a short value is matched twice as fast. One that starts with a space goes to the walker.
+            more = f"[^{refused}]{count(0, element.most - element.least)}+" if element.most > element.least else ""
+            return f"[^ {refused}]" + f"[^{refused}]" * (element.least - 1) + more
+        return f"{blank}[^{refused}]{length}+"
 
 
 def _has_value(level: _Level) -> str:

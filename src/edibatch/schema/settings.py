@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandler, WithJsonSchema, model_validator
 
 from edibatch.core import limits
 from edibatch.core.documents import Standard
@@ -60,21 +60,22 @@ def _words(value: Any) -> Any:
     return value.replace(",", " ").split() if isinstance(value, str) else value
 
 
-def _numbered(value: Any) -> Any:
-    """A list is numbered from 1. Keys stay as written, so that a mistake can be traced to its line."""
-    return {f"{number:02}": item for number, item in enumerate(value, 1)} if isinstance(value, list) else value
+def _keyed(value: Any) -> Any:
+    """A list is keyed by its indexes. Keys stay as the file has them, so that a mistake can be traced to its line."""
+    return dict(enumerate(value)) if isinstance(value, list) else value
 
 
-def position_of(key: str) -> int:
-    """The place that a key of `elements` or `components` stands for: `3`, `03` and `PO103` are all 3."""
-    match = re.fullmatch(r"([0-9]+)|[A-Za-z].*?(?:-([0-9]+)|([0-9]{2}))", key)
+def position_of(key: str | int) -> int:
+    """The place that a key of `elements` or `components` stands for: `3`, `03`, `PO103` and the index 2 are all 3."""
+    key = str(key + 1) if isinstance(key, int) else key
+    match = re.fullmatch(r"([0-9]{1,9})|[A-Za-z].*?(?:-([0-9]{1,9})|([0-9]{2}))", key)
     number = int(match[match.lastindex or 0]) if match else 0
     if not 1 <= number <= limits.SCHEMA_ELEMENTS:
         raise ValueError(f'"{key}" is not a position. Write a number from 1 to {limits.SCHEMA_ELEMENTS}, as in 03')
     return number
 
 
-def _distinct_positions(parts: dict[str, Any]) -> dict[str, Any]:
+def _distinct_positions(parts: dict[str | int, Any]) -> dict[str | int, Any]:
     if len(set(map(position_of, parts))) < len(parts):
         raise ValueError("two keys name the same position. Keep one")
     return parts
@@ -86,7 +87,7 @@ def parse_rule(text: str) -> tuple[str, tuple[int, ...]]:
         kind, numbers = _RULE_LETTERS[match[1]], re.findall("..", match[2])
     else:
         kind, *numbers = _words(text) or [""]
-    positions = tuple(int(number) if number.isdecimal() else 0 for number in numbers)
+    positions = tuple(int(number) if re.fullmatch("[0-9]{1,3}", number) else 0 for number in numbers)
     if kind not in _RULE_LETTERS.values() or len(set(positions)) < max(len(positions), 2) or 0 in positions:
         raise ValueError(f'"{text}" is not a rule. Write P, R, E, C or L and two or more positions, as in P0304')
     return kind, positions
@@ -119,10 +120,26 @@ def _short_slot(value: Any) -> Any:
     return {key: text for key, text in match.groupdict().items() if text}
 
 
+def _not_empty(structure: tuple[Any, ...]) -> tuple[Any, ...]:
+    if not structure:
+        raise ValueError("it needs at least one segment")
+    return structure
+
+
 def _short_change(value: Any) -> Any:
     if isinstance(value, str) and (match := _SHORT_SLOT.fullmatch(f"_ {value.strip()}")):
         return {key: match[key] for key in ("usage", "repeat") if match[key]}
     return value
+
+
+class _Or:
+    """Tells an editor that a value has a short form too, of these JSON types."""
+
+    def __init__(self, *types: str) -> None:
+        self._types = list(types)
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        return {"anyOf": [handler(schema), {"type": self._types}]}
 
 
 _Text = WithJsonSchema({"type": ["string", "integer"]})
@@ -136,9 +153,12 @@ Codes = Annotated[tuple[str, ...], BeforeValidator(_words, json_schema_input_typ
 Rules = Annotated[
     tuple[Annotated[str, AfterValidator(_rule)], ...], BeforeValidator(_rules, json_schema_input_type=str | list[str])
 ]
-AnyElement = Annotated["ElementSettings", BeforeValidator(_short_element)]
-Parts = Annotated[dict[str, AnyElement], BeforeValidator(_numbered), AfterValidator(_distinct_positions)]
-Structure = Annotated[tuple[Annotated["SlotSettings", BeforeValidator(_short_slot)], ...], Field(min_length=1)]
+AnyElement = Annotated["ElementSettings", BeforeValidator(_short_element), _Or("string", "null")]
+Parts = Annotated[
+    dict[str | int, AnyElement], BeforeValidator(_keyed), AfterValidator(_distinct_positions), _Or("array")
+]
+AnySlot = Annotated["SlotSettings", BeforeValidator(_short_slot), _Or("string")]
+Structure = Annotated[tuple[AnySlot, ...], AfterValidator(_not_empty)]
 
 
 class ElementSettings(Settings):
@@ -253,7 +273,9 @@ class SchemaSettings(HeadingSettings):
     """Segment definitions, by tag."""
     structure: Structure | None = None
     """The document's segments and loops in order, without ST and SE or UNH and UNT."""
-    change: dict[str, Annotated[ChangeSettings, BeforeValidator(_short_change)]] = Field(default_factory=dict)
+    change: dict[str, Annotated[ChangeSettings, BeforeValidator(_short_change), _Or("string", "integer")]] = Field(
+        default_factory=dict
+    )
     """Changes to the extended structure, by path: `CUR`, `PO1/PID`, `N1*ST/N4`, or `TAX#2` for the second TAX."""
 
     @model_validator(mode="after")

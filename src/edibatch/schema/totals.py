@@ -9,8 +9,8 @@ from typing import Protocol
 from edibatch.core.documents import ELEMENT, SEGMENT
 from edibatch.core.problems import Problem
 from edibatch.schema.elements import Fault, shown
-from edibatch.schema.model import Fields, Reference
-from edibatch.schema.standards import Levels, LineCount, StandardRules
+from edibatch.schema.model import Fields, Reference, Schema
+from edibatch.schema.standards import STANDARDS, Levels, LineCount
 
 _ID, _PARENT, _HAS_CHILDREN = Reference(1), Reference(2), Reference(4)
 
@@ -31,7 +31,8 @@ class Total(Protocol):
 class Totals:
     """The whole-document checks for one document type."""
 
-    def __init__(self, standard: StandardRules, type_: str) -> None:
+    def __init__(self, schema: Schema, type_: str) -> None:
+        standard = STANDARDS[schema.standard]
         self._totals: list[Total] = [_Hierarchy(standard.levels)] if standard.levels else []
         if (count := standard.line_count) and type_ in count.counted:
             self._totals.append(_Lines(count, count.counted[type_]))
@@ -52,7 +53,6 @@ class _Lines:
         self._count, self._line_tag = count, line_tag
         self._line = SEGMENT + line_tag + ELEMENT
         self._stated = re.compile(rf"{SEGMENT}{count.start}([^\x01-\x04]*)").findall
-        self._firsts = (line_tag, count.tag)
 
     def faults(self, segments: Sequence[Fields]) -> list[Problem]:
         lines = str(sum(fields[0] == self._line_tag for fields in segments))
@@ -68,11 +68,10 @@ class _Lines:
         return faults
 
     def passes(self, body: str) -> bool:
-        if body.startswith(self._firsts):
-            body = SEGMENT + body
-        lines = str(body.count(self._line))
+        body = SEGMENT + body
+        lines = body.count(self._line)
         stated = self._stated(body)
-        return stated == [lines] or all(value.lstrip("0") == lines for value in stated)
+        return stated == [f"{lines}"] or all(_number(value) == str(lines) for value in stated)
 
 
 class _Hierarchy:

@@ -8,7 +8,6 @@ from edibatch.core.documents import Standard
 from edibatch.core.problems import Problem
 from edibatch.schema.fastpath import Seen, compile_test
 from edibatch.schema.model import Schema
-from edibatch.schema.standards import STANDARDS
 from edibatch.schema.totals import Totals
 from edibatch.schema.walker import Walker
 
@@ -23,7 +22,7 @@ class Validator:
         self.schema = schema
         self._rules = schema or Schema("", standard)
         self._checks_nothing = standard == "custom" and schema is None
-        self._totals = Totals(STANDARDS[standard], type.upper())
+        self._totals = Totals(self._rules, type.upper())
         self._walker = Walker(self._rules, self._totals)
         self._seen = Seen()
         self._passes: Callable[[str], object] = lambda body: False

@@ -11,22 +11,15 @@ from edibatch.core.documents import ELEMENT, SEGMENT
 from edibatch.core.problems import Problem
 from edibatch.schema.elements import Fault, SegmentChecker, shown
 from edibatch.schema.model import Fields, Schema, Slot
-from edibatch.schema.order import FIRST_POSITION, place
+from edibatch.schema.order import FIRST_POSITION, Order
 from edibatch.schema.standards import STANDARDS
 from edibatch.schema.totals import Totals
 
 _CONTROL = re.compile(r"[\x00\x05-\x1f\x7f]")
 
 
-class Step(NamedTuple):
-    """How one segment was read."""
-
-    tag: str
-    slot: Slot | None
-    present: int
-    """Which of its elements hold a value, as `SegmentChecker.check` gives it."""
-    form: str
-    """The code that gave the form of its date, if the standard knows that code."""
+Step = tuple[str, Slot | None, int, str]
+"""How one segment was read: its tag, its slot, and the elements and date form that `SegmentChecker.check` found."""
 
 
 class Walk(NamedTuple):
@@ -38,15 +31,17 @@ class Walker:
     def __init__(self, schema: Schema, totals: Totals) -> None:
         self._schema, self._totals = schema, totals
         self._standard = STANDARDS[schema.standard]
+        self._order = Order(schema)
         self._checker = SegmentChecker(self._standard, open=schema.open)
 
     def walk(self, body: str) -> Walk:
         segments = [text.split(ELEMENT) for text in body.removesuffix(SEGMENT).split(SEGMENT)] if body else []
-        slots, problems = place(self._schema, segments)
+        slots, misplaced = self._order.place(segments)
+        problems = list(misplaced)
         if not (segments or problems or self._standard.free_form):
             problems.append(Problem("empty-document", "the document has no segments"))
         has_controls = not self._standard.free_form and _CONTROL.search(body)
-        steps = []
+        steps: list[Step] = []
         for position, (fields, slot) in enumerate(zip(segments, slots, strict=True), FIRST_POSITION):
             tag = fields[0]
             if tag not in self._schema.places and (problem := self._unknown(tag, position)):
@@ -58,7 +53,7 @@ class Walker:
                 faults += _control_characters(fields)
             if faults:
                 problems += (fault.at(tag, position) for fault in sorted(faults, key=lambda fault: fault.element))
-            steps.append(Step(tag, slot, present, form))
+            steps.append((tag, slot, present, form))
         for total in self._totals.concerning({fields[0] for fields in segments}):
             named = {(problem.position, problem.element) for problem in problems}
             problems += (found for found in total.faults(segments) if (found.position, found.element) not in named)
