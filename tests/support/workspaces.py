@@ -22,7 +22,10 @@ def partner(receiver="ACME", **settings):
 
 def x12(*documents, number=1, version="004010"):
     """An interchange from another system. A document is a PO number, or a (type, functional id, body)."""
-    sets = [("850", "PO", f"BEG*00*SA*{each}**20270102~PO1*1*1*EA*1~") if isinstance(each, str) else each for each in documents]
+    sets = [
+        ("850", "PO", f"BEG*00*SA*{each}**20270102~PO1*1*1*EA*1~") if isinstance(each, str) else each
+        for each in documents
+    ]
     text = f"ISA*00*{'':10}*00*{'':10}*ZZ*{'ERP':15}*ZZ*{'HUB':15}*270104*1530*U*00401*{number:09}*0*P*>~"
     for group, (type_, functional_id, body) in enumerate(sets, 1):
         text += f"GS*{functional_id}*ERP*HUB*20270104*1530*{group}*X*{version}~"
@@ -118,7 +121,9 @@ class Shop:
 
     def files(self):
         """By name, in order of partner and number."""
-        paths = sorted((self.root / "out").glob("*.edi"), key=lambda path: re.sub(r"\d+", lambda m: m[0].zfill(9), path.name))
+        paths = sorted(
+            (self.root / "out").glob("*.edi"), key=lambda path: re.sub(r"\d+", lambda m: m[0].zfill(9), path.name)
+        )
         return {path.name: path.read_text("latin-1") for path in paths}
 
     def sent(self, partner=""):

@@ -1,0 +1,54 @@
+import pytest
+
+from edibatch import ConfigError, Workspace
+
+
+@pytest.mark.parametrize(
+    ("change", "line", "said"),
+    [
+        (lambda shop: shop.batch.update(partner="acne"), "partner: acne", "Did you mean acme?"),
+        (lambda shop: shop.batch.update(relase={}), "relase:", "Did you mean release?"),
+        (lambda shop: shop.batch.update(release={"documents": 0}), "documents: 0", "greater than 0"),
+        (lambda shop: shop.batch.update(release={"send_empty": True}), "release:", "needs a `schedule`"),
+        (lambda shop: shop.batch.update(active={"from": "2027-02-01", "until": "2027-01-01"}), "active:", "after"),
+        (lambda shop: shop.settings.update(timezone="America/Chicgo"), "timezone:", "Did you mean America/Chicago?"),
+        (lambda shop: shop.settings["batches"].update(Orders={"partner": "acme"}), "Orders:", "both orders and Orders"),
+        (lambda shop: shop.settings.update(inboxes={"erp": {"from": "./out"}}), "erp:", "same folder as port out"),
+        (
+            lambda shop: shop.settings.update(inboxes={"erp": {"from": "in", "then_release": "x"}}),
+            "then_release",
+            "no batch",
+        ),
+        (
+            lambda shop: shop.settings.update(inboxes={"erp": {"from": "in", "source": "oders"}}),
+            "source:",
+            "Did you mean orders?",
+        ),
+        (lambda shop: (shop.add_partner("bolt"), shop.settings["ports"]["out"].pop("filter")), "out:", "has no filter"),
+        (lambda shop: shop.acme.update(standard="ansi"), "acme:", "x12"),
+        (lambda shop: shop.acme.pop("standard"), "acme:", "needs `standard`"),
+        (lambda shop: shop.acme.update(schema="absent"), "schema:", "no schema absent"),
+        (lambda shop: shop.settings.update(store="mysql://x/y"), "store:", "not a ledger's URL"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(local_shop, change, line, said):
+    change(local_shop)
+    [problem] = local_shop.workspace.check().problems
+    file, number = problem.place.split(":")
+    assert line in (local_shop.root / file).read_text().splitlines()[int(number) - 1]
+    assert said in problem.describe()
+
+
+def test_mistakes_in_the_configuration_and_in_maps_come_together(local_shop):
+    local_shop.batch["filtre"] = "true"
+    local_shop.map["kye"] = local_shop.map.pop("key")
+    assert [each.place.split(":")[0] for each in local_shop.workspace.check().problems] == [
+        "edibatch.yaml",
+        "maps/order.yaml",
+    ]
+
+
+def test_a_folder_that_is_no_workspace(tmp_path):
+    with pytest.raises(ConfigError, match="edibatch init"):
+        Workspace(tmp_path).run()
+    assert list(tmp_path.iterdir()) == []

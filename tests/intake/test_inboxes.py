@@ -1,0 +1,145 @@
+import pytest
+from support.workspaces import control_message, x12
+
+from edibatch import InputError, UsageError
+
+ROWS = "id,partner,po,date,qty,store\n1,acme,P1,2027-01-02,1,A\n2,acme,P2,2027-01-02,1,A\n"
+
+
+@pytest.fixture
+def inbox(shop):
+    shop.settings["inboxes"] = {"erp": {"from": "in"}}
+    shop.batch.update(id=1, filter="inbox = 'erp'")
+    return shop.root / "in"
+
+
+def listed(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+
+
+def test_files_move_to_done_or_to_failed_with_the_reason(shop, inbox):
+    shop.write("in/a.edi", x12("A"))
+    shop.write("in/b.edi", x12("B", "C", number=2)[:-40])
+    shop.write("in/c.edi.part", "still being copied")
+    with pytest.raises(InputError, match="in/b.edi"):
+        shop.flush()
+    assert listed(inbox) == ["c.edi.part", "done/a.edi", "failed/b.edi", "failed/b.edi.reason.txt"]
+    assert "in/b.edi" in (inbox / "failed/b.edi.reason.txt").read_text()
+    assert shop.sent() == [["A"]]
+
+
+def test_a_name_that_comes_again_replaces_nothing(shop, inbox):
+    for number in (1, 2):
+        shop.write("in/a.edi", x12(f"A{number}", number=number))
+        shop.flush()
+    assert listed(inbox) == ["done/a.2.edi", "done/a.edi"]
+    assert shop.sent() == [["A1"], ["A2"]]
+
+
+def test_a_trigger_never_overtakes_its_data_and_may_come_again(shop, inbox):
+    for number in (1, 2):
+        shop.write("in/0.xml", control_message(BatchId=1))
+        shop.write("in/1.edi", x12(f"A{number}", number=number))
+        shop.run()
+    assert shop.sent() == [["A1"], ["A2"]]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"BatchId": 1},
+        {"BatchName": "orders", "DestinationPartyName": "acme"},
+        {"DestinationParty": 7, "EdiMessageType": 0},
+    ],
+)
+def test_a_submitted_control_message_acts_in_the_next_pass(shop, inbox, fields):
+    shop.acme["party_id"] = 7
+    shop.add(1)
+    shop.batch.pop("filter")
+    shop.submit(control_message(**fields))
+    assert shop.sent() == []
+    shop.run()
+    assert shop.sent() == [["P1"]]
+
+
+def test_control_messages_stop_and_start(shop, inbox):
+    for number, action in enumerate(["EdiBatchTerminate", "EdiBatchOverride", "EdiBatchActivate"], 1):
+        shop.write("in/a.edi", x12(f"A{number}", number=number))
+        shop.write("in/c.xml", control_message(action, BatchId=1))
+        shop.run()
+    assert shop.sent() == [["A1"]]
+    shop.flush()
+    assert shop.sent() == [["A1"], ["A2", "A3"]]
+
+
+@pytest.mark.parametrize(
+    ("fields", "code"),
+    [({"DestinationParty": 7, "EdiMessageType": 0}, "control-ambiguous"), ({"BatchId": 9}, "control-unknown-batch")],
+)
+def test_a_control_message_must_mean_one_batch(local_shop, fields, code):
+    local_shop.acme["party_id"] = 7
+    local_shop.settings["batches"]["more"] = {"partner": "acme"}
+    with pytest.raises(InputError, match=code):
+        local_shop.submit(control_message(**fields))
+
+
+@pytest.fixture
+def exports(shop):
+    del shop.settings["sources"]
+    shop.settings["inboxes"] = {"exports": {"from": "in", "source": "orders", "then_release": "orders"}}
+    return shop.root / "in"
+
+
+def test_a_dropped_file_is_a_source_once(shop, exports):
+    assert shop.run().exit_status == 0
+    shop.write("in/monday.csv", ROWS)
+    shop.run()
+    shop.write("in/tuesday.csv", ROWS + "3,acme,P3,2027-01-02,1,A\n")
+    shop.run()
+    assert shop.sent() == [["P1", "P2"], ["P3"]]
+    assert listed(exports) == ["done/monday.csv", "done/tuesday.csv"]
+
+
+@pytest.mark.parametrize("text", [ROWS + "3,acme\n", ROWS.replace("qty", "amount"), "", "\0\1\2"])
+def test_a_dropped_file_that_cannot_be_read_fails_whole(shop, exports, text):
+    shop.write("in/bad.csv", text)
+    with pytest.raises(InputError, match="in/bad.csv"):
+        shop.run()
+    assert listed(exports) == ["failed/bad.csv", "failed/bad.csv.reason.txt"]
+    assert shop.states() == []
+
+
+def test_a_dropped_file_stays_while_another_source_is_at_fault(shop, exports):
+    shop.settings["sources"] = {"units": "units.csv"}
+    shop.map["segments"][1] = "PO1*1*1*{lookup('units', 'store', 'unit', store)}*1"
+    shop.write("in/monday.csv", ROWS)
+    with pytest.raises(InputError, match="units.csv"):
+        shop.run()
+    assert listed(exports) == ["monday.csv"]
+    shop.write("units.csv", "store,unit\nA,EA\n")
+    shop.run()
+    assert shop.sent() == [["P1", "P2"]]
+
+
+def test_an_edit_to_an_inboxs_properties_reaches_what_waits(shop, inbox):
+    shop.add_partner("bolt")
+    shop.settings["inboxes"]["erp"]["properties"] = {"partner": "acme"}
+    shop.write("in/a.edi", x12("A"))
+    shop.run()
+    shop.settings["inboxes"]["erp"]["properties"] = {"partner": "bolt"}
+    shop.flush()
+    assert list(shop.files()) == ["bolt-1.edi"]
+
+
+def test_a_property_that_nothing_declares_cannot_be_set(local_shop):
+    with pytest.raises(UsageError, match="Did you mean partner"):
+        local_shop.submit(x12("A"), parnter="acme")
+
+
+def test_a_wrong_count_suspends_its_document_until_someone_resumes_it(shop):
+    shop.submit(x12("A", "B").replace("SE*4", "SE*9", 1), partner="acme")
+    shop.flush()
+    assert shop.sent() == [["B"]]
+    shop.workspace.resume(all=True)
+    shop.flush()
+    assert shop.sent() == [["B"], ["A"]]

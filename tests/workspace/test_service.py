@@ -1,0 +1,82 @@
+import logging
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+from support.workspaces import control_message, x12
+
+
+@contextmanager
+def serving(shop):
+    stop = threading.Event()
+    thread = threading.Thread(target=shop.workspace.serve, args=(stop,))
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.fixture
+def shop(shop):
+    shop.settings.update(settle="0.2s", inboxes={"erp": {"from": "in", "properties": {"partner": "acme"}}})
+    shop.batch["id"] = 1
+    return shop
+
+
+def test_it_follows_sources_inboxes_and_the_clock(shop, caplog):
+    caplog.set_level(logging.INFO, "edibatch")
+    shop.batch["release"] = {"age": "1h"}
+    with serving(shop):
+        shop.add(1)
+        shop.add(2, qty="SECRET")
+        shop.save()
+        eventually(lambda: len(shop.states()) == 2)
+        shop.write("in/a.edi", x12("A"))
+        eventually(lambda: len(shop.states()) == 3)
+        shop.wait(hours=1)
+        eventually(lambda: shop.sent() == [["P1", "A"]])
+    assert "interchange sealed" in caplog.messages
+    assert "SECRET" not in str([vars(record) for record in caplog.records])
+
+
+def test_a_trigger_waits_for_a_file_that_is_still_being_written(shop):
+    shop.settings["inboxes"]["control"] = {"from": "control", "settle": "0s"}
+    shop.settings["settle"] = "2s"
+    text = x12("A", "B")
+    path = shop.write("in/a.edi", text[:150])
+    shop.write("control/go.xml", control_message(BatchId=1))
+    with serving(shop):
+        eventually((shop.root / "control/done/go.xml").exists)
+        path.write_text(text)
+        eventually(lambda: shop.sent() == [["A", "B"]])
+
+
+@pytest.mark.parametrize(
+    "mistake", [("edibatch.yaml", "partner: acme", "partner: acne"), ("maps/order.yaml", "{po}", "{pop}")]
+)
+def test_a_mistaken_edit_leaves_the_last_good_configuration_in_force(shop, mistake):
+    name, right, wrong = mistake
+    shop.batch["release"] = {"documents": 1}
+    workspace = shop.workspace
+    with serving(shop):
+        eventually(lambda: workspace.session.keeps_last_good)
+        good = (shop.root / name).read_text()
+        shop.write(name, good.replace(right, wrong))
+        eventually(lambda: workspace.status().attention)
+        shop.write("orders.csv", (shop.root / "orders.csv").read_text() + "1,acme,P1,2027-01-02,1,A,\n")
+        eventually(lambda: shop.sent() == [["P1"]])
+        shop.add(1, 2)
+        shop.settings["ports"]["out"]["name"] = "new-{control_number}.edi"
+        shop.save()
+        eventually(lambda: "new-2.edi" in shop.files())
+        assert workspace.status().attention == ()
