@@ -16,7 +16,7 @@ def codes(tmp_path, definition, values, standard="x12"):
     [
         ("AN 2/4", ["ab", "åäöü", " a"], {"a": "too-short", "abcde": "too-long", "a:b": "too-many-components"}),
         ("M AN 1/4", ["a"], {"": "missing-element", "  ": "missing-element", "a^b": "too-many-repetitions"}),
-        ("N2 1/4", ["1234", "-1234", "0"], {"12.34": "not-a-number", "12345": "too-long", "١": "not-a-number"}),
+        ("N2 1/4", ["1234", "-1234", "0"], {"12.34": "not-a-number", "12345": "too-long", "\u0661": "not-a-number"}),
         ("R 2/4", ["-12.34", ".12", "12.", "12E-3"], {"1,2": "not-a-number", ".": "not-a-number", "-1": "too-short"}),
         ("n..3", ["1,25", "-1.25"], {"1.2,5": "not-a-number", "1E3": "not-a-number", "12,34": "too-long"}),
         ("a3", ["abc"], {"ab1": "not-alphabetic", "ab": "too-short"}),

@@ -19,7 +19,11 @@ def validator(type_):
 @pytest.mark.parametrize(
     ("type_", "text", "expected"),
     [
-        ("204", "B2*1~n1*x~ABCD*1~~SE*1~", [("bad-tag", 3, "n1"), ("bad-tag", 4, "ABCD"), ("bad-tag", 5, ""), ("envelope-segment", 6, "SE")]),
+        (
+            "204",
+            "B2*1~n1*x~ABCD*1~~SE*1~",
+            [("bad-tag", 3, "n1"), ("bad-tag", 4, "ABCD"), ("bad-tag", 5, ""), ("envelope-segment", 6, "SE")],
+        ),
         ("IFTMIN", "BGM+1~N1+x~", [("bad-tag", 3, "N1")]),
         ("204", "", [("empty-document", None, None)]),
         ("204", "N3*a*b\r\nc~", [("control-character", 2, "N302")]),
@@ -27,7 +31,11 @@ def validator(type_):
         ("837", "DTP*472*RD8*20270101-20270231~DTP*472*D8*20270228~DTP*1*UN*x~", [("not-a-date", 2, "DTP03")]),
         ("837", "BHT*0019*00*1*20271301*2460~", [("not-a-date", 2, "BHT04"), ("not-a-time", 2, "BHT05")]),
         ("204", "DTM*002*270228~DTM*002****D8*20270229~", [("not-a-date", 3, "DTM06")]),
-        ("IFTMIN", "DTM+1:20270229:102~DTM+1:202701042400:203~", [("not-a-date", 2, "DTM01-2"), ("not-a-date", 3, "DTM01-2")]),
+        (
+            "IFTMIN",
+            "DTM+1:20270229:102~DTM+1:202701042400:203~",
+            [("not-a-date", 2, "DTM01-2"), ("not-a-date", 3, "DTM01-2")],
+        ),
         ("IFTMIN", "DTM+1:2027010420270105:718~DTM+1:202701041530CET:303~DTM+1:x:999~DTM+1:x~DTM+1::102~", []),
         ("850", "PO1*1~PO1~PID*F~CTT*002~", []),
         ("850", "PO1*1~CTT*2~", [("wrong-line-count", 3, "CTT01")]),
@@ -46,7 +54,7 @@ def validator(type_):
         ("DESADV", "CPS+1~CPS+1~CPS+3+2~", [("level-number", 3, "CPS01"), ("level-parent", 4, "CPS02")]),
     ],
     ids=lambda value: str(value)[:40],
-)  # fmt: skip
+)
 def test_checks(type_, text, expected):
     assert faults(validator(type_), text) == expected
 
