@@ -66,7 +66,8 @@ class Inbox:
                     while not run.run(self._progress, wait=True):
                         pass  # Another worker took the map over, but not this file.
         except InputError as error:
-            if faults := _faults_of(path, name, error.problems):
+            label = path.relative_to(root) if path.is_relative_to(root := self._configuration.root) else path
+            if faults := _faults_of(label.as_posix(), name, error.problems):
                 return Received(name, refusal=faults)
             raise
         return Received(name, documents=tally.total - before)
@@ -82,12 +83,14 @@ class Inbox:
             ]
 
 
-def _faults_of(path: Path, name: str, problems: Sequence[Problem]) -> list[Problem]:
-    """Those that are about the dropped file, and not about a lookup or a database that the map also reads."""
+def _faults_of(label: str, name: str, problems: Sequence[Problem]) -> list[Problem]:
+    """Those that name the dropped file, and not a lookup or a database that the map also reads.
+
+    `label` is what sources call the file, which for a download is not the `name` that its user knows.
+    """
     found = []
     for problem in problems:
-        file, colon, line = (problem.place or problem.source or "").rpartition(":")
-        file, line = (file, colon + line) if line.isdigit() else (file + colon + line, "")
-        if file and path.as_posix().endswith(file):
-            found.append(replace(problem, place=name + line) if problem.place else replace(problem, source=name))
+        texts = {field: getattr(problem, field) or "" for field in ("message", "place", "source")}
+        if naming := {field: text.replace(label, name) for field, text in texts.items() if label in text}:
+            found.append(replace(problem, **naming))
     return found

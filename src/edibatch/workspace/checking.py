@@ -84,7 +84,11 @@ def _check_map(configuration: Configuration, each: Map, findings: Findings, now:
         found += check_map(
             each,
             configuration.schemas,
-            {name: partner.schemas for name, partner in configuration.settings.partners.items()},
+            {
+                name: partner.schemas
+                for name, partner in configuration.settings.partners.items()
+                if partner.standard == each.kind.standard
+            },
         )
         if each.kind.standard != "custom" and configuration.schemas.find(each.kind) is None:
             message = (

@@ -1,0 +1,131 @@
+"""The manual's examples run, and it leaves out no command, key or error code."""
+
+import ast
+import re
+import shlex
+from pathlib import Path
+
+import click
+import pytest
+from click.testing import CliRunner
+
+from edibatch import Workspace
+from edibatch.cli.app import app
+from edibatch.config import WorkspaceSettings
+from edibatch.core.settings import Settings
+from edibatch.core.yamlfile import YamlFile
+
+CHECKOUT = Path(__file__).parents[1]
+PAGES = {path: path.read_text("utf-8") for path in [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]}
+MANUAL = "\n".join(PAGES.values())
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def page(name):
+    return PAGES[CHECKOUT / "docs" / name]
+
+
+def blocks(language):
+    return [
+        pytest.param(text, id=path.name)
+        for path in PAGES
+        for kind, text in BLOCK.findall(PAGES[path])
+        if kind == language
+    ]
+
+
+def test_the_tutorial(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = page("tutorial.md")
+    for block in BLOCK.finditer(text):
+        if block[1] != "console":
+            path = Path(re.findall(r"[Ss]ave [^`]*`([^`]+)`", text[: block.start()])[-1])
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(block[2])
+            continue
+        for command, shown in re.findall(r"\$ edibatch (.*)\n([^$]*)", block[2]):
+            printed = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False).output
+            assert re.fullmatch(re.escape(shown).replace(re.escape("...\n"), "(?s:.*)"), printed), printed
+
+
+def test_the_python_example(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(BLOCK.search(page("python.md"))[2], {})
+    assert "BEG*00*SA" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("text", blocks("yaml"))
+def test_yaml_examples_load(text, monkeypatch):
+    for variable in re.findall(r"\$\{(\w+)\}", text):
+        monkeypatch.setenv(variable, "https://example.com/x" if "HOOK" in variable else "sqlite:///x")
+    file = YamlFile(text, "example")
+    assert file.data
+    if isinstance(file.data, dict) and file.data.keys() <= WorkspaceSettings.model_fields.keys() - {"properties"}:
+        file.validate(WorkspaceSettings)
+
+
+@pytest.mark.parametrize(
+    "line",
+    sorted(
+        {
+            *re.findall(
+                r"^edibatch ((?:-C \S+ )?[a-z].*)",
+                "\n".join(text for kind, text in BLOCK.findall(MANUAL) if kind == "sh"),
+                re.MULTILINE,
+            )
+        }
+    ),
+)
+def test_commands_shown_are_commands(line):
+    words = shlex.split(re.sub(r"^-C \S+ ", "", line), comments=True)
+    known = {name for option in app.commands[words[0]].params for name in option.opts + option.secondary_opts}
+    assert {word for word in words if word.startswith("-")} <= known
+
+
+@pytest.mark.parametrize("name", app.commands)
+def test_each_command_and_option_is_documented(name):
+    rows = [line for line in page("commands.md").splitlines() if re.match(rf"\|[^|]*`{name}\b", line)]
+    assert rows
+    options = {option.opts[-1] for option in app.commands[name].params if isinstance(option, click.Option)}
+    described = page("commands.md") if name == "discard" else rows[0]
+    assert {option for option in options - {"--json"} if option not in described} == set()
+
+
+def test_each_method_is_documented():
+    methods = {name for name, value in vars(Workspace).items() if callable(value) and not name.startswith("_")}
+    assert {name for name in methods if f"`{name}" not in page("python.md")} == set()
+
+
+def test_each_key_is_documented():
+    def models(base):
+        return [each for child in base.__subclasses__() for each in [child, *models(child)]]
+
+    ours = [model for model in models(Settings) if model.__module__.startswith("edibatch.")]
+    keys = {field.alias or name for model in ours for name, field in model.model_fields.items()}
+    assert len(keys) > 100
+    assert {key for key in keys if not re.search(rf"`[\w.]*\b{key}[`:.]", MANUAL)} == set()
+
+
+def test_each_error_code_is_documented():
+    """A code is a literal with a hyphen that is the first argument of a call, or any first argument of Problem."""
+    codes = set()
+    for path in CHECKOUT.glob("src/**/*.py"):
+        for call in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(call, ast.Call) and len(call.args) > 1 and isinstance(first := call.args[0], ast.Constant):
+                is_problem = getattr(call.func, "id", "") == "Problem"
+                if is_problem or re.fullmatch(r"[a-z]+(-[a-z]+)+", str(first.value)):
+                    codes.add(first.value)
+    tables = "".join(text.partition("## Error codes")[2] for text in PAGES.values())
+    assert len(codes) > 100
+    assert {code for code in codes if f"`{code}`" not in tables} == set()
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", PAGES[path])):
+        linked = (path.parent / target).resolve() if target else path
+        assert linked.exists()
+        headings = re.findall(r"^#+ (.*)", PAGES.get(linked, ""), re.MULTILINE)
+        assert not anchor or anchor in {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}, (
+            anchor
+        )
