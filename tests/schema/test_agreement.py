@@ -151,6 +151,12 @@ def test_the_paths_agree_on_random_schemas(tmp_path, seeds):
     assert passed > 0.6 * good_in_all > 100
 
 
+def test_the_fast_path_takes_other_alphabets_once_it_has_seen_one():
+    kind = Kind("x12", "850", "004010")
+    swedish, japanese = (body(VALID[kind].replace("Springfield", city)) for city in ("Malmö", "東京"))
+    assert BothPaths(PROFILES.find(kind)).fast_path_after([swedish])(japanese)
+
+
 def test_a_validator_gives_the_walkers_answers_while_it_learns():
     kind, random = Kind("x12", "850", "004010"), Random(1)
     document = body(VALID[kind])

@@ -51,7 +51,7 @@ class BothPaths:
 
     def fast_path_after(self, documents):
         for document in documents:
-            self.seen.add(self.schema, self._walker.walk(document).steps)
+            self.seen.add(self.schema, document, self._walker.walk(document).steps)
         return compile_test(self.schema, self._totals, self.seen)
 
 

@@ -36,9 +36,13 @@ class Seen:
         self.tags: set[str] = set()
         self.forms: set[str] = set()
         """The codes that gave the form of a date."""
+        self.only_ascii = True
         self.changes = 0
 
-    def add(self, schema: Schema, steps: Iterable[Step]) -> None:
+    def add(self, schema: Schema, body: str, steps: Iterable[Step]) -> None:
+        if self.only_ascii and not body.isascii():
+            self.only_ascii = False
+            self.changes += 1
         for tag, slot, present, form in steps:
             if slot is None and (tag in schema.places or len(self.tags) > limits.SCHEMA_ELEMENTS):
                 continue
@@ -67,7 +71,7 @@ class _Expression:
     def __init__(self, schema: Schema, seen: Seen) -> None:
         self._schema, self._seen = schema, seen
         standard = STANDARDS[schema.standard]
-        self._patterns = SegmentPatterns(standard, open=schema.open)
+        self._patterns = SegmentPatterns(standard, open=schema.open, only_ascii=seen.only_ascii)
         self._takers = Counter(slot.label for slot in seen.slots if isinstance(slot, Slot))
         unknown = (tag for tag in seen.slots if isinstance(tag, str) and schema.open)
         self._unknown = [tag for tag in unknown if standard.is_tag(tag) and tag not in standard.envelope_tags]

@@ -73,8 +73,8 @@ def value_is(reference: Reference, codes: Collection[str]) -> str:
 class SegmentPatterns:
     """Makes the expression for all that follows a tag, up to and with the segment's end."""
 
-    def __init__(self, standard: StandardRules, *, open: bool) -> None:
-        self._standard, self._open = standard, open
+    def __init__(self, standard: StandardRules, *, open: bool, only_ascii: bool) -> None:
+        self._standard, self._open, self._only_ascii = standard, open, only_ascii
         self._controls = r"\x00" if standard.free_form else r"\x00\x05-\x1f\x7f"
         self._levels = (
             [_ELEMENTS, _CUSTOM_COMPONENTS, _SUBCOMPONENTS] if standard.free_form else [_ELEMENTS, _COMPONENTS]
@@ -171,11 +171,15 @@ class SegmentPatterns:
         if form := date_form(element):
             return rf"(?=[0-9]{length}+[\x01-\x04]){dates.pattern(form)}"
         refused = rf"\x01-\x04{self._controls}{'0-9' if element.type == 'a' else ''}"
+        first, character = f"[^ {refused}]", f"[^{refused}]"
+        if self._only_ascii and element.type != "a" and not self._standard.free_form:
+            # One range is matched a third faster than the complement of several.
+            first, character = "[!-~]", "[ -~]"
         if element.most <= _CODE_CHARACTERS:
-            # Spelled out, a short value is matched twice as fast. One that starts with a space goes to the walker.
-            more = f"[^{refused}]{count(0, element.most - element.least)}+" if element.most > element.least else ""
-            return f"[^ {refused}]" + f"[^{refused}]" * (element.least - 1) + more
-        return f"{blank}[^{refused}]{length}+"
+            # A short value is quicker spelled out. One that starts with a space goes to the walker.
+            more = f"{character}{count(0, element.most - element.least)}+" if element.most > element.least else ""
+            return first + character * (element.least - 1) + more
+        return f"{blank}{character}{length}+"
 
 
 def _has_value(level: _Level) -> str:

@@ -43,7 +43,7 @@ class Validator:
     def _walk(self, body: str) -> list[Problem]:
         problems, steps = self._walker.walk(body)
         if not problems:
-            self._seen.add(self._rules, steps)
+            self._seen.add(self._rules, body, steps)
             self._walked += len(steps)
             if self._walked > self._patience and self._seen.changes > self._compiled_changes:
                 self._passes = compile_test(self._rules, self._totals, self._seen)
