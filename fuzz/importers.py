@@ -1,4 +1,4 @@
-"""Fuzzes `import` and the reader of BizTalk's XML: any input gives a result or a clear error, and valid YAML.
+"""Fuzzes `import` and the reader of BizTalk's XML: any input gives a clear error, or files that pass `check`.
 
     pip install atheris
     python fuzz/importers.py -max_total_time=300
@@ -22,8 +22,7 @@ with atheris.instrument_imports(include=["edibatch.biztalk", "edibatch.importers
 from support.imports import DIRECTORY, INVOICE_XSD, ORDERS_EDIMAP, zipped
 
 from edibatch.core.problems import EdibatchError
-from edibatch.core.yamlfile import YamlFile
-from edibatch.schema import SchemaSettings
+from edibatch.schema import Library
 
 DOCUMENTS = """<All><UNB><UNB2><UNB2.1>A</UNB2.1></UNB2></UNB>
 <X12_00401_810><ST><ST01>810</ST01><ST03>004010X</ST03></ST><N1Loop1><TDS><TDS01>-1.50</TDS01></TDS></N1Loop1>
@@ -53,14 +52,11 @@ def import_bytes(content):
         root = Path(folder)
         (root / "in").write_bytes(content)
         try:
-            files = importers.import_file(root / "in", root).files
+            importers.import_file(root / "in", root)
         except EdibatchError:
             assert [path.name for path in root.iterdir()] == ["in"]
             return
-        for name in files:
-            file = YamlFile.read(root / name, name)
-            if name.startswith("schemas/"):
-                file.validate(SchemaSettings)
+        assert Library(root / "schemas").check() == []
 
 
 def test_one(raw):

@@ -83,3 +83,9 @@ def test_importing_again_restores_a_deleted_file(tmp_path):
     imported(tmp_path, zipped(DIRECTORY))
     (tmp_path / "schemas/d55a/definitions.yaml").unlink()
     assert imported(tmp_path, zipped(DIRECTORY)).files == ("schemas/d55a/definitions.yaml",)
+
+
+@pytest.mark.parametrize(("old", "new"), [("020 +  C900", "020 +  ?900"), ("M      n..5", "M      n.,5")])
+def test_a_segment_with_an_unreadable_line_is_not_shifted(tmp_path, old, new):
+    result = imported(tmp_path, zipped({**DIRECTORY, "EDSD.55A": DIRECTORY["EDSD.55A"].replace(old, new)}))
+    assert result.notes == ("THINGS: no definition could be read of AAA, so any elements pass there.",)

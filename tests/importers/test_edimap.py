@@ -54,7 +54,7 @@ def test_names_that_clash_are_kept_apart(tmp_path):
 def test_truncation_needs_every_segment_to_allow_it(tmp_path, first, second, truncate, noted):
     segments = (segment("A", fields("a", "b"), f'truncatable="{value}"') for value in (first, second))
     result, written = imported(tmp_path, edimap("".join(segments) + segment("Z", fields("z"))))
-    assert written.get("truncate") == truncate
+    assert (written.get("truncate"), written["key"]) == (truncate, "_row")
     assert sum("truncatable" in note for note in result.notes) == noted
 
 
@@ -93,6 +93,7 @@ def test_what_is_not_converted_is_said(tmp_path, text, said):
         ("<edimap/>", "needs <delimiters>"),
         (edimap(""), "no segments"),
         (edimap(segment("A"), 'segment="!"'), "needs `field`"),
+        (edimap(segment("A", fields("a")), 'segment="!" field="x"'), "cannot be a delimiter"),
         (edimap(segment("")), "segcode"),
         (ORDERS_EDIMAP.replace('component="^"', ""), "needs `component`"),
         (edimap(segment("A", attributes='minOccurs="one"')), "not a whole number"),
@@ -104,3 +105,9 @@ def test_a_bad_edimap_writes_nothing(tmp_path, text, said):
     with pytest.raises(InputError, match=said):
         imported(tmp_path, text)
     assert [path.name for path in tmp_path.iterdir()] == ["orders.xml"]
+
+
+@pytest.mark.parametrize(("code", "component"), [("A", "*"), ("ISA", ">")])
+def test_a_delimiter_that_is_never_used_and_in_the_way_is_dropped(tmp_path, code, component):
+    text = edimap(segment(code, fields("a")), f'segment="~!$" field="*" component="{component}"')
+    assert imported(tmp_path, text)[1]["delimiters"] == {"element": "*", "segment": "~"}

@@ -122,10 +122,11 @@ def doubling(count):
         (xsd('<xs:element ref="BIG"/>'), "BIG is not defined"),
         (xsd(record("BIG", "", occurs='maxOccurs="lots"')), "not a whole number"),
         (xsd(record("BIG", field("BIG01", least=9, most=2))), "would not give a valid schema"),
+        (xsd(record("BIG", "", occurs='minOccurs="3" maxOccurs="2"')), "would not give a valid schema"),
         (xsd('<xs:element ref="X12_00401_810"/>'), "too-large"),
         (xsd('<xs:element ref="Loop0"/>', definitions=doubling(30) + record("Loop30", "")), "too-large"),
     ],
-    ids=["root", "empty", "reference", "number", "length", "cycle", "doubling"],
+    ids=["root", "empty", "reference", "number", "length", "occurs", "cycle", "doubling"],
 )
 def test_a_bad_xsd_writes_nothing(tmp_path, monkeypatch, text, said):
     monkeypatch.setattr("edibatch.core.limits.IMPORTED_PARTS", 1000)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from edibatch.biztalk import xmlfile
 from edibatch.core.documents import Kind
 from edibatch.core.problems import ConfigError, InputError, Problem, UsageError
-from edibatch.core.yamlfile import YamlFile
 from edibatch.importers.directory import convert_directory
 from edibatch.importers.edimap import read_edimap
 from edibatch.importers.files import safe_name, write_files
@@ -17,7 +17,8 @@ from edibatch.importers.maps import convert_edimap
 from edibatch.importers.model import Conversion, unusable
 from edibatch.importers.xsd import convert_xsd
 from edibatch.importers.yamltext import yaml_text
-from edibatch.schema import Library, SchemaSettings
+from edibatch.mapping import load_maps
+from edibatch.schema import Library
 
 __all__ = ["Imported", "import_file"]
 
@@ -89,14 +90,17 @@ def _rival(name: str, kind: Kind, library: Library) -> str | None:
 
 
 def _check(texts: Mapping[str, str], origin: str) -> None:
-    """A file can ask for what no schema can say, such as a least length above the most."""
-    try:
-        for name, text in texts.items():
-            file = YamlFile(text, name)
-            if name.startswith("schemas/"):
-                file.validate(SchemaSettings)
-    except ConfigError as error:
-        raise unusable(f"would not give a valid schema: {error.problems[0].message}", origin) from None
+    """A file can ask for the impossible, such as a least length above the most, or a letter as a delimiter."""
+    with TemporaryDirectory() as folder:
+        trial = Path(folder)
+        write_files(trial, texts, origin)
+        problems = Library(trial / "schemas").check()
+        try:
+            load_maps(trial)
+        except ConfigError as error:
+            problems += error.problems
+    if problems:
+        raise unusable(f"would not give a valid schema or map: {problems[0].message}", origin)
 
 
 def _sources(sources: Mapping[str, Sequence[str]]) -> str:

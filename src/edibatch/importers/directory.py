@@ -61,7 +61,7 @@ def convert_directory(file: BinaryIO, name: str, types: Collection[str]) -> Conv
             notes.append(f"{message} was left out: its segment table cannot be read.")
             continue
         if unknown := sorted({segment.tag for segment in segments_of(slots)} - segments.keys()):
-            notes.append(f"{message}: the directory does not define {', '.join(unknown)}, so any elements pass there.")
+            notes.append(f"{message}: no definition could be read of {', '.join(unknown)}, so any elements pass there.")
         heading = {"standard": "edifact", "type": message, "version": version, "definitions": f"{folder}/definitions"}
         schemas[f"{folder}/{message}"] = {**heading, "structure": writer.structure(slots)}
     if not schemas:
@@ -108,33 +108,40 @@ def _code_lists(code_lists: str, elements: str) -> dict[str, tuple[str, ...]]:
 
 
 def _segments(text: str, codes: Mapping[str, tuple[str, ...]], budget: Budget) -> Iterator[Segment]:
+    """One with a line that cannot be read is left out, since all after that line would shift by a place."""
     for title, entry in _entries(text, _SEGMENT_TITLE):
+        lines = entry.splitlines()
         parts: list[tuple[Element, list[Element]]] = []
-        for is_element, part in _parts(entry.splitlines(), codes):
-            budget.spend(0, 1 + len(part.codes) // 100)
-            if is_element:
-                parts.append((part, []))
-            elif parts:
-                parts[-1][1].append(part)
-        elements = tuple(replace(element, components=tuple(components)) for element, components in parts)
-        yield Segment(title[1], readable(title[2]), elements)
-
-
-def _parts(lines: list[str], codes: Mapping[str, tuple[str, ...]]) -> Iterator[tuple[bool, Element]]:
-    """Elements have a position before them, and components none. A long name runs on to further lines."""
-    for index, line in enumerate(lines):
-        if not (start := _PART_START.match(line)):
-            continue
-        for count in (1, 2, 3):
-            if match := _PART.fullmatch(" ".join(" ".join(lines[index : index + count])[start.end() :].split())):
-                name, usage, repeat, kind, up_to, length = match.groups()
-                most = int(length) if length else None
-                least = most if most and not up_to else 1
-                element = Element(
-                    readable(name), start[2], usage == "M", kind or "", least, most, codes.get(start[2], ())
-                )
-                yield bool(start[1]), replace(element, repeat=int(repeat or 1))
+        for index, line in enumerate(lines):
+            if not (start := _PART_START.match(line)):
+                continue
+            # Elements have a position before them, and components none.
+            part = _part(start[2], [line[start.end() :], *lines[index + 1 : index + 3]], codes.get(start[2], ()))
+            if part is None or not (start[1] or (parts and not parts[-1][0].type)):
                 break
+            budget.spend(0, 1 + len(part.codes) // 100)
+            if start[1]:
+                parts.append((part, []))
+            else:
+                parts[-1][1].append(part)
+        else:
+            elements = tuple(replace(element, components=tuple(components)) for element, components in parts)
+            yield Segment(title[1], readable(title[2]), elements)
+
+
+def _part(identifier: str, lines: list[str], codes: tuple[str, ...]) -> Element | None:
+    """A long name runs on to further lines."""
+    words: list[str] = []
+    for line in lines:
+        if words and _PART_START.match(line):
+            break
+        words += line.split()
+        if match := _PART.fullmatch(" ".join(words)):
+            name, usage, repeat, kind, up_to, length = match.groups()
+            most = int(length) if length else None
+            least = most if most and not up_to else 1
+            return Element(readable(name), identifier, usage == "M", kind or "", least, most, codes, int(repeat or 1))
+    return None
 
 
 def _structure(text: str, segments: Mapping[str, Segment], budget: Budget) -> tuple[Slot, ...]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from edibatch.biztalk.xmlfile import Node, parse
-from edibatch.importers.model import Budget, Element, Segment, Slot, unusable, whole_number
+from edibatch.importers.model import Budget, Element, Segment, Slot, segments_of, unusable, whole_number
 
 _DELIMITERS = {
     "field": "element",
@@ -58,7 +58,7 @@ def read_edimap(root: Node, path: Path) -> Edimap:
     if not (slots := reader.slots(message, file, {}, 0)):
         raise unusable("the edimap has no segments", file.place(message))
     truncate = reader.truncate()
-    return Edimap(message.get("xmltag"), reader.delimiters, slots, truncate, list(reader.notes))
+    return Edimap(message.get("xmltag"), reader.needed_delimiters(slots), slots, truncate, list(reader.notes))
 
 
 class _Reader:
@@ -67,6 +67,7 @@ class _Reader:
         self._files: dict[Path, _File] = {}
         self._segments: dict[Node, dict[str, Node]] = {}
         self._truncatable: dict[bool, dict[str, None]] = {True: {}, False: {}}
+        self._used: set[str] = set()
         self._decimal_point = delimiters.get("decimalSeparator", ".") == "."
         self.notes: dict[str, None] = {}
         self.delimiters = {ours: text for theirs, ours in _DELIMITERS.items() if (text := delimiters.get(theirs))}
@@ -79,6 +80,19 @@ class _Reader:
                 f"fieldRepeat was not converted: custom formats have no repeating fields. Each field is written once, "
                 f"and a {repeat} in the data is not escaped."
             )
+
+    def needed_delimiters(self, slots: Sequence[Slot]) -> dict[str, str]:
+        """An edimap must name all four, so one that it never uses may be a copy of another, or the value of ISA16."""
+        has_isa = any(segment.tag == "ISA" for segment in segments_of(slots))
+        if has_isa and "component" in self._used:
+            self._note("ISA16 holds the component delimiter, which is not allowed in data. Let edibatch write ISA.")
+        texts = list(self.delimiters.values())
+        unused = {"component", "subcomponent"} - self._used
+        return {
+            name: text
+            for name, text in self.delimiters.items()
+            if name not in unused or not (has_isa or texts.count(text) > 1)
+        }
 
     def truncate(self) -> bool:
         """A map truncates everywhere or nowhere. A reader that allows truncation also takes the full form."""
@@ -179,7 +193,8 @@ class _Reader:
             name = node.get("xmltag") or f"{node.name}-{position}"
             inner = self._parts(node, file, level + 1, overrides) if level + 1 < len(_LEVELS) else ()
             if inner:
-                if _DELIMITERS[_LEVELS[level + 1]] not in self.delimiters:
+                self._used.add(delimiter := _DELIMITERS[_LEVELS[level + 1]])
+                if delimiter not in self.delimiters:
                     raise unusable(f"<delimiters> needs `{_LEVELS[level + 1]}` for {name}", file.place(node))
                 self._count_truncatable(node, name, len(inner), overrides.get(_TRUNCATABLE[level + 1]))
             part = Element(components=inner) if inner else self._value(node, file)

@@ -14,6 +14,7 @@ from edibatch.importers.edimap import Edimap
 from edibatch.importers.files import safe_name
 from edibatch.importers.model import Conversion, Element, Segment, Slot
 from edibatch.importers.schemas import whole_schema
+from edibatch.sources import ROW
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _LOOKS_LIKE_A_KEY = re.compile(r"(?:^|[-_. ])(?i:id|key|no|nr|num|number)$|[a-z](?:Id|ID|Key|No|Nr|Num|Number)$")
@@ -48,8 +49,7 @@ def convert_edimap(edimap: Edimap, name: str) -> Conversion:
     writer = _MapWriter(edimap.delimiters)
     source = writer.source(title, slots, _MAP_VARIABLES)
     segments = writer.items(slots, source, optional=False)
-    columns = writer.sources[source.name]
-    key = next(filter(_LOOKS_LIKE_A_KEY.search, columns), columns[0])
+    key = next(filter(_LOOKS_LIKE_A_KEY.search, writer.sources[source.name]), ROW)
     settings = {
         "name": name,
         "standard": "custom",
@@ -61,8 +61,8 @@ def convert_edimap(edimap: Edimap, name: str) -> Conversion:
         "segments": segments,
     }
     guess = (
-        f"An edimap has no key, so `key: {key}` is a guess. Before the first run, set it to the columns that tell one "
-        f"row of {source.name} from every other, for good: that is how a document is sent only once."
+        f"An edimap has no key, so `key: {key}` is {'just the row number' if key == ROW else 'a guess'}. Before the first "
+        f"run, set it to the columns that identify a row of {source.name}: that is how a document is sent only once."
     )
     notes = [guess, *notes, *writer.notes]
     return Conversion({name: whole_schema(slots, "custom")}, {name: settings}, notes, writer.sources)
