@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.sources import refusal
 
 from edibatch.core import limits
-from edibatch.sources import BLOCK, FILE, ROW, Wanted
+from edibatch.sources import BLANKS, BLOCK, FILE, ROW, Wanted
 
 CLEAN = 'id,name,zip\n1,"Smith, Jones",01040\n#2,Malmö,\n'
 ROWS = [("1", "Smith, Jones", "01040"), ("#2", "Malmö", None)]
@@ -151,6 +151,7 @@ def test_an_endless_line_is_refused(sources):
 def test_blank_rows_end_blocks(sources):
     loaded = sources.read("id,a\n1,\n2,\n\n3,\n,\n\n4,\n\n", Wanted(["id"], blocks=True))
     assert loaded.select("id", BLOCK, ROW) == [("1", 1, 2), ("2", 1, 3), ("3", 2, 5), ("4", 3, 8)]
+    assert (loaded.values(BLANKS), loaded.table.blanks, loaded.table.rows) == ([0, 0, 1, 3], 4, 4)
 
 
 def test_a_pattern_joins_files_whatever_their_layout(sources):

@@ -3,6 +3,7 @@
 from edibatch.sources.catalog import Catalog
 from edibatch.sources.settings import SourceSettings
 from edibatch.sources.tables import (
+    BLANKS,
     BLOCK,
     FILE,
     ID,
@@ -18,6 +19,7 @@ from edibatch.sources.tables import (
 )
 
 __all__ = [
+    "BLANKS",
     "BLOCK",
     "FILE",
     "ID",

@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 from edibatch.sources.conversion import Conversion, conversion, literal, untyped_numbers
 from edibatch.sources.reading import UNUSABLE, RawColumn, Request, Rows
 from edibatch.sources.settings import Declared
-from edibatch.sources.tables import BLOCK, FILE, ORDINAL, ROW, Column, ColumnType, Table, fold
+from edibatch.sources.tables import BLANKS, BLOCK, FILE, ORDINAL, ROW, Column, ColumnType, Table, fold
 
 _AS_IT_IS = Conversion(
     (), "unusable-cell", "cannot be used as a value", "Correct the cell. Store a long number in Excel as text."
@@ -56,6 +56,8 @@ class Store:
         if not self._created:
             added = self._number(f"CREATE TABLE {self._table} AS {select}")
         else:
+            if self._request.wanted.blocks:
+                self._end_block()
             for name in sorted(names - self._created):
                 self._execute(f"ALTER TABLE {self._table} ADD COLUMN {name} VARCHAR")
                 self._created.add(name)
@@ -76,11 +78,12 @@ class Store:
             if absent := [stored.name for name, stored in self._columns.items() if name not in found]:
                 message = f"has no column `{absent[0]}`, which other files of {self._request.label} have"
                 raise replace(self._request, label=label).error("missing-column", message, "Export it again.")
+        blanks = self._number_blocks() if self._request.wanted.blocks else 0
         columns = tuple(map(self._column, self._columns.values()))
         shown = [f"rowid AS {ORDINAL}", f"CAST({self._row} AS BIGINT) AS {ROW}", *sorted(self._created - {ROW})]
         self._execute(f"CREATE VIEW {self.view} AS SELECT {', '.join(shown)} FROM {self._table}")
         header = tuple(self._header.values())
-        return Table(self.view, self._request.label, columns, header, self._count, ordered, self._many_files)
+        return Table(self.view, self._request.label, columns, header, self._count, ordered, self._many_files, blanks)
 
     def _column(self, stored: _Stored) -> Column:
         misfits, sql = None, f"{stored.sql}_misfit"
@@ -97,7 +100,7 @@ class Store:
     def _select(self, rows: Rows, label: str) -> tuple[str, set[str]]:
         """The query for the table's columns, and their names."""
         read = self._bookkeeping(rows, label)
-        results = {name: name for name in read if name != "blank"}
+        results = {name: name for name in read}
         layers: list[dict[str, str]] = []
         for raw in rows.columns:
             stored = self._columns.setdefault(fold(raw.name), _Stored(raw.name.strip(), f"c{len(self._columns)}"))
@@ -114,8 +117,6 @@ class Store:
                 misfit = f"nullif(trim({name}, ' \t{UNUSABLE}'), '')"
                 results[f"{name}_misfit"] = f"CASE WHEN {results[name]} IS NULL THEN {misfit} END"
         query = f"SELECT {_listed(read)} FROM {rows.relation}"
-        if self._request.wanted.blocks:
-            query, results[BLOCK] = self._in_blocks(query), BLOCK
         for layer in layers:
             query = f"SELECT *, {_listed(layer)} FROM ({query})"
         return f"SELECT {_listed(results)} FROM ({query})", set(results)
@@ -134,12 +135,24 @@ class Store:
             read["blank"] = rows.blank
         return read
 
-    def _in_blocks(self, query: str) -> str:
-        earlier = self._number(f"SELECT max({BLOCK}) FROM {self._table}") if self._created else 0
-        numbered = f"SELECT *, row_number() OVER () AS place FROM ({query})"
-        counted = f"SELECT *, sum(blank::INTEGER) OVER (ORDER BY place) AS blanks FROM ({numbered})"
-        block = f"dense_rank() OVER (ORDER BY blanks) + {earlier}"
-        return f"SELECT *, {block} AS {BLOCK} FROM ({counted}) WHERE NOT blank ORDER BY place"
+    def _end_block(self) -> None:
+        """The end of a file ends a block, as a blank row does."""
+        if self._number(f"SELECT NOT arg_max(blank, rowid) FROM {self._table}"):
+            self._execute(f"INSERT INTO {self._table} (blank) VALUES (true)")
+            self._count += 1
+
+    def _number_blocks(self) -> int:
+        """Takes the blank rows out, and returns how many there were."""
+        blanks = self._number(f"SELECT count_if(blank) FROM {self._table}")
+        before = "sum(blank::INTEGER) OVER (ORDER BY rowid)::BIGINT"
+        counted = f"SELECT *, rowid AS place, {before} AS {BLANKS} FROM {self._table}"
+        self._execute(
+            f"CREATE OR REPLACE TABLE {self._table} AS SELECT * EXCLUDE (place, blank), "
+            f"dense_rank() OVER (ORDER BY {BLANKS}) AS {BLOCK} FROM ({counted}) WHERE NOT blank ORDER BY place"
+        )
+        self._created = self._created - {"blank"} | {BLANKS, BLOCK}
+        self._count -= blanks
+        return blanks
 
     def _conversion(self, raw: RawColumn, stored: _Stored) -> Conversion | None:
         declared = self._request.settings.declared(raw.name)

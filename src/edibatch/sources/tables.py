@@ -23,6 +23,8 @@ FILE = "_file"
 BLOCK = "_block"
 """Which run of rows between blank rows, from 1. Only when `Wanted.blocks` asked for it."""
 
+BLANKS = "_blanks"
+"""How many blank rows come before the row, which tells where a run of no rows lies. It comes with BLOCK."""
 ID = "_id"
 PARENT = "_parent"
 """Columns that a map may ask for: a row's PARENT is the ID of the row it lies `within`. They follow the order of the
@@ -87,6 +89,8 @@ class Table:
     ordered: bool = True
     """False for a query, whose rows come in no dependable order."""
     many_files: bool = False
+    blanks: int = 0
+    """How many blank rows there are, the last ones too. Counted only when `Wanted.blocks` asked for them."""
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if fold(column.name) == fold(name)), None)
