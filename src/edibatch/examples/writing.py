@@ -28,7 +28,8 @@ _EXAMPLES = {
     "biztalk-routing": "one inbox's documents routed to two partners by BizTalk's properties",
 }
 _ALIASES = {DEFAULT: "850", "x12": "850", "edifact": "eancom-orders"}
-_GITIGNORE = b".edibatch/\nout/\n"
+_KEPT = ("README.md", ".gitignore")
+"""A new repository has these, and the example works without its own."""
 
 
 def names() -> dict[str, str]:
@@ -37,17 +38,16 @@ def names() -> dict[str, str]:
 
 
 def write(name: str, folder: Path) -> None:
-    """Writes nothing if the folder already has any of the example's files, or is a workspace."""
+    """Writes nothing if the folder already has any of the example's files."""
     example = _ALIASES.get(name.lower(), name.lower())
     if example not in _EXAMPLES:
         raise UsageError(Problem("unknown-example", f"there is no example `{name}`", suggestion(name, names())))
     files = _files(example)
     try:
+        files = {path: content for path, content in files.items() if path not in _KEPT or not (folder / path).exists()}
         if taken := [path for path in files if (folder / path).exists()]:
             message = f"already holds {', '.join(taken[:3])}{', ...' if taken[3:] else ''}"
             raise UsageError(Problem("already-exists", message, "Choose a new or empty folder.", str(folder)))
-        if not (folder / ".gitignore").exists():
-            files[".gitignore"] = _GITIGNORE
         for path, content in files.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             with (folder / path).open("xb") as file:
@@ -58,13 +58,16 @@ def write(name: str, folder: Path) -> None:
 
 
 def _files(example: str) -> dict[str, bytes]:
-    root, files = _WORKSPACES / example, {}
+    # The command line lists the examples, and should not wait for every model to be imported.
+    from edibatch.examples import editor
+
+    root, files = _WORKSPACES / example, {".gitignore": b".edibatch/\nout/\n"}
     for path in sorted(root.rglob("*.*")):
         name = path.relative_to(root).as_posix()
-        files[name] = path.read_bytes()
+        files[name] = (editor.link(name) if path.suffix == ".yaml" else b"") + path.read_bytes()
         if path.suffix == ".sql":
             files[name.removesuffix(".sql") + ".db"] = _database(path.read_text(encoding="utf-8"))
-    return files
+    return files | editor.schema_files()
 
 
 def _database(script: str) -> bytes:

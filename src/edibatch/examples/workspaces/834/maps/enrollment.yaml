@@ -15,13 +15,14 @@ segments:
   # 2000 member. A subscriber comes before the dependents.
   - key: [subscriber_id, person]
     order_by: [subscriber_id, person]
+    values:
+      relationship_code: lookup('codes', 'word', 'code', required(relationship))
+      maintenance_code: lookup('codes', 'word', 'code', required(change))
     segments:
-      - when: relationship = 'self'
-        segments:
-          - INS*Y*18*{lookup('codes', 'word', 'code', change)}**A***{if(change = 'end', 'TE', 'FT')}
-      - when: relationship is distinct from 'self'
-        segments:
-          - INS*N*{lookup('codes', 'word', 'code', required(relationship))}*{lookup('codes', 'word', 'code', change)}**A
+      - when: relationship_code = '18'
+        segment: INS*Y*18*{maintenance_code}**A***{if(change = 'end', 'TE', 'FT')}
+      - when: relationship_code <> '18'
+        segment: INS*N*{relationship_code}*{maintenance_code}**A
       - REF*0F*{subscriber_id}
 
       # 2100A name
@@ -33,6 +34,6 @@ segments:
       # 2300 health coverage
       - key: coverage
         segments:
-          - HD*{lookup('codes', 'word', 'code', change)}**{coverage}*{plan}*{coverage_level}
+          - HD*{maintenance_code}**{coverage}*{plan}*{coverage_level}
           - DTP*348*D8*{ccyymmdd(begins)}
           - optional: DTP*349*D8*{ccyymmdd(ends)}

@@ -24,7 +24,7 @@ segments:
       # 2000B subscriber, who is also the patient
       - level: 22
         segments:
-          - SBR*P*18*{group_number}******{'CI'}
+          - SBR*P*18*{group_number}******{'CI'}  # in braces, so that a missing group is no fault
           - NM1*IL*1*{last_name}*{first_name}****MI*{required(member_id)}
           - N3*{street}
           - N4*{city}*{state}*{zip}

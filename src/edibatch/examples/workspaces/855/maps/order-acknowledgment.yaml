@@ -17,11 +17,9 @@ segments:
     segments:
       - PO1*{line}*{ordered}*{uom}*{price}**UP*{upc}
       # IA: accepted. IQ: quantity changed. IR: rejected.
-      - when: confirmed > 0
-        segments:
-          - ACK*{if(confirmed = ordered, 'IA', 'IQ')}*{confirmed}*{uom}*068*{ccyymmdd(required(ships_on))}
+      - when: required(confirmed) > 0
+        segment: ACK*{if(confirmed = ordered, 'IA', 'IQ')}*{confirmed}*{uom}*068*{ccyymmdd(required(ships_on))}
       - when: confirmed = 0
-        segments:
-          - ACK*IR*{ordered}*{uom}
+        segment: ACK*IR*{ordered}*{uom}
 
   - CTT*{line_count}

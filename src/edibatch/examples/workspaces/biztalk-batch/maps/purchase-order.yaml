@@ -16,5 +16,5 @@ segments:
     totals:
       line_count: count(*)
     segments:
-      - PO1*{line_no}*{num(qty)}*{uom}*{price}**VN*{sku}
+      - PO1*{line_no}*{num(qty)}*{uom}*{price}**VP*{sku}
   - CTT*{line_count}

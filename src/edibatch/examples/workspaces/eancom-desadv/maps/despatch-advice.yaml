@@ -34,7 +34,7 @@ segments:
             totals:
               pallet_lines: count(*)
             segments:
-              - LIN+{position}++{gtin}:EN
+              - LIN+{document_position}++{gtin}:EN
               - optional: PIA+1+{lot}:NB
               - QTY+12:{sum(num(quantity))}
               - optional: DTM+361:{ccyymmdd(best_before)}:102

@@ -20,14 +20,16 @@ segments:
   - for_each: lines
     match: invoice
     order_by: line
+    values:
+      amount: round(quantity * price, 2)
     totals:
       line_count: count(*)
-      net: sum(round(quantity * price, 2))
+      net: sum(amount)
     segments:
       - LIN+{position}++{gtin}:EN
       - IMD+F++:::{left(description, 35)}
       - QTY+47:{quantity}
-      - MOA+203:{fixed(quantity * price, 2)}
+      - MOA+203:{fixed(amount, 2)}
       - PRI+AAA:{price}
       - TAX+7+VAT+++:::{required(vat_rate)}+S
 
@@ -42,9 +44,12 @@ segments:
     match: invoice
     key: vat_rate
     order_by: vat_rate
+    values:
+      taxable: sum(round(quantity * price, 2))
+      tax: round(taxable * vat_rate / 100, 2)
     totals:
-      vat: sum(round(sum(round(quantity * price, 2)) * vat_rate / 100, 2))
+      vat: sum(tax)
     segments:
       - TAX+7+VAT+++:::{vat_rate}+S
-      - MOA+124:{fixed(sum(round(quantity * price, 2)) * vat_rate / 100, 2)}
-      - MOA+125:{fixed(sum(round(quantity * price, 2)), 2)}
+      - MOA+124:{fixed(tax, 2)}
+      - MOA+125:{fixed(taxable, 2)}

@@ -8,13 +8,13 @@ segments:
   - BGM+220+{order_number}+9
   - DTM+137:{ccyymmdd(ordered_on)}:102
   - optional: DTM+2:{ccyymmdd(deliver_on)}:102
-  - optional: FTX+DEL+++{note}
+  - optional: FTX+AAI+++{note}
 
   # Buyer, supplier and delivery party, by GLN
   - NAD+BY+9520000000011::9
   - NAD+SU+9520001000010::9
   - NAD+DP+{required(delivery_gln)}::9++{delivery_name}++{delivery_city}
-  - CUX+2:SEK:9
+  - CUX+2:EUR:9
 
   - for_each: lines
     match: order_number
