@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from datetime import datetime, timedelta
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from pydantic import AfterValidator, Field, PlainValidator, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PositiveInt, field_validator, model_validator
 
 from edibatch.config.schedule import Schedule, parse_moment, parse_schedule
+from edibatch.core.documents import Standard
 from edibatch.core.problems import suggestion
 from edibatch.core.settings import Duration, OneOrMany, Settings
 from edibatch.ports import AlarmSettings, PortSettings, SftpLogin, remote_label
@@ -29,8 +30,18 @@ def _end_of(text: Any) -> datetime:
     return parse_moment(text) + timedelta(days=len(str(text).strip()) <= len("2027-01-04"))
 
 
+def _with_standard(partner: Any) -> Any:
+    """It decides which keys the partner may have, so it is looked at first."""
+    standard = str(partner.get("standard") if isinstance(partner, dict) else None).lower()
+    if standard not in get_args(Standard):
+        raise ValueError(f"needs `standard`: {', '.join(get_args(Standard))}")
+    return {**partner, "standard": standard}
+
+
 ZoneName = Annotated[str, AfterValidator(_known_zone)]
-Partner = Annotated[X12Settings | EdifactSettings | CustomSettings, Field(discriminator="standard")]
+Partner = Annotated[
+    X12Settings | EdifactSettings | CustomSettings, Field(discriminator="standard"), BeforeValidator(_with_standard)
+]
 
 
 class ReleaseSettings(Settings):
@@ -123,7 +134,15 @@ class WorkspaceSettings(Settings):
 
     store: str | None = Field(None, repr=False)
     """The ledger: postgresql://..., or by default SQLite in .edibatch/."""
-    timezone: ZoneName = "UTC"
+    timezone: def _with_standard(partner: Any) -> Any:
+    """It decides which keys the partner may have, so it is looked at first."""
+    standard = str(partner.get("standard") if isinstance(partner, dict) else None).lower()
+    if standard not in get_args(Standard):
+        raise ValueError(f"needs `standard`: {', '.join(get_args(Standard))}")
+    return {**partner, "standard": standard}
+
+
+ZoneName = "UTC"
     """For schedules and envelope times."""
     settle: Duration = timedelta(seconds=5)
     """How long a file must be still before `serve` reads it."""

@@ -48,6 +48,12 @@ class Tally:
     def total(self) -> int:
         return self.accepted + self.suspended + self.skipped
 
+    def show(self, draft: Draft, at: int) -> None:
+        if len(self.suspensions) < _SHOWN:
+            lot = draft.lot
+            partner = draft.order.target.partner
+            self.suspensions.append(Suspension(lot.documents.keys[at], lot.kind.type, partner, lot.problems[at]))
+
 
 class Admission:
     """Each call is part of the caller's write transaction."""
@@ -57,7 +63,8 @@ class Admission:
         self.tally = tally or Tally()
         self._configuration = roster.configuration
 
-    def admit(self, connection: Connection, arrival: Arrival, urgency: str = "") -> None:
+    def admit(self, connection: Connection, arrival: Arrival, urgency: str = "") -> list[Draft]:
+        """Returns the copies that it made."""
         self.roster.fence(connection)
         routes = self.router.route(arrival.chunk)
         wanted = plan(connection, self.roster, arrival, routes)
@@ -68,6 +75,7 @@ class Admission:
         store(connection, self.roster, arrival, wanted.void, drafts, urgency)
         self.tally.skipped += wanted.skipped
         arrival.finish()
+        return drafts
 
     def _drafts(self, arrival: Arrival, order: Order) -> Iterator[Draft]:
         partner, batch = order.target.partner, order.target.batch
@@ -111,8 +119,7 @@ class Admission:
                 problems[at] = [each for each in problems[at] if each.code not in DOUBTS]
             if not problems[at]:
                 del problems[at]
-            elif len(tally.suspensions) < _SHOWN:
-                key = draft.lot.documents.keys[at]
-                tally.suspensions.append(Suspension(key, draft.lot.kind.type, draft.order.target.partner, problems[at]))
+            else:
+                tally.show(draft, at)
         tally.suspended += len(problems)
         tally.accepted += len(draft.indexes) - len(problems)

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
 from edibatch import acknowledgments, biztalk
-from edibatch.core.columns import concatenate, group_indexes, shape, take
+from edibatch.core.columns import concatenate, group_indexes, joined, pick, shape, take
 from edibatch.core.documents import Chunk
+from edibatch.core.plain import counted
 from edibatch.core.problems import InputError, Problem
 from edibatch.core.progress import Progress
-from edibatch.intake.admission import Admission
+from edibatch.intake.admission import Admission, Tally
 from edibatch.intake.arrivals import Arrival, without_repeats
 from edibatch.intake.control import batch_meant
 from edibatch.intake.reading import opened, read_file
+from edibatch.intake.storing import Draft
 from edibatch.ledger import Ledger
+from edibatch.ledger.events import record_events
 from edibatch.release.triggers import store_trigger
 from edibatch.routing import properties
 
+_KEYS_SHOWN = 100
 _GATHERED = 5000
 _GATHERED_CHARACTERS = 1 << 24
 
@@ -29,6 +34,8 @@ class Upload:
     name: str
     content: Path | bytes
     properties: Mapping[str, str] = field(default_factory=dict)
+    actor: str = ""
+    """Who submitted it, for the audit trail. Nobody, if an inbox found it."""
 
 
 @dataclass
@@ -43,6 +50,16 @@ class Received:
     """Why it could not be read."""
     notices: list[Problem] = field(default_factory=list)
     """What is wrong with its acknowledgments."""
+    keys: list[str] = field(default_factory=list)
+    """Of its first hundred documents."""
+    copies: Tally = field(default_factory=Tally)
+    """Its own share of a transaction. `skipped` counts the documents of which no copy was made."""
+
+    def summary(self) -> str:
+        if self.refusal:
+            return f"{self.name}: refused, {self.refusal[0].code}"
+        counts = {"document": self.documents, "acknowledgment": self.acknowledgments, "trigger": len(self.triggers)}
+        return f"{self.name}: {', '.join(counted(n, what) for what, n in counts.items() if n) or 'empty'}"
 
 
 class FileIntake:
@@ -52,6 +69,10 @@ class FileIntake:
         self._ledger, self._admission, self._now, self._progress = ledger, admission, now, progress
         self._configuration = admission.roster.configuration
         self._gathered: list[Chunk] = []
+        self._owners: list[Received] = []
+        """The file of each gathered chunk."""
+        self._unrecorded: list[tuple[str, str]] = []
+        """Actors and details, for the audit trail."""
         self._documents = self._characters = 0
 
     def take(self, uploads: Sequence[Upload]) -> list[Received]:
@@ -69,9 +90,11 @@ class FileIntake:
                         constants = {**upload.properties, properties.SOURCE: upload.name}
                         self._take_chunk(properties.with_constants(found, constants), received)
                     else:
-                        self._take_control(found, received)
+                        self._take_control(found, received, upload.actor or upload.name)
         except InputError as error:
             received.refusal = error.problems
+        if upload.actor:
+            self._unrecorded.append((upload.actor, received.summary()))
         return received
 
     def _take_chunk(self, chunk: Chunk, received: Received) -> None:
@@ -87,31 +110,50 @@ class FileIntake:
         if self._gathered and _likeness(self._gathered[0]) != _likeness(chunk):
             self._admit_gathered()
         received.documents += len(chunk)
+        received.keys += chunk.keys[: _KEYS_SHOWN - len(received.keys)]
         self._gathered.append(chunk)
+        self._owners.append(received)
         self._documents += len(chunk)
         self._characters += sum(map(len, chunk.bodies))
         if self._documents >= _GATHERED or self._characters >= _GATHERED_CHARACTERS:
             self._admit_gathered()
 
-    def _take_control(self, messages: Sequence[biztalk.ControlMessage], received: Received) -> None:
+    def _take_control(self, messages: Sequence[biztalk.ControlMessage], received: Received, actor: str) -> None:
         roster, router = self._admission.roster, self._admission.router
         batches = [batch_meant(each, self._configuration.settings, router, received.name) for each in messages]
         self._admit_gathered()
         with self._ledger.write() as connection:
             for message, batch in zip(messages, batches, strict=True):
-                received.triggers.append(
-                    store_trigger(connection, roster.batch_ids[batch], message.action, received.name)
-                )
+                received.triggers.append(store_trigger(connection, roster.batch_ids[batch], message.action, actor))
 
     def _admit_gathered(self) -> None:
-        if not self._gathered:
+        chunks, files, unrecorded = self._gathered, self._owners, self._unrecorded
+        if not (chunks or unrecorded):
             return
-        chunk = concatenate(self._gathered)
-        self._gathered, self._documents, self._characters = [], 0, 0
+        self._gathered, self._owners, self._unrecorded, self._documents, self._characters = [], [], [], 0, 0
+        owners = joined([number] * len(chunk) for number, chunk in enumerate(chunks))
         with self._ledger.write() as connection:
-            for indexes in without_repeats(chunk.keys):
-                self._admission.admit(connection, Arrival(take(chunk, indexes), self._now))
-        self._progress("files", len(chunk))
+            record_events(connection, self._now, "submit", unrecorded)
+            if chunks:
+                chunk = concatenate(chunks)
+                for indexes in without_repeats(chunk.keys):
+                    drafts = self._admission.admit(connection, Arrival(take(chunk, indexes), self._now))
+                    _share_out(drafts, pick(owners, indexes), files)
+        self._progress("files", len(owners))
+
+
+def _share_out(drafts: Sequence[Draft], owners: Sequence[int], files: Sequence[Received]) -> None:
+    """`owners` has the number in `files` of each document that arrived."""
+    for draft in drafts:
+        for owner, count in Counter(pick(owners, draft.indexes)).items():
+            files[owner].copies.accepted += count
+        for at in draft.lot.problems:
+            tally = files[owners[draft.indexes[at]]].copies
+            tally.accepted -= 1
+            tally.suspended += 1
+            tally.show(draft, at)
+    for index in set(range(len(owners))).difference(*(draft.indexes for draft in drafts)):
+        files[owners[index]].copies.skipped += 1
 
 
 def _likeness(chunk: Chunk) -> object:

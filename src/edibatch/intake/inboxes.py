@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from edibatch.core.problems import InputError, Problem
 from edibatch.core.progress import Progress
@@ -91,6 +92,7 @@ def _faults_of(label: str, name: str, problems: Sequence[Problem]) -> list[Probl
     found = []
     for problem in problems:
         texts = {field: getattr(problem, field) or "" for field in ("message", "place", "source")}
-        if naming := {field: text.replace(label, name) for field, text in texts.items() if label in text}:
+        naming: dict[str, Any] = {field: text.replace(label, name) for field, text in texts.items() if label in text}
+        if naming:
             found.append(replace(problem, **naming))
     return found

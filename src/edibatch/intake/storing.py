@@ -113,9 +113,12 @@ def _identity(arrival: Arrival, draft: Draft, ids: Sequence[int]) -> Columns:
 def _outcome(lot: Lot) -> Columns:
     states = ["waiting"] * len(lot.positions)
     problems: list[str | None] = [None] * len(states)
+    causes = problems.copy()
     for index, found in lot.problems.items():
+        causes[index] = found[0].code
         states[index], problems[index] = "suspended", json.dumps([each.as_dict() for each in found])
-    return {"state": states, "problems": problems, "characters": lot.prepared.characters, "bytes": lot.prepared.bytes}
+    sizes = {"characters": lot.prepared.characters, "bytes": lot.prepared.bytes}
+    return {"state": states, "problems": problems, "cause": causes, **sizes}
 
 
 def _pack(draft: Draft, ids: Iterator[int], packs: dict[int, Future[bytes]]) -> Columns:

@@ -19,3 +19,10 @@ def record_event(
     add(connection, events, **event)
     if copy_ids:
         add_many(connection, events, {"copy_id": copy_ids}, event)
+
+
+def record_events(connection: Connection, now: datetime, action: str, deeds: Sequence[tuple[str, str]]) -> None:
+    """Many of one action, each with its actor and detail."""
+    if deeds:
+        actors, details = zip(*deeds, strict=True)
+        add_many(connection, events, {"detail": details, "actor": actors}, {"at": now, "action": action})

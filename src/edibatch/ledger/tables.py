@@ -171,9 +171,12 @@ copies = _table(
     _required("bytes", Integer),
     Column("group_id", BigInteger),
     Column("problems", _Json),
+    # The code of the first problem that it was suspended for, so that a million can be grouped from an index.
+    Column("cause", Text),
     Index("copies_identity", "key", "map_id", "partner_id", "edition", unique=True),
     _partial("copies_waiting", "state = 'waiting'", "queue_id", "id"),
     _partial("copies_suspended", "state = 'suspended'", "id"),
+    _partial("copies_cause", "state = 'suspended'", "cause", "id"),
     _partial("copies_rejected", "state = 'rejected'", "id"),
     _partial("copies_group", "group_id is not null", "group_id"),
 )
@@ -204,9 +207,12 @@ interchanges = _table(
     Column("delivered_at", Instant),
     # When the last of its documents was accepted or rejected.
     Column("acknowledged_at", Instant),
+    # Its documents by the partner's latest word, whatever was done with them since.
+    _required("accepted", Integer, 0),
+    _required("rejected", Integer, 0),
     Index("interchanges_sequence", "address_id", "sequence", unique=True),
     Index("interchanges_number", "control_number"),
-    Index("interchanges_sealed", "sealed_at"),
+    Index("interchanges_sealed", "sealed_at", "documents", "accepted", "rejected"),
     _partial("interchanges_unanswered", "acknowledged_at is null", "partner_id", "delivered_at"),
 )
 
@@ -325,6 +331,7 @@ events = _table(
     _required("detail", Text),
     Column("copy_id", BigInteger),
     Index("events_copy", "copy_id", "id"),
+    _partial("events_action", "copy_id is null", "copy_id", "action", "id"),
 )
 
 

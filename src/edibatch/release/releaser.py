@@ -175,7 +175,6 @@ class Releaser:
         kind = line.kinds[line.groups[0]]
         problem = rules.too_large(kind, line.characters[0], line.bytes[0], batch.limits, writer, numbers)
         assert problem
-        connection.execute(
-            update(copies).where(copies.c.id == queue.head).values(state="suspended", problems=[problem.as_dict()])
-        )
+        suspended = {"state": "suspended", "problems": [problem.as_dict()], "cause": problem.code}
+        connection.execute(update(copies).where(copies.c.id == queue.head).values(suspended))
         queue.drop(1)

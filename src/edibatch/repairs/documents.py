@@ -84,6 +84,7 @@ def send_again(
             "address_id": admission.roster.address_ids[str(document.partner)],
             "pack_id": None if rebuild else sent.pack_id,
             "problems": [AWAITING_REBUILD.as_dict()],
+            "cause": AWAITING_REBUILD.code,
         }
         if last is sent:
             new.append({**values, "id": first_id + len(new), "edition": sent.edition + 1})

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, and_, select
 
 from edibatch.core.problems import Problem, UsageError, suggestion
 from edibatch.ledger import Ledger
@@ -16,6 +17,8 @@ from edibatch.ledger.tables import batches, copies, groups, in_state, interchang
 
 STATES = ("suspended", "waiting", "released", "delivered", "accepted", "rejected", "discarded", "skipped")
 _PAGE = 5000
+_GROUPS = select(groups.c.id).join(interchanges, interchanges.c.id == groups.c.interchange_id).correlate(None)
+_UNDELIVERED = _GROUPS.where(interchanges.c.delivered_at.is_(None))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,38 +53,60 @@ class Selection:
     map: str | None = None
     type: str | None = None
     control_number: str | None = None
+    interchange_id: int | None = None
+    key_like: str | None = None
+    """A key in which `*` stands for any text."""
+    cause: str | None = None
+    """Suspended, with this code as its first problem."""
+    since: datetime | None = None
+    until: datetime | None = None
+    before: int | None = None
+    """An id."""
 
     def __bool__(self) -> bool:
         """Whether it narrows anything."""
         return any(astuple(self))
 
     def conditions(self, connection: Connection) -> Iterator[ColumnElement[bool]]:
-        """For the query that `joined` makes."""
+        """Each is on the copies table alone, so a search of a million joins nothing to those it passes over."""
         if self.keys:
             yield among(connection, copies.c.key, self.keys)
         if self.ids:
             yield among(connection, copies.c.id, self.ids)
         if self.state is not None:
             yield _in_shown_state(self.state)
-        for what, table, column in (
-            ("partner", partners, copies.c.partner_id),
-            ("batch", batches, queues.c.batch_id),
-            ("map", maps, copies.c.map_id),
-        ):
-            if (name := getattr(self, what)) is not None:
-                known = connection.execute(select(table.c.name, table.c.id)).all()
-                if not (ids := [row.id for row in known if row.name == name]):
-                    remedy = suggestion(name, [row.name for row in known])
-                    raise UsageError(Problem("not-found", f"the ledger has no {what} named {name}", remedy))
-                yield column.in_(ids)
+        if self.partner is not None:
+            yield copies.c.partner_id.in_(named(connection, "partner", partners, self.partner))
+        if self.map is not None:
+            yield copies.c.map_id.in_(named(connection, "map", maps, self.map))
+        if self.batch is not None:
+            of_batch = queues.c.batch_id.in_(named(connection, "batch", batches, self.batch))
+            yield copies.c.queue_id.in_(select(queues.c.id).where(of_batch).correlate(None))
         if self.type is not None:
-            yield kinds.c.type == self.type
+            yield copies.c.kind_id.in_(connection.scalars(select(kinds.c.id).where(kinds.c.type == self.type)).all())
         if self.control_number is not None:
-            yield copies.c.group_id.in_(
-                select(groups.c.id)
-                .join(interchanges, interchanges.c.id == groups.c.interchange_id)
-                .where(numbered(self.control_number))
-            )
+            yield copies.c.group_id.in_(_GROUPS.where(numbered(self.control_number)))
+        if self.interchange_id is not None:
+            yield copies.c.group_id.in_(_GROUPS.where(interchanges.c.id == self.interchange_id))
+        if self.key_like is not None:
+            yield copies.c.key.ilike(re.sub(r"[%_/]", r"/\g<0>", self.key_like).replace("*", "%"), escape="/")
+        if self.cause is not None:
+            yield in_state("suspended") & (copies.c.cause == self.cause)
+        if self.since is not None:
+            yield copies.c.received_at >= self.since
+        if self.until is not None:
+            yield copies.c.received_at < self.until
+        if self.before is not None:
+            yield copies.c.id < self.before
+
+
+def named(connection: Connection, what: str, table: Table, name: str) -> list[int]:
+    """The ids of the partners, batches or maps that have a name."""
+    known = connection.execute(select(table.c.name, table.c.id)).all()
+    if not (ids := [row.id for row in known if row.name == name]):
+        remedy = suggestion(name, [row.name for row in known])
+        raise UsageError(Problem("not-found", f"the ledger has no {what} named {name}", remedy))
+    return ids
 
 
 def numbered(control_number: str) -> ColumnElement[bool]:
@@ -143,7 +168,7 @@ def _in_shown_state(state: str) -> ColumnElement[bool]:
     if state not in STATES:
         raise UsageError(Problem("not-found", f"{state} is not a state", suggestion(state, STATES)))
     if state == "released":
-        return and_(in_state("released"), interchanges.c.delivered_at.is_(None))
+        return and_(in_state("released"), copies.c.group_id.in_(_UNDELIVERED))
     if state == "delivered":
-        return and_(in_state("released"), interchanges.c.delivered_at.is_not(None))
+        return and_(in_state("released"), copies.c.group_id.not_in(_UNDELIVERED))
     return in_state(state)  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from edibatch import acknowledgments, delivery
 from edibatch.config import Configuration
@@ -15,7 +15,7 @@ from edibatch.core.documents import Kind
 from edibatch.core.problems import Problem
 from edibatch.ledger import roster
 from edibatch.ledger.packs import read_kinds
-from edibatch.ledger.sql import AnyRow
+from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import copies, in_state, queues
 from edibatch.release import rules
 from edibatch.release.counters import Counters, used_up
@@ -60,19 +60,25 @@ class Status:
 
 
 _UNMATCHED_SHOWN = 10
-_WAITING = (
+_MEASURED_WHILE_HELD = 50_000
+_HERE = (in_state("waiting"), copies.c.queue_id == queues.c.id)
+# From the index alone, which stays quick with a million waiting.
+_QUEUES = select(
+    queues.c.id,
+    queues.c.batch_id,
+    select(func.count()).select_from(copies).where(*_HERE).scalar_subquery().label("documents"),
+    select(copies.c.received_at).where(*_HERE).order_by(copies.c.id).limit(1).scalar_subquery().label("oldest"),
+).where(exists().where(*_HERE))
+_SIZES = (
     select(
-        queues.c.batch_id,
         copies.c.queue_id,
         copies.c.kind_id,
         func.count().label("documents"),
         func.sum(copies.c.characters).label("characters"),
         func.sum(copies.c.bytes).label("bytes"),
-        func.min(copies.c.received_at).label("oldest"),
     )
-    .join(queues, queues.c.id == copies.c.queue_id)
     .where(in_state("waiting"))
-    .group_by(copies.c.queue_id, copies.c.kind_id, queues.c.batch_id)
+    .group_by(copies.c.queue_id, copies.c.kind_id)
 )
 
 
@@ -82,7 +88,7 @@ def status(
     """It changes nothing, so an edit to the filters shows only after the next pass."""
     partner_rows, batch_rows = roster.match(connection, configuration)
     waiting = defaultdict(list)
-    for part in connection.execute(_WAITING):
+    for part in connection.execute(_QUEUES):
         waiting[part.batch_id].append(part)
     kinds = read_kinds(connection)
     problems = attention(connection, configuration, {name: row.id for name, row in partner_rows.items()}, now)
@@ -95,8 +101,16 @@ def status(
             numbers = Counters(connection, partner_rows[settings.partner].address_id).next(writer)
             held = used_up(configuration, settings.partner, rules.plan({"": 1}, writer, numbers)[1])
             problems += [held] if held and held not in problems else []
-        gauges = _gauges(parts, kinds, settings.release.limits, writer, numbers)
-        found.append(_batch(name, Timing(settings, configuration.zone(name)), row, parts, gauges, held, now))
+        timing, limits = Timing(settings, configuration.zone(name)), settings.release.limits
+        longest = max((part.documents for part in parts), default=0)
+        is_held = row is not None and timing.condition(now, row.stopped, row.releases) != "active"
+        gauges: tuple[Gauge, ...]
+        if limits.keys() <= {"documents"} or (is_held and longest > _MEASURED_WHILE_HELD):
+            gauges = (Gauge("documents", longest, limits["documents"]),) if "documents" in limits else ()
+        else:
+            sizes = _SIZES.where(among(connection, copies.c.queue_id, [part.id for part in parts]))
+            gauges = _gauges(connection.execute(sizes).all() if parts else (), kinds, limits, writer, numbers)
+        found.append(_batch(name, timing, row, parts, gauges, held, now))
     warnings = [
         each for port in configuration.settings.ports.values() for each in port.warnings(configuration.root, now)
     ]
@@ -111,7 +125,7 @@ def _gauges(
 ) -> tuple[Gauge, ...]:
     fullest = dict.fromkeys(limits, 0)
     by_queue = defaultdict(list)
-    for part in parts if limits else ():
+    for part in parts:
         by_queue[part.queue_id].append(part)
     for same in by_queue.values():
         keys = {part.kind_id: writer.group_key(kinds[part.kind_id]) for part in same}

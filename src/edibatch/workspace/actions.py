@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from sqlalchemy import or_
 
 from edibatch import delivery
+from edibatch.core.plain import counted
 from edibatch.core.problems import Problem, UsageError, suggestion
 from edibatch.core.progress import Progress
 from edibatch.intake.files import FileIntake, Upload
@@ -21,6 +23,7 @@ from edibatch.release import triggers
 from edibatch.repairs import documents as repairs
 from edibatch.repairs.choosing import choose
 from edibatch.repairs.numbers import NextNumbers, next_numbers, set_numbers
+from edibatch.reports import interchanges
 from edibatch.reports.documents import Document, Selection, find
 from edibatch.routing import properties
 from edibatch.workspace.engine import Engine
@@ -50,10 +53,44 @@ class Actions:
 
     def submit(self, files: Sequence[str | os.PathLike[str] | Upload], given: Mapping[str, object]) -> Outcome:
         uploads = [each if isinstance(each, Upload) else Upload(str(each), Path(each)) for each in files]
-        uploads = [replace(each, properties=self._declared({**given, **each.properties})) for each in uploads]
+        uploads = [
+            Upload(each.name, each.content, self._declared({**given, **each.properties}), each.actor or self._actor)
+            for each in uploads
+        ]
         for received in FileIntake(self._ledger, self._admission, self._now, self._progress).take(uploads):
             self._outcome.add_file(received)
         return self._outcome
+
+    def submit_rows(self, map: str, rows: Mapping[str, object] | Sequence[object]) -> Outcome:
+        each = self._configuration.maps[self._configuration.require("map", map, self._configuration.maps)]
+        tables = rows if isinstance(rows, Mapping) else {each.for_each: rows}
+        if strays := tables.keys() - each.sources:
+            stray = min(strays)
+            message = f"map {map} makes no documents from a source named {stray}"
+            raise UsageError(Problem("unknown-source", message, suggestion(stray, each.sources)))
+        one = Pass(self._engine, self._progress)
+        one.outcome = self._outcome
+        if not one.maps([map], tables):
+            message = f"map {map} also needs the rows of {' and '.join(sorted(each.sources - tables.keys()))}"
+            raise UsageError(Problem("usage", message, "Give each source's rows under its name."))
+        while not one.read_maps([each], one.record_maps(), Feed(tables)):
+            pass  # Another worker took the map over, but not these rows.
+        result = "refused" if self._outcome.errors else counted(self._outcome.documents.total, "document")
+        self.record("submit", f"rows for map {map}: {result}")
+        return self._outcome
+
+    def download(self, interchange_id: int) -> interchanges.File:
+        with self._ledger.read() as connection:
+            found = interchanges.history(connection, interchange_id)
+            file = interchanges.file(connection, found)
+        self.record(
+            "download", f"interchange {found.interchange.control_number} of partner {found.interchange.partner}"
+        )
+        return file
+
+    def record(self, action: str, detail: str) -> None:
+        with self._ledger.write() as connection:
+            record_event(connection, self._now, self._actor, action, detail)
 
     def trigger(self, batch: str, action: triggers.Action) -> Outcome:
         name = self._engine.router.batches.find(str(batch))
@@ -147,11 +184,16 @@ class Actions:
         with self._ledger.read() as connection:
             return Repaired(tuple(find(connection, Selection(ids=[each.id for each in chosen]))) if chosen else ())
 
+    @cached_property
+    def _settable(self) -> set[str]:
+        return properties.document_types(self._configuration).keys() - {*properties.GIVEN}
+
     def _declared(self, given: Mapping[str, object]) -> dict[str, str]:
-        known = properties.document_types(self._configuration).keys() - {*properties.GIVEN} if given else set()
         for name in given:
-            if properties.canonical(name) not in known | {"inbox"}:
-                remedy = f"{suggestion(name, known)} To declare one, list it under `properties` in edibatch.yaml."
+            if (canonical := properties.canonical(name)) != "inbox" and canonical not in self._settable:
+                remedy = (
+                    f"{suggestion(name, self._settable)} To declare one, list it under `properties` in edibatch.yaml."
+                )
                 raise UsageError(Problem("unknown-name", f"{name} is not a property that can be set", remedy))
         return {name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in given.items()}
 

@@ -31,14 +31,18 @@ class Findings:
 
     @contextmanager
     def collecting(self, place: str | None = None) -> Iterator[list[Problem]]:
-        """Takes what is added to the list or raised. `place` is for those that have none."""
+        """Takes what is added to the list or raised. `place` is for those that have no line."""
         found: list[Problem] = []
         try:
             yield found
         except (ConfigError, InputError) as error:
             found += error.problems
-        placed = (each if each.place else replace(each, place=place) for each in found)
-        self.problems = list(dict.fromkeys([*self.problems, *placed]))
+        for each in found:
+            if each.place is None and any(each.message == known.message for known in self.problems):
+                continue
+            lineless = each.place is None or (place or "").startswith(f"{each.place}:")
+            if (placed := replace(each, place=place) if lineless else each) not in self.problems:
+                self.problems.append(placed)
 
 
 def check(root: Path, now: datetime) -> Findings:
@@ -81,15 +85,9 @@ def _check_connections(configuration: Configuration, findings: Findings, now: da
 def _check_map(configuration: Configuration, each: Map, findings: Findings, now: datetime) -> dict[str, ValueType]:
     """Returns the types of its properties, as far as they can be told."""
     with findings.collecting(each.place) as found:
-        found += check_map(
-            each,
-            configuration.schemas,
-            {
-                name: partner.schemas
-                for name, partner in configuration.settings.partners.items()
-                if partner.standard == each.kind.standard
-            },
-        )
+        partners = configuration.settings.partners.items()
+        preferred = {name: partner.schemas for name, partner in partners if partner.standard == each.kind.standard}
+        found += check_map(each, configuration.schemas, preferred)
         if each.kind.standard != "custom" and configuration.schemas.find(each.kind) is None:
             message = (
                 f"there is no schema for {each.kind.type} {each.kind.version}, so only the checks that need none apply"

@@ -24,6 +24,7 @@ from edibatch.workspace.session import Session
 
 TICK_SECONDS = 0.25
 _REVIEW_SECONDS = 5.0
+_REST_PER_WORK = 10
 
 log = logging.getLogger("edibatch")
 
@@ -71,14 +72,26 @@ class Service:
     def _repeat(self, name: str, step: Callable[[Engine, Outcome], None], seconds: float) -> None:
         try:
             while not self._stop.is_set():
+                started = time.monotonic()
                 with self._logging(name) as outcome:
                     step(self._session.engine(), outcome)
-                self._stop.wait(seconds)
+                if name == "release":
+                    self._await_arrivals(seconds, time.monotonic() - started)
+                else:
+                    self._stop.wait(seconds)
         except _Stopping:
             pass
         except BaseException as error:
             self._failure = error
             self._stop.set()
+
+    def _await_arrivals(self, seconds: float, worked: float) -> None:
+        """Under a stream of posts it rests too, so that releasing leaves them most of the ledger's time."""
+        arrived = self._session.arrived
+        if arrived.is_set():
+            self._stop.wait(min(seconds, _REST_PER_WORK * worked))
+        arrived.wait(seconds)
+        arrived.clear()
 
     def _take_in(self, engine: Engine, outcome: Outcome) -> None:
         with engine.ledger.read() as connection:

@@ -31,6 +31,8 @@ class Session:
         """For `serve`: an edit with a mistake in it leaves the configuration before it in force."""
         self.mistakes: tuple[Problem, ...] = ()
         """What is wrong with the edit that was not taken."""
+        self.arrived = threading.Event()
+        """Set when documents were submitted, so that `serve` releases them without waiting for its next tick."""
 
     def configuration(self) -> Configuration:
         with self._guard:

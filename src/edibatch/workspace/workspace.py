@@ -23,12 +23,14 @@ if TYPE_CHECKING:
     from edibatch.intake.files import Upload
     from edibatch.repairs.numbers import NextNumbers
     from edibatch.reports.documents import Document
+    from edibatch.reports.interchanges import File
     from edibatch.reports.status import Status
     from edibatch.reports.trace import Trace
     from edibatch.workspace.actions import Actions, Repaired
     from edibatch.workspace.checking import Findings
     from edibatch.workspace.outcome import Outcome
     from edibatch.workspace.rendering import Rendering
+    from edibatch.workspace.reports import Reports
     from edibatch.workspace.session import Session
     from edibatch.workspace.validating import Validation
 
@@ -146,7 +148,37 @@ class Workspace:
         self, *files: PathLike | Upload | Iterable[PathLike | Upload], set: Mapping[str, str] | None = None
     ) -> Outcome:
         """Takes in what an inbox takes. The next pass releases and delivers it."""
-        return self._actions.submit(_flat(files), set or {}).checked()
+        outcome = self._actions.submit(_flat(files), set or {})
+        self.session.arrived.set()
+        return outcome.checked()
+
+    def submit_rows(self, map: str, rows: Mapping[str, object] | Sequence[object]) -> Outcome:
+        """As `submit`, for the rows of a map's `for_each` source, or tables by the names of its sources."""
+        outcome = self._actions.submit_rows(map, rows)
+        self.session.arrived.set()
+        return outcome.checked()
+
+    def receive_receipt(self, headers: Mapping[str, str], body: bytes) -> None:
+        """Takes an AS2 receipt that a partner posts later. It counts only with that partner's signature."""
+        from edibatch.delivery import receive_receipt
+
+        ports = self.session.configuration().settings.ports
+        receive_receipt(self.session.ledger(), self.root, ports, headers, body, self.now())
+
+    def download(self, interchange_id: int) -> File:
+        """An interchange's bytes. Who took them is recorded."""
+        return self._actions.download(interchange_id)
+
+    def record(self, action: str, detail: str = "") -> None:
+        """Adds to the audit trail what was done outside the commands, as a login or an export."""
+        self._actions.record(action, detail)
+
+    @property
+    def reports(self) -> Reports:
+        """Searches a page at a time, interchanges, the audit trail and totals."""
+        from edibatch.workspace.reports import Reports
+
+        return Reports(self.session, self.now)
 
     def release(self, batch: str) -> Outcome:
         """Sends what waits in a batch."""
@@ -166,13 +198,11 @@ class Workspace:
         with self.session.ledger().read() as connection:
             return status(connection, self.session.configuration(), self.now(), self.session.mistakes)
 
-    def documents(self, state: str | None = None, **where: str | None) -> list[Document]:
+    def documents(self, state: str | None = None, **where: Any) -> list[Document]:
         """Copies in the order they came. `where` takes key, partner, batch, map, type and control_number."""
         return list(self.iter_documents(state, **where))
 
-    def iter_documents(
-        self, state: str | None = None, *, key: str | None = None, **where: str | None
-    ) -> Iterator[Document]:
+    def iter_documents(self, state: str | None = None, *, key: str | None = None, **where: Any) -> Iterator[Document]:
         """As `documents`, for more than fit in memory."""
         from edibatch.reports.documents import Selection, stream
 
@@ -194,7 +224,7 @@ class Workspace:
         code: str | None = None,
         discarded: bool = False,
         ids: Sequence[int] = (),
-        **where: str | None,
+        **where: Any,
     ) -> Repaired:
         """Checks suspended copies again, and lets those through that only waited for a person's word."""
         from edibatch.reports.documents import Selection
@@ -209,7 +239,7 @@ class Workspace:
         filter: str | None = None,
         code: str | None = None,
         ids: Sequence[int] = (),
-        **where: str | None,
+        **where: Any,
     ) -> Repaired:
         """Gives up on suspended copies. A key, id, `state` or `filter` also reaches waiting and rejected ones."""
         from edibatch.reports.documents import Selection
