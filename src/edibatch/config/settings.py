@@ -6,7 +6,15 @@ from datetime import datetime, timedelta
 from typing import Annotated, Any, Self, get_args
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
-from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, PositiveInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainValidator,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from edibatch.config.schedule import Schedule, parse_moment, parse_schedule
 from edibatch.core.documents import Standard
@@ -134,15 +142,7 @@ class WorkspaceSettings(Settings):
 
     store: str | None = Field(None, repr=False)
     """The ledger: postgresql://..., or by default SQLite in .edibatch/."""
-    timezone: def _with_standard(partner: Any) -> Any:
-    """It decides which keys the partner may have, so it is looked at first."""
-    standard = str(partner.get("standard") if isinstance(partner, dict) else None).lower()
-    if standard not in get_args(Standard):
-        raise ValueError(f"needs `standard`: {', '.join(get_args(Standard))}")
-    return {**partner, "standard": standard}
-
-
-ZoneName = "UTC"
+    timezone: ZoneName = "UTC"
     """For schedules and envelope times."""
     settle: Duration = timedelta(seconds=5)
     """How long a file must be still before `serve` reads it."""
