@@ -14,7 +14,6 @@ from sqlalchemy import Connection, Row, Select, bindparam, exists, func, select
 
 from edibatch.delivery.states import AWAITING, QUEUED, Change, apply
 from edibatch.ledger import Ledger
-from edibatch.ledger.sql import among
 from edibatch.ledger.tables import addresses, contents, deliveries, identity, interchanges, requests
 from edibatch.ports.protocol import Request
 
@@ -50,6 +49,10 @@ _QUEUE = (
     .order_by(deliveries.c.id)
     .limit(bindparam("most"))
 )
+# Built once: with a thousand lanes, building statements would cost more than running them.
+_CONTENTS = select(contents).where(contents.c.id.in_(bindparam("ids", expanding=True)))
+_TURNS = select(deliveries.c.id, deliveries.c.turn).where(deliveries.c.id.in_(bindparam("ids", expanding=True)))
+_IDS_AT_ONCE = 10_000
 
 
 class Journal:
@@ -82,8 +85,8 @@ class Journal:
                 if not together or size >= ROUND_BYTES or (rows[0].failures and not row.attempt):
                     break
                 rows.append(row)
-            wanted = among(connection, contents.c.id, [row.interchange_id for row in rows])
-            stored = {row.id: row.content for row in connection.execute(select(contents).where(wanted))}
+            wanted = {"ids": [row.interchange_id for row in rows]}
+            stored = {row.id: row.content for row in connection.execute(_CONTENTS, wanted)}
         return rows, stored, len(queue) > len(rows)
 
     def request(self, delivery_id: int) -> Request | None:
@@ -119,8 +122,12 @@ class Journal:
     def _commit(self, waiting: list[tuple[Sequence[Change], Future[bool]]]) -> None:
         try:
             with self._ledger.write() as connection:
-                ids = among(connection, deliveries.c.id, [change.id for changes, _ in waiting for change in changes])
-                turns = dict(connection.execute(select(deliveries.c.id, deliveries.c.turn).where(ids)).all())
+                ids = [change.id for changes, _ in waiting for change in changes]
+                turns = {
+                    row.id: row.turn
+                    for start in range(0, len(ids), _IDS_AT_ONCE)
+                    for row in connection.execute(_TURNS, {"ids": ids[start : start + _IDS_AT_ONCE]})
+                }
                 current: list[Change] = []
                 verdicts = []
                 for changes, _ in waiting:

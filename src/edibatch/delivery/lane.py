@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 import re
 import secrets
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -22,7 +23,7 @@ from edibatch.delivery.states import Change, arrived, failed, is_due
 from edibatch.ledger.contents import decompress
 from edibatch.ports import PortSettings, open_port
 from edibatch.ports.folder import folder_port
-from edibatch.ports.protocol import Arrival, Failure, InDoubt, Parcel, Port, Refused, in_doubt
+from edibatch.ports.protocol import Arrival, Failure, InDoubt, Parcel, Port, Refused, Unconfirmed, in_doubt
 from edibatch.ports.transport_settings import locate
 
 
@@ -53,7 +54,8 @@ class LaneWorker:
         """Goes on until the lane is empty, which returns True, or one delivery does not go."""
         used_before = partial(self.journal.has_delivered_to, self.settings.destination)
         try:
-            port = open_port(self.settings, self.root, used_before)
+            with _unforeseen(Refused):
+                port = open_port(self.settings, self.root, used_before)
         except Failure as failure:
             port = _BrokenPort(failure.problem)
         with closing(port):
@@ -74,12 +76,15 @@ class LaneWorker:
     def _send(self, port: Port, rows: list[Row[Any]], parcels: list[Parcel]) -> bool:
         attempt = f"{self._attempt_prefix()}{rows[0].id}-{rows[0].turn}-{secrets.token_hex(4)}"
         try:
-            staged = port.stage(attempt, parcels)
+            with _unforeseen(Refused):
+                staged = port.stage(attempt, parcels)
         except Failure as failure:
             others = port.clear(attempt)
+            if isinstance(failure, _Damaged) and (sound := [row.id for row in rows].index(failure.delivery_id)):
+                parts = (slice(sound), slice(sound, None))
+                return all(self._send(port, rows[part], parcels[part]) for part in parts)
             self._record([self._failed(rows[0], rows[0].turn, "pending", failure)])
             self._sweep(port, others)
-            # If the fault was a later parcel's, the first has been blamed for it, and goes alone next time.
             return False
         values = {"state": "staged", "attempt": attempt, "destination": self.settings.destination}
         changes = [
@@ -113,7 +118,8 @@ class LaneWorker:
         self, port: Port, attempt: str, rows: list[Row[Any]], parcels: Sequence[Parcel], *, resumed: bool
     ) -> bool:
         try:
-            results = port.publish(attempt, parcels, resumed=resumed)
+            with _unforeseen(Unconfirmed):
+                results = port.publish(attempt, parcels, resumed=resumed)
         except Failure as failure:
             results = [failure]
         changes = [self._outcome(row, result, resumed) for row, result in zip(rows, results, strict=False)]
@@ -178,7 +184,7 @@ class LaneWorker:
         # The time keeps the key apart from one that a ledger used before it was restored from a backup.
         key = hashlib.sha256(f"{self.journal.ledger_id} {row.id} {row.sealed_at}".encode()).hexdigest()[:32]
         request = self.journal.request(row.id) if self.settings.as2 else None
-        return Parcel(row.id, row.name, row.standard, key, partial(_unpack, stored), row.again, request)
+        return Parcel(row.id, row.name, row.standard, key, partial(_unpack, row.id, stored), row.again, request)
 
 
 class _BrokenPort(Port):
@@ -194,9 +200,28 @@ class _BrokenPort(Port):
         raise Refused(self._problem)
 
 
-def _unpack(stored: bytes | None) -> bytes:
+class _Damaged(Refused):
+    def __init__(self, delivery_id: int) -> None:
+        remedy = "Restore the ledger from a backup, or `settle` this delivery as arrived and `resend` its documents."
+        super().__init__(Problem("content-lost", "its bytes in the ledger are damaged or purged", remedy))
+        self.delivery_id = delivery_id
+
+
+def _unpack(delivery_id: int, stored: bytes | None) -> bytes:
     with suppress(ZstdError):
         if stored is not None:
             return decompress(stored)
-    remedy = "Restore the ledger from a backup, or `settle` this delivery as arrived and `resend` its documents."
-    raise Refused(Problem("content-lost", "its bytes in the ledger are damaged or purged", remedy))
+    raise _Damaged(delivery_id)
+
+
+@contextmanager
+def _unforeseen(kind: type[Failure]) -> Iterator[None]:
+    """Whatever one partner's server provokes in a library must not stop the others. Its text may hold a secret."""
+    try:
+        yield
+    except (Failure, LedgerError):
+        raise
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        message = f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}"
+        raise kind(Problem("port-fault", message, "It will be tried again. If this lasts, report it.")) from None

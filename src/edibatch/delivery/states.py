@@ -11,7 +11,7 @@ dropped           its port is gone, and another port has the interchange
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -20,7 +20,6 @@ from sqlalchemy import Connection, Row, bindparam, exists, func, insert, select,
 
 from edibatch.core.problems import Problem
 from edibatch.ledger import tables
-from edibatch.ledger.sql import among
 from edibatch.ledger.tables import deliveries, interchanges, receipts, requests
 from edibatch.ports import PortSettings
 from edibatch.ports.protocol import Receipt, Request
@@ -32,6 +31,18 @@ QUEUED = text(tables.QUEUED)
 AWAITING = text(tables.AWAITING)
 
 _UPDATE = update(deliveries).where(deliveries.c.id == bindparam("delivery"))
+_sibling = deliveries.alias("sibling")
+_its_own = _sibling.c.interchange_id == interchanges.c.id
+_MARK_INTERCHANGE = (
+    update(interchanges)
+    .where(
+        interchanges.c.id
+        == select(deliveries.c.interchange_id).where(deliveries.c.id == bindparam("delivery")).scalar_subquery(),
+        interchanges.c.delivered_at.is_(None),
+        ~exists().where(_its_own, *(_sibling.c.state != state for state in FINISHED)),
+    )
+    .values(delivered_at=select(func.max(_sibling.c.delivered_at)).where(_its_own).scalar_subquery())
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +84,8 @@ def apply(connection: Connection, changes: Sequence[Change], now: datetime) -> N
             keep_receipt(connection, change.id, change.receipt, now)
     for rows in alike.values():
         connection.execute(_UPDATE, rows)
-    if finished := [change.id for change in changes if change.values.get("state") in FINISHED]:
-        _mark_interchanges(connection, finished)
+    if finished := [{"delivery": change.id} for change in changes if change.values.get("state") in FINISHED]:
+        connection.execute(_MARK_INTERCHANGE, finished)
 
 
 def keep_receipt(connection: Connection, delivery_id: int, receipt: Receipt, now: datetime) -> None:
@@ -99,18 +110,3 @@ def is_due(row: Row[Any], now: datetime) -> bool:
 
 def stored_problem(row: Row[Any]) -> Problem | None:
     return Problem(**row.problem) if row.problem else None
-
-
-def _mark_interchanges(connection: Connection, delivery_ids: Collection[int]) -> None:
-    other = deliveries.alias()
-    its_own = other.c.interchange_id == interchanges.c.id
-    touched = select(deliveries.c.interchange_id).where(among(connection, deliveries.c.id, delivery_ids))
-    connection.execute(
-        update(interchanges)
-        .where(
-            interchanges.c.id.in_(touched),
-            interchanges.c.delivered_at.is_(None),
-            ~exists().where(its_own, *(other.c.state != state for state in FINISHED)),
-        )
-        .values(delivered_at=select(func.max(other.c.delivered_at)).where(its_own).scalar_subquery())
-    )

@@ -18,7 +18,6 @@ _AT_FDCWD = -100
 _RENAME_NOREPLACE = 1
 _RENAME_EXCL = 4
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
-_TRIES = 100
 
 
 def folder_port(to: str, root: Path, used_before: Callable[[], bool]) -> StagedPort:
@@ -51,16 +50,7 @@ class LocalFiles:
             _sync(self._folder.parent)
 
     def make_folder(self, path: str) -> None:
-        folder = self._folder / path
-        for tries_left in reversed(range(_TRIES)):
-            try:
-                folder.parent.mkdir(exist_ok=True)
-                folder.mkdir()
-                return
-            except (FileNotFoundError, FileExistsError):
-                # Whoever finds the staging folder empty removes it, and may do so between these steps.
-                if not tries_left:
-                    raise
+        (self._folder / path).mkdir(exist_ok=True)
 
     def write(self, files: Iterable[tuple[str, bytes]]) -> None:
         for path, content in files:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Iterable, Sequence
 from io import BytesIO
 from pathlib import Path
@@ -12,8 +11,6 @@ from edibatch.ports.protocol import Arrival, Parcel, Port, Refused, Unconfirmed,
 from edibatch.ports.settings import PortSettings
 from edibatch.ports.ssh import Disconnected, Session
 from edibatch.ports.staged import STAGING, StagedPort
-
-_TRIES = 5
 
 
 def sftp_port(settings: PortSettings, root: Path) -> Port:
@@ -40,15 +37,7 @@ class RemoteFiles:
             raise _FolderMissing
 
     def make_folder(self, path: str) -> None:
-        for tries_left in reversed(range(_TRIES)):
-            try:
-                self.session.make_folder(posixpath.dirname(path))
-                self.session.make_folder(path)
-                return
-            except OSError:
-                # Whoever finds the staging folder empty removes it, and may do so between these steps.
-                if not tries_left:
-                    raise
+        self.session.make_folder(path)
 
     def write(self, files: Iterable[tuple[str, bytes]]) -> None:
         self.session.write(files)

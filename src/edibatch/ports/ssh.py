@@ -132,8 +132,9 @@ class Session:
         try:
             self.call(lambda client: client.mkdir(self.path(path)))
         except OSError:
+            # SFTP has one answer for a folder that is there and for most other faults.
             if not self.exists(path):
-                raise
+                self.call(lambda client: client.mkdir(self.path(path)))
 
     def write(self, files: Iterable[tuple[str, bytes]], on_open: Callable[[], None] = lambda: None) -> None:
         """Creates each, several at a time. They are begun in order."""
@@ -233,6 +234,8 @@ class Session:
             raise FileNotFoundError(quoted(error.reason)) from None
         except asyncssh.SFTPFileAlreadyExists as error:
             raise FileExistsError(quoted(error.reason)) from None
+        except (asyncssh.SFTPPermissionDenied, asyncssh.SFTPOpUnsupported) as error:
+            raise PermissionError(quoted(error.reason)) from None
         except asyncssh.Error as error:
             if isinstance(error, asyncssh.SFTPError) and not isinstance(error, _LOST):
                 raise OSError(quoted(error.reason)) from None

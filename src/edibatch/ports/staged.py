@@ -1,15 +1,14 @@
 """Publishing by rename, on a local disk or over SFTP.
 
-An attempt writes its files into a folder of its own, beside an empty witness. Nothing but the rename takes a file out
-of that folder while leaving the witness. So after a crash a file that is gone has been published if the witness is
-there, and is in doubt if someone has swept both away.
+An attempt writes its files into the staging folder under names of its own, beside an empty witness. Nothing but the
+rename takes a file away while leaving the witness. So after a crash a file that is gone has been published if the
+witness is there, and is in doubt if someone has swept both away.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain
 from typing import Protocol
 
 from edibatch.core.problems import Problem
@@ -17,6 +16,7 @@ from edibatch.ports.protocol import Arrival, Failure, InDoubt, Parcel, Port, Ref
 
 STAGING = ".edibatch-staging"
 _WITNESS = "witness"
+_TRIES = 20
 
 
 class Files(Protocol):
@@ -28,7 +28,7 @@ class Files(Protocol):
         """Raises unless the port's folder can be reached."""
 
     def make_folder(self, path: str) -> None:
-        """With any that are missing between it and the port's folder."""
+        """One that is there already will do."""
 
     def write(self, files: Iterable[tuple[str, bytes]]) -> None:
         """Creates each, and has it on disk before returning."""
@@ -62,14 +62,11 @@ class StagedPort(Port):
         self._staging = staging
 
     def stage(self, attempt: str, parcels: Sequence[Parcel]) -> Sequence[Parcel]:
-        folder = f"{self._staging}/{attempt}"
-        contents = ((f"{folder}/{parcel.id}", parcel.read()) for parcel in parcels)
         try:
             self._files.require_folder()
-            self._files.make_folder(folder)
-            # The witness is the oldest, so that whatever clears out old files takes it first.
-            self._files.write(chain([(f"{folder}/{_WITNESS}", b"")], contents))
-            self._files.sync_folder(folder)
+            self._place_witness(attempt)
+            self._files.write((self._path(attempt, parcel.id), parcel.read()) for parcel in parcels)
+            self._files.sync_folder(self._staging)
         except OSError as error:
             raise Refused(self._files.explain(error)) from None
         return parcels
@@ -79,8 +76,12 @@ class StagedPort(Port):
         try:
             if resumed:
                 self._files.require_folder()
-            for result in self._rename_in_order(f"{self._staging}/{attempt}", parcels, resumed):
+            for result in self._rename_in_order(attempt, parcels, resumed):
                 results.append(result)
+        except Failure as failure:
+            results.append(Unconfirmed(failure.problem))
+        except PermissionError as error:
+            results.append(Refused(self._files.explain(error)))
         except OSError as error:
             results.append(Unconfirmed(self._files.explain(error)))
         try:
@@ -91,42 +92,55 @@ class StagedPort(Port):
         return results
 
     def clear(self, attempt: str) -> Sequence[str]:
-        folder = f"{self._staging}/{attempt}"
+        others: set[str] = set()
         with suppress(OSError):
-            for name in sorted(self._files.names(folder), key=lambda name: name != _WITNESS):
-                self._files.remove(f"{folder}/{name}")
-            self._files.remove_folder(folder)
-        with suppress(OSError):
-            if others := self._files.names(self._staging):
-                return others
-            if self._staging == STAGING:  # One that the user named may be the only one we are allowed.
+            found = [name.rpartition(".") for name in self._files.names(self._staging)]
+            others = {owner for owner, _, _ in found} - {attempt}
+            for part in sorted((part for owner, _, part in found if owner == attempt), key=_WITNESS.__ne__):
+                self._files.remove(self._path(attempt, part))
+            if not others and self._staging == STAGING:  # One that the user named may be the only one allowed.
                 self._files.remove_folder(STAGING)
-        return ()
+        return sorted(others)
 
     def close(self) -> None:
         self._files.close()
 
-    def _rename_in_order(self, folder: str, parcels: Sequence[Parcel], resumed: bool) -> Iterator[Arrival | Failure]:
+    def _path(self, attempt: str, part: int | str) -> str:
+        return f"{self._staging}/{attempt}.{part}"
+
+    def _place_witness(self, attempt: str) -> None:
+        """It is the oldest of the attempt's files, so that whatever clears out old ones takes it first."""
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                self._files.make_folder(self._staging)
+                self._files.write([(self._path(attempt, _WITNESS), b"")])
+                return
+            except (FileNotFoundError, FileExistsError):
+                # Whoever finds the staging folder empty removes it, and may do so between these steps.
+                if not tries_left:
+                    raise
+
+    def _rename_in_order(self, attempt: str, parcels: Sequence[Parcel], resumed: bool) -> Iterator[Arrival | Failure]:
         remaining = iter(parcels)
         for parcel in remaining:
-            yield (result := self._rename(folder, parcel, resumed))
+            yield (result := self._rename(attempt, parcel, resumed))
             if isinstance(result, InDoubt) and resumed:
                 # The rest that were swept away with it are named now, so that one talk with the partner settles all.
                 for later in remaining:
-                    if self._files.exists(f"{folder}/{later.id}"):
+                    if self._files.exists(self._path(attempt, later.id)):
                         return
-                    yield self._account_for(folder, later, resumed)
+                    yield self._account_for(attempt, later, resumed)
             if isinstance(result, Failure):
                 return
 
-    def _rename(self, folder: str, parcel: Parcel, resumed: bool) -> Arrival | Failure:
-        staged = f"{folder}/{parcel.id}"
+    def _rename(self, attempt: str, parcel: Parcel, resumed: bool) -> Arrival | Failure:
+        staged = self._path(attempt, parcel.id)
         location = self._files.location(parcel.name)
         try:
             self._files.rename(staged, parcel.name)
         except (FileExistsError, FileNotFoundError) as error:
             if not self._files.exists(staged):
-                return self._account_for(folder, parcel, resumed)
+                return self._account_for(attempt, parcel, resumed)
             if isinstance(error, FileNotFoundError):
                 raise
             # A server that renames by link and unlink can die between the two, and leave both names.
@@ -134,9 +148,9 @@ class StagedPort(Port):
                 return name_taken(location)
         return Arrival(location)
 
-    def _account_for(self, folder: str, parcel: Parcel, resumed: bool) -> Arrival | Failure:
+    def _account_for(self, attempt: str, parcel: Parcel, resumed: bool) -> Arrival | Failure:
         """What became of a staged file that is gone."""
-        witnessed = resumed and self._files.exists(f"{folder}/{_WITNESS}")
+        witnessed = resumed and self._files.exists(self._path(attempt, _WITNESS))
         if witnessed or self._files.has(parcel.name, parcel.read()):
             return Arrival(self._files.location(parcel.name))
         return in_doubt(f"something else has removed files from {self._files.location(self._staging)}")

@@ -93,7 +93,7 @@ def encrypt(content: bytes, recipient: x509.Certificate, cipher: str) -> bytes:
     return _content_info(
         "enveloped_data",
         version="v0",
-        recipient_infos=[{"ktri": recipient_info}],
+        recipient_infos=[cms.RecipientInfo(name="ktri", value=recipient_info)],
         encrypted_content_info={
             "content_type": "data",
             "content_encryption_algorithm": {"algorithm": name, "parameters": vector},
