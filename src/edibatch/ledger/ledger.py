@@ -25,6 +25,9 @@ ID_FILE = "ledger.id"
 
 version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
+_STANDING = "select moved_to, moved, version_num from identity, alembic_version"
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "XX001", "XX002")
+
 
 class Ledger:
     """Safe to share between threads."""
@@ -42,6 +45,8 @@ class Ledger:
         try:
             with ledger._explaining():
                 ledger._match(root / ID_FILE)
+            with ledger.read() as connection:
+                ledger._require_open(connection)
         except BaseException:
             ledger.close()
             raise
@@ -57,6 +62,13 @@ class Ledger:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """The only writer until the block ends, and on disk by then. It does not nest."""
+        with self.write_closed() as connection:
+            self._require_open(connection)
+            yield connection
+
+    @contextmanager
+    def write_closed(self) -> Iterator[Connection]:
+        """As `write`, for creating, migrating and moving: the ledger need not be fit for use."""
         with self._writing, self._explaining(), self.store.engine.connect() as connection:
             self.store.begin_write(connection)
             yield connection
@@ -79,6 +91,11 @@ class Ledger:
                     self._held.remove(name)
                     self.store.unlock(name)
 
+    def scrub(self) -> bool:
+        """Clears what has been deleted out of the files. False if a reader kept it from finishing."""
+        with self._writing, self._explaining():
+            return self.store.scrub()
+
     def close(self) -> None:
         self.store.close()
 
@@ -87,22 +104,43 @@ class Ledger:
         if not self.store.is_there():
             return None
         with self.read() as connection:
-            if not inspect(connection).has_table(version.name):
+            if not {version.name, tables.identity.name} <= set(inspect(connection).get_table_names()):
                 return None
             revision = connection.scalar(select(version.c.version_num))
         if revision != tables.REVISION:
             from edibatch.ledger.migrations import migrate
 
-            with self.write() as connection:
+            with self.write_closed() as connection:
                 migrate(connection)
         with self.read() as connection:
-            return str(connection.execute(select(tables.identity)).scalar_one())
+            return str(connection.execute(select(tables.identity.c.ledger)).scalar_one())
 
-    def create_tables(self, connection: Connection) -> None:
-        """Made directly, which spares a first run the import of Alembic. A test holds it equal to the migrations."""
-        tables.metadata.create_all(connection, checkfirst=False)
-        version.create(connection)
-        connection.execute(insert(version).values(version_num=tables.REVISION))
+    @contextmanager
+    def create(self) -> Iterator[Connection]:
+        """The transaction that makes the tables, for the caller to fill.
+
+        They are made directly, which spares a first run the import of Alembic. A test holds them equal to the migrations.
+        """
+        with self._explaining():
+            self.store.create()
+        with self.write_closed() as connection:
+            if taken := {version.name, *tables.metadata.tables} & set(inspect(connection).get_table_names()):
+                message = f"the database at {self.store.label} is not empty: it has a table named {min(taken)}"
+                raise LedgerError(Problem("store-not-empty", message, "Give a ledger a database or schema of its own."))
+            tables.metadata.create_all(connection, checkfirst=False)
+            version.create(connection)
+            connection.execute(insert(version).values(version_num=tables.REVISION))
+            yield connection
+
+    def _require_open(self, connection: Connection) -> None:
+        """Asked in every write, since a worker may have been running since before a move or an upgrade."""
+        moved_to, moved, revision = connection.exec_driver_sql(_STANDING).one()
+        if revision != tables.REVISION:
+            raise too_new(revision)
+        if moved_to:
+            message = f"the ledger at {self.store.label} is closed: it was moved to {moved_to}"
+            remedy = "Set `store` to that database." if moved else "That was cut short. Run the same `move` again."
+            raise LedgerError(Problem("ledger-moved", message, remedy))
 
     def _try_lock(self, name: str) -> bool:
         with self._locking, self._explaining():
@@ -112,14 +150,14 @@ class Ledger:
             return True
 
     def _match(self, id_file: Path) -> None:
-        expected = id_file.read_text(encoding="utf-8-sig").strip() if id_file.exists() else None
+        expected = read_id(id_file)
         found = self.recorded_id()
         if expected is None:
-            _write_id(id_file, found or self._create())
+            write_id(id_file, found or self._create())
         elif found != expected:
             what = "another ledger is" if found else "there is no ledger"
             remedy = (
-                "Correct `store`, or restore the ledger from its backup. An empty ledger would send everything again "
+                "Correct `store`, or `edibatch restore` its backup. An empty ledger would send everything again "
                 f"under used numbers; if that is what you want, delete {ID_FILE}."
             )
             message = f"this workspace has a ledger, but {what} at {self.store.label}"
@@ -129,9 +167,7 @@ class Ledger:
         with self.lock("create", wait=True):
             if found := self.recorded_id():
                 return found
-            self.store.create()
-            with self.write() as connection:
-                self.create_tables(connection)
+            with self.create() as connection:
                 connection.execute(insert(tables.identity).values(ledger=(new_id := str(uuid.uuid4()))))
             return new_id
 
@@ -142,13 +178,27 @@ class Ledger:
             yield
         except (DBAPIError, driver_error, OSError) as error:
             # Only the first line: PostgreSQL's later ones quote the row.
-            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            original = getattr(error, "orig", error)
+            cause = str(original).partition("\n")[0]
+            if getattr(original, "sqlite_errorname", getattr(original, "sqlstate", None)) in _DAMAGE:
+                message = f"the ledger at {self.store.label} is damaged: {cause}"
+                remedy = "Move it aside, and `edibatch restore` its backup."
+                raise LedgerError(Problem("ledger-damaged", message, remedy)) from error
             remedy = "Nothing is lost. Put that right, and the next pass carries on."
             message = f"the ledger at {self.store.label} cannot be used: {cause}"
             raise LedgerError(Problem("ledger-unavailable", message, remedy)) from error
 
 
-def _write_id(path: Path, ledger_id: str) -> None:
+def too_new(revision: str) -> LedgerError:
+    message = f"the ledger was written by a newer release of edibatch (format {revision})"
+    return LedgerError(Problem("ledger-too-new", message, "Upgrade edibatch here. The ledger was not changed."))
+
+
+def read_id(path: Path) -> str | None:
+    return path.read_text("utf-8-sig", "replace").strip() if path.exists() else None
+
+
+def write_id(path: Path, ledger_id: str) -> None:
     staged = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     with staged.open("w", encoding="utf-8") as file:
         print(ledger_id, file=file, flush=True)

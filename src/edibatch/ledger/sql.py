@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import repeat
 from typing import Any, TypeAlias
 
 from sqlalchemy import (
-    ARRAY,
     BigInteger,
+    Boolean,
     ColumnElement,
     Connection,
     Dialect,
+    Integer,
+    LargeBinary,
     Row,
     Table,
     TypeDecorator,
     any_,
     bindparam,
+    cast,
     func,
     insert,
-    literal,
     select,
+    types,
 )
 
 from edibatch.core.columns import is_constant
@@ -32,6 +35,8 @@ AnyRow: TypeAlias = Row[*tuple[Any, ...]]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _ROWS_PER_STATEMENT = 1000
+_COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
+_NEEDS_ESCAPE = re.compile(r"[\\\t\n\r]")
 
 
 class Instant(TypeDecorator[datetime]):
@@ -47,20 +52,37 @@ class Instant(TypeDecorator[datetime]):
         return None if value is None else _EPOCH + value * _MICROSECOND
 
 
+class Text(TypeDecorator[str]):
+    """Any text at all, in the same order on both stores whatever the server's locale."""
+
+    impl = types.Text().with_variant(types.Text(collation="C"), "postgresql")
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and _storable(value)
+
+
 def among(connection: Connection, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
     """`column in values`, with one parameter however many values there are."""
+    listed = json.dumps(_for_driver(connection, column, list(values)))
     if connection.dialect.name == "postgresql":
-        return column == any_(literal(list(values), ARRAY(column.type)))
-    return column.in_(select(func.json_each(json.dumps(list(values))).table_valued("value").c.value))
+        # As a subquery, because the planner answers a long array that it can see by reading the whole table.
+        each = func.json_array_elements_text(cast(bindparam(None, listed, types.Text), types.JSON))
+        members = select(cast(each, BigInteger) if isinstance(column.type, Integer) else each)
+        return column == any_(func.array(members.scalar_subquery()))
+    return column.in_(select(func.json_each(listed).table_valued("value").c.value))
 
 
 def next_id(connection: Connection, table: Table) -> int:
     """Safe to count on from, because a write transaction is the only one."""
+    assert _is_counted(table), f"a sequence gives the ids of {table.name}"
     return int(connection.scalar(select(func.coalesce(func.max(table.c.id), 0) + 1)) or 1)
 
 
 def add(connection: Connection, table: Table, **values: Any) -> int:
     """Inserts a row and returns its id."""
+    if "id" not in values and _is_counted(table):
+        values["id"] = next_id(connection, table)
     new_id: int = connection.execute(insert(table).returning(table.c.id), values).scalar_one()
     return new_id
 
@@ -75,22 +97,54 @@ def add_many(
     connection: Connection, table: Table, columns: Mapping[str, Sequence[Any]], shared: Mapping[str, Any] | None = None
 ) -> None:
     """Inserts rows given as columns, which all have the `shared` values too. JSON comes as text. No defaults apply."""
-    first, *others = columns
+    if "id" not in columns and _is_counted(table):
+        start = next_id(connection, table)
+        columns = {"id": range(start, start + len(next(iter(columns.values())))), **columns}
+    _, *others = columns
     shared = {**(shared or {}), **{name: columns[name][0] for name in others if is_constant(columns[name])}}
-    shared = {name: _for_driver(connection, table, name, [value])[0] for name, value in shared.items()}
-    columns = {name: _for_driver(connection, table, name, columns[name]) for name in columns if name not in shared}
+    load(
+        connection,
+        table,
+        {name: _for_driver(connection, table.c[name], columns[name]) for name in columns if name not in shared},
+        {name: _for_driver(connection, table.c[name], [value])[0] for name, value in shared.items()},
+    )
+
+
+def load(connection: Connection, table: Table, columns: Mapping[str, Sequence[Any]], shared: Mapping[str, Any]) -> None:
+    """As `add_many`, for values that are already as the database keeps them."""
     target = f"{table.name} ({', '.join([*columns, *shared])})"
     if connection.dialect.name == "postgresql":
-        driver: Any = connection.connection.driver_connection
-        with driver.cursor() as cursor, cursor.copy(f"copy {target} from stdin") as copy:
-            for row in zip(*columns.values(), *map(repeat, shared.values()), strict=False):
-                copy.write_row(row)
-        return
-    # Binding is most of what an insert costs, so shared values are bound once for many rows.
-    width = len(columns)
-    flat: list[Any] = [None] * (width * len(columns[first]))
-    for offset, values in enumerate(columns.values()):
-        flat[offset::width] = values
+        _copy(connection, target, [_fields(table.c[name], values) for name, values in columns.items()], shared)
+    else:
+        _insert(connection, target, list(columns.values()), shared)
+
+
+def _copy(connection: Connection, target: str, columns: Sequence[Sequence[Any]], shared: Mapping[str, Any]) -> None:
+    """COPY's text for all the rows is made in one formatting call."""
+    line = "\t".join(["%s"] * len(columns) + [_field(value).replace("%", "%%") for value in shared.values()]) + "\n"
+    driver: Any = connection.connection.driver_connection
+    with driver.cursor() as cursor, cursor.copy(f"copy {target} from stdin") as copy:
+        for start in range(0, len(columns[0]), _ROWS_PER_STATEMENT):  # The server loads one part as the next is made.
+            part = [values[start : start + _ROWS_PER_STATEMENT] for values in columns]
+            copy.write(line * len(part[0]) % tuple(_row_by_row(part)))
+
+
+def _fields(column: ColumnElement[Any], values: Sequence[Any]) -> Sequence[Any]:
+    if None in values or isinstance(column.type, LargeBinary):
+        return list(map(_field, values))
+    plain = isinstance(column.type, Integer | Boolean | Instant) or not _NEEDS_ESCAPE.search("".join(values))
+    return values if plain else list(map(_field, values))
+
+
+def _field(value: Any) -> str:
+    if value is None:
+        return r"\N"
+    return rf"\\x{value.hex()}" if isinstance(value, bytes) else str(value).translate(_COPY_ESCAPES)
+
+
+def _insert(connection: Connection, target: str, columns: Sequence[Sequence[Any]], shared: Mapping[str, Any]) -> None:
+    """Binding is most of what an insert costs, so shared values are bound once for many rows."""
+    width, flat = len(columns), _row_by_row(columns)
     picked = ", ".join([*(f"column{number + 1}" for number in range(width)), *"?" * len(shared)])
     one_row = f"({', '.join('?' * width)})"
     step = _ROWS_PER_STATEMENT * width
@@ -102,9 +156,27 @@ def add_many(
         )
 
 
-def _for_driver(connection: Connection, table: Table, name: str, values: Sequence[Any]) -> Sequence[Any]:
-    kind = table.c[name].type
-    if isinstance(kind, Instant):
+def _row_by_row(columns: Sequence[Sequence[Any]]) -> list[Any]:
+    flat: list[Any] = [None] * (len(columns) * len(columns[0]))
+    for offset, values in enumerate(columns):
+        flat[offset :: len(columns)] = values
+    return flat
+
+
+def _is_counted(table: Table) -> bool:
+    return table.c.id.autoincrement is False
+
+
+def _for_driver(connection: Connection, column: ColumnElement[Any], values: Sequence[Any]) -> Sequence[Any]:
+    kind = column.type
+    if isinstance(kind, Text) and _storable(whole := "".join(filter(None, values))) == whole:
+        return values
+    if isinstance(kind, Instant | Text):
         converted = {value: kind.process_bind_param(value, connection.dialect) for value in set(values)}
         return list(map(converted.__getitem__, values))
     return values
+
+
+def _storable(text: str) -> str:
+    """PostgreSQL takes no NUL, and neither store takes the surrogates that stand for a file name's stray bytes."""
+    return (text if text.isascii() else text.encode(errors="backslashreplace").decode()).replace("\0", r"\x00")

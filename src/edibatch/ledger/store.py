@@ -5,19 +5,37 @@ from __future__ import annotations
 import hashlib
 import sqlite3
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select
-from sqlalchemy.exc import ArgumentError, SQLAlchemyError
+from sqlalchemy import URL, Connection, Engine, create_engine, event, func, make_url, select, text
+from sqlalchemy.exc import ArgumentError, DBAPIError, SQLAlchemyError
 
-from edibatch.core.problems import ConfigError, Problem
+from edibatch.core.problems import ConfigError, LedgerError, Problem
 
 FOLDER = ".edibatch"
 STALL_SECONDS = 60
 """PostgreSQL drops a worker that is silent this long while it holds a lock. `?stall=` in the URL changes it."""
 _BUSY_SECONDS = 300
+_CHECKPOINT_SECONDS = 10
+
+# Unless the URL says otherwise, a server that has dropped off the network is given up within a minute.
+_NETWORK = {"connect_timeout": "10", "keepalives_idle": "30", "keepalives_interval": "10", "keepalives_count": "3"}
+# Every query of a pass has an index, and tables grow a thousandfold within one, long before they have statistics.
+_SESSION = """
+    set enable_seqscan = off; set enable_bitmapscan = off; set jit = off; set statement_timeout = 0;
+    select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'
+"""
+_LOCK_NOT_AVAILABLE = "55P03"
+_DROP_STALLED_WRITER = text("""
+    select pg_terminate_backend(pid) from pg_locks join pg_stat_activity using (pid)
+    where locktype = 'advisory' and granted and objsubid = 1 and (classid::bigint << 32 | objid::bigint) = :lock
+    and datname = current_database() and wait_event_type = 'Client'
+    and state_change < clock_timestamp() - make_interval(secs => :stall)
+""")
 
 
 class Store(Protocol):
@@ -40,6 +58,12 @@ class Store(Protocol):
         """A lock that is lost with the process. The caller keeps its own threads apart."""
 
     def unlock(self, name: str) -> None: ...
+
+    def inspect(self, connection: Connection) -> Sequence[str]:
+        """Readies a transaction for reading whole tables, and says what the database finds wrong with its own files."""
+
+    def scrub(self) -> bool:
+        """Clears what has been deleted out of the files. False if a reader kept it from finishing."""
 
     def close(self) -> None: ...
 
@@ -111,6 +135,17 @@ class SqliteStore:
     def unlock(self, name: str) -> None:
         self._locks.pop(name).close()
 
+    def inspect(self, connection: Connection) -> Sequence[str]:
+        return [line for line in connection.exec_driver_sql("pragma integrity_check(10)").scalars() if line != "ok"]
+
+    def scrub(self) -> bool:
+        """Only a vacuum will do: `secure_delete` misses the copies of a row that splitting a page leaves behind."""
+        with self.engine.connect() as connection:
+            connection.detach()
+            connection.exec_driver_sql("vacuum")
+            connection.exec_driver_sql(f"pragma busy_timeout = {_CHECKPOINT_SECONDS * 1000:.0f}")
+            return not connection.exec_driver_sql("pragma wal_checkpoint(truncate)").one().busy
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -118,49 +153,83 @@ class SqliteStore:
 class PostgresStore:
     def __init__(self, url: URL) -> None:
         self._stall = float(str(url.query.get("stall", STALL_SECONDS)))
+        if not 0.1 <= self._stall <= 86_400:
+            raise ValueError("stall")
         url = url.difference_update_query(["stall"]).set(drivername="postgresql+psycopg")
         self.label = URL.create("postgresql", url.username, None, url.host, url.port, url.database).render_as_string()
         try:
             self.engine = create_engine(
-                url, connect_args={"connect_timeout": 10}, hide_parameters=True, pool_pre_ping=True, max_overflow=-1
+                url.set(query={**_NETWORK, "application_name": "edibatch", **url.query, "client_encoding": "utf8"}),
+                isolation_level="READ COMMITTED",
+                hide_parameters=True,
+                pool_pre_ping=True,
+                max_overflow=-1,
             )
         except ImportError:
             remedy = 'Install it with: pip install ".[postgresql]"'
             raise ConfigError(Problem("missing-extra", "a PostgreSQL ledger needs psycopg", remedy)) from None
+        event.listen(self.engine, "connect", self._configure)
         self._guard = threading.Lock()
         self._holder: Connection | None = None
         self._closed = threading.Event()
+
+    @staticmethod
+    def _configure(connection: Any, _: Any) -> None:
+        connection.execute(_SESSION)
+        connection.commit()
 
     def is_there(self) -> bool:
         return True
 
     def create(self) -> None:
         """The database is the administrator's to create."""
+        with self.engine.connect() as connection:
+            encoding = connection.exec_driver_sql("show server_encoding").scalar()
+        if encoding != "UTF8":
+            message = f"the database at {self.label} is in {encoding}, which cannot hold every document"
+            raise LedgerError(Problem("bad-store", message, "Make one with: createdb -E UTF8 -T template0 NAME"))
 
     def begin_read(self, connection: Connection) -> None:
         connection.exec_driver_sql("set transaction isolation level repeatable read")
 
     def begin_write(self, connection: Connection) -> None:
-        connection.exec_driver_sql("set transaction isolation level read committed")
-        connection.execute(
-            select(
-                func.set_config("idle_in_transaction_session_timeout", f"{self._stall}s", True),
-                func.set_config("synchronous_commit", "on", True),
-                func.pg_advisory_xact_lock(_number("write")),
-            )
-        )
+        """The server drops a writer that stalls between statements. One that stalls within a COPY is dropped here."""
+        lock = self._number("write")
+        while True:
+            try:
+                connection.exec_driver_sql(
+                    f"set local idle_in_transaction_session_timeout = '{self._stall}s';"
+                    f"set local lock_timeout = '{self._stall / 2}s';"
+                    f"select pg_advisory_xact_lock({lock}); set local lock_timeout = 0"
+                )
+                return
+            except DBAPIError as error:
+                if getattr(error.orig, "sqlstate", None) != _LOCK_NOT_AVAILABLE:
+                    raise
+            connection.rollback()
+            connection.execute(_DROP_STALLED_WRITER, {"lock": lock, "stall": self._stall})
 
     def try_lock(self, name: str) -> bool:
         with self._guard:
-            if self._holder is not None and self._ask(select(1)) is None:
-                self._holder = None
-            if self._holder is None:
+            query = f"select pg_try_advisory_lock({self._number(name)})"
+            if (had := self._ask(query)) is None:
                 self._holder = self._connect_holder()
-            return bool(self._holder.scalar(select(func.pg_try_advisory_lock(_number(name)))))
+                had = self._holder.exec_driver_sql(query).scalar()
+            return bool(had)
 
     def unlock(self, name: str) -> None:
         with self._guard:
-            self._ask(select(func.pg_advisory_unlock(_number(name))))
+            self._ask(f"select pg_advisory_unlock({self._number(name)})")
+
+    def inspect(self, connection: Connection) -> Sequence[str]:
+        connection.exec_driver_sql("set local enable_seqscan = on")
+        return []
+
+    def scrub(self) -> bool:
+        """It frees the space for reuse. The server's own log and backups are the administrator's."""
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            connection.exec_driver_sql("vacuum (analyze) contents, packs, copies, requests, acknowledgments")
+        return True
 
     def close(self) -> None:
         self._closed.set()
@@ -169,6 +238,15 @@ class PostgresStore:
                 self._holder.invalidate()
                 self._holder = None
         self.engine.dispose()
+
+    @cached_property
+    def _schema(self) -> str:
+        with self.engine.connect() as connection:
+            return str(connection.scalar(select(func.current_schema())))
+
+    def _number(self, name: str) -> int:
+        """Advisory locks belong to a database, and each of its schemas may hold a ledger."""
+        return int.from_bytes(_digest(f"{self._schema} {name}"), signed=True)
 
     def _connect_holder(self) -> Connection:
         holder = self.engine.connect().execution_options(isolation_level="AUTOCOMMIT")
@@ -179,15 +257,15 @@ class PostgresStore:
     def _keep_alive(self, holder: Connection) -> None:
         while not self._closed.wait(self._stall / 4):
             with self._guard:
-                if holder is not self._holder or self._ask(select(1)) is None:
+                if holder is not self._holder or self._ask("select 1") is None:
                     return
 
-    def _ask(self, query: Any) -> Any:
+    def _ask(self, query: str) -> Any:
         """None if the connection is gone, and with it every lock. What its locks guarded is fenced in the ledger."""
         if self._holder is None:
             return None
         try:
-            return self._holder.scalar(query)
+            return self._holder.exec_driver_sql(query).scalar()
         except SQLAlchemyError:
             self._holder.invalidate()
             self._holder = None
@@ -196,7 +274,3 @@ class PostgresStore:
 
 def _digest(name: str) -> bytes:
     return hashlib.blake2b(f"edibatch {name}".encode(), digest_size=8).digest()
-
-
-def _number(name: str) -> int:
-    return int.from_bytes(_digest(name), signed=True)

@@ -15,13 +15,12 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
-    Text,
     exists,
     literal_column,
     text,
 )
 
-from edibatch.ledger.sql import Instant
+from edibatch.ledger.sql import Instant, Text
 
 REVISION = "0001"
 NOBODY = 0
@@ -38,7 +37,13 @@ _Json = JSON(none_as_null=True)
 
 
 def _table(name: str, *parts: Any) -> Table:
-    return Table(name, metadata, Column("id", _Id, primary_key=True), *parts)
+    """The database gives its ids, and never gives one twice."""
+    return Table(name, metadata, Column("id", _Id, primary_key=True), *parts, sqlite_autoincrement=True)
+
+
+def _counted(name: str, *parts: Any) -> Table:
+    """The writer gives its ids, counting on from `next_id`."""
+    return Table(name, metadata, Column("id", _Id, primary_key=True, autoincrement=False), *parts)
 
 
 def _required(name: str, kind: Any, default: Any = None) -> Column[Any]:
@@ -49,7 +54,22 @@ def _partial(name: str, where: str, *columns: str) -> Index:
     return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
 
 
-identity = Table("identity", metadata, Column("ledger", Text, primary_key=True))
+def _unique(name: str, *columns: str, long: str) -> tuple[Index, Index]:
+    """PostgreSQL cannot index a value past 2,700 bytes, so there a hash stands for the column that a document fills."""
+    return (
+        Index(name, *columns, long, unique=True).ddl_if("sqlite"),
+        Index(f"{name}_hash", *columns, text(f"hashtextextended({long}, 0)"), unique=True).ddl_if("postgresql"),
+    )
+
+
+identity = Table(
+    "identity",
+    metadata,
+    Column("ledger", Text, primary_key=True),
+    # Once `move` has set this, the ledger is closed. `moved` says that the other one is known to have committed.
+    Column("moved_to", Text),
+    _required("moved", Boolean, False),
+)
 
 # The row with the highest id is in force. Nothing is sealed until the open copies have been routed by it.
 configurations = _table(
@@ -127,28 +147,28 @@ triggers = _table(
 )
 
 # Copies that may share an interchange.
-queues = _table(
+queues = _counted(
     "queues",
     _required("batch_id", BigInteger),
     _required("partition", Text),
     _required("envelope", Text),
     # Empty, or why its copies go at once: `unbatched` (each alone) or `resend`.
     _required("urgency", Text),
-    Index("queues_batch", "batch_id", "partition", "envelope", "urgency", unique=True),
+    *_unique("queues_batch", "batch_id", "envelope", "urgency", long="partition"),
 )
 
 kinds = _table(
     "kinds",
     _required("type", Text),
     _required("kind", Text),
-    Index("kinds_kind", "kind", unique=True),
+    *_unique("kinds_kind", long="kind"),
 )
 
 # Bodies and properties, some hundreds of documents to a row, written once. See packs.py.
-packs = _table("packs", _required("content", LargeBinary))
+packs = _counted("packs", _required("content", LargeBinary))
 
 # One partner's copy of a document. Ids are in the order the documents came.
-copies = _table(
+copies = _counted(
     "copies",
     _required("key", Text),
     _required("map_id", BigInteger),
@@ -189,7 +209,7 @@ counters = _table(
     Index("counters_series", "address_id", "series", unique=True),
 )
 
-interchanges = _table(
+interchanges = _counted(
     "interchanges",
     _required("partner_id", BigInteger),
     _required("batch_id", BigInteger),
@@ -217,10 +237,10 @@ interchanges = _table(
 )
 
 # The final bytes, compressed, under their interchange's id.
-contents = _table("contents", _required("content", LargeBinary))
+contents = _counted("contents", _required("content", LargeBinary))
 
 # Every interchange with documents has at least one. Its copies, by id, have consecutive numbers; see groups.py.
-groups = _table(
+groups = _counted(
     "groups",
     _required("interchange_id", BigInteger),
     # Null where no group header was written.

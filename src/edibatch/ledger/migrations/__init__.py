@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
-from edibatch.core.problems import LedgerError, Problem
+from edibatch.ledger.ledger import too_new
 
 
 def migrate(connection: Connection) -> None:
@@ -20,6 +20,5 @@ def migrate(connection: Connection) -> None:
     current = MigrationContext.configure(connection).get_current_revision()
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
     if current is not None and current not in known:
-        message = f"the ledger was written by a newer release of edibatch (format {current})"
-        raise LedgerError(Problem("ledger-too-new", message, "Upgrade edibatch here. The ledger was not changed."))
+        raise too_new(current)
     command.upgrade(config, "head")
