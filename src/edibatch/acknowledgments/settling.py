@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -42,6 +42,7 @@ def settle(connection: Connection, match: Match, now: datetime) -> Settled:
         if states[copy] == "released" or _overturns(verdict, states[copy]):
             changes[verdict].append(copy)
     _store(connection, changes)
+    _count(connection, match.interchange_id, changes, states)
     _close(connection, match.interchange_id, now)
     return Settled(
         sum(len(ids) for verdict, ids in changes.items() if verdict.accepted),
@@ -90,6 +91,17 @@ def _bodies(connection: Connection, ids: list[int]) -> dict[int, str]:
 
 def _problems(verdict: Verdict, body: str) -> list[dict[str, Any]] | None:
     return [finding.problem(accepted=verdict.accepted, body=body).as_dict() for finding in verdict.findings] or None
+
+
+def _count(
+    connection: Connection, interchange_id: int, changes: dict[Verdict, list[int]], before: dict[int, str]
+) -> None:
+    change: Counter[str] = Counter()
+    for verdict, ids in changes.items():
+        change["accepted" if verdict.accepted else "rejected"] += len(ids)
+        change.subtract(map(before.__getitem__, ids))
+    counts = {state: interchanges.c[state] + change[state] for state in ("accepted", "rejected")}
+    connection.execute(update(interchanges).where(interchanges.c.id == interchange_id).values(counts))
 
 
 def _close(connection: Connection, interchange_id: int, now: datetime) -> None:

@@ -42,9 +42,13 @@ def layout_delimiters(layout: Layout) -> Delimiters:
     return Delimiters(layout.element, layout.component, layout.subcomponent, layout.segment, layout.release)
 
 
+def usual_delimiters(kind: Kind) -> Delimiters:
+    return USUAL.get(kind.standard) or layout_delimiters(kind.layout or _UNDECLARED)
+
+
 def usual_notation(kind: Kind, body: str) -> list[str]:
     """One segment a line, without terminators, as a map's templates write them."""
-    delimiters = USUAL.get(kind.standard) or layout_delimiters(kind.layout or _UNDECLARED)
+    delimiters = usual_delimiters(kind)
     if kind.standard in USUAL and REPETITION not in body:
         delimiters = replace(delimiters, repetition="")
     return [binary.described(delimiters.write(text)) for text in segment_texts(body)]
