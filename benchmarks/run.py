@@ -1,0 +1,267 @@
+"""Times whole commands against the plain script: `run.py [CASE...] [--scale 0.1] [--repeat 3]`.
+
+Each figure is the median wall time of a new process, and each ratio is to the yardstick timed in the same run.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import yaml
+from workloads import Workload
+
+HERE = Path(__file__).parent
+LIBRARIES = "import click, cronsim, duckdb, pydantic.main, sqlalchemy.dialects.sqlite, xxhash, yaml, zstandard"
+CASES = {}
+
+
+class Timing(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def case(function):
+    CASES[function.__name__.replace("_", "-")] = function
+    return function
+
+
+def timed(*arguments, before=None):
+    """Of Python with these arguments. `before` prepares each repeat, and is not timed."""
+    found = []
+    for _ in range(options.repeat):
+        if before:
+            before()
+        os.sync()
+        start = time.perf_counter()
+        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        found.append(Timing(time.perf_counter() - start, usage.ru_maxrss / 1024))
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in (0, 1):
+            sys.exit(f"failed: {arguments}")
+    return Timing(statistics.median(each.seconds for each in found), max(each.megabytes for each in found))
+
+
+def edibatch(folder, *arguments, before=None):
+    return timed("-m", "edibatch", "-C", folder, *arguments, before=before)
+
+
+def reset(folder):
+    for name in (".edibatch", "out"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    (folder / "ledger.id").unlink(missing_ok=True)
+
+
+def orders(count, **variety):
+    return Workload(max(1, round(count * options.scale)), **variety)
+
+
+@cache
+def workspace(workload):
+    """Written by a process of its own: a child's peak memory starts from its parent's."""
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    program = f"from pathlib import Path; from workloads import Workload; {workload!r}.write(Path({str(folder)!r}))"
+    subprocess.run([sys.executable, "-c", program], cwd=HERE, check=True)
+    return folder
+
+
+@cache
+def plain(workload, writer=None):
+    folder, out = workspace(replace(workload, shuffled=False, partners=1, bad_one_in=0)), scratch / "plain"
+    clear = lambda: shutil.rmtree(out, ignore_errors=True)  # noqa: E731
+    return timed(HERE / "writers.py", writer or workload.kind, folder, out, before=clear)
+
+
+@cache
+def flush(workload):
+    folder = workspace(workload)
+    timing = edibatch(folder, "run", "--flush", before=lambda: reset(folder))
+    if not output_bytes(workload):
+        sys.exit(f"nothing was sent for {workload}")
+    return timing
+
+
+def output_bytes(workload):
+    return sum(path.stat().st_size for path in (workspace(workload) / "out").glob("*.edi"))
+
+
+@cache
+def one_file(workload):
+    """What a run sent, as one file."""
+    flush(workload)
+    with (path := workspace(workload) / "all.edi").open("wb") as whole:
+        for part in sorted((workspace(workload) / "out").glob("*.edi")):
+            whole.write(part.read_bytes())
+    return path
+
+
+def edited(workload, change):
+    """A copy of a workspace with other settings."""
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    shutil.copytree(workspace(workload) / "maps", folder / "maps")
+    settings = yaml.safe_load((workspace(workload) / "edibatch.yaml").read_text())
+    change(settings, folder)
+    (folder / "edibatch.yaml").write_text(yaml.safe_dump(settings))
+    return folder
+
+
+def report(what, timing, yardstick=None, against="plain"):
+    ratio = f"{timing.seconds / yardstick.seconds:.2f} x {against} ({yardstick.seconds:.2f} s)" if yardstick else ""
+    print(f"| {what} | {timing.seconds:.2f} s | {timing.megabytes:.0f} MB | {ratio} |", flush=True)
+
+
+def report_run(what, workload):
+    report(f"`run --flush`, {workload.orders:,} {what}", flush(workload), plain(workload))
+
+
+@case
+def x12():
+    report_run("orders, X12", orders(1_000_000))
+
+
+@case
+def edifact():
+    report_run("orders, EDIFACT", orders(1_000_000, kind="edifact"))
+
+
+@case
+def sizes():
+    for count in (1000, 100_000):
+        report_run("orders, X12", Workload(count))
+
+
+@case
+def accents():
+    report_run("orders, EDIFACT with accents", orders(300_000, kind="edifact", accents=True))
+
+
+@case
+def shuffled():
+    report_run("orders, lines shuffled", workload := orders(300_000, shuffled=True))
+    folder = workspace(workload)
+    report("that again, with nothing new", edibatch(folder, "run", "--flush"), plain(workload))
+    report("`status` on that ledger", edibatch(folder, "status"), plain(workload))
+
+    def add_empty_row():
+        with (folder / "orders.csv").open("a") as file:
+            file.write("\n")
+
+    report("that again, after the file has changed", edibatch(folder, "run", before=add_empty_row), plain(workload))
+
+
+@case
+def render():
+    workload = orders(300_000)
+    timing = edibatch(workspace(workload), "render", "main", "-o", scratch / "rendered")
+    report(f"`render`, {workload.orders:,}", timing, plain(workload))
+
+
+@case
+def validate():
+    workload = orders(300_000)
+    clean = edibatch(scratch, "validate", one_file(workload))
+    report(f"`validate`, {workload.orders:,}", clean, plain(workload))
+    with one_file(workload).open("rb") as good, (bad := scratch / "bad.edi").open("wb") as spoiled:
+        while block := good.read(1 << 22):
+            spoiled.write(block.replace(b"0**2026", b"0**20X6"))
+    report("`validate`, one bad document in ten", edibatch(scratch, "validate", bad), clean, "clean")
+
+
+@case
+def rebatch():
+    def take_from_inbox(settings, folder):
+        shutil.rmtree(folder / "maps")
+        settings.update(sources={}, inboxes={"erp": {"from": "in", "properties": {"partner": "acme"}}})
+
+    workload = orders(300_000)
+    folder = edited(workload, take_from_inbox)
+
+    def drop():
+        reset(folder)
+        (folder / "in").mkdir(exist_ok=True)
+        os.link(one_file(workload), folder / "in/all.edi")
+
+    timing = edibatch(folder, "run", "--flush", before=drop)
+    report(f"re-batching {workload.orders:,} documents from one file", timing, plain(workload))
+
+
+@case
+def variety():
+    base = orders(300_000)
+    for what, workload in {
+        "one bad row in ten": replace(base, bad_one_in=10),
+        "1,000 partners": replace(base, partners=1000),
+    }.items():
+        report(f"`run --flush`, {base.orders:,} orders, {what}", flush(workload), flush(base), "the usual")
+    notices = replace(base, kind="856", shuffled=True)
+    timing = flush(notices)
+    per_byte = Timing(flush(base).seconds * output_bytes(notices) / output_bytes(base), 0)
+    report("four-level 856s from shuffled rows", timing, per_byte, "as many bytes of 850s")
+
+
+@case
+def parquet():
+    def convert(settings, folder):
+        for name in settings["sources"]:
+            rows = f"FROM read_csv('{workspace(base) / name}.csv', all_varchar = true)"
+            program = f'import duckdb; duckdb.sql("""COPY ({rows}) TO \'{folder / name}.parquet\'""")'
+            subprocess.run([sys.executable, "-c", program], check=True)
+            settings["sources"][name] = f"{name}.parquet"
+
+    folder = edited(base := orders(300_000), convert)
+    timing = edibatch(folder, "run", "--flush", before=lambda: reset(folder))
+    report(f"`run --flush`, {base.orders:,} orders from Parquet", timing, flush(base), "CSV")
+
+
+@case
+def long_document():
+    short, long = Workload(1, lines=10_000), Workload(1, lines=100_000)
+    report("one order of 100,000 lines", flush(long), flush(short), "one of 10,000")
+
+
+@case
+def start():
+    report("`--help`", timed("-m", "edibatch", "--help"), timed("-c", "pass"), "bare Python")
+    report("`run --flush`, one order", flush(Workload(1)), timed("-c", LIBRARIES), "importing its libraries")
+
+
+@case
+def peers():
+    for writer, kind in (("pyx12", "x12"), ("pydifact", "edifact")):
+        workload = orders(100_000, kind=kind)
+        report(f"{writer}'s writer, {workload.orders:,} orders", plain(workload, writer), plain(workload))
+
+
+@case
+def huge():
+    workload, tenth = orders(10_000_000), flush(orders(1_000_000))
+    report(
+        f"`run --flush`, {workload.orders:,} orders",
+        flush(workload),
+        Timing(tenth.seconds * 10, 0),
+        "ten runs of a tenth",
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "cases", nargs="*", help=f"of {', '.join(CASES)}; by default all but huge, which needs 20 GB of disk"
+    )
+    parser.add_argument("--scale", type=float, default=1)
+    parser.add_argument("--repeat", type=int, default=3)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        print("| what | time | peak memory | ratio |\n|---|---|---|---|")
+        for each in options.cases or [each for each in CASES if each != "huge"]:
+            CASES[each]()
