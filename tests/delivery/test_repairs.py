@@ -77,6 +77,17 @@ def test_the_same_bytes_go_again(outbox, taken):
     assert outbox.delivered_at(1) == first
 
 
+def test_after_a_restore_nothing_unfinished_goes_until_it_is_settled(half_delivered):
+    half_delivered.seal()
+    assert half_delivered.change(delivery.doubt_all, "the ledger was restored") == 2
+    assert (codes(half_delivered.deliver()), half_delivered.states()) == (
+        ["in-doubt"] * 2,
+        ["delivered", "in_doubt", "in_doubt"],
+    )
+    half_delivered.change(delivery.settle, 3, False)
+    assert locations(half_delivered.deliver()) == ["out/2.edi"]
+
+
 def test_repairs_that_would_double_or_lose_something_are_refused(half_delivered):
     half_delivered.seal()
     for action, arguments, code in [

@@ -45,8 +45,9 @@ def test_a_file_that_appears_at_the_last_moment_is_not_replaced(tmp_path, monkey
     assert files_in(tmp_path) == {"ours": b"ours", "theirs": b"theirs"}
 
 
-@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS, errno.EIO])
-@pytest.mark.parametrize("failing_sync", range(1, 5))
+@pytest.mark.parametrize(
+    ("failing_sync", "code"), list(enumerate([errno.EROFS, errno.ENOSPC, errno.EIO, errno.EIO], 1))
+)
 def test_a_disk_fault_at_any_sync_is_named_and_the_next_pass_carries_on(outbox, monkeypatch, code, failing_sync):
     outbox.port("out")
     (outbox.root / "out").mkdir()

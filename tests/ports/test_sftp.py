@@ -2,13 +2,13 @@ import asyncio
 import os
 import socket
 import threading
-from itertools import count
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
-from support.outbox import codes, files_in, payload
+from support.outbox import Outbox, codes, files_in, payload
 from support.sshd import Relay, openssh
 
-from edibatch import delivery
 from edibatch.core.problems import InputError
 from edibatch.ports import SftpLogin, open_remote_folder
 
@@ -41,48 +41,47 @@ def test_files_arrive_and_one_that_is_there_is_never_replaced(outbox, sshd, remo
     assert len(list(remote.iterdir())) == 3
 
 
-def cuts(outbox, sshd, remote, passing, **keys):
-    """Delivers one interchange after another, cutting each one write later. The partner takes whatever it finds."""
+def cuts(sshd, scratch, passing, **keys):
+    """For each write of a delivery: what a partner took after it was cut there, and after the retry, and the state."""
 
-    def take():
-        found = files_in(remote)
-        for name in found:
-            (remote / name).unlink()
-        return list(found.values())
+    def deliver_with_cut(step):
+        (remote := scratch / f"cut-{step}" / "remote").mkdir(parents=True)
+        outbox, taken = Outbox(remote.parent), []
+        with Relay(sshd.port) as relay, closing(outbox.ledger):
+            outbox.port(sshd.url(remote, relay.port), **sshd.login, **keys)
+            outbox.seal()
+            relay.cut_at, relay.passing = step, passing
+            for _ in range(2):
+                outbox.deliver()
+                taken.append(list(files_in(remote).values()))
+                for name in files_in(remote):
+                    (remote / name).unlink()
+            return relay.writes if step is None else (*taken, *outbox.states())
 
-    with Relay(sshd.port) as relay:
-        outbox.port(sshd.url(remote, relay.port), **sshd.login, **keys)
-        relay.passing = passing
-        for step in count(8):  # The writes before these are the login.
-            (number,) = outbox.seal()
-            relay.cut_at = step
-            outbox.deliver()
-            if not relay.was_cut:
-                assert number > 8 and take() == [payload(number)]
-                return
-            taken = take()
-            outbox.deliver()
-            yield number, taken, take()
+    with ThreadPoolExecutor(6) as pool:
+        return list(pool.map(deliver_with_cut, range(1, deliver_with_cut(None) + 1)))
 
 
 @pytest.mark.parametrize("passing", [False, True], ids=["request lost", "answer lost"])
-def test_a_cut_at_any_step_leaves_one_whole_file(outbox, sshd, remote, passing):
-    for number, before, after in cuts(outbox, sshd, remote, passing):
-        assert before + after == [payload(number)]
-        assert outbox.undelivered() == []
-    assert list(remote.iterdir()) == []
+def test_a_cut_at_any_step_leaves_one_whole_file(sshd, tmp_path, passing):
+    outcomes = cuts(sshd, tmp_path, passing)
+    before, after = ([payload(1)], [], "delivered"), ([], [payload(1)], "delivered")
+    assert outcomes.count(before) + outcomes.count(after) == len(outcomes)
+    assert before in outcomes and outcomes.count(after) > 15
 
 
-def test_a_cut_at_any_step_of_a_direct_upload_is_in_doubt_and_never_repeated(outbox, sshd, remote):
-    doubts = 0
-    for number, before, after in cuts(outbox, sshd, remote, True, mode="direct"):
-        if waiting := outbox.undelivered():
-            assert (waiting[0].state, after) == ("in_doubt", [])
-            outbox.change(delivery.settle, waiting[0].delivery_id, True)
-            doubts += 1
-        else:
-            assert before + after == [payload(number)]
-    assert doubts >= 3
+def test_a_cut_at_any_step_of_a_direct_upload_is_in_doubt_and_never_repeated(sshd, tmp_path):
+    outcomes = cuts(sshd, tmp_path, True, mode="direct")
+    for before, after, state in outcomes:
+        assert (state, after) == ("in_doubt", []) or (state, before + after) == ("delivered", [payload(1)])
+    assert ([b""], [], "in_doubt") in outcomes and ([payload(1)], [], "in_doubt") in outcomes
+
+
+def test_many_files_at_once(outbox, sshd, remote):
+    outbox.port(sshd.url(remote), **sshd.login)
+    outbox.seal(70)
+    assert [each.interchange_id for each in outbox.deliver().delivered] == list(range(1, 71))
+    assert files_in(remote) == {f"{number}.edi": payload(number) for number in range(1, 71)}
 
 
 def test_a_server_without_posix_rename_or_fsync(outbox, remote):
@@ -197,8 +196,8 @@ def test_an_inbox_lists_downloads_and_files_away(sshd, remote, tmp_path):
             folder.finish(file)
         folder.finish(bad, "not EDI")
     assert sorted(files_in(remote)) == [".part", "growing.997"]
-    assert files_in(remote / "done") == {"new.997": large(5), "new-2.997": large(0)}
-    assert files_in(remote / "failed") == {"bad.997": large(1), "bad.997.reason.txt": b"not EDI"}
+    assert files_in(remote / "done") == {"new.997": large(5), "new.2.997": large(0)}
+    assert files_in(remote / "failed") == {"bad.997": large(1), "bad.997.reason.txt": b"not EDI\n"}
 
 
 def test_an_inbox_that_cannot_be_read_is_an_input_error(sshd, remote):

@@ -73,7 +73,7 @@ class Relay:
     """
 
     def __init__(self, target):
-        self.cut_at, self.passing, self.was_cut, self.writes = None, False, False, 0
+        self.cut_at, self.passing, self.writes = None, False, 0
         self._target = target
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
@@ -94,7 +94,7 @@ class Relay:
                     self._pump(client, server)
 
     def _pump(self, client, server):
-        cut_at, self.cut_at, self.was_cut, self.writes = self.cut_at, None, False, 0
+        cut_at, self.cut_at, self.writes = self.cut_at, None, 0
         for side in (client, server):
             side.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         while True:
@@ -103,7 +103,6 @@ class Relay:
                     return
                 self.writes += side is client
                 if side is client and self.writes == cut_at:
-                    self.was_cut = True
                     if self.passing:
                         server.sendall(data)
                         select.select([server], [], [], 0.2)

@@ -6,7 +6,7 @@ from edibatch.delivery.lane import Delivered
 from edibatch.delivery.reassigning import reassign
 from edibatch.delivery.receipts import receive_receipt
 from edibatch.delivery.records import Delivery, KeptReceipt, Undelivered, history, undelivered
-from edibatch.delivery.repairs import purge, redeliver, settle
+from edibatch.delivery.repairs import doubt_all, purge, redeliver, settle
 from edibatch.ports import AlarmSettings
 
 __all__ = [
@@ -18,6 +18,7 @@ __all__ = [
     "DeliveryReport",
     "KeptReceipt",
     "Undelivered",
+    "doubt_all",
     "history",
     "purge",
     "reassign",

@@ -8,10 +8,11 @@ from datetime import datetime
 from sqlalchemy import Connection, exists, select, update
 
 from edibatch.core.problems import Problem, UsageError, suggestion
-from edibatch.delivery.states import FINISHED, Change, apply
+from edibatch.delivery.states import AWAITING, FINISHED, QUEUED, Change, apply
 from edibatch.delivery.states import arrived as arrival
 from edibatch.ledger.sql import add, among
 from edibatch.ledger.tables import contents, deliveries, requests
+from edibatch.ports.protocol import in_doubt
 
 
 def settle(connection: Connection, delivery_id: int, arrived: bool, now: datetime) -> None:
@@ -52,6 +53,14 @@ def redeliver(connection: Connection, interchange_id: int, port: str | None, now
         add(connection, deliveries, again=True, attempted_at=now, **{name: getattr(row, name) for name in copied})
         for row in chosen
     ]
+
+
+def doubt_all(connection: Connection, cause: str, now: datetime) -> int:
+    """For a ledger that may have missed what happened: every unfinished delivery waits for a person. Counts them."""
+    rows = [row for waiting in (QUEUED, AWAITING) for row in connection.execute(select(deliveries).where(waiting))]
+    values = {"state": "in_doubt", "problem": in_doubt(cause).problem.as_dict(), "next_attempt_at": None}
+    apply(connection, [Change(row.id, row.turn, values) for row in rows], now)
+    return len(rows)
 
 
 def purge(connection: Connection, interchange_ids: Collection[int]) -> None:

@@ -47,7 +47,7 @@ class LocalFiles:
             if not self._may_create():
                 raise _FolderMissing
             self._folder.mkdir(parents=True, exist_ok=True)
-            _sync(self._folder.parent)
+            sync_folder(self._folder.parent)
 
     def make_folder(self, path: str) -> None:
         (self._folder / path).mkdir(exist_ok=True)
@@ -61,7 +61,7 @@ class LocalFiles:
                     os.fsync(file.fileno())
 
     def sync_folder(self, path: str) -> None:
-        _sync(self._folder / path)
+        sync_folder(self._folder / path)
 
     def rename(self, source: str, target: str) -> None:
         rename_without_replacing(self._folder / source, self._folder / target)
@@ -132,7 +132,7 @@ def _exists(path: Path) -> bool:
     return True
 
 
-def _sync(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     if sys.platform == "win32":  # A folder cannot be opened there.
         return
     descriptor = os.open(folder, os.O_RDONLY)

@@ -106,7 +106,7 @@ def name_taken(location: str) -> Refused:
 
 
 def in_doubt(cause: str) -> InDoubt:
-    remedy = "Ask the partner whether it arrived, and give the answer to `edibatch settle`."
+    remedy = "Ask the partner whether it arrived, then run `edibatch settle DELIVERY` with --arrived or --lost."
     return InDoubt(Problem("in-doubt", f"it may or may not have arrived: {cause}", remedy))
 
 

@@ -86,11 +86,11 @@ class RemoteFolder:
                 return
             self._session.make_folder(folder)
             for number in count(1):
-                target = f"{folder}/{file.name}" if number == 1 else f"{folder}/{stem}-{number}{extension}"
+                target = f"{folder}/{file.name}" if number == 1 else f"{folder}/{stem}.{number}{extension}"
                 if not self._session.exists(target) and not self._session.exists(f"{target}.reason.txt"):
                     break
             if reason is not None:
-                self._session.write([(f"{target}.reason.txt", reason.encode(errors="replace"))])
+                self._session.write([(f"{target}.reason.txt", f"{reason}\n".encode(errors="backslashreplace"))])
             self._session.rename(file.name, target)
 
     def _is_unchanged(self, file: RemoteFile) -> bool:

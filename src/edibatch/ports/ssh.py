@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 import posixpath
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from contextlib import suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -19,8 +20,12 @@ from edibatch.ports.transport_settings import SftpLogin, locate, read_secret
 
 T = TypeVar("T")
 
-_FILES_AT_ONCE = 16
+_CHANNELS = 4
+_FILES_AT_ONCE = 8
+_MANY_FILES = 32
+_PATH_ERRORS = "surrogateescape"
 _SLICE = 255 << 10
+_FAST_CIPHERS_FIRST = "^aes256-gcm@openssh.com,aes128-gcm@openssh.com"
 _LOST = (asyncssh.SFTPConnectionLost, asyncssh.SFTPNoConnection, asyncssh.SFTPBadMessage)
 
 
@@ -95,6 +100,7 @@ class Session:
         self._loop = asyncio.new_event_loop()
         self._connection: asyncssh.SSHClientConnection | None = None
         self._client: SFTPClient | None = None
+        self._spare: list[SFTPClient] | None = None
         self._failure: Disconnected | None = None
         self._deadline: asyncio.Timeout | None = None
         self._can_sync = True
@@ -137,7 +143,7 @@ class Session:
                 self.call(lambda client: client.mkdir(self.path(path)))
 
     def write(self, files: Iterable[tuple[str, bytes]], on_open: Callable[[], None] = lambda: None) -> None:
-        """Creates each, several at a time. They are begun in order."""
+        """Creates each, several at a time."""
 
         async def upload(client: SFTPClient, remaining: Iterator[tuple[str, bytes]]) -> None:
             for path, content in remaining:
@@ -151,16 +157,17 @@ class Session:
                 await file.close()
                 self._progress()
 
-        async def request(client: SFTPClient) -> None:
-            remaining = iter(files)
-            try:
-                async with asyncio.TaskGroup() as uploads:
-                    for _ in range(_FILES_AT_ONCE):
-                        uploads.create_task(upload(client, remaining))
-            except ExceptionGroup as failures:
-                raise failures.exceptions[0] from None
+        async def on_channel(client: SFTPClient, remaining: Iterator[tuple[str, bytes]]) -> None:
+            await _together(upload(client, remaining) for _ in range(_FILES_AT_ONCE))
             # asyncssh's close does nothing on a lost connection, so one more answer shows that it was heard.
             await client.realpath(".")
+
+        async def request(client: SFTPClient) -> None:
+            unread = iter(files)
+            first = list(islice(unread, _MANY_FILES))
+            clients = [client, *await self._more_channels()] if len(first) == _MANY_FILES else [client]
+            remaining = chain(first, unread)
+            await _together(on_channel(each, remaining) for each in clients)
 
         self.call(request)
 
@@ -259,6 +266,7 @@ class Session:
                 username=user,
                 client_factory=lambda: check,
                 config=None,
+                encryption_algs=_FAST_CIPHERS_FIRST,
                 gss_host=None,
                 x509_trusted_certs=None,
                 **options,
@@ -273,7 +281,16 @@ class Session:
         except ValueError:  # Its text would quote the character of the password that it objects to.
             message = "the user, the password or one of the user's own keys is in a form that SSH does not allow"
             raise Disconnected(Problem("bad-key", message)) from None
-        return await self._connection.start_sftp_client(path_errors="surrogateescape")
+        return await self._connection.start_sftp_client(path_errors=_PATH_ERRORS)
+
+    async def _more_channels(self) -> list[SFTPClient]:
+        """OpenSSH waits for the disk one file at a time in each channel. Other servers may not stand a second one."""
+        assert self._connection
+        if self._spare is None and "OpenSSH" in self._connection.get_extra_info("server_version"):
+            opening = (self._connection.start_sftp_client(path_errors=_PATH_ERRORS) for _ in range(_CHANNELS - 1))
+            opened = await asyncio.gather(*opening, return_exceptions=True)
+            self._spare = [client for client in opened if isinstance(client, SFTPClient)]
+        return self._spare or []
 
     async def _exists(self, client: SFTPClient, path: str) -> bool:
         """asyncssh's own would take a refusal for absence."""
@@ -295,6 +312,16 @@ class Session:
 
     def _unreachable(self, cause: str) -> Disconnected:
         return Disconnected(unreachable(self.address.label, cause))
+
+
+async def _together(tasks: Iterable[Coroutine[Any, Any, None]]) -> None:
+    """The first fault ends them all, and is raised as itself."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for task in tasks:
+                group.create_task(task)
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
 
 
 async def _settle(tasks: Iterable[asyncio.Task[Any]]) -> None:

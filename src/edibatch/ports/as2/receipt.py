@@ -54,9 +54,7 @@ class Notification:
             raise Unconfirmed(Problem("receipt-unreadable", "the receipt is for another message", _RETRY))
         receipt = Receipt(message_id, self.disposition, signed, self.entity)
         if not re.fullmatch(r"processed *(/ *warning\b.*)?", self.disposition, re.IGNORECASE):
-            remedy = (
-                "Compare `as2` with what the partner has set up. To send a new message, `settle` it as not arrived."
-            )
+            remedy = "Compare `as2` with what the partner has set up. To send a new message, `settle` it as --lost."
             raise Refused(
                 Problem("receipt-negative", f"the partner's receipt says: {self.disposition}", remedy), receipt
             )
