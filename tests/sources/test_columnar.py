@@ -79,6 +79,14 @@ def test_pythons_numbers_are_written_plainly(sources, values, plain):
     assert sources.load({}, "a", tables={"rows": [{"a": value} for value in values]}).values("a") == plain
 
 
+def test_dicts_that_came_from_pandas(sources):
+    pandas, numpy = pytest.importorskip("pandas"), pytest.importorskip("numpy")
+    values = [pandas.NA, pandas.NaT, numpy.int64(7), numpy.float32(0.1), pandas.Timestamp("2027-01-04 09:05")]
+    loaded = sources.load({}, "a", tables={"rows": [{"a": value} for value in [*values, numpy.array([1, 2])]]})
+    assert loaded.values("a") == [None, None, "7", "0.1", "2027-01-04T09:05:00", None]
+    assert loaded.misfits("a") == [None] * 5 + ["[...]"]
+
+
 def test_what_is_no_value_is_set_aside(sources):
     table = pyarrow.table({"weight": [1.5, float("inf")], "tags": [None, [1]], "none": [None, None]})
     loaded = sources.load({}, "weight tags none", tables={"rows": table})

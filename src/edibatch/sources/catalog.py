@@ -89,7 +89,7 @@ class Catalog:
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
     def load(self, connection: DuckDBPyConnection, wanted: Mapping[str, Wanted]) -> dict[str, Table]:
-        """Creates a table for each source, all as they were at one moment."""
+        """Creates a table for each source, all as they were at one moment. No transaction may be open."""
         return self._steadily(connection, wanted, sample=False)
 
     def describe(self, connection: DuckDBPyConnection, wanted: Mapping[str, Wanted]) -> dict[str, Table]:

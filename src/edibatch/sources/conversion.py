@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from edibatch.expression.connection import literal
 from edibatch.sources.settings import Declared
 from edibatch.sources.tables import Misfits
 
@@ -25,10 +26,6 @@ class Conversion(NamedTuple):
 
     def misfits(self, sql: str) -> Misfits:
         return Misfits(sql, self.code, self.complaint, self.remedy)
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def quoted(name: str) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 import duckdb
 
 from edibatch.core import limits
-from edibatch.sources.conversion import literal
+from edibatch.expression.connection import literal
 from edibatch.sources.header import Header, find_header
 from edibatch.sources.reading import RawColumn, Request, Rows
 from edibatch.sources.spool import Numbered, read_csv, spool

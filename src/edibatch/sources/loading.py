@@ -11,9 +11,9 @@ from typing import Any
 import duckdb
 
 from edibatch.core import limits
+from edibatch.expression.connection import literal
 from edibatch.sources import files
 from edibatch.sources.columnar import read_frame, read_parquet
-from edibatch.sources.conversion import literal
 from edibatch.sources.delimited import load_delimited
 from edibatch.sources.nested import read_json, read_json_lines, read_objects
 from edibatch.sources.reading import RawColumn, Request, Rows
@@ -63,9 +63,8 @@ def _explained(request: Request) -> Iterator[None]:
 def load_files(request: Request, paths: Mapping[str, Path], *, pattern: bool) -> Table:
     """`paths` are by label."""
     if not paths:
-        raise request.error(
-            "missing-file", "no file matches", "Correct the pattern. For files that come and go, use an inbox."
-        )
+        remedy = "Correct the pattern. For files that come and go, use an inbox."
+        raise request.error("missing-file", "no file matches", remedy)
     with _storing(request, many_files=pattern) as store:
         for part, (label, path) in enumerate(paths.items()):
             one = replace(request, label=label, part=part)
@@ -82,13 +81,7 @@ def _load_file(path: Path, request: Request, store: Store) -> None:
     if kind == "csv" and not request.settings.columns:
         load_delimited(path, request, store)
         return
-    if kind == "xlsx":
-        rows = _read_excel(path, request)
-    else:
-        rows = {"csv": read_records, "parquet": read_parquet, "json": read_json, "jsonl": read_json_lines}[kind](
-            path, request
-        )
-    store.append(rows, request.label)
+    store.append(_READERS[kind](path, request), request.label)
 
 
 def _check_keys(request: Request, kind: str) -> None:
@@ -103,6 +96,15 @@ def _read_excel(path: Path, request: Request) -> Rows:
     from edibatch.sources.excel import read_excel
 
     return read_excel(path, request)
+
+
+_READERS = {
+    "csv": read_records,
+    "xlsx": _read_excel,
+    "parquet": read_parquet,
+    "json": read_json,
+    "jsonl": read_json_lines,
+}
 
 
 def load_table(request: Request, table: Any) -> Table:

@@ -64,11 +64,9 @@ class Window:
         children = {}
         for child, request in self._requests.items():
             parent, match = request.wanted.parent or ("", {})
-            if (
-                parent == name != child
-                and match
-                and set(map(fold, match.values())) <= set(map(fold, self._header(name)))
-            ):
+            if parent != name or child == name or not match:
+                continue
+            if set(map(fold, match.values())) <= set(map(fold, self._header(name))):
                 children[child] = {self._column(child, own): self._column(name, other) for own, other in match.items()}
         return children
 

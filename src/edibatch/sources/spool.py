@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import glob
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from enum import Enum
 from itertools import islice
+from numbers import Integral, Rational, Real
 from operator import itemgetter
 from pathlib import Path
 from types import NoneType
 from typing import Any
 
 from edibatch.core import limits
-from edibatch.sources.conversion import literal
+from edibatch.expression.connection import literal
 from edibatch.sources.reading import SAMPLE_ROWS, UNUSABLE, RawColumn, Request, Rows
 from edibatch.sources.store import common_type
 from edibatch.sources.tables import ColumnType
 
 BATCH_ROWS = 500
+
+_NULL_TYPES = ("NoneType", "NAType", "NaTType")
+"""The last two are pandas', which its `to_dict` leaves in place."""
 
 FIRST_LINE = b"rows\n"
 """DuckDB takes a file's first line break for the kind that ends its rows, even one within quotes."""
@@ -84,7 +89,7 @@ class Cells:
         return RawColumn(name, sql, kind, has_unusable=self._has_unusable)
 
     def _text(self, value: Any) -> str:
-        if value is None or (isinstance(value, str) and not value):
+        if type(value).__name__ in _NULL_TYPES or (isinstance(value, str) and not value):
             return ""
         kind, text = _plain(value)
         if kind is None:
@@ -99,6 +104,8 @@ def _plain(value: Any) -> tuple[ColumnType | None, str]:
     match value:
         case Unusable():
             return None, value
+        case Enum():
+            return _plain(value.value)
         case str():
             return "text", value
         case bool():
@@ -117,10 +124,14 @@ def _plain(value: Any) -> tuple[ColumnType | None, str]:
             return _plain((datetime.min + value).time())  # noqa: DTZ901
         case bytes() | bytearray() | memoryview():
             return "text", value.hex().upper()
-        case list() | tuple() | dict() | set():
+        case Collection():
             return None, "[...]"
-    # NumPy's scalars are not Python's own, but can give them.
-    return _plain(value.item()) if hasattr(value, "item") else ("text", str(value))
+        case Integral():
+            return _plain(int(value))
+        case Real() if not isinstance(value, Rational):
+            # By its text, since a float32 would gain stray digits.
+            return _plain(float(str(value)))
+    return "text", str(value)
 
 
 def _number(value: Decimal) -> tuple[ColumnType | None, str]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from uuid import uuid4
 
 from duckdb import DuckDBPyConnection
 
-from edibatch.sources.conversion import Conversion, conversion, literal, untyped_numbers
+from edibatch.expression.connection import literal
+from edibatch.sources.conversion import Conversion, conversion, untyped_numbers
 from edibatch.sources.reading import UNUSABLE, RawColumn, Request, Rows
 from edibatch.sources.settings import Declared
 from edibatch.sources.tables import BLANKS, BLOCK, FILE, ORDINAL, ROW, Column, ColumnType, Table, fold
@@ -37,6 +39,8 @@ def drop(connection: DuckDBPyConnection, view: str) -> None:
 
 
 class Store:
+    """Takes one source's rows, a file at a time, and gives a view with the columns that `Table` describes."""
+
     def __init__(self, request: Request, *, many_files: bool = False) -> None:
         self.view = f"source_{uuid4().hex[:12]}"
         self._table = f"{self.view}_rows"
@@ -101,7 +105,8 @@ class Store:
         """The query for the table's columns, and their names."""
         read = self._bookkeeping(rows, label)
         results = {name: name for name in read}
-        layers: list[dict[str, str]] = []
+        # Each step of a conversion is a subquery of its own, so that the next can use its result many times.
+        layers: dict[int, dict[str, str]] = defaultdict(dict)
         for raw in rows.columns:
             stored = self._columns.setdefault(fold(raw.name), _Stored(raw.name.strip(), f"c{len(self._columns)}"))
             name = stored.sql
@@ -111,13 +116,12 @@ class Store:
                 steps = [f"CASE WHEN NOT prefix({name}, '{UNUSABLE}') THEN {name} END" if raw.has_unusable else name]
                 steps += [step(f"{name}_{depth}") for depth, step in enumerate(converted.steps)]
                 for depth, step in enumerate(steps):
-                    layers += [{}] * (depth == len(layers))
                     layers[depth][f"{name}_{depth}"] = step
                 results[name] = f"{name}_{len(steps) - 1}"
                 misfit = f"nullif(trim({name}, ' \t{UNUSABLE}'), '')"
                 results[f"{name}_misfit"] = f"CASE WHEN {results[name]} IS NULL THEN {misfit} END"
         query = f"SELECT {_listed(read)} FROM {rows.relation}"
-        for layer in layers:
+        for layer in layers.values():
             query = f"SELECT *, {_listed(layer)} FROM ({query})"
         return f"SELECT {_listed(results)} FROM ({query})", set(results)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from edibatch.core import limits
+from edibatch.core.problems import InputError
 from edibatch.sources.reading import Request
 
 BLANK = " \t\r\n\u00a0\x1a"
@@ -71,13 +72,7 @@ def split_lines(
         raise request.error("bad-quoting", message, 'Within quotes, write a quote twice: "12"" pipe".', line) from None
 
 
-def ragged(request: Request, line: int, found: int, expected: int) -> Exception:
+def ragged(request: Request, line: int, found: int, expected: int) -> InputError:
     remedy = "Correct the row. A value that holds the delimiter or a line break needs quotes around it."
-    return request.error(
-        "ragged-row",
-        f"the row has {found} of the {expected} columns"
-        if found < expected
-        else f"the row has {found} columns, not {expected}",
-        remedy,
-        line,
-    )
+    count = f"only {found} of the {expected} columns" if found < expected else f"{found} columns, not {expected}"
+    return request.error("ragged-row", f"the row has {count}", remedy, line)

@@ -9,8 +9,7 @@ segments:
   - BAK*00*{if(changed_lines = 0, 'AD', 'AC')}*{po_number}*{ccyymmdd(po_date)}****{sales_order}*{ccyymmdd(confirmed_on)}
   - N1*ST*{ship_to_name}*92*{ship_to_code}
 
-  - for_each: lines
-    match: po_number
+  - for_each: lines  # nested in their order, so they need no `match`
     totals:
       line_count: count(*)
       changed_lines: count(*) filter (where confirmed <> ordered)

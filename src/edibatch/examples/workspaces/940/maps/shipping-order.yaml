@@ -12,8 +12,7 @@ segments:
   - G62*10*{ccyymmdd(ship_on)}
   - W66*PP*M********{scac}
 
-  - for_each: lines
-    match: order_id
+  - for_each: lines  # they follow their order in the file, so they need no `match`
     totals:
       units: sum(num(qty))
     segments:
