@@ -43,10 +43,10 @@ class Ledger:
         """The workspace's ledger, created or migrated if need be, but never an empty one in place of a lost one."""
         ledger = cls(open_store(location, root))
         try:
-            with ledger._explaining():
-                ledger._match(root / ID_FILE)
+            with ledger.explaining():
+                ledger.match(root / ID_FILE)
             with ledger.read() as connection:
-                ledger._require_open(connection)
+                ledger.require_open(connection)
         except BaseException:
             ledger.close()
             raise
@@ -55,7 +55,7 @@ class Ledger:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """One snapshot. It neither waits for a writer nor holds one up."""
-        with self._explaining(), self.store.engine.connect() as connection:
+        with self.explaining(), self.store.engine.connect() as connection:
             self.store.begin_read(connection)
             yield connection
 
@@ -63,13 +63,13 @@ class Ledger:
     def write(self) -> Iterator[Connection]:
         """The only writer until the block ends, and on disk by then. It does not nest."""
         with self.write_closed() as connection:
-            self._require_open(connection)
+            self.require_open(connection)
             yield connection
 
     @contextmanager
     def write_closed(self) -> Iterator[Connection]:
         """As `write`, for creating, migrating and moving: the ledger need not be fit for use."""
-        with self._writing, self._explaining(), self.store.engine.connect() as connection:
+        with self._writing, self.explaining(), self.store.engine.connect() as connection:
             self.store.begin_write(connection)
             yield connection
             connection.commit()
@@ -93,7 +93,7 @@ class Ledger:
 
     def scrub(self) -> bool:
         """Clears what has been deleted out of the files. False if a reader kept it from finishing."""
-        with self._writing, self._explaining():
+        with self._writing, self.explaining():
             return self.store.scrub()
 
     def close(self) -> None:
@@ -119,9 +119,9 @@ class Ledger:
     def create(self) -> Iterator[Connection]:
         """The transaction that makes the tables, for the caller to fill.
 
-        They are made directly, which spares a first run the import of Alembic. A test holds them equal to the migrations.
+        Making them directly spares a first run the import of Alembic. A test holds them equal to the migrations.
         """
-        with self._explaining():
+        with self.explaining():
             self.store.create()
         with self.write_closed() as connection:
             if taken := {version.name, *tables.metadata.tables} & set(inspect(connection).get_table_names()):
@@ -132,7 +132,7 @@ class Ledger:
             connection.execute(insert(version).values(version_num=tables.REVISION))
             yield connection
 
-    def _require_open(self, connection: Connection) -> None:
+    def require_open(self, connection: Connection) -> None:
         """Asked in every write, since a worker may have been running since before a move or an upgrade."""
         moved_to, moved, revision = connection.exec_driver_sql(_STANDING).one()
         if revision != tables.REVISION:
@@ -143,13 +143,14 @@ class Ledger:
             raise LedgerError(Problem("ledger-moved", message, remedy))
 
     def _try_lock(self, name: str) -> bool:
-        with self._locking, self._explaining():
+        with self._locking, self.explaining():
             if name in self._held or not self.store.try_lock(name):
                 return False
             self._held.add(name)
             return True
 
-    def _match(self, id_file: Path) -> None:
+    def match(self, id_file: Path) -> None:
+        """Refuses any ledger but the one that the file names. Without the file, it takes or makes one."""
         expected = read_id(id_file)
         found = self.recorded_id()
         if expected is None:
@@ -172,7 +173,7 @@ class Ledger:
             return new_id
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def explaining(self) -> Iterator[None]:
         driver_error = self.store.engine.dialect.loaded_dbapi.Error
         try:
             yield

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeAlias
 
@@ -17,6 +17,7 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     Row,
+    Select,
     Table,
     TypeDecorator,
     any_,
@@ -35,6 +36,8 @@ AnyRow: TypeAlias = Row[*tuple[Any, ...]]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _ROWS_PER_STATEMENT = 1000
+_ROWS_PER_PAGE = 10_000
+_BODIES_PER_PAGE = 10
 _COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 _NEEDS_ESCAPE = re.compile(r"[\\\t\n\r]")
 
@@ -71,6 +74,16 @@ def among(connection: Connection, column: ColumnElement[Any], values: Collection
         members = select(cast(each, BigInteger) if isinstance(column.type, Integer) else each)
         return column == any_(func.array(members.scalar_subquery()))
     return column.in_(select(func.json_each(listed).table_valued("value").c.value))
+
+
+def pages(connection: Connection, query: Select[*tuple[Any, ...]], table: Table) -> Iterator[Sequence[AnyRow]]:
+    """A whole table in order of id, which is the query's first column, a little at a time."""
+    has_bodies = any(isinstance(column.type, LargeBinary) for column in table.c)
+    query = query.where(table.c.id > bindparam("after")).order_by(table.c.id)
+    query, after = query.limit(_BODIES_PER_PAGE if has_bodies else _ROWS_PER_PAGE), 0
+    while page := connection.execute(query, {"after": after}).all():
+        yield page
+        after = page[-1][0]
 
 
 def next_id(connection: Connection, table: Table) -> int:

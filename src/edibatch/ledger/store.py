@@ -118,7 +118,8 @@ class SqliteStore:
     def try_lock(self, name: str) -> bool:
         """An empty database for each name borrows SQLite's file locking, which works on every system."""
         path = self.path.with_name(f"{self.path.name}-locks") / _digest(name).hex()
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for folder in (self.path.parent, path.parent):  # Only the last folder of a path gets the mode.
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not path.exists():  # Closing any descriptor of a file would drop this process's lock on it.
             path.touch(mode=0o600)
         lock = sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
@@ -141,8 +142,13 @@ class SqliteStore:
     def scrub(self) -> bool:
         """Only a vacuum will do: `secure_delete` misses the copies of a row that splitting a page leaves behind."""
         with self.engine.connect() as connection:
-            connection.detach()
             connection.exec_driver_sql("vacuum")
+        return self.checkpoint()
+
+    def checkpoint(self) -> bool:
+        """Empties the write-ahead log into the file. False if a reader still needs it."""
+        with self.engine.connect() as connection:
+            connection.detach()
             connection.exec_driver_sql(f"pragma busy_timeout = {_CHECKPOINT_SECONDS * 1000:.0f}")
             return not connection.exec_driver_sql("pragma wal_checkpoint(truncate)").one().busy
 

@@ -7,7 +7,7 @@ import getpass
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext, suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
@@ -26,6 +26,9 @@ if TYPE_CHECKING:
     from edibatch.reports.interchanges import File
     from edibatch.reports.status import Status
     from edibatch.reports.trace import Trace
+    from edibatch.upkeep.purging import Purged
+    from edibatch.upkeep.relocating import Copied, Relocation, Restored
+    from edibatch.upkeep.verifying import Verification
     from edibatch.workspace.actions import Actions, Repaired
     from edibatch.workspace.checking import Findings
     from edibatch.workspace.outcome import Outcome
@@ -289,6 +292,44 @@ class Workspace:
         given = {"interchange": interchange, "group": group, "document": document}
         return self._actions.numbers(partner, {name: n for name, n in given.items() if n is not None}, force)
 
+    def verify(self) -> Verification:
+        """Checks the ledger's invariants. What is broken is in the result, not raised."""
+        from edibatch.upkeep.verifying import verify
+
+        ledger = self.session.ledger()
+        with ledger.read() as connection:
+            return verify(connection, ledger.store, self.session.configuration())
+
+    def backup(self, path: PathLike) -> Copied:
+        """Writes a verified copy of the ledger to a new file, or under a dated name into a folder."""
+        return self._relocation.backup(self.session.ledger(), Path(path))
+
+    def restore(self, file: PathLike) -> Restored:
+        """Puts a backup in place of a lost ledger. Every batch is stopped, since more may have gone than it knows."""
+        from edibatch.upkeep.relocating import hold_batches
+
+        self.close()
+        restored = self._relocation.restore(Path(file))
+        with self.session.engine().ledger.write() as connection:  # The engine has added any batch that is newer.
+            hold_batches(connection)
+        return restored
+
+    def move(self, url: str) -> Copied:
+        """Copies a SQLite ledger into an empty PostgreSQL database, and closes the old one."""
+        self.close()
+        return self._relocation.move(url)
+
+    def purge(self, older_than: str | timedelta | None = None, before: str | date | None = None) -> Purged:
+        """Removes the bodies of what is done with. Identities and counters stay."""
+        from edibatch.reports.attention import deadlines
+        from edibatch.upkeep.purging import Purge, cutoff
+
+        now = self.now()
+        moment = cutoff(older_than, before, now, self.session.configuration().zone())
+        engine = self.session.engine()
+        waits = deadlines(engine.configuration, engine.roster.partner_ids)
+        return Purge(engine.ledger, moment, self._progress).run(waits, self._actor, now)
+
     def validate(self, *files: PathLike | Iterable[PathLike], schema: str | None = None) -> Validation:
         """Checks any EDI files, with this folder's schemas if it has any."""
         from edibatch.workspace.validating import validate
@@ -308,6 +349,12 @@ class Workspace:
         from edibatch.importers import import_file
 
         return import_file(Path(file), self.root, types)
+
+    @property
+    def _relocation(self) -> Relocation:
+        from edibatch.upkeep.relocating import Relocation
+
+        return Relocation(self.session.configuration(), self._actor, self.now(), self._progress)
 
     @property
     def _actions(self) -> Actions:

@@ -1,0 +1,1 @@
+"""Looking after the ledger: verifying, backing up, restoring, moving and purging it."""

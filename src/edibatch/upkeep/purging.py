@@ -1,0 +1,153 @@
+"""Removes what documents said, and keeps that they were sent. It works in short transactions, beside any worker."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, exists, func, or_, select, update
+
+from edibatch import delivery
+from edibatch.acknowledgments import overdue
+from edibatch.core.problems import Problem, UsageError
+from edibatch.core.progress import Progress
+from edibatch.core.settings import parse_duration
+from edibatch.delivery.states import FINISHED
+from edibatch.ledger import Ledger
+from edibatch.ledger.events import record_event
+from edibatch.ledger.sql import among
+from edibatch.ledger.tables import acknowledgments, contents, copies, deliveries, groups, in_state, interchanges
+from edibatch.reports.attention import unresolved_rejections
+from edibatch.upkeep.trimming import trim_packs
+
+_INTERCHANGES_AT_ONCE = 100
+_ROWS_AT_ONCE = 10_000
+_QUOTE_NOTHING = ("code", "place", "source", "row", "position", "element")
+
+_HAS_BYTES = exists().where(contents.c.id == interchanges.c.id)
+_ON_ITS_WAY = exists().where(deliveries.c.interchange_id == interchanges.c.id, deliveries.c.state.not_in(FINISHED))
+_TO_REPAIR = (
+    select(groups.c.interchange_id).join(copies, copies.c.group_id == groups.c.id).where(unresolved_rejections())
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Purged:
+    before: datetime
+    interchanges: int
+    documents: int
+    acknowledgments: int
+    kept: int
+    """Interchanges that are old enough, but undelivered, rejected or overdue."""
+    problems: tuple[Problem, ...]
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.problems else 0
+
+
+def cutoff(older_than: str | timedelta | None, before: str | date | None, now: datetime, zone: ZoneInfo) -> datetime:
+    """A date or time without a zone is in the workspace's."""
+    remedy = "Write --older-than 90d, or --before 2027-01-31."
+    if (older_than is None) == (before is None):
+        raise UsageError(Problem("usage", "give either an age or a date", remedy))
+    try:
+        if before is None:
+            age: timedelta = parse_duration(older_than)
+            return (now - age).astimezone(zone)
+        moment = datetime.fromisoformat(str(before))
+        return moment.replace(tzinfo=moment.tzinfo or zone)
+    except (ValueError, TypeError, OverflowError):
+        raise UsageError(Problem("usage", f'"{older_than or before}" does not say when', remedy)) from None
+
+
+class Purge:
+    """One command. Cut short, it is finished by the next."""
+
+    def __init__(self, ledger: Ledger, before: datetime, progress: Progress) -> None:
+        self._ledger, self._before, self._progress = ledger, before, progress
+        self._counts: Counter[Table] = Counter()
+
+    def run(self, deadlines: Mapping[int, timedelta], actor: str, now: datetime) -> Purged:
+        """`deadlines` is each partner's `acknowledge_within`, by id."""
+        with self._ledger.write() as connection:
+            record_event(connection, now, actor, "purge", f"bodies from before {self._before.isoformat()}")
+        self._purge_interchanges(deadlines, now)
+        self._purge_discarded()
+        self._purge_acknowledgments()
+        trim_packs(self._ledger)
+        with self._ledger.read() as connection:
+            old = select(func.count()).select_from(interchanges).where(interchanges.c.sealed_at < self._before)
+            kept = connection.scalar(old.where(_HAS_BYTES)) or 0
+        message = "another command is reading the ledger, so what was purged may still be in its files"
+        problems = () if self._ledger.scrub() else (Problem("purge-unfinished", message, "Purge again afterwards."),)
+        counts = self._counts
+        return Purged(self._before, counts[interchanges], counts[copies], counts[acknowledgments], kept, problems)
+
+    def _purge_interchanges(self, deadlines: Mapping[int, timedelta], now: datetime) -> None:
+        with self._ledger.read() as connection:
+            late = among(
+                connection, interchanges.c.id, [each.interchange_id for each in overdue(connection, deadlines, now)]
+            )
+        done_with = (interchanges.c.sealed_at < self._before, ~late, ~_ON_ITS_WAY, interchanges.c.id.not_in(_TO_REPAIR))
+        for connection, ids in self._steps(interchanges, _INTERCHANGES_AT_ONCE, _HAS_BYTES, *done_with):
+            delivery.purge(connection, ids)
+            connection.execute(delete(contents).where(among(connection, contents.c.id, ids)))
+            self._clear_copies(connection, _sealed_in(connection, ids))
+            self._counts[interchanges] += len(ids)
+
+    def _purge_discarded(self) -> None:
+        old = (in_state("discarded"), copies.c.group_id.is_(None), copies.c.received_at < self._before)
+        for connection, ids in self._steps(copies, _ROWS_AT_ONCE, *old, copies.c.pack_id.is_not(None)):
+            self._clear_copies(connection, among(connection, copies.c.id, ids))
+
+    def _purge_acknowledgments(self) -> None:
+        answered = acknowledgments.c.interchange_id
+        done_with = or_(answered.is_(None), ~exists().where(contents.c.id == answered) & answered.not_in(_TO_REPAIR))
+        old = (acknowledgments.c.received_at < self._before, acknowledgments.c.body.is_not(None))
+        for connection, ids in self._steps(acknowledgments, _ROWS_AT_ONCE, *old, done_with):
+            these = among(connection, acknowledgments.c.id, ids)
+            connection.execute(update(acknowledgments).where(these).values(body=None))
+            _clear_problems(connection, acknowledgments, these)
+            # One that came after its interchange was purged has quoted values into the copies again.
+            theirs = set(connection.scalars(select(answered).where(these, answered.is_not(None))))
+            _clear_problems(connection, copies, _sealed_in(connection, list(theirs)))
+            self._counts[acknowledgments] += len(ids)
+
+    def _steps(
+        self, table: Table, size: int, *conditions: ColumnElement[bool]
+    ) -> Iterator[tuple[Connection, list[int]]]:
+        """The rows are searched for in a snapshot, and asked again in the transaction that changes them."""
+        query = select(table.c.id).where(*conditions)
+        with self._ledger.read() as connection:
+            found = sorted(connection.scalars(query))
+        for start in range(0, len(found), size):
+            with self._ledger.write() as connection:
+                these = among(connection, table.c.id, found[start : start + size])
+                yield connection, list(connection.scalars(query.where(these)))
+
+    def _clear_copies(self, connection: Connection, these: ColumnElement[bool]) -> None:
+        _clear_problems(connection, copies, these)
+        cleared = connection.execute(update(copies).where(these).values(pack_id=None)).rowcount
+        self._counts[copies] += cleared
+        self._progress("purging", cleared)
+
+
+def _sealed_in(connection: Connection, interchange_ids: Sequence[int]) -> ColumnElement[bool]:
+    theirs = select(groups.c.id).where(among(connection, groups.c.interchange_id, interchange_ids))
+    return among(connection, copies.c.group_id, connection.scalars(theirs).all())
+
+
+def _clear_problems(connection: Connection, table: Table, these: ColumnElement[bool]) -> None:
+    """A message may quote a value, so only the code and the place stay."""
+    rows = connection.execute(select(table.c.id, table.c.problems).where(these, table.c.problems.is_not(None)))
+    changes = [{"row": row.id, "problems": list(map(_unquoted, row.problems))} for row in rows]
+    if changes:
+        connection.execute(update(table).where(table.c.id == bindparam("row")), changes)
+
+
+def _unquoted(problem: Mapping[str, object]) -> dict[str, object]:
+    return {name: problem[name] for name in _QUOTE_NOTHING if name in problem} | {"message": "its details are purged"}

@@ -1,0 +1,184 @@
+"""Backing a ledger up, restoring it, and moving it to PostgreSQL."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import Connection, func, select, update
+
+from edibatch.config import Configuration
+from edibatch.core.problems import LedgerError, Problem, UsageError
+from edibatch.core.progress import Progress
+from edibatch.delivery.states import QUEUED, Change, apply
+from edibatch.ledger import Ledger
+from edibatch.ledger.events import record_event
+from edibatch.ledger.ledger import ID_FILE, read_id, write_id
+from edibatch.ledger.store import PostgresStore, SqliteStore, open_store
+from edibatch.ledger.tables import batches, copies, deliveries, identity, in_state, interchanges
+from edibatch.ports.folder import rename_without_replacing, sync_folder
+from edibatch.ports.protocol import in_doubt
+from edibatch.upkeep.copying import copy_ledger
+from edibatch.upkeep.verifying import Verification, verify
+
+
+@dataclass(frozen=True, slots=True)
+class Copied:
+    to: str
+    verification: Verification
+    """Of the copy."""
+
+    @property
+    def exit_status(self) -> int:
+        return self.verification.exit_status
+
+
+@dataclass(frozen=True, slots=True)
+class Restored(Copied):
+    last_sealed_at: datetime | None
+    """What went after this is unknown to the ledger."""
+    waiting: int
+    in_doubt: int
+
+
+class Relocation:
+    """One command."""
+
+    def __init__(self, configuration: Configuration, actor: str, now: datetime, progress: Progress) -> None:
+        self._configuration, self._actor, self._now, self._progress = configuration, actor, now, progress
+        self._id_file = configuration.root / ID_FILE
+
+    def backup(self, ledger: Ledger, path: Path) -> Copied:
+        """One SQLite file from either store, there whole or not at all. Workers carry on meanwhile."""
+        if path.is_dir():
+            path /= f"ledger-{self._now:%Y%m%d-%H%M%S}.db"
+        with _explaining(path):
+            if os.path.lexists(path):
+                raise FileExistsError
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with TemporaryDirectory(prefix=".edibatch-", dir=path.parent) as folder:
+                store = SqliteStore(Path(folder, path.name))
+                store.label = str(path)
+                with closing(Ledger(store)) as target, target.explaining():
+                    with ledger.read() as source, target.create() as connection:
+                        verification = self._copy(source, target, connection)
+                    store.checkpoint()
+                rename_without_replacing(store.path, path)
+            sync_folder(path.parent)
+        with ledger.write() as connection:
+            record_event(connection, self._now, self._actor, "backup", f"to {path}")
+        return Copied(str(path), verification)
+
+    def restore(self, path: Path) -> Restored:
+        """Into the configured store, which must have no ledger. It knows nothing of what went since, so all is held."""
+        with self._opened(path) as (backup, ledger_id), closing(self._configured()) as target:
+            if target.recorded_id():
+                remedy = "Stop the workers and move it aside, or set `store` to an empty database."
+                raise UsageError(Problem("store-not-empty", f"there is a ledger at {target.store.label}", remedy))
+            with backup.read() as source, target.create() as connection:
+                verification = self._copy(source, target, connection)
+                hold_batches(connection)
+                restored = Restored(
+                    target.store.label,
+                    verification,
+                    connection.scalar(select(func.max(interchanges.c.sealed_at))),
+                    connection.scalar(select(func.count()).select_from(copies).where(in_state("waiting"))) or 0,
+                    _doubt_deliveries(connection, self._now),
+                )
+                record_event(connection, self._now, self._actor, "restore", f"from {path}")
+            with target.explaining():
+                write_id(self._id_file, ledger_id)
+        return restored
+
+    def move(self, url: str) -> Copied:
+        """The old ledger closes before the new one commits, so there is no moment at which both could send."""
+        with closing(self._configured()) as old, closing(Ledger(open_store(url, self._configuration.root))) as new:
+            if not (isinstance(old.store, SqliteStore) and isinstance(new.store, PostgresStore)):
+                remedy = "Give a postgresql:// URL, and change `store` only afterwards."
+                raise UsageError(Problem("usage", "`move` takes a ledger from SQLite to PostgreSQL", remedy))
+            if not (ledger_id := old.recorded_id()):
+                remedy = "Set `store` in edibatch.yaml, and the first run makes one there."
+                raise UsageError(Problem("not-found", f"there is no ledger at {old.store.label} to move", remedy))
+            old.match(self._id_file)
+            with old.write_closed() as source:
+                resuming = self._is_resuming(old, source, new)
+            if resuming and new.recorded_id() == ledger_id:
+                with new.read() as connection:
+                    verification = verify(connection, new.store, self._configuration)
+            else:
+                verification = self._hand_over(old, new)
+            with old.write_closed() as source:
+                source.execute(update(identity).values(moved=True))
+            return Copied(new.store.label, verification)
+
+    def _hand_over(self, old: Ledger, new: Ledger) -> Verification:
+        with new.create() as connection, old.write_closed() as source:
+            self._is_resuming(old, source, new)
+            verification = self._copy(source, new, connection)
+            if verification.problems:
+                raise LedgerError(*verification.problems)
+            for each in (connection, source):
+                record_event(each, self._now, self._actor, "move", f"from {old.store.label} to {new.store.label}")
+            source.execute(update(identity).values(moved_to=new.store.label))
+        return verification
+
+    def _is_resuming(self, old: Ledger, source: Connection, new: Ledger) -> bool:
+        """Whether this very move was cut short. A ledger that is closed for any other reason is refused."""
+        row = source.execute(select(identity)).one()
+        if not (resuming := row.moved_to == new.store.label and not row.moved):
+            old.require_open(source)
+        return bool(resuming)
+
+    def _copy(self, source: Connection, target: Ledger, connection: Connection) -> Verification:
+        copy_ledger(source, connection, self._progress)
+        return verify(connection, target.store, self._configuration)
+
+    def _configured(self) -> Ledger:
+        return Ledger(open_store(self._configuration.settings.store, self._configuration.root))
+
+    @contextmanager
+    def _opened(self, path: Path) -> Iterator[tuple[Ledger, str]]:
+        """A private copy of the backup, since one of an earlier release is migrated on opening."""
+        with TemporaryDirectory(prefix="edibatch-") as folder:
+            with _explaining(path):
+                private = shutil.copyfile(path, Path(folder, "backup.db"))
+            with closing(Ledger(SqliteStore(private))) as backup:
+                backup.store.label = str(path)
+                found = backup.recorded_id()
+                if not found or read_id(self._id_file) not in (None, found):
+                    message = f"{path} is not a backup of this workspace's ledger"
+                    raise UsageError(Problem("wrong-backup", message, f"If {ID_FILE} is what is wrong, delete it."))
+                with backup.read() as connection:
+                    backup.require_open(connection)
+                yield backup, found
+
+
+def hold_batches(connection: Connection) -> None:
+    """As `stop --hold` on each."""
+    connection.execute(update(batches).values(stopped=True, due_through=None))
+
+
+def _doubt_deliveries(connection: Connection, now: datetime) -> int:
+    """What was on its way when the backup was made has most likely arrived since."""
+    problem = in_doubt("the ledger was restored from a backup").problem
+    values = {"state": "in_doubt", "problem": problem.as_dict(), "next_attempt_at": None}
+    rows = connection.execute(select(deliveries.c.id, deliveries.c.turn).where(QUEUED)).all()
+    apply(connection, [Change(row.id, row.turn, values) for row in rows], now)
+    return len(rows)
+
+
+@contextmanager
+def _explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileExistsError:
+        message = f"{path} is there already, and a backup replaces nothing"
+        raise UsageError(Problem("backup-unusable", message, "Name another file, or a folder.")) from None
+    except OSError as error:
+        raise UsageError(Problem("backup-unusable", f"{path} cannot be used: {error.strerror}")) from None

@@ -1,0 +1,51 @@
+from contextlib import closing
+
+import pytest
+from sqlalchemy import inspect, update
+
+from edibatch.core.problems import LedgerError
+from edibatch.ledger import Ledger, tables
+from edibatch.ledger.ledger import version
+from edibatch.ledger.migrations import migrate
+from edibatch.ledger.store import open_store
+
+DEFINITIONS = {
+    "sqlite": "select sql from sqlite_master where sql is not null and name != 'alembic_version'",
+    "postgresql": """
+        select indexdef from pg_indexes where schemaname = 'public' and tablename != 'alembic_version'
+        union all
+        select concat_ws(' ', table_name, column_name, data_type, is_nullable, column_default, collation_name)
+        from information_schema.columns where table_schema = 'public'
+    """,
+}
+
+
+def schema(connection):
+    return sorted(connection.exec_driver_sql(DEFINITIONS[connection.dialect.name]).scalars())
+
+
+def test_a_migrated_ledger_has_the_schema_of_a_fresh_one(tmp_path, store):
+    with closing(Ledger(open_store(store, tmp_path))) as ledger:
+        ledger.store.create()
+        with ledger.write_closed() as connection:
+            migrate(connection)
+            migrated = schema(connection)
+            assert connection.execute(version.select()).scalar_one() == tables.REVISION
+            connection.rollback()
+        with ledger.read() as connection:
+            assert inspect(connection).get_table_names() == [], "a migration is undone whole"
+        with ledger.create() as connection:
+            assert schema(connection) == migrated
+    assert len(migrated) > len(tables.metadata.tables)
+
+
+def test_a_ledger_of_a_newer_release_is_refused_by_running_workers_and_by_new_ones(shop):
+    shop.add(1)
+    shop.run()
+    with shop.workspace.session.ledger().write() as connection:
+        connection.execute(update(version).values(version_num="9999"))
+    for _ in ("running", "new"):
+        with pytest.raises(LedgerError, match=r"newer release of edibatch \(format 9999\) \[ledger-too-new\]"):
+            shop.flush()
+        shop.workspace.close()
+    assert shop.sent() == []
