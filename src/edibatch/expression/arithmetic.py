@@ -21,7 +21,7 @@ _STEP = 6
 
 
 def calculate(operator: str, left: Value, right: Value, context: Context) -> Value:
-    whole = left.type in INTEGERS, right.type in INTEGERS
+    whole = [(each.means or each.type) in INTEGERS for each in (left, right)]
     left, right = number(left, context), number(right, context)
     a, b = context.bind(left.sql), context.bind(right.sql)
     if operator == "*":

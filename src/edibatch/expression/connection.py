@@ -7,6 +7,7 @@ import shutil
 import tempfile
 import threading
 import weakref
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,15 @@ if TYPE_CHECKING:
 MEMORY_LIMIT = "256MiB"
 """What does not fit is spilled to disk."""
 
+_UNHELPFUL_OPTIMIZERS = (
+    # These two paste a named column's SQL into each of its uses, and the third then takes long to undo that.
+    "partial_aggregate_pushdown",
+    "projection_pullup",
+    "common_subexpressions",
+    # These pay only on far more rows than a chunk has.
+    "compressed_materialization",
+    "distinct_aggregate_rewrite",
+)
 _COMMON: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -51,13 +61,30 @@ def _shared() -> DuckDBPyConnection:
 
     connection = duckdb.connect(config={**_COMMON, "temp_directory": "", "threads": 1})
     connection.execute("SET enable_progress_bar = false; SET enable_external_access = false")
+    tune(connection)
     return connection
+
+
+def tune(connection: DuckDBPyConnection) -> None:
+    """For compiled queries, which already name whatever they use twice."""
+    known = {name for (name,) in connection.execute("SELECT name FROM duckdb_optimizers()").fetchall()}
+    connection.execute(f"SET disabled_optimizers = '{','.join(known.intersection(_UNHELPFUL_OPTIMIZERS))}'")
 
 
 def literal(text: str) -> str:
     """Text as SQL. Queries take literals, since binding a parameter makes DuckDB import pandas if it is installed."""
-    quoted = "'" + text.replace("'", "''") + "'"
-    return "(" + quoted.replace("\0", "' || chr(0) || '") + ")" if "\0" in text else quoted
+    return "'" + text.replace("'", "''") + "'"
+
+
+def concat(parts: Iterable[str | None]) -> str:
+    """Neighbouring literals become one, since each argument costs a pass over the rows."""
+    merged: list[str] = []
+    for part in filter(None, parts):
+        if merged and part[0] == part[-1] == merged[-1][0] == merged[-1][-1] == "'":
+            merged[-1] = merged[-1][:-1] + part[1:]
+        elif part != "NULL":
+            merged.append(part)
+    return f"concat({', '.join(merged)})" if merged else "''"
 
 
 def complaint(error: Exception) -> str:

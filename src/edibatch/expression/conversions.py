@@ -88,11 +88,11 @@ def number(value: Value, context: Context) -> Value:
     return derived(sql, NUMBER, value, marks=context.bind(f"coalesce({overflow}, {other})"))
 
 
-def integer(value: Value, context: Context) -> Value:
+def integer(value: Value, context: Context, type: str = "INTEGER") -> Value:
     value = number(value, context)
-    sql = context.bind(f"TRY_CAST({value.sql} AS INTEGER)")
+    sql = context.bind(f"TRY_CAST({value.sql} AS {type})")
     marks = context.mark(f"{sql} IS NULL AND {value.sql} IS NOT NULL", OVERFLOW, value)
-    return derived(sql, "INTEGER", value, marks=marks)
+    return derived(sql, type, value, marks=marks)
 
 
 def moment(value: Value, context: Context) -> Value:
@@ -129,7 +129,9 @@ def typed(value: Value, context: Context) -> Value:
         return number(value, context)
     if not value.means:
         return value
-    if family(value.means) == "number":
+    if value.means in INTEGERS:
+        result = integer(value, context, value.means)
+    elif family(value.means) == "number":
         result = number(value, context)
     elif value.means == BOOLEAN:
         result = boolean(value, context)

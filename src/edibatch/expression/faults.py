@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from edibatch.core.documents import RESERVED, SEGMENT
 from edibatch.core.problems import Problem
-from edibatch.expression.connection import literal
+from edibatch.expression.connection import concat, literal
 
 FENCE = "\0!"
 """On both sides of a mark."""
@@ -40,9 +40,10 @@ def visible(text: str) -> str:
 
 
 def mark(number: int, condition: str, value: str, row: Row | None, detail: str = "NULL") -> str:
-    fields = [f"'{number}'", row.number if row else "NULL", visible(value), row.file if row else "NULL", detail]
-    fence, listed = literal(FENCE), f", '{_BETWEEN}', ".join(fields)
-    return f"CASE WHEN {condition} THEN concat({fence}, {listed}, {fence}) END"
+    shown = value if value == "NULL" else visible(value)
+    fields = [row.number if row else "NULL", shown, row.file if row else "NULL", detail]
+    parts = [literal(f"{FENCE}{number}"), *(part for each in fields for part in (literal(_BETWEEN), each))]
+    return f"CASE WHEN {condition} THEN {concat([*parts, literal(FENCE)])} END"
 
 
 def together(*marks: str | None) -> str | None:
@@ -57,7 +58,7 @@ def only_if(condition: str, marks: str | None) -> str | None:
 
 
 def offending_value(marks: str) -> str:
-    return f"CASE WHEN {marks} IS NOT NULL THEN nullif(split_part({marks}, '{_BETWEEN}', 3), '') END"
+    return f"nullif(split_part({marks}, '{_BETWEEN}', 3), '')"
 
 
 def extract(text: str, faults: Sequence[Problem]) -> tuple[str, list[Problem]]:

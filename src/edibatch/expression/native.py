@@ -57,7 +57,7 @@ def _fitted(template: str, operands: Sequence[Value], context: Context) -> tuple
 def _candidates(operands: Sequence[Value], context: Context) -> Iterator[list[Value]]:
     plain = [typed(each, context) for each in operands]
     yield plain
-    whole = [integer(each, context) if each.type == NUMBER else each for each in plain]
+    whole = [integer(each, context) if each.type in (NUMBER, "BIGINT") else each for each in plain]
     yield [*plain[:1], *whole[1:]]
     yield whole
     conversions: list[Callable[[Value, Context], Value]] = [text, number, moment, integer]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from edibatch.expression.plan import Column, Frame, columns_in
@@ -11,7 +11,7 @@ from edibatch.expression.plan import Column, Frame, columns_in
 def select(frame: Frame, outputs: Sequence[str], tables: Callable[[Any], str], ending: str = "") -> str:
     """`outputs` and `ending` (WHERE, ORDER BY) are SQL in `frame`. `tables` gives the table for a frame's source."""
     wanted = columns_in(" ".join([*outputs, ending]))
-    query = _Query(frame, wanted, tables)
+    query = _Query(frame.plan.columns, tables)
     last = query.provide(frame, wanted)
     return f"WITH {', '.join(query.steps)}\nSELECT {', '.join(outputs)} FROM {last} {ending}"
 
@@ -22,10 +22,9 @@ class _Query:
     So `provide` is re-entered, and each step looks again at what is missing after it has asked other frames.
     """
 
-    def __init__(self, frame: Frame, wanted: Iterable[str], tables: Callable[[Any], str]) -> None:
+    def __init__(self, columns: Mapping[str, Column], tables: Callable[[Any], str]) -> None:
         self.steps: list[str] = []
-        self._columns = frame.plan.columns
-        self._used = frame.plan.closure([*wanted, *frame.identity, *columns_in(frame.condition)])
+        self._columns = columns
         self._tables = tables
         self._last: dict[Frame, str] = {}
         self._has: dict[Frame, set[str]] = {}
@@ -73,12 +72,7 @@ class _Query:
         return (column.over, column.condition) if column.over else None
 
     def _start_rows(self, frame: Frame, missing: list[str]) -> None:
-        used = self._used.union(frame.identity, (own for own, _ in frame.match))
-        own = [
-            name
-            for name, column in self._columns.items()
-            if column.frame is frame and column.kind == "stored" and name in used
-        ]
+        own = [name for name, column in self._columns.items() if column.frame is frame and column.kind == "stored"]
         sql = f"SELECT {self._listed(own)} FROM {self._tables(frame.source)}"
         if parent := frame.parent:
             inherited = [name for name in missing if self._columns[name].frame is parent]

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from edibatch.core.documents import ELEMENT, SEGMENT
 from edibatch.core.problems import Problem
-from edibatch.expression.connection import literal
+from edibatch.expression.connection import concat, literal
 from edibatch.expression.values import NULL, Context, Site, Value
 from edibatch.mapping.hierarchy import Hierarchy
-from edibatch.mapping.levels import POSITIONS, Level
+from edibatch.mapping.levels import CIRCLE, POSITIONS, Level
 from edibatch.mapping.model import Block, Item, Loop, Segment
-from edibatch.mapping.segments import concat, write_segment
+from edibatch.mapping.segments import write_segment
 
 ALWAYS = "true"
 
@@ -73,9 +73,7 @@ class BodyWriter:
         plan = root.shared.plan
         for level, name in self._declared:
             if name in plan.closure(plan.needs(name)):
-                message = "what is written here depends on a total or a count that depends on what is written"
-                remedy = "Take the total, `position` or `level_count` out of the condition or the order."
-                root.shared.problems.append(Problem("bad-map", message, remedy, level.loop.place))
+                root.shared.problems.append(replace(CIRCLE, place=level.loop.place))
 
     def _items(self, items: Sequence[Item], level: Level, depth: int) -> Piece:
         piece = Piece()

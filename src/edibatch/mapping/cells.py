@@ -14,7 +14,7 @@ from edibatch.sources import FILE, ORDINAL, ROW, Column, ColumnType
 
 MEANINGS: dict[ColumnType, str | None] = {
     "text": None,
-    "integer": NUMBER,
+    "integer": "BIGINT",
     "decimal": NUMBER,
     "boolean": BOOLEAN,
     "date": "DATE",
@@ -64,11 +64,12 @@ def agreed(value: Value, rows: Frame, context: Context, *, is_key: bool) -> Valu
     """A value of each row as a value of their group, whose context this is."""
     group, each = context.scope.frame, value.sql
     gathered = group.rollup(rows, f"string_agg({value.marks}, '')") if value.marks else None
-    result = replace(value, sql=group.rollup(rows, f"min({each})"), marks=gathered, row=context.scope.row)
+    least = each if each in group.identity else group.rollup(rows, f"min({each})")
+    result = replace(value, sql=least, marks=gathered, row=context.scope.row)
     if is_key:
         return result
     assert value.row
-    least, most = result.sql, group.rollup(rows, f"max({each})")
+    most = group.rollup(rows, f"max({each})")
     least_row, most_row = (group.rollup(rows, f"arg_{end}({value.row.number}, {each})") for end in ("min", "max"))
     differ = f"{least} <> {most}"
     if value.nullable and not value.marks:

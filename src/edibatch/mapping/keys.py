@@ -8,7 +8,7 @@ from typing import NamedTuple
 from edibatch.core import limits
 from edibatch.core.problems import Problem
 from edibatch.expression.faults import holds_reserved
-from edibatch.mapping.tables import Loaded, cell, tidy
+from edibatch.mapping.tables import Loaded, cell
 from edibatch.sources import Column, fold
 
 UNUSABLE = "(no key) "
@@ -24,7 +24,7 @@ class Key(NamedTuple):
 
 def key_of(columns: Sequence[Column], table: Loaded, read: Collection[str]) -> Key:
     """`read` names the columns that the map may read, which tell one row without a key from another."""
-    parts = [tidy(cell(column)) for column in columns]
+    parts = [table.tidy(column) for column in columns]
     if len(parts) > 1:
         parts = [rf"replace(replace({part}, '\', '\\'), '/', '\/')" for part in parts]
     text = " || '/' || ".join(parts)
@@ -34,4 +34,6 @@ def key_of(columns: Sequence[Column], table: Loaded, read: Collection[str]) -> K
     names = " or ".join(column.name for column in columns)
     message = f"the key {names} is empty, is over {limits.KEY_CHARACTERS} characters, or holds a control character"
     fault = Problem("bad-key", message, "Correct the row and run again, then discard this document.")
+    if not table.answer(f"bool_or(({usable}) IS NOT TRUE)"):
+        return Key(text, fault)
     return Key(f"CASE WHEN {usable} THEN {text} ELSE '{UNUSABLE}' || {digest} END", fault)

@@ -17,11 +17,16 @@ from edibatch.mapping.cells import agreed, read_cell, row_of
 from edibatch.mapping.lookups import Lookups
 from edibatch.mapping.model import Block, Code, Item, Loop, walk
 from edibatch.mapping.reading import Attachment, Link, Reading
-from edibatch.mapping.tables import INDEX, Loaded, cell, tidy
+from edibatch.mapping.tables import INDEX, Loaded
 from edibatch.mapping.wanted import match_of, split_name
 from edibatch.sources import BLOCK, ORDINAL, Catalog, Column, fold
 
 POSITIONS = ("position", "document_position")
+CIRCLE = Problem(
+    "bad-map",
+    "what this loop writes depends on a total or a counter that depends on what it writes",
+    "Take that out of `where` or `order_by`. To write only some passes, put `when: position <= 3` within the loop.",
+)
 
 
 @dataclass(slots=True)
@@ -97,9 +102,9 @@ class _RowScope(_MapScope):
 class _TotalScope(Scope):
     """The enclosing level's names, but aggregates cover a loop's written passes."""
 
-    def __init__(self, enclosing: Level, inner: Level) -> None:
+    def __init__(self, enclosing: Level, inner: Level, guard: str) -> None:
         self.frame, self.row = enclosing.frame, enclosing.row
-        self._enclosing, self._inner = enclosing, inner
+        self._enclosing, self._inner, self._guard = enclosing, inner, guard
 
     def resolve(self, name: Sequence[str], context: Context) -> Value:
         return self._enclosing.resolve(name, context)
@@ -111,8 +116,7 @@ class _TotalScope(Scope):
         def rollup(call: str, condition: str) -> str:
             condition = " AND ".join(filter(None, [self._inner.written, condition]))
             total = self.frame.rollup(self._inner.frame, f"{call} FILTER (WHERE {condition})")
-            guard = self._inner.guard()
-            return self.frame.bind(f"CASE WHEN {guard} THEN {total} END") if guard else total
+            return self.frame.bind(f"CASE WHEN {self._guard} THEN {total} END") if self._guard else total
 
         return Rows(self._inner, self._inner.order[0], rollup)
 
@@ -135,14 +139,17 @@ class Level(_MapScope):
         """Those of the parent that have a `when` and lie around this loop."""
         self.marks: str | None = None
         """The faults in deciding which passes there are."""
+        self.match_marks: dict[Loop, str | None] = {}
+        """The faults of the values that each of its loops matches."""
         self.declared: dict[str, str] = {}
         """The columns of the built-in names that were used. They are defined once the level's items are known."""
         shared.reading.columns.setdefault(attachment, set())
         self._inner = dict(_loops_within(loop.items, ()))
         self._children: dict[Loop, Level | None] = {}
         self._conditions: dict[Block, Value | None] = {}
-        self._named: dict[tuple[str, Scope, Site], Value] = {}
+        self._named: dict[tuple[str, object], Value] = {}
         self._open: set[str] = set()
+        self._starting: set[Loop] = set()
         self._row_scope = _RowScope(self)
         self.frame, self.row = records, self._row_scope.row
         self._filters_rows = bool(keys and loop.where and not self._needs_group(loop.where.text))
@@ -162,13 +169,14 @@ class Level(_MapScope):
         self.marks = marks and self.frame.rollup(self.records, f"string_agg({marks}, '')")
 
     def _needs_group(self, text: str, seen: tuple[str, ...] = ()) -> bool:
-        """Whether an expression has an aggregate or a total in it, itself or through `values`."""
+        """Whether an expression has an aggregate, a total or a counter in it, itself or through `values`."""
         with suppress(ConfigError):
             tree = parsing.parse(text)
             names = {fold(".".join(name)) for name in parsing.names(tree)}
             values = (names & self.loop.values.keys()) - set(seen)
             return (
                 aggregates.holds_aggregate(tree)
+                or not names.isdisjoint([*POSITIONS, "level_count"] if self.parent else ["level_count"])
                 or any(names & loop.totals.keys() for loop in self._inner)
                 or any(self._needs_group(self.loop.values[name].text, (*seen, *values)) for name in values)
             )
@@ -248,8 +256,6 @@ class Level(_MapScope):
             owner = self
         else:
             return None
-        if not hasattr(owner, "written"):
-            raise ConfigError(Problem("bad-expression", f"{name} is counted after `where`, so it cannot be used there"))
         if name not in owner.declared:
             owner.declared[name] = owner.frame.declare()
         return Value(owner.declared[name], "BIGINT", nullable=False, name=name)
@@ -264,22 +270,25 @@ class Level(_MapScope):
         if name not in self._definitions or name in self._open:
             return None
         code, loop = self._definitions[name]
+        use: tuple[str, object]
         if loop:
             if not (inner := self.child(loop)):
                 return Value("NULL", NULL)
-            scope, site = _TotalScope(self, inner), Site(code.place)
+            guard = inner.guard()
+            scope, site, use = _TotalScope(self, inner, guard), Site(code.place), (name, guard)
         else:
             scope, site = self if self._needs_group(code.text) else scope, site._replace(place=code.place)
-        if (name, scope, site) not in self._named:
+            use = (name, (scope, site))
+        if use not in self._named:
             self._open.add(name)
             value = self.shared.compile(code.text, Context(scope, site))
             self._open.remove(name)
-            self._named[name, scope, site] = replace(value, name=value.name or name)
-        return self._named[name, scope, site]
+            self._named[use] = replace(value, name=value.name or name)
+        return self._named[use]
 
     def check_definitions(self) -> None:
         for name, (code, _) in self._definitions.items():
-            if not any(used == name for used, _, _ in self._named):
+            if not any(used == name for used, _ in self._named):
                 self.named(name, self, Site(code.place))
 
     def condition(self, block: Block) -> Value | None:
@@ -297,10 +306,14 @@ class Level(_MapScope):
 
     def child(self, loop: Loop) -> Level | None:
         """None if the loop has a mistake, which is noted."""
+        if loop in self._starting:
+            raise ConfigError(CIRCLE)
         if loop not in self._children:
-            self._children[loop] = None
+            self._starting.add(loop)
             with self.shared.noting(loop.place):
                 self._children[loop] = self._child(loop)
+            self._starting.remove(loop)
+            self._children.setdefault(loop, None)
         return self._children[loop]
 
     def _child(self, loop: Loop) -> Level:
@@ -308,7 +321,7 @@ class Level(_MapScope):
         table, keys = self.shared.tables[attachment.source], []
         for code in loop.key:
             with self.shared.noting(code.place):
-                keys.append(records.stored(tidy(cell(table.require(code.text)))))
+                keys.append(records.stored(table.tidy(table.require(code.text))))
                 self.shared.reading.columns.setdefault(attachment, set()).add(fold(code.text))
         return Level(self.shared, loop, attachment, records, keys, self, self._inner[loop])
 
@@ -345,11 +358,6 @@ class Level(_MapScope):
             pairs.append((own_side, value.sql))
             self.match_marks[loop] = faults.together(self.match_marks.get(loop), value.marks)
         return attachment, self.shared.plan.rows(attachment, ORDINAL, self.frame, pairs)
-
-    @cached_property
-    def match_marks(self) -> dict[Loop, str | None]:
-        """The faults of the values that each of its loops matches."""
-        return {}
 
 
 def _loops_within(items: Sequence[Item], blocks: tuple[Block, ...]) -> Iterator[tuple[Loop, tuple[Block, ...]]]:

@@ -130,7 +130,8 @@ def _sort(connection: DuckDBPyConnection, belonging: _Belonging, chunk_of: Mappi
     table, owners, condition = belonging
     chunks = ",".join(str(chunk_of.get(stretch, 0)) for stretch in range(max(chunk_of) + 1))
     chunk = f"CAST('[{chunks}]' AS INTEGER[])[stretch + 1]"
-    owners = f"SELECT DISTINCT {chunk} AS _chunk, * EXCLUDE (stretch) FROM ({owners})"
+    owners = f"SELECT {chunk} AS _chunk, COLUMNS('^value_'), min(stretch) AS first_stretch FROM ({owners}) GROUP BY ALL"
     rows = f"SELECT _chunk, {table}.* FROM {table} JOIN ({owners}) ON {condition}"
-    connection.execute(f"CREATE OR REPLACE TABLE {name} AS {rows} ORDER BY _chunk, {ORDINAL}")
+    # Sorting more finely than by chunk keeps a document's rows together, which makes its aggregates faster.
+    connection.execute(f"CREATE OR REPLACE TABLE {name} AS {rows} ORDER BY first_stretch")
     return name

@@ -11,6 +11,7 @@ from edibatch.core.documents import Kind, ValueType
 from edibatch.core.problems import ConfigError
 from edibatch.expression import faults, parsing
 from edibatch.expression.compiler import compile_value
+from edibatch.expression.connection import concat
 from edibatch.expression.conversions import element
 from edibatch.expression.values import NULL, Context, Site, Value
 from edibatch.mapping import keys
@@ -20,7 +21,6 @@ from edibatch.mapping.levels import Compilation, Level
 from edibatch.mapping.lookups import Lookups
 from edibatch.mapping.model import Loop, Map
 from edibatch.mapping.reading import Attached, Attachment, Reading
-from edibatch.mapping.segments import concat
 from edibatch.mapping.tables import Loaded
 from edibatch.mapping.template import notation_of
 from edibatch.mapping.wanted import Needs
@@ -64,8 +64,7 @@ class Program:
         key = keys.key_of(self._columns or [self._table.require("_row")], self._table, needs.names(map.for_each))
         self.key_sql = key.sql
         """Over the table of the map's own source."""
-        distinct = f"SELECT count(DISTINCT hash({key.sql})) = count(*) FROM {self._table.table.sql}"
-        self._one_row_each = connection.execute(distinct).fetchall()[0][0]
+        self._one_row_each = self._table.answer(f"count(DISTINCT hash({key.sql})) = count(*)")
         self.root = self._level(map.root)
         self.key = self.root.records.stored(key.sql)
         self.property_types: dict[str, ValueType] = {}

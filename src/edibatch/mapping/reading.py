@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edibatch.expression.plan import Frame
-from edibatch.mapping.tables import POSITIONAL, Loaded, cell, comparable, tidy
+from edibatch.mapping.tables import POSITIONAL, Loaded, cell
 from edibatch.sources import BLOCK, ORDINAL
 
 
@@ -43,9 +43,9 @@ class Attachment:
 
     def sides(self, link: Link, tables: Mapping[str, Loaded]) -> tuple[str, str]:
         """SQL over its own table, and over the other column's, that is equal for rows that match."""
-        own = tables[self.source].require(link.column)
-        other = tables[self.lineage[link.depth].source].require(link.other)
-        return comparable(own, other), comparable(other, own)
+        ours, theirs = tables[self.source], tables[self.lineage[link.depth].source]
+        own, other = ours.require(link.column), theirs.require(link.other)
+        return ours.comparable(own, other), theirs.comparable(other, own)
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +139,7 @@ class Attached:
         for index, attachment in enumerate(self._reading.attachments):
             rows, table = self.frames[attachment], self._tables[attachment.source]
             cells = [cell(table.require(name)) for name in sorted(self._reading.columns[attachment])]
-            cells += [tidy(cell(table.require(name))) for name in self._reading.linked(attachment)]
+            cells += [table.tidy(table.require(name)) for name in self._reading.linked(attachment)]
             parts = [f"'{index}'", *map(rows.stored, cells)]
             parent = attachment.parent
             if parent and parent.parent and rows.parent and any(link.column in POSITIONAL for link in attachment.links):

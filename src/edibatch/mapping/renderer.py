@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Self
 
 from edibatch.core.documents import Chunk, ValueType
 from edibatch.core.problems import ConfigError, EdibatchError, InputError, Problem, suggestion
-from edibatch.expression.connection import complaint, connect
+from edibatch.expression.connection import complaint, connect, tune
 from edibatch.mapping.chunks import ChunkMaker
 from edibatch.mapping.model import Map
 from edibatch.mapping.partition import partition
@@ -140,6 +140,8 @@ class Renderer:
         maker = ChunkMaker(self._connection, program, fingerprints, partner_names or {})
         with self._working():
             selections = partition(self._connection, program, attachments)
+            # A chunk is too small to share among threads, which then only cost memory and the caller's processor.
+            self._connection.execute("SET threads = 1")
             worker = self._stack.enter_context(ThreadPoolExecutor(1, "edibatch-map"))
             ahead = [worker.submit(maker.make, selection) for selection in selections[:1]]
             for index in range(len(selections)):
@@ -166,6 +168,7 @@ class Renderer:
             name: survey(self._connection, indexed(self._connection, table) if name in parents else table)
             for name, table in tables.items()
         }
+        tune(self._connection)
         program = Program(self._map, self._needs, loaded, self._catalog, self._connection, self._now)
         self.property_types = program.property_types
         return program

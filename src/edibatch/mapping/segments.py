@@ -11,7 +11,7 @@ from edibatch.core.documents import SEGMENT
 from edibatch.core.problems import ConfigError, Problem
 from edibatch.expression import faults, parsing
 from edibatch.expression.compiler import compile_value
-from edibatch.expression.connection import literal
+from edibatch.expression.connection import concat, literal
 from edibatch.expression.conversions import element
 from edibatch.expression.values import NULL, Context, Site, Value
 from edibatch.mapping.levels import POSITIONS, Level
@@ -24,17 +24,6 @@ class Written(NamedTuple):
     """Arguments for `concat`."""
     condition: str | None
     """Under which the segment is there. None for always."""
-
-
-def concat(parts: Sequence[str | None]) -> str:
-    """Neighbouring literals become one, since each argument costs a pass over the rows."""
-    merged: list[str] = []
-    for part in filter(None, parts):
-        if merged and part[0] == merged[-1][0] == "'":
-            merged[-1] = merged[-1][:-1] + part[1:]
-        else:
-            merged.append(part)
-    return f"concat({', '.join(merged)})" if merged else "''"
 
 
 def write_segment(segment: Segment, level: Level, *, truncate: bool) -> Written:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from edibatch.core.problems import ConfigError, Problem, suggestion
@@ -29,6 +29,23 @@ class Loaded:
     """No cell holds a reserved character, so none is checked again."""
     width: int
     """The bytes of an average row."""
+    connection: DuckDBPyConnection
+    _answers: dict[str, bool] = field(default_factory=dict)
+
+    def answer(self, aggregate: str) -> bool:
+        """Asks once about all rows, so that no chunk has to prepare for what no row holds."""
+        if aggregate not in self._answers:
+            found = self.connection.execute(f"SELECT {aggregate} FROM {self.table.sql}").fetchall()[0][0]
+            self._answers[aggregate] = bool(found)
+        return self._answers[aggregate]
+
+    def tidy(self, column: Column) -> str:
+        return tidy(cell(column)) if self.answer(f"bool_or({_untidy(cell(column))})") else cell(column)
+
+    def comparable(self, column: Column, other: Column) -> str:
+        """SQL for a column that is matched with another."""
+        text, types = self.tidy(column), {column.type, other.type}
+        return as_number(text) if "decimal" in types or types == {"integer", "text"} else text
 
     def column(self, name: str) -> Column | None:
         name = fold(name)
@@ -52,7 +69,7 @@ def survey(connection: DuckDBPyConnection, table: Table) -> Loaded:
     query = f"SELECT bool_or({holds_reserved('cells')}), avg(strlen(cells)){counts} FROM ({rows})"
     reserved, width, *filled = connection.execute(query).fetchall()[0]
     full = frozenset(name for name, count in zip(names, filled, strict=True) if count == table.rows)
-    return Loaded(table, full, not reserved, int(width or 0))
+    return Loaded(table, full, not reserved, int(width or 0), connection)
 
 
 def indexed(connection: DuckDBPyConnection, table: Table) -> Table:
@@ -70,16 +87,14 @@ def cell(column: Column) -> str:
 
 def tidy(text: str) -> str:
     """A value as keys, matches and lookups compare it: a database's padding and the `.0` of a float do not count."""
-    untidy = f"contains({text}, '.') OR suffix({text}, ' ') OR prefix({text}, ' ')"
     tidied = rf"nullif(regexp_replace(trim({text}, ' '), '^(-?\d+)\.0+$', '\1'), '')"
-    return f"CASE WHEN {untidy} THEN {tidied} ELSE {text} END"
+    return f"CASE WHEN {_untidy(text)} THEN {tidied} ELSE {text} END"
+
+
+def _untidy(text: str) -> str:
+    return f"contains({text}, '.') OR suffix({text}, ' ') OR prefix({text}, ' ')"
 
 
 def as_number(text: str) -> str:
     """Tidy text as it is compared with a column of numbers: 007 is 7, and 1.50 is 1.5."""
     return rf"regexp_replace({text}, '^(-?)0*(\d+(\.\d*[1-9]|\.0)?)0*$', '\1\2')"
-
-
-def comparable(column: Column, other: Column) -> str:
-    text, types = tidy(cell(column)), {column.type, other.type}
-    return as_number(text) if "decimal" in types or types == {"integer", "text"} else text
