@@ -60,9 +60,10 @@ def convert_edimap(edimap: Edimap, name: str) -> Conversion:
         "key": key,
         "segments": segments,
     }
+    worth = "just the row number" if key == ROW else "a guess"
     guess = (
-        f"An edimap has no key, so `key: {key}` is {'just the row number' if key == ROW else 'a guess'}. Before the first "
-        f"run, set it to the columns that identify a row of {source.name}: that is how a document is sent only once."
+        f"An edimap has no key, so `key: {key}` is {worth}. Before the first run, set it to the columns that identify "
+        f"a row of {source.name}: that is how a document is sent only once."
     )
     notes = [guess, *notes, *writer.notes]
     return Conversion({name: whole_schema(slots, "custom")}, {name: settings}, notes, writer.sources)
