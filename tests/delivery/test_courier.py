@@ -2,6 +2,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 
 from sqlalchemy import event, update
 from support.endpoints import endpoint
@@ -54,15 +55,24 @@ def test_retries_back_off_up_to_a_limit_and_a_clock_set_back_adds_no_wait(outbox
     outbox.port("out", retry_after="10s", retry_max="30s")
     (outbox.root / "out").touch()
     outbox.seal()
+    deliver = partial(outbox.courier().deliver, ignore_backoff=False)
     for attempts, seconds in enumerate([10, 20, 30, 30], 1):
-        outbox.deliver(ignore_backoff=False)
+        deliver()
         (waiting,) = outbox.undelivered()
         assert (waiting.attempts, waiting.next_attempt) == (attempts, outbox.now + timedelta(seconds=seconds))
         outbox.wait(seconds=seconds - 1)
-        assert codes(outbox.deliver(ignore_backoff=False)) == ["folder-unwritable"]
+        assert codes(deliver()) == ["folder-unwritable"]
         outbox.wait(seconds=1)
     (outbox.root / "out").unlink()
     outbox.wait(days=-1)
+    assert deliver().delivered
+
+
+def test_a_corrected_port_is_tried_at_once(outbox):
+    (outbox.root / "out").touch()
+    outbox.seal()
+    outbox.deliver()
+    outbox.port("corrected")
     assert outbox.deliver(ignore_backoff=False).delivered
 
 

@@ -77,6 +77,15 @@ def test_the_same_bytes_go_again(outbox, taken):
     assert outbox.delivered_at(1) == first
 
 
+def test_the_same_bytes_go_again_through_a_port_since_renamed(outbox):
+    outbox.seal()
+    outbox.deliver()
+    for _ in range(2):
+        outbox.change(delivery.redeliver, 1, None)
+        assert locations(configure(outbox, renamed="out")) == ["out/1.edi"]
+    assert [(each.port, each.state) for each in outbox.history()] == [("renamed", "delivered")] * 3
+
+
 def test_after_a_restore_nothing_unfinished_goes_until_it_is_settled(half_delivered):
     half_delivered.seal()
     assert half_delivered.change(delivery.doubt_all, "the ledger was restored") == 2

@@ -161,6 +161,16 @@ def test_a_receipt_may_come_before_the_answer_to_the_post(outbox, agree, partner
     assert (outbox.states(), len(server.posts)) == (["delivered", "delivered"], 2)
 
 
+def test_an_earlier_failure_and_a_slightly_slow_clock_do_not_trouble_the_wait(outbox, agree, partner, server):
+    agree(**LATER)
+    server.answer = lambda post: 503
+    outbox.deliver()
+    server.answer = partner
+    assert codes(outbox.deliver()) == []
+    outbox.wait(seconds=-2)
+    assert (codes(outbox.deliver()), len(server.posts)) == ([], 2)
+
+
 def test_an_overdue_receipt_is_shown_and_the_message_replayed(outbox, agree, partner, server):
     agree(**LATER, receipt_within="10m")
     outbox.deliver()

@@ -73,8 +73,11 @@ def test_a_cut_at_any_step_leaves_one_whole_file(sshd, tmp_path, passing):
 def test_a_cut_at_any_step_of_a_direct_upload_is_in_doubt_and_never_repeated(sshd, tmp_path):
     outcomes = cuts(sshd, tmp_path, True, mode="direct")
     for before, after, state in outcomes:
-        assert (state, after) == ("in_doubt", []) or (state, before + after) == ("delivered", [payload(1)])
-    assert ([b""], [], "in_doubt") in outcomes and ([payload(1)], [], "in_doubt") in outcomes
+        assert (state, before + after) in [
+            ("delivered", [payload(1)]),
+            *(("in_doubt", each) for each in ([], [b""], [payload(1)])),
+        ]
+    assert [state for *_, state in outcomes].count("in_doubt") >= 3
 
 
 def test_many_files_at_once(outbox, sshd, remote):

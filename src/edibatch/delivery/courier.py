@@ -53,6 +53,7 @@ class Courier:
         self._workers: Workers[bool] = Workers()
         self._guard = threading.Lock()
         self._running: dict[Lane, Future[bool]] = {}
+        self._tried: set[Lane] = set()
         self._troubled: dict[Lane, tuple[float, Sequence[Problem]]] = {}
         """Faults that the ledger could not be told of, and until when the lane rests after them."""
         self._delivered: deque[Delivered] = deque()
@@ -95,8 +96,11 @@ class Courier:
                 if lane in self._running or self._closing.is_set() or (only is not None and lane not in only):
                     continue
                 resting = lane in self._troubled and time.monotonic() < self._troubled[lane][0]
-                if ignore_backoff or (is_due(head, now) and not resting):
-                    self._running[lane] = self._submit(lane, head, patient, ignore_backoff)
+                # A new courier follows a restart or a change of configuration, and either may be the cure.
+                at_once = ignore_backoff or lane not in self._tried
+                if at_once or (is_due(head, now) and not resting):
+                    self._tried.add(lane)
+                    self._running[lane] = self._submit(lane, head, patient, at_once)
         return heads
 
     def _submit(self, lane: Lane, head: Row[Any], patient: bool, ignore_backoff: bool) -> Future[bool]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -53,6 +53,7 @@ _QUEUE = (
 _CONTENTS = select(contents).where(contents.c.id.in_(bindparam("ids", expanding=True)))
 _TURNS = select(deliveries.c.id, deliveries.c.turn).where(deliveries.c.id.in_(bindparam("ids", expanding=True)))
 _IDS_AT_ONCE = 10_000
+_LARGE_AT_ONCE = 2
 
 
 class Journal:
@@ -61,6 +62,7 @@ class Journal:
         self._clock = clock
         self._reading = threading.Lock()
         self._writing = threading.Lock()
+        self._large = threading.Semaphore(_LARGE_AT_ONCE)
         self._waiting: list[tuple[Sequence[Change], Future[bool]]] = []
 
     @cached_property
@@ -73,21 +75,28 @@ class Journal:
         with self._ledger.read() as connection:
             return connection.execute(HEADS).all()
 
-    def next_round(self, lane: Lane, most: int) -> tuple[list[Row[Any]], dict[int, bytes], bool]:
-        """The deliveries that can go together, their compressed bytes by interchange, and whether more wait."""
+    def next_round(self, lane: Lane, most: int) -> tuple[list[Row[Any]], bool]:
+        """The deliveries that can go together, and whether more wait."""
         with self._read() as connection:
             queue = connection.execute(_QUEUE, {**lane._asdict(), "most": most + 1}).all()
-            rows, size = list(queue[:1]), 0
-            for row in queue[1:most]:
-                size += rows[-1].bytes
-                together = row.attempt == rows[0].attempt and "in_doubt" not in (row.state, rows[0].state)
-                # One that has been failing goes alone, so that each retry does not write hundreds of files in vain.
-                if not together or size >= ROUND_BYTES or (rows[0].failures and not row.attempt):
-                    break
-                rows.append(row)
-            wanted = {"ids": [row.interchange_id for row in rows]}
-            stored = {row.id: row.content for row in connection.execute(_CONTENTS, wanted)}
-        return rows, stored, len(queue) > len(rows)
+        rows, size = list(queue[:1]), 0
+        for row in queue[1:most]:
+            size += rows[-1].bytes
+            together = row.attempt == rows[0].attempt and "in_doubt" not in (row.state, rows[0].state)
+            # One that has been failing goes alone, so that each retry does not write hundreds of files in vain.
+            if not together or size >= ROUND_BYTES or (rows[0].failures and not row.attempt):
+                break
+            rows.append(row)
+        return rows, len(queue) > len(rows)
+
+    @contextmanager
+    def contents(self, rows: Sequence[Row[Any]]) -> Iterator[dict[int, bytes]]:
+        """Their compressed bytes, by interchange. Large ones are in memory only a few at a time, across all lanes."""
+        with self._large if any(row.bytes > 2 * ROUND_BYTES for row in rows) else nullcontext():
+            with self._read() as connection:
+                found = connection.execute(_CONTENTS, {"ids": [row.interchange_id for row in rows]})
+                stored = {row.id: row.content for row in found}
+            yield stored
 
     def request(self, delivery_id: int) -> Request | None:
         """The latest that is still whole."""

@@ -60,15 +60,15 @@ class LaneWorker:
             port = _BrokenPort(failure.problem)
         with closing(port):
             while not stopping():
-                rows, stored, more = self.journal.next_round(self.lane, port.round_size)
+                rows, more = self.journal.next_round(self.lane, port.round_size)
                 if not rows:
                     return True
                 if rows[0].state == "in_doubt" or not (ignore_backoff or is_due(rows[0], self.clock())):
                     return False
-                parcels = [self._parcel(row, stored.get(row.interchange_id)) for row in rows]
                 send = self._send if rows[0].state == "pending" else self._resume
-                if not send(port, rows, parcels):
-                    return False
+                with self.journal.contents(rows) as stored:
+                    if not send(port, rows, [self._parcel(row, stored.get(row.interchange_id)) for row in rows]):
+                        return False
                 if not more:
                     return True
         return False
@@ -153,6 +153,8 @@ class LaneWorker:
         values = arrived(now)
         if result.awaits_receipt and self.settings.as2:
             values = {"state": "awaiting_receipt", "next_attempt_at": now + self.settings.as2.receipt_within}
+            if row.problem and not row.problem["code"].startswith("receipt-"):  # Only a good receipt cures those.
+                values["problem"] = None
         values |= {"location": result.location, "attempted_at": now}
         return Change(row.id, turn, values, receipt=result.receipt)
 

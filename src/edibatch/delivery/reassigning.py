@@ -65,6 +65,9 @@ def _changes(rows: Sequence[Row[Any]], names: Mapping[str, str], ports: Mapping[
             values = {"state": "dropped", "problem": None, "next_attempt_at": None, "attempt": None}
         if values:
             yield Change(row.id, row.turn, values)
+    for row in rows:
+        if row.state in FINISHED and successors.get(row.port, row.port) != row.port:
+            yield Change(row.id, row.turn, {"port": successors[row.port]})
 
 
 def _moved(row: Row[Any], port: str, name: str) -> dict[str, Any]:
@@ -72,6 +75,4 @@ def _moved(row: Row[Any], port: str, name: str) -> dict[str, Any]:
     unseen = row.state == "pending" or (row.state == "unconfirmed" and row.problem["code"] == NAME_TAKEN)
     if unseen and name != row.name:
         values["name"] = name
-    if row.state in ("pending", "unconfirmed") and row.next_attempt_at:
-        values["next_attempt_at"] = None  # The change may be the cure.
     return values

@@ -34,7 +34,10 @@ def settle(connection: Connection, delivery_id: int, arrived: bool, now: datetim
 
 
 def redeliver(connection: Connection, interchange_id: int, port: str | None, now: datetime) -> list[int]:
-    """Queues the same bytes under the same name, for one port or all that had them. Returns the new deliveries."""
+    """Queues the same bytes under the same name, for one port or all that had them. Returns the new deliveries.
+
+    They name the ports as they were called then, so `reassign` should follow.
+    """
     query = select(deliveries).where(deliveries.c.interchange_id == interchange_id, deliveries.c.state != "dropped")
     latest = {row.port: row for row in connection.execute(query.order_by(deliveries.c.id))}
     if not latest:

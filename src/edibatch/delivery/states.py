@@ -1,9 +1,9 @@
 """The states of a delivery, and the one way in which it moves between them.
 
-pending           the partner has not seen it           -> staged, dropped
-staged            a worker is publishing it, or died    -> any but dropped
+pending           the partner has not seen it           -> staged
+staged            a worker is publishing it, or died    -> delivered, or any of the three below, or back to pending
 unconfirmed       an attempt ended without an answer    -> staged
-awaiting_receipt  sent; the receipt will be posted      -> delivered, unconfirmed
+awaiting_receipt  sent; the receipt will be posted      -> delivered, unconfirmed, pending
 in_doubt          only a person can find out            -> delivered, pending
 delivered
 dropped           its port is gone, and another port has the interchange
@@ -25,6 +25,9 @@ from edibatch.ports import PortSettings
 from edibatch.ports.protocol import Receipt, Request
 
 FINISHED = ("delivered", "dropped")
+
+_CLOCK_SKEW = timedelta(minutes=5)
+"""How far apart the clocks of two workers may be."""
 
 # As text, since a planner uses a partial index only for a condition that it can see.
 QUEUED = text(tables.QUEUED)
@@ -105,7 +108,7 @@ def backoff(failures: int, first: timedelta, longest: timedelta) -> timedelta:
 
 def is_due(row: Row[Any], now: datetime) -> bool:
     """A clock that was set back does not lengthen the wait."""
-    return row.next_attempt_at is None or not row.attempted_at <= now < row.next_attempt_at
+    return row.next_attempt_at is None or not row.attempted_at - _CLOCK_SKEW <= now < row.next_attempt_at
 
 
 def stored_problem(row: Row[Any]) -> Problem | None:

@@ -37,6 +37,8 @@ class S3Port(Port):
         seconds = settings.timeout.total_seconds()
         # boto3's own retry after a lost answer would put the object again, which the partner may have taken by then.
         config = Config(connect_timeout=seconds, read_timeout=seconds, retries={"total_max_attempts": 1})
+        if settings.s3.endpoint:  # Many other services do not understand the checksum that boto3 appends to a body.
+            config = config.merge(Config(request_checksum_calculation="when_required"))
         try:
             session = boto3.Session(read_secret(settings.s3.access_key), read_secret(settings.s3.secret_key))
             self._client = session.client(
