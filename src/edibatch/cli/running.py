@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import signal
-import threading
 from pathlib import Path
 
 import click
@@ -20,15 +18,6 @@ from edibatch.cli.app import command
 def run(workspace: Workspace, maps: tuple[str, ...], flush: bool, baseline: bool) -> object:
     """Make one pass: read, route, release what is due, deliver."""
     return workspace.run(maps, flush=flush, baseline=baseline)
-
-
-@command("serve")
-def serve(workspace: Workspace) -> None:
-    """Make passes without end."""
-    stop = threading.Event()
-    for each in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(each, lambda *_: stop.set())
-    workspace.serve(stop)
 
 
 def _properties(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:

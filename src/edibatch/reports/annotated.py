@@ -56,6 +56,11 @@ class Annotated:
     segments: int = 0
     schema: str | None = None
 
+    @property
+    def earlier(self) -> int:
+        """The `start` of the lines before these."""
+        return max(0, self.start - SEGMENTS_AT_ONCE)
+
 
 def annotate(connection: Connection, configuration: Configuration, document: Document, start: int | None) -> Annotated:
     """Without a `start`, the first fault is among the lines."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import date, datetime
 from typing import Any
@@ -16,7 +16,9 @@ from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import History, Interchange, history, listing
 from edibatch.reports.search import Page
 from edibatch.reports.trace import Trace, trace
+from edibatch.schema import Library
 from edibatch.workspace.session import Session
+from edibatch.workspace.validating import Validation, validate_bytes
 
 PAGE = 50
 _EXPORTED_AT_ONCE = 5000
@@ -73,6 +75,10 @@ class Reports:
             return bool(
                 find_interchange(connection, interchange.control_number, interchange.partner).id == interchange.id
             )
+
+    def validation(self, files: Iterable[tuple[str, bytes]]) -> Validation:
+        """As `validate`, for content by name. Nothing is stored."""
+        return validate_bytes(files, Library(self.configuration.root / "schemas"))
 
     def audit(self, action: str | None = None, before: int | None = None, size: int = PAGE) -> Page[Deed]:
         with self._read() as connection:

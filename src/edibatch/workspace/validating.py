@@ -9,7 +9,7 @@ from pathlib import Path
 from edibatch.core.columns import group_indexes, pick
 from edibatch.core.documents import Chunk
 from edibatch.core.problems import InputError, Problem
-from edibatch.core.progress import Progress
+from edibatch.core.progress import Progress, silent
 from edibatch.intake.reading import opened, read_file
 from edibatch.schema import Library
 
@@ -54,10 +54,17 @@ def validate(paths: Iterable[Path], root: Path, schema: str | None, progress: Pr
     return Validation(tuple(_validate_file(path, library, [schema] if schema else [], progress) for path in paths))
 
 
-def _validate_file(path: Path, library: Library, preferred: list[str], progress: Progress) -> FileReport:
-    report = FileReport(str(path))
+def validate_bytes(files: Iterable[tuple[str, bytes]], library: Library) -> Validation:
+    """For files that came in a request, each with its name."""
+    return Validation(tuple(_validate_file(content, library, [], silent, name) for name, content in files))
+
+
+def _validate_file(
+    content: Path | bytes, library: Library, preferred: list[str], progress: Progress, name: str = ""
+) -> FileReport:
+    report = FileReport(name or str(content))
     try:
-        with opened(path) as file:
+        with opened(content) as file:
             for chunk in read_file(file, report.file, library):
                 if isinstance(chunk, Chunk):
                     _validate_chunk(chunk, library, preferred, report)
