@@ -137,3 +137,8 @@ def test_a_preserved_interchange_gives_its_documents_and_its_envelope():
 def test_other_xml_is_refused_whole(text):
     with pytest.raises(InputError, match="unknown-xml"):
         read(text)
+
+
+def test_a_number_that_may_have_implied_decimals_is_not_guessed():
+    [problem] = document(f"{BIG}<G84><G8401>x</G8401><G8402>100</G8402></G84>").problems[0]
+    assert (problem.code, problem.element) == ("xml-needs-schema", "G8402")

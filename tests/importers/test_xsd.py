@@ -67,7 +67,7 @@ def test_xml_takes_places_and_decimals_from_the_imported_schema(invoices):
     text = b"""<X12_00401_810><ZA_2><ZA01>1.5</ZA01><C999_2><C99902>2</C99902></C999_2><ZA04>1.50</ZA04></ZA_2>
         </X12_00401_810>"""
     before, after = (read_xml(io.BytesIO(text), "in.xml", Library(folder)) for folder in (None, invoices / "schemas"))
-    assert [problem.code for problem in before.problems[0]] == ["xml-needs-schema"]
+    assert [problem.code for problem in before.problems[0]] == ["xml-needs-schema"] * 3
     assert (after.bodies, after.problems, after.keys) == (["ZA*15000*:20**1.50~".translate(NEUTRAL)], {}, before.keys)
 
 

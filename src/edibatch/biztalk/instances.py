@@ -27,7 +27,7 @@ def documents(root: Node, name: str, schemas: Library) -> Chunk:
     keys, kinds, bodies, problems = [], [], [], {}
     for index, (node, named, envelope) in enumerate(found):
         kind = _kind(named, header_elements(node), envelope)
-        reader = SegmentReader(layouts(kind._replace(header="")), name)
+        reader = SegmentReader(layouts(kind._replace(header="")), name, implies_decimals=kind.standard == "x12")
         reader.read(node)
         faults = [*_faults(node, named, reader, name), *reader.problems]
         keys.append(f"{kind.type}-{_digest(node, envelope, index)}")

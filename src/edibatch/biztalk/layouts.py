@@ -22,7 +22,7 @@ class SegmentLayout:
 
 
 # The segments in common use, so that their documents need no import. Each lists its elements as far as the last that
-# matters here: a composite's id, an implied-decimal type, or a dot for any other.
+# matters here, if any does: a composite's id, an implied-decimal type, or a dot for any other.
 _COMMON = {
     "x12": """
         AK4 C030 | B3 . . . . . . N2 | CLM . . . . C023 . . . . . C024 | CTP . . . . C001 | DMG . . . . C056
@@ -33,6 +33,11 @@ _COMMON = {
         PWK . . . . . . . C002 | QTY . . C001 | REF . . . C040 | SAC . . . . N2 | SLN . . . . C001
         STC C043 . . . . . . . . C043 C043 | SV1 C003 . . . . . C004 | SV2 . C003 | SV3 C003 . . C006 . . . . . . C004
         SV5 C003 | SVC C003 . . . . C003 | SVD . . C003 | TDS N2 N2 N2 N2 | TOO . . C005 | UM . . . C023 C024
+        CSH . . N2 | ACK | AK1 | AK2 | AK3 | AK5 | AK9 | AMT | AT7 | AT8 | B10 | B2 | B2A | BAK | BCH | BEG | BGN | BHT
+        BIA | BIG | BMG | BPR | BSN | CAD | CAS | CL1 | CLP | CN1 | CTT | CUR | DTM | DTP | FOB | G61 | G62 | G69 | HD
+        HL | IK3 | IK5 | ISS | IT1 | IT3 | L11 | L5 | LDT | LE | LIN | LM | LQ | LS | LX | MAN | MIT | MSG | MTX | N1
+        N2 | N3 | N4 | NM1 | NTE | PAT | PER | PID | PKG | PO1 | PO3 | PO4 | POC | PRF | SBR | SCH | SDQ | SN1 | ST
+        TD1 | TD3 | TD4 | TD5 | TRN | TXI
     """,
     "edifact": """
         ALC . C552 . . C214 | APR . C138 C960 | BGM C002 C106 | CAV C889 | CCI . C502 C240 | CNT C270 | COM C076

@@ -14,13 +14,15 @@ from edibatch.core.problems import Problem
 
 _NUMBER = re.compile(r"\s*(?:\+|(-))?(?=\.?\d)(\d*)(?:\.(\d*))?\s*", re.ASCII)
 _UNKNOWN = SegmentLayout()
+_IMPORT_THE_XSD = "Import the document's XSD with `edibatch import`, and submit the file again."
 
 
 class SegmentReader:
     """XML cannot hold the neutral form's separators, so values need no check for them."""
 
-    def __init__(self, layouts: Mapping[str, SegmentLayout], file: str) -> None:
+    def __init__(self, layouts: Mapping[str, SegmentLayout], file: str, *, implies_decimals: bool = False) -> None:
         self._layouts = layouts
+        self._implies_decimals = implies_decimals
         self._file = file
         self._tag: str | None = None
         self.header: list[str] = []
@@ -70,6 +72,9 @@ class SegmentReader:
         return COMPONENT.join(values.get(at, "") for at in range(1, max(values, default=0) + 1)).rstrip(COMPONENT)
 
     def _value(self, node: Node, decimals: int | None, position: int) -> str:
+        if self._implies_decimals and self._tag not in self._layouts and _NUMBER.fullmatch(node.text):
+            message = f"the XML does not say whether {node.name} is written with implied decimals"
+            self._fault("xml-needs-schema", node, message, _IMPORT_THE_XSD, position)
         if decimals is None or not node.text:
             return node.text
         if (written := _implied(node.text, decimals)) is None:
@@ -80,8 +85,7 @@ class SegmentReader:
     def _unplaced(self, node: Node) -> None:
         if names.composite_id(node.name):
             message = f"the XML does not say which element of {self._tag} {node.name} is"
-            remedy = "Import the document's XSD with `edibatch import`, and submit the file again."
-            self._fault("xml-needs-schema", node, message, remedy)
+            self._fault("xml-needs-schema", node, message, _IMPORT_THE_XSD)
         else:
             remedy = f"Name each element by its position, as in {self._tag}01."
             self._fault("xml-misplaced", node, f"{node.name} is not an element of {self._tag}", remedy)
