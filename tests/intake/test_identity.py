@@ -249,3 +249,11 @@ def test_submitting_again_adds_a_partner_or_corrects_a_property(shop):
     shop.submit(x12("A"), partner="bolt")
     assert shop.flush().exit_status == 0
     assert shop.sent() == [["A"], ["A"]]
+
+
+def test_a_row_number_is_no_identity(local_shop):
+    local_shop.map["key"] = "_row"
+    local_shop.add(1)
+    assert local_shop.workspace.render("order").documents == 1
+    with pytest.raises(ConfigError, match="unstable-key"):
+        local_shop.run()

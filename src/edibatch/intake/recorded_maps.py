@@ -12,6 +12,7 @@ from edibatch.core.problems import ConfigError, Problem
 from edibatch.ledger.sql import AnyRow, add
 from edibatch.ledger.tables import maps, revisions
 from edibatch.mapping import Map
+from edibatch.sources import ROW
 
 BASELINING = "baselining"
 """A map's stamp from the start of a baseline to its end, so that one cut short is not taken for whole."""
@@ -55,6 +56,9 @@ def _may_have_become(old: AnyRow, new: Map) -> bool:
 
 def _doubt(each: Map, row: AnyRow | None, lost: Sequence[AnyRow]) -> Problem | None:
     baseline = _BASELINE.format(each.name)
+    if ROW in _folded(each.key):
+        message = f"the key of map {each.name} is the row number, so documents would go again when rows move"
+        return Problem("unstable-key", message, "Set `key` to the columns that tell documents apart.", each.place)
     if lost:
         message = f"map {each.name} is new and map {lost[0].name} is gone, so the same documents could go again"
         remedy = f"If it is the same map, add `renamed_from: {lost[0].name}`. Otherwise {baseline}"
