@@ -4,6 +4,7 @@ Each figure is the median wall time of a new process, and each ratio is to the y
 """
 
 import argparse
+import compileall
 import os
 import shutil
 import statistics
@@ -260,6 +261,7 @@ if __name__ == "__main__":
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--repeat", type=int, default=3)
     options = parser.parse_args()
+    compileall.compile_dir(HERE.parent / "src", quiet=1)  # As pip does when it installs.
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         print("| what | time | peak memory | ratio |\n|---|---|---|---|")

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from typing import Any, TypeAlias
 
 from sqlalchemy import (
@@ -74,6 +75,22 @@ def among(connection: Connection, column: ColumnElement[Any], values: Collection
         members = select(cast(each, BigInteger) if isinstance(column.type, Integer) else each)
         return column == any_(func.array(members.scalar_subquery()))
     return column.in_(select(func.json_each(listed).table_valued("value").c.value))
+
+
+def number_columns(
+    connection: Connection, query: Select[*tuple[Any, ...]], parameters: Mapping[str, Any]
+) -> list[list[int]]:
+    """A query's result as columns, in the order of the first. They come as one row, since each row costs a call."""
+    texts = connection.execute(_as_one_row(query), parameters).one()
+    columns = [json.loads(f"[{text or ''}]") for text in texts]
+    if columns[0] != sorted(columns[0]):  # Neither database promises to aggregate in the order given, though both do.
+        return list(map(list, zip(*sorted(zip(*columns, strict=True)), strict=True)))
+    return columns
+
+
+@cache
+def _as_one_row(query: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
+    return select(*(func.aggregate_strings(cast(each, types.Text), ",") for each in query.subquery().c))
 
 
 def pages(connection: Connection, query: Select[*tuple[Any, ...]], table: Table) -> Iterator[Sequence[AnyRow]]:

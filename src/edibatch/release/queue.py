@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 
 from sqlalchemy import Connection, bindparam, select
 
+from edibatch.core.columns import pick
 from edibatch.core.documents import Kind
 from edibatch.ledger.packs import Pack, read_packs
-from edibatch.ledger.sql import AnyRow
+from edibatch.ledger.sql import AnyRow, number_columns
 from edibatch.ledger.tables import copies, in_state, queues
 from edibatch.release.rules import Fill, Limits, Line, Numbers, fill
 from edibatch.syntax import Writer
@@ -88,18 +90,15 @@ class Queue:
 
     def peek(self, count: int) -> Taken:
         needed = set(self._pack_ids[:count])
-        kept = {id_: pack for id_, pack in self._packs.items() if id_ in needed}
-        packs = self._packs = kept | (
-            read_packs(self._connection, needed - kept.keys()) if needed - kept.keys() else {}
-        )
-        places = list(zip(self._pack_ids[:count], self._slots, strict=False))
-        return Taken(
-            self._ids[:count],
-            self._kind_ids[:count],
-            self._groups[:count],
-            [packs[pack].kinds[slot] for pack, slot in places],
-            [packs[pack].bodies[slot] for pack, slot in places],
-        )
+        packs = self._packs = {id_: pack for id_, pack in self._packs.items() if id_ in needed}
+        if unread := needed - packs.keys():
+            packs.update(read_packs(self._connection, unread))
+        kinds, bodies = list[Kind](), list[str]()
+        for pack_id, run in groupby(self._pack_ids[:count]):
+            slots = self._slots[len(bodies) : len(bodies) + len(list(run))]
+            kinds += pick(packs[pack_id].kinds, slots)
+            bodies += pick(packs[pack_id].bodies, slots)
+        return Taken(self._ids[:count], self._kind_ids[:count], self._groups[:count], kinds, bodies)
 
     def drop(self, count: int) -> None:
         for column in self._columns:
@@ -112,12 +111,10 @@ class Queue:
     def _read_more(self) -> None:
         most = max(_PAGE, len(self._ids))
         asked = {"queue": self.id, "after": self._read_to, "through": self._through, "most": most}
-        with self._connection.execute(_ENTRIES, asked) as result:
-            rows = result.cursor.fetchall()  # Plain numbers, which need no Row around them.
-        self._at_end = len(rows) < most
-        if not rows:
+        new = number_columns(self._connection, _ENTRIES, asked)
+        self._at_end = len(new[0]) < most
+        if not new[0]:
             return
-        new = list(zip(*rows, strict=True))
         for column, values in zip(self._columns, new, strict=True):
             column += values
         self._read_to = self._ids[-1]
