@@ -8,7 +8,7 @@ from typing import Any
 
 from edibatch.core.problems import Problem
 from edibatch.expression import arithmetic, faults, native
-from edibatch.expression.conversions import OVERFLOW, number, sort_keys, text, typed
+from edibatch.expression.conversions import number, sort_keys, text, typed
 from edibatch.expression.parsing import function_name, walk
 from edibatch.expression.values import NUMBER, TEXT, Context, Rows, Value, derived, mistake
 
@@ -66,10 +66,7 @@ class Aggregate:
 
     def _sum(self, value: Value) -> Value:
         total = self._result(f"sum({self._distinct}{value.sql})", NUMBER, value)
-        # DuckDB lets a sum run a little past the width of its type.
-        fits = self.outer.bind(f"abs(coalesce({total.sql}, 0)) <= {'9' * 20}.{'9' * 18}")
-        sql = self.outer.bind(f"CASE WHEN {fits} THEN coalesce({total.sql}, 0) END")
-        return derived(sql, NUMBER, total, marks=self.outer.mark(f"NOT {fits}", OVERFLOW, total))
+        return replace(total, sql=self.outer.bind(f"coalesce({total.sql}, 0)"), nullable=False)
 
     def _hash_total(self, value: Value) -> Value:
         """X12's: signs and points are dropped, and the rightmost ten digits of the sum are kept."""

@@ -196,9 +196,13 @@ def _choose(tests: Sequence[Value], results: Sequence[Value], context: Context) 
     else:
         type = next(iter(meanings), NULL)
     marks = case([result.marks for result in results]) if any(result.marks for result in results) else None
-    for index, test in enumerate(tests):
-        unreached = " OR ".join(["false", *conditions[:index]]) if test.marks else ""
-        marks = faults.together(marks, faults.only_if(f"({unreached}) IS NOT TRUE", test.marks))
+    if any(test.marks for test in tests):
+        # The first fault among the tests that are reached.
+        steps = (
+            f"WHEN {test.marks or 'NULL'} IS NOT NULL THEN {test.marks or 'NULL'} WHEN {condition} THEN NULL"
+            for test, condition in zip(tests, conditions, strict=True)
+        )
+        marks = faults.together(context.bind(f"CASE {' '.join(steps)} END"), marks)
     written = case([text(result, context).sql for result in results]) if any(r.written for r in results) else None
     return replace(
         derived(case([result.sql for result in results]), type, *results),

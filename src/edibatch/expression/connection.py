@@ -7,7 +7,8 @@ import shutil
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -47,6 +48,18 @@ def connect() -> DuckDBPyConnection:
     connection.execute("SET enable_progress_bar = false")
     weakref.finalize(connection, shutil.rmtree, folder, ignore_errors=True)
     return connection
+
+
+@contextmanager
+def connected() -> Iterator[DuckDBPyConnection]:
+    """As `connect`, but what was spilled is removed on leaving, and not when the connection is collected."""
+    connection = connect()
+    folder = connection.execute("SELECT current_setting('temp_directory')").fetchall()[0][0]
+    try:
+        yield connection
+    finally:
+        connection.close()
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def ask(sql: str) -> list[tuple[Any, ...]]:

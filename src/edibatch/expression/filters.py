@@ -27,6 +27,9 @@ _MEANS: dict[ValueType | None, str | None] = {
 _TABLE = "\0table"
 _FILTERS_AT_ONCE = 50
 """The time to plan a query grows faster than its width."""
+_REMEMBERED_CHARACTERS = 2000
+_remembered = lru_cache(maxsize=256)(ask)
+"""A server asks the same filters about the same few documents on pass after pass."""
 
 
 class Filter:
@@ -113,7 +116,8 @@ def _evaluate(
     columns = [properties[name].values if name in properties else [None] * count for name in names]
     rows = literal(json.dumps(list(zip(*columns, strict=True)) if columns else [[]] * count))
     table = f"unnest(from_json({rows}, '[[\"VARCHAR\"]]')) WITH ORDINALITY documents(cells, ordinal)"
-    answers = zip(*ask(compiled.query.replace(_TABLE, table)), strict=True)
+    query = compiled.query.replace(_TABLE, table)
+    answers = zip(*(_remembered if len(rows) <= _REMEMBERED_CHARACTERS else ask)(query), strict=True)
     results: list[list[bool | Problem]] = []
     for index, answer in enumerate(answers):
         if index in compiled.refused:

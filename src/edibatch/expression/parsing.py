@@ -26,7 +26,13 @@ _REFUSED = {
 
 def parse(text: str) -> Node:
     """One expression. The tree is shared, and must not be changed."""
-    select = _select("SELECT ", text)
+    try:
+        select = _select("SELECT ", text)
+    except ConfigError:
+        # Alone, an SQL word such as `desc` or `order` can only be a column.
+        if text.isidentifier():
+            return reference(text)
+        raise
     if select["modifiers"] or len(select["select_list"]) != 1 or select["select_list"][0]["alias"]:
         raise _bad_sql(text, "it must be one expression")
     node: Node = select["select_list"][0]

@@ -7,13 +7,22 @@ from typing import Any
 
 from edibatch.expression.plan import Column, Frame, columns_in
 
+_CARRIED = "/* carried */"
+
 
 def select(frame: Frame, outputs: Sequence[str], tables: Callable[[Any], str], ending: str = "") -> str:
     """`outputs` and `ending` (WHERE, ORDER BY) are SQL in `frame`. `tables` gives the table for a frame's source."""
     wanted = columns_in(" ".join([*outputs, ending]))
     query = _Query(frame.plan.columns, tables)
     last = query.provide(frame, wanted)
-    return f"WITH {', '.join(query.steps)}\nSELECT {', '.join(outputs)} FROM {last} {ending}"
+    lines = [f"SELECT {', '.join(outputs)} FROM {last} {ending}"]
+    later = set(wanted)
+    for name, carried, sql in reversed(query.steps):
+        # A step carries on only what later ones use, or the time to plan would grow with the square of a map's size.
+        sql = sql.replace(_CARRIED, "".join(f"a.{each}, " for each in sorted(carried & later)), 1)
+        later.update(columns_in(sql))
+        lines.append(f"{name} AS ({sql}){',' if len(lines) > 1 else ''}")
+    return "WITH " + "\n".join(reversed(lines))
 
 
 class _Query:
@@ -23,7 +32,8 @@ class _Query:
     """
 
     def __init__(self, columns: Mapping[str, Column], tables: Callable[[Any], str]) -> None:
-        self.steps: list[str] = []
+        self.steps: list[tuple[str, set[str], str]] = []
+        """Each one's name, the columns that it could carry on, and its SQL."""
         self._columns = columns
         self._tables = tables
         self._last: dict[Frame, str] = {}
@@ -44,7 +54,7 @@ class _Query:
                 origin = self._origin(frame, joined[0])
                 self._join(frame, [name for name in joined if self._origin(frame, name) == origin])
             else:
-                self._step(frame, f"SELECT *, {self._listed(ready)} FROM {self._last[frame]}", ready)
+                self._step(frame, f"SELECT {_CARRIED}{self._listed(ready)} FROM {self._last[frame]} a", ready)
         return self._last[frame]
 
     def _missing(self, frame: Frame, wanted: Iterable[str], has: set[str]) -> list[str]:
@@ -101,7 +111,7 @@ class _Query:
         theirs, condition = self._other_side(frame, names, self._columns[names[0]])
         if names := [name for name in names if name not in self._has[frame]]:
             listed = ", ".join(f"b.{name}" for name in names)
-            sql = f"SELECT a.*, {listed} FROM {self._last[frame]} a LEFT JOIN {theirs} b ON {condition}"
+            sql = f"SELECT {_CARRIED}{listed} FROM {self._last[frame]} a LEFT JOIN {theirs} b ON {condition}"
             self._step(frame, sql, names)
 
     def _other_side(self, frame: Frame, names: list[str], first: Column) -> tuple[str, str]:
@@ -118,5 +128,6 @@ class _Query:
 
     def _step(self, frame: Frame, sql: str, names: Iterable[str]) -> None:
         self._last[frame] = f"step{len(self.steps)}"
-        self._has.setdefault(frame, set()).update(names)
-        self.steps.append(f"\n{self._last[frame]} AS ({sql})")
+        has = self._has.get(frame, set())
+        self._has[frame] = has.union(names)
+        self.steps.append((self._last[frame], has, sql))

@@ -123,9 +123,7 @@ class BodyWriter:
         self._positions(level, parent)
 
         def joined(parts: Sequence[str | None]) -> str:
-            return parent.frame.rollup(
-                level.frame, f"string_agg({level.frame.bind(concat(parts))}, '' ORDER BY {order})"
-            )
+            return parent.frame.rollup(level.frame, _in_order(level.frame.bind(concat(parts)), order))
 
         text = joined([level.marks, kept_marks, *each.text])
         piece = Piece([*filter(None, [parent.match_marks.get(loop)]), text], [joined(each.trace)])
@@ -163,6 +161,13 @@ class BodyWriter:
             running = f"count(CASE WHEN {condition} THEN 1 END) OVER ({window} ROWS UNBOUNDED PRECEDING)"
             plan.define(column, f"row_number() OVER ({window})" if condition == ALWAYS else running)
             self._declared.append((level, column))
+
+
+def _in_order(text: str, order: str) -> str:
+    if "," in order:
+        return f"string_agg({text}, '' ORDER BY {order})"
+    # For one integer this is faster than an ordered aggregate.
+    return f"list_aggregate(list_select(list({text}), list_grade_up(list({order}))), 'string_agg', '')"
 
 
 def _fault(level: Level, loop: Loop, condition: str, fault: Problem) -> str:

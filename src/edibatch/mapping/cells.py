@@ -57,7 +57,9 @@ def read_cell(table: Loaded, column: Column, rows: Frame, context: Context, sql:
         row=row_of(table, rows, rows),
         name=column.name,
     )
-    return replace(value, marks=column.misfits and misfit(column, rows.stored(column.misfits.sql), value, context))
+    if not column.misfits:
+        return value
+    return replace(value, marks=misfit(column, rows.stored(column.misfits.sql), value, context))
 
 
 def agreed(value: Value, rows: Frame, context: Context, *, is_key: bool) -> Value:

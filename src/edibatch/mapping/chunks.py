@@ -41,7 +41,7 @@ class ChunkMaker:
         program = self.program
         assert program.root.row
         safe = [program.key, program.root.row.number, *self.fingerprints.values()]
-        if not (rows := self._documents(selection, None, program.body, safe, list(program.properties.values()))):
+        if not (rows := self._documents(selection, None, program.body.text, safe, list(program.properties.values()))):
             return None
         _, faulty, texts, keys, numbers, *others = zip(*rows, strict=True)
         bodies, problems = self._finish(program.body, texts, faulty, numbers)
@@ -73,7 +73,7 @@ class ChunkMaker:
         numbers = list(compress(base.rows, chosen))
         made = {
             key: rest
-            for _, *rest, key in self._documents(selection, keys, body, [self.program.key], [], filtered=False)
+            for _, *rest, key in self._documents(selection, keys, body.text, [self.program.key], [], filtered=False)
         }
         faulty, texts = zip(*map(made.__getitem__, keys), strict=True)
         bodies, problems = self._finish(body, texts, faulty, numbers)
@@ -110,35 +110,34 @@ class ChunkMaker:
         self,
         selection: Selection,
         keys: Sequence[str] | None,
-        body: Body,
+        text: str,
         safe: list[str],
         computed: list[str],
         *,
         filtered: bool = True,
     ) -> Rows:
-        """In source order: the first row's ordinal, whether there are faults, the text, then `safe` and `computed`.
+        """In source order: the first row's ordinal, whether it has faults, the text, `safe` and `computed`.
 
-        Expressions report their own faults. What still fails a query, such as a sum past 128 bits, is found by halving.
+        Expressions report their own faults. What still fails a query, as a sum that overflows, is found by halving.
         """
         import duckdb
 
         root = self.program.root
-        faulty = f"contains({body.text}, {literal(faults.FENCE)}) OR strlen({body.text}) > {limits.DOCUMENT_CHARACTERS}"
+        faulty = f"contains({text}, {literal(faults.FENCE)}) OR strlen({text}) > {limits.DOCUMENT_CHARACTERS}"
         condition = self.program.condition if filtered else None
         try:
-            return sorted(self._fetch(selection, keys, [root.first, faulty, body.text, *safe, *computed], condition))
+            return sorted(self._fetch(selection, keys, [root.first, faulty, text, *safe, *computed], condition))
         except (duckdb.DataError, duckdb.InvalidInputException, duckdb.OutOfMemoryException) as error:
+            fault = replace(_FAILED, code="overflow") if isinstance(error, duckdb.OutOfRangeException) else _FAILED
             reason = complaint(error)
         if keys is None:
             keys = [key for (key,) in self._fetch(selection, None, [self.program.key])]
         if len(keys) == 1:
-            text = Context(root, Site(self.program.map.place)).mark(
-                "true", _FAILED, Value("NULL", NULL), literal(reason)
-            )
+            text = Context(root, Site(self.program.map.place)).mark("true", fault, Value("NULL", NULL), literal(reason))
             return self._fetch(selection, keys, [root.first, "true", text, *safe, *["NULL"] * len(computed)])
         halves = keys[: len(keys) // 2], keys[len(keys) // 2 :]
         return sorted(
-            row for half in halves for row in self._documents(selection, half, body, safe, computed, filtered=filtered)
+            row for half in halves for row in self._documents(selection, half, text, safe, computed, filtered=filtered)
         )
 
     def _fetch(
@@ -165,7 +164,8 @@ class ChunkMaker:
         self, selection: Selection, body: Body, keys: Sequence[str], indexes: Sequence[int]
     ) -> list[Sequence[Origin]]:
         chosen = [keys[index] for index in indexes]
-        traces = dict(self._fetch(selection, chosen, [self.program.key, body.trace])) if chosen else {}
+        rows = self._documents(selection, chosen, body.trace, [self.program.key], [], filtered=False) if chosen else []
+        traces = {key: "" if failed else trace for _, failed, trace, key in rows}
         return [_Origins(traces[key], body.lines) for key in chosen]
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from edibatch.core.documents import ELEMENT, SEGMENT
 
 _SIGN = "\0"
 _FIRST = ord("0")
 """A sign is followed by one character that says which level it is. Those before this one are kept for faults."""
-_CODE_CHARACTERS = 3
+_CODE = re.compile("[A-Z0-9]{1,3}")
 
 
 class Hierarchy:
@@ -20,8 +22,8 @@ class Hierarchy:
         return bool(self._levels)
 
     def sign(self, depth: int, code: str) -> str:
-        """What stands for a level's segment. A word too long to be a code is only a label, and is not written."""
-        tail = ELEMENT * (1 if depth else 2) + code if 0 < len(code) <= _CODE_CHARACTERS else ""
+        """What stands for a level's segment. A word that is no code is only a label, and is not written."""
+        tail = ELEMENT * (1 if depth else 2) + code if _CODE.fullmatch(code) else ""
         name = chr(_FIRST + len(self._levels))
         self._levels[name] = (depth, tail)
         return _SIGN + name + SEGMENT

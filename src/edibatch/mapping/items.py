@@ -41,7 +41,7 @@ class ItemReader:
         return codes
 
     def items(self, settings: Sequence[ItemSettings], path: KeyPath) -> tuple[Item, ...]:
-        if path.count("segments") > limits.MAP_NESTING:
+        if settings and path.count("segments") > limits.MAP_NESTING:
             message = f"the map is past the limit of {limits.MAP_NESTING} levels"
             self.problems.append(Problem("too-large", message, "Nest it less deeply.", self.file.place(*path)))
             return ()

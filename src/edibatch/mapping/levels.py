@@ -48,6 +48,8 @@ class Compilation:
             yield
         except ConfigError as error:
             self.problems += [replace(problem, place=problem.place or place) for problem in error.problems]
+        except RecursionError:
+            self.problems.append(Problem("too-large", "too many names are defined by one another", "Simplify.", place))
 
     def compile(
         self, text: str, context: Context, how: Callable[[parsing.Node, Context], Value] = compile_value
@@ -164,7 +166,7 @@ class Level(_MapScope):
         if self._filters_rows:
             own, marks = self._where(self._row_scope)
             condition = self.records.bind(f"{inherited or 'true'} AND {own}")
-        self.frame = self.shared.plan.groups(self.records, self.parent and self.parent.frame, keys, condition)
+        self.frame = self.shared.plan.groups(self.records, self.parent.frame if self.parent else None, keys, condition)
         self.row = row_of(self.table, self.records, self.frame)
         self.marks = marks and self.frame.rollup(self.records, f"string_agg({marks}, '')")
 

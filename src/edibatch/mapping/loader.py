@@ -77,6 +77,8 @@ def load_map(file: YamlFile) -> Map:
             reader.refuse((key,), f"`{key}` is only for custom formats", remedy)
     if settings.child_flag and settings.standard != "x12":
         reader.refuse(("child_flag",), "`child_flag` is only for X12", "Remove it.")
+    if not settings.segments:
+        reader.refuse(("segments",), "the map has no segments", "List them, one template on each line.")
     root = Loop(
         file.place("for_each"),
         reader.items(settings.segments, ("segments",)),

@@ -51,9 +51,10 @@ class Lookups:
             name = self._made[identity] = f"{self._tables[source].table.sql}_lookup_{len(self._made)}"
             key = as_number(tidy(cell(keys))) if numeric else tidy(cell(keys))
             misfits = results.misfits.sql if results.misfits else "NULL::VARCHAR"
+            result = f"CASE WHEN count(*) = 1 THEN min({results.sql}) END"
             self._connection.execute(
-                f"CREATE TABLE {name} AS SELECT {key} AS key, CASE WHEN count(*) = 1 THEN min({results.sql}) END AS result,"
-                f" count(*) AS matches, min({misfits}) AS misfit FROM {self._tables[source].table.sql} GROUP BY 1"
+                f"CREATE TABLE {name} AS SELECT {key} AS key, {result} AS result, count(*) AS matches,"
+                f" min({misfits}) AS misfit FROM {self._tables[source].table.sql} GROUP BY 1"
             )
         return self._made[identity]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -12,15 +12,16 @@ from typing import TYPE_CHECKING, Self
 
 from edibatch.core.documents import Chunk, ValueType
 from edibatch.core.problems import ConfigError, EdibatchError, InputError, Problem, suggestion
-from edibatch.expression.connection import complaint, connect, tune
+from edibatch.expression.connection import complaint, connected, tune
 from edibatch.mapping.chunks import ChunkMaker
 from edibatch.mapping.model import Map
 from edibatch.mapping.partition import partition
 from edibatch.mapping.program import Program
 from edibatch.mapping.reading import Reading
-from edibatch.mapping.tables import Loaded, indexed, survey
+from edibatch.mapping.separation import in_runs, indexed
+from edibatch.mapping.tables import Loaded, survey
 from edibatch.mapping.wanted import Needs
-from edibatch.sources import BLOCK, Catalog, Table, Wanted
+from edibatch.sources import Catalog, Table, Wanted
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -45,7 +46,7 @@ class Renderer:
 
     @cached_property
     def _connection(self) -> DuckDBPyConnection:
-        return self._stack.enter_context(connect())
+        return self._stack.enter_context(connected())
 
     @cached_property
     def _needs(self) -> Needs:
@@ -105,7 +106,8 @@ class Renderer:
         try:
             with self._working():
                 tables = self._catalog.load(self._connection, self._needs.wanted(earlier))
-                self._check_separations(tables)
+                for (name, parent), place in self._needs.separations.items():
+                    tables[name] = in_runs(self._connection, tables[name], tables[parent], place)
                 self._program = self._compile(tables, earlier)
         except InputError as error:
             if _only_missing_columns(error):
@@ -117,10 +119,11 @@ class Renderer:
     def _can_load(self, reading: Reading) -> bool:
         """A source that the map no longer reads must not stop it."""
         others = {each.source for each in reading.columns} - self.all_sources
-        with suppress(InputError):
-            self._catalog.describe(self._connection, dict.fromkeys(others, Wanted())) if others else None
-            return all(map(self._catalog.available, others))
-        return False
+        try:
+            self._catalog.describe(self._connection, dict.fromkeys(others, Wanted()))
+        except InputError:
+            return False
+        return all(map(self._catalog.available, others))
 
     def chunks(
         self, readings: Iterable[str] = (), partner_names: Mapping[str, Collection[str]] | None = None
@@ -180,17 +183,6 @@ class Renderer:
             for name, place in places.items()
             if name not in self._catalog.names
         ]
-
-    def _check_separations(self, tables: Mapping[str, Table]) -> None:
-        """If the counts differ, any child may be with the wrong parent."""
-        for (name, parent), place in self._needs.separations.items():
-            blocks = self._connection.execute(f"SELECT coalesce(max({BLOCK}), 0) FROM {tables[name].sql}").fetchall()[
-                0
-            ][0]
-            if blocks != tables[parent].rows:
-                message = f"has {blocks} runs of rows between blank rows, but {tables[parent].label} has {tables[parent].rows} rows"
-                remedy = "End each parent's rows with one blank row."
-                raise InputError(Problem("separation-mismatch", message, remedy, place, tables[name].label))
 
     @contextmanager
     def _working(self) -> Iterator[None]:

@@ -45,14 +45,14 @@ class ItemSettings(Settings):
     segment: str | None = None
     """A segment's template, for one that needs an `id` or a `when`."""
     optional: str | bool | None = None
-    """A template, whose segment is left out when its placeholders are all empty. On a loop, true: it may write nothing."""
+    """A template that is left out when its placeholders are all empty. On a loop, true: it may write nothing."""
     when: str | None = None
     """A condition on the enclosing level, without which the item is left out."""
     level: str | None = None
     """Starts the block, or each pass, with an HL segment of this level code, or in EDIFACT with a CPS."""
     for_each: str | None = None
     """The source whose rows the loop runs over."""
-    match: Match = {}
+    match: Match = Field(default_factory=dict)
     """Which rows belong to the parent: a shared column, a list of them, or {child_column: parent_column}."""
     separated_by: Literal["blank_row"] | None = None
     """In place of `match`: rows are taken in source order, and a blank row ends each parent's."""
@@ -62,9 +62,9 @@ class ItemSettings(Settings):
     """A condition that rows must meet. With an aggregate or a nested loop's total, one that passes must meet."""
     order_by: OneOrMany[str] = ()
     """Expressions, each with an optional `desc`. The default is source order."""
-    values: dict[str, str] = {}
+    values: dict[str, str] = Field(default_factory=dict)
     """Names for expressions, which the loop and all within it can use."""
-    totals: dict[str, str] = {}
+    totals: dict[str, str] = Field(default_factory=dict)
     """Aggregates over the loop's written passes, which the enclosing level can use by these names."""
     segments: tuple[ItemSettings, ...] | None = None
     """The items of the block, or of each pass."""
@@ -171,9 +171,9 @@ class MapSettings(Settings):
     """The columns that identify a document. Rows that share them make one."""
     where: str | None = None
     """A condition that rows must meet. With an aggregate or a loop's total, one that documents must meet."""
-    values: dict[str, str] = {}
+    values: dict[str, str] = Field(default_factory=dict)
     """Names for expressions, which the whole map can use."""
-    properties: dict[str, str] = {}
+    properties: dict[str, str] = Field(default_factory=dict)
     """For routing: an SQL expression for each name."""
     child_flag: bool = False
     """Adds HL04, which says whether a level has others under it."""
@@ -183,7 +183,7 @@ class MapSettings(Settings):
     """Of a custom format's files."""
     truncate: bool = True
     """False keeps a custom format's trailing empty elements."""
-    segments: tuple[ItemSettings, ...] = Field(min_length=1)
+    segments: tuple[ItemSettings, ...]
     """Segments, blocks and loops, without the envelope, ST/SE or UNH/UNT."""
 
 
@@ -202,9 +202,9 @@ class VariantSettings(Settings):
     """In place of the base's."""
     schema_name: str | None = Field(None, alias="schema")
     """In place of the base's."""
-    replace: dict[str, Items] = {}
+    replace: dict[str, Items] = Field(default_factory=dict)
     """By `id`, what is written in place of an item."""
-    after: dict[str, Items] = {}
+    after: dict[str, Items] = Field(default_factory=dict)
     """By `id`, what is added after an item."""
     remove: OneOrMany[str] = ()
     """The `id` of each item that is left out."""

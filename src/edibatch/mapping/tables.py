@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from edibatch.core.problems import ConfigError, Problem, suggestion
 from edibatch.expression.faults import holds_reserved
-from edibatch.sources import BLOCK, FILE, ID, ORDINAL, PARENT, ROW, Column, Table, fold
+from edibatch.sources import BLOCK, FILE, ID, PARENT, ROW, Column, Table, fold
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -23,6 +23,8 @@ PROVIDED = frozenset({INDEX, BLOCK, ROW, FILE})
 @dataclass(frozen=True, slots=True)
 class Loaded:
     table: Table
+    provided: frozenset[str]
+    """Those of PROVIDED that it has."""
     full: frozenset[str]
     """The SQL names of the columns that hold no null."""
     clean: bool
@@ -49,10 +51,8 @@ class Loaded:
 
     def column(self, name: str) -> Column | None:
         name = fold(name)
-        if name == FILE and self.table.many_files:
-            return Column(FILE, FILE)
-        if name in (INDEX, BLOCK, ROW):
-            return Column(name, f"CAST({name} AS VARCHAR)", "integer")
+        if name in self.provided:
+            return Column(name, f"CAST({name} AS VARCHAR)", "text" if name == FILE else "integer")
         return self.table.column(name)
 
     def require(self, name: str) -> Column:
@@ -69,15 +69,8 @@ def survey(connection: DuckDBPyConnection, table: Table) -> Loaded:
     query = f"SELECT bool_or({holds_reserved('cells')}), avg(strlen(cells)){counts} FROM ({rows})"
     reserved, width, *filled = connection.execute(query).fetchall()[0]
     full = frozenset(name for name, count in zip(names, filled, strict=True) if count == table.rows)
-    return Loaded(table, full, not reserved, int(width or 0), connection)
-
-
-def indexed(connection: DuckDBPyConnection, table: Table) -> Table:
-    """A copy of the table with INDEX."""
-    copy = f"{table.sql}_indexed"
-    index = f"row_number() OVER (ORDER BY {ORDINAL}) AS {INDEX}"
-    connection.execute(f"CREATE TABLE {copy} AS SELECT *, {index} FROM {table.sql} ORDER BY {ORDINAL}")
-    return replace(table, sql=copy)
+    provided = PROVIDED.intersection(connection.table(table.sql).columns)
+    return Loaded(table, provided, full, not reserved, int(width or 0), connection)
 
 
 def cell(column: Column) -> str:
