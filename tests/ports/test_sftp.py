@@ -9,6 +9,7 @@ import pytest
 from support.outbox import Outbox, codes, files_in, payload
 from support.sshd import Relay, openssh
 
+from edibatch import delivery
 from edibatch.core.problems import InputError
 from edibatch.ports import SftpLogin, open_remote_folder
 
@@ -78,6 +79,14 @@ def test_a_cut_at_any_step_of_a_direct_upload_is_in_doubt_and_never_repeated(ssh
             *(("in_doubt", each) for each in ([], [b""], [payload(1)])),
         ]
     assert [state for *_, state in outcomes].count("in_doubt") >= 3
+
+
+def test_two_deliveries_of_one_name_in_a_round_do_not_replace_each_other(outbox, sshd, remote):
+    outbox.port(sshd.url(remote), **sshd.login)
+    outbox.seal(2)
+    outbox.change(delivery.reassign, lambda row: {"out": "same.edi"}, outbox.ports)
+    assert codes(outbox.deliver()) == ["name-taken"]
+    assert files_in(remote) == {"same.edi": payload(1)}
 
 
 def test_many_files_at_once(outbox, sshd, remote):

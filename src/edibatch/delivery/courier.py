@@ -30,6 +30,10 @@ LOCK_WAIT_SECONDS = 90.0
 _REST_SECONDS = 2.0
 _CLOSE_SECONDS = 10.0
 _LANES_AT_ONCE = 64
+_THREADS_IN_WORKSPACE = 16
+"""For all its folders together. Their waits for the disk overlap, and their records share transactions."""
+_THREADS_ELSEWHERE = 4
+"""For each destination. Servers limit logins: OpenSSH starts to drop them at ten."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +113,8 @@ class Courier:
         room = self._room["failing" if head.failures else "local" if local else "remote"]
         worker = LaneWorker(self._journal, lane, settings, self._root, self._clock, self._delivered.extend)
         work = partial(self._work, worker, room, patient, ignore_backoff)
-        return self._workers.submit("" if local else settings.destination, work)
+        destination, threads = ("", _THREADS_IN_WORKSPACE) if local else (settings.destination, _THREADS_ELSEWHERE)
+        return self._workers.submit(destination, threads, work)
 
     def _work(self, worker: LaneWorker, room: threading.Semaphore, patient: bool, ignore_backoff: bool) -> bool:
         """False if a delivery was tried and did not go."""

@@ -10,9 +10,6 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-THREADS_PER_DESTINATION = 4
-"""Servers limit logins: OpenSSH starts to drop them at ten."""
-
 
 class Workers(Generic[T]):
     """Each destination has a queue and a few threads, which end when it is empty and never keep a process alive."""
@@ -22,11 +19,11 @@ class Workers(Generic[T]):
         self._queues: dict[str, deque[tuple[Callable[[], T], Future[T]]]] = {}
         self._threads: Counter[str] = Counter()
 
-    def submit(self, destination: str, work: Callable[[], T]) -> Future[T]:
+    def submit(self, destination: str, threads: int, work: Callable[[], T]) -> Future[T]:
         future: Future[T] = Future()
         with self._guard:
             self._queues.setdefault(destination, deque()).append((work, future))
-            if self._threads[destination] < THREADS_PER_DESTINATION:
+            if self._threads[destination] < threads:
                 threading.Thread(target=self._serve, args=(destination,), name="delivery", daemon=True).start()
                 self._threads[destination] += 1
         return future

@@ -6,7 +6,7 @@ import ctypes
 import errno
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -62,6 +62,9 @@ class LocalFiles:
 
     def sync_folder(self, path: str) -> None:
         sync_folder(self._folder / path)
+
+    def expect(self, targets: Sequence[str]) -> None:
+        """There is no round trip to save."""
 
     def rename(self, source: str, target: str) -> None:
         rename_without_replacing(self._folder / source, self._folder / target)

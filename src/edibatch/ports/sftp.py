@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from io import BytesIO
+from itertools import pairwise
 from pathlib import Path
 
 from edibatch.core.problems import Problem
@@ -27,6 +28,7 @@ class _FolderMissing(OSError):
 class RemoteFiles:
     def __init__(self, session: Session) -> None:
         self.session = session
+        self._following: dict[str, str] = {}
 
     def location(self, path: str) -> str:
         return path if path.startswith("/") else f"{self.session.address.label.rstrip('/')}/{path}"
@@ -45,8 +47,11 @@ class RemoteFiles:
     def sync_folder(self, path: str) -> None:
         self.session.sync_folder(path)
 
+    def expect(self, targets: Sequence[str]) -> None:
+        self._following = dict(pairwise(targets))
+
     def rename(self, source: str, target: str) -> None:
-        self.session.rename(source, target)
+        self.session.rename(source, target, self._following.get(target))
 
     def exists(self, path: str) -> bool:
         return self.session.exists(path)

@@ -104,6 +104,7 @@ class Session:
         self._failure: Disconnected | None = None
         self._deadline: asyncio.Timeout | None = None
         self._can_sync = True
+        self._seen_free: str | None = None
 
     def path(self, path: str) -> str:
         return posixpath.join(self._folder, path)
@@ -120,16 +121,29 @@ class Session:
     def exists(self, path: str) -> bool:
         return self.call(lambda client: self._exists(client, path))
 
-    def rename(self, source: str, target: str) -> None:
-        """SFTP has no rename that is both atomic and unwilling to replace, so the name is looked up just before."""
+    def rename(self, source: str, target: str, following: str | None = None) -> None:
+        """SFTP has no rename that is both atomic and unwilling to replace, so the name is looked up just before.
 
-        async def request(client: SFTPClient) -> None:
-            if await self._exists(client, target):
+        The name that follows is looked up beside this rename, which halves the round trips.
+        """
+        seen_free, self._seen_free = self._seen_free, None
+
+        async def move(client: SFTPClient) -> None:
+            if target != seen_free and await self._exists(client, target):
                 raise asyncssh.SFTPFileAlreadyExists("the name is taken")
             try:
                 await client.posix_rename(self.path(source), self.path(target))
             except asyncssh.SFTPOpUnsupported:
                 await client.rename(self.path(source), self.path(target))
+
+        async def request(client: SFTPClient) -> None:
+            if following is None or following == target:
+                await move(client)
+                return
+            moved, taken = await asyncio.gather(move(client), self._exists(client, following), return_exceptions=True)
+            if moved is not None:
+                raise moved
+            self._seen_free = following if taken is False else None
 
         self.call(request)
 

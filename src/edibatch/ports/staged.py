@@ -35,6 +35,9 @@ class Files(Protocol):
 
     def sync_folder(self, path: str) -> None: ...
 
+    def expect(self, targets: Sequence[str]) -> None:
+        """A hint that renames to these names follow, in this order."""
+
     def rename(self, source: str, target: str) -> None:
         """Raises FileExistsError rather than replace."""
 
@@ -121,6 +124,7 @@ class StagedPort(Port):
                     raise
 
     def _rename_in_order(self, attempt: str, parcels: Sequence[Parcel], resumed: bool) -> Iterator[Arrival | Failure]:
+        self._files.expect([parcel.name for parcel in parcels])
         remaining = iter(parcels)
         for parcel in remaining:
             yield (result := self._rename(attempt, parcel, resumed))
