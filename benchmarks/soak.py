@@ -1,0 +1,275 @@
+"""Kills three workers at random while orders keep coming, then checks what the partners got.
+
+    python benchmarks/soak.py [--kills 1000] [--store postgresql|sqlite] [--seed 1]
+
+Now and then PostgreSQL crashes, and a worker is paused for longer than the ledger waits for it. The verdict comes from
+the delivered files alone, and then from `verify`. It needs POSIX signals.
+"""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import multiprocessing
+import os
+import random
+import re
+import signal
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from itertools import pairwise
+from multiprocessing.synchronize import Semaphore
+from pathlib import Path
+
+from cluster import Cluster, cluster
+
+from edibatch import EdibatchError, Workspace
+
+PARTNERS = ("acme", "bolt", "crane")
+STALL_SECONDS = 3
+PAUSE_SECONDS = 12
+KILLS_PER_PAUSE = KILLS_PER_CRASH = 50
+LONGEST_LIFE_SECONDS = 1.5
+
+CONFIGURATION = """\
+settle: 0s
+sources: {table: table.csv}
+inboxes:
+  rows: {from: in/rows, source: rows}
+  edi: {from: in/edi}
+ports:
+  out: {to: out, filter: "true"}
+"""
+MAP = """\
+name: {source}
+standard: x12
+type: 850
+version: 004010
+for_each: {source}
+key: po
+properties: {{partner: partner}}
+segments: ["BEG*00*SA*{{po}}**20270102", "PO1*1*1*EA*1"]
+"""
+
+# Forked from a process that has done the importing, so that kills fall on work and not on start-up.
+processes = multiprocessing.get_context("forkserver")
+processes.set_forkserver_preload(
+    ["edibatch.workspace.service", "edibatch.workspace.session", "edibatch.mapping.renderer", "duckdb", "psycopg"]
+)
+
+
+def write_workspace(root: Path, store: str | None) -> None:
+    text = CONFIGURATION + (f"store: {store}?stall={STALL_SECONDS}\n" if store else "") + "partners:\n"
+    for name in PARTNERS:
+        ids = f"sender: {{qualifier: ZZ, id: MYCO}}, receiver: {{qualifier: ZZ, id: {name}}}"
+        text += f"  {name}: {{standard: x12, {ids}}}\n"
+    text += "batches:\n"
+    for name in PARTNERS:
+        takes = f"partner = '{name}' or gs03 = '{name}'"
+        text += f'  to-{name}: {{partner: {name}, filter: "{takes}", release: {{documents: 3, age: 1s}}}}\n'
+    for folder in ("maps", "in/rows", "in/edi", "out", "scratch"):
+        (root / folder).mkdir(parents=True)
+    (root / "edibatch.yaml").write_text(text)
+    (root / "table.csv").write_text("po,partner\n")
+    for source in ("table", "rows"):
+        (root / f"maps/{source}.yaml").write_text(MAP.format(source=source))
+
+
+class Supplier:
+    """Orders come three ways: T in a table that changes, R in files of rows, and E in EDI files."""
+
+    def __init__(self, root: Path, chance: random.Random) -> None:
+        self._root, self._chance, self._count = root, chance, 0
+        self._table: list[str] = []
+        self.given: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+
+    def supply(self) -> None:
+        way, partner = self._chance.choice("TRE"), self._chance.choice(PARTNERS)
+        orders = [f"{way}{self._count + number}" for number in range(self._chance.randint(1, 12))]
+        self._count += len(orders)
+        self.given[partner, way] += orders
+        rows = [f"{order},{partner}\n" for order in orders]
+        if way == "T":
+            self._table += rows
+            self._save("table.csv", "".join(["po,partner\n", *self._table]))
+        elif way == "R":
+            self._save(f"in/rows/{self._count:09}.csv", "".join(["po,partner\n", *rows]))
+        else:
+            self._save(f"in/edi/{self._count:09}.edi", self._interchange(partner, orders))
+
+    def _interchange(self, partner: str, orders: list[str]) -> str:
+        number = f"{self._count:09}"
+        sets = (
+            f"ST*850*{at:04}~BEG*00*SA*{order}**20270102~PO1*1*1*EA*1~SE*4*{at:04}~"
+            for at, order in enumerate(orders, 1)
+        )
+        return (
+            f"ISA*00*{'':10}*00*{'':10}*ZZ*{'ERP':15}*ZZ*{'HUB':15}*270104*1530*U*00401*{number}*0*P*>~"
+            f"GS*PO*ERP*{partner}*20270104*1530*1*X*004010~{''.join(sets)}GE*{len(orders)}*1~IEA*1*{number}~"
+        )
+
+    def _save(self, name: str, text: str) -> None:
+        (saving := self._root / ".saving").write_text(text)
+        saving.replace(self._root / name)
+
+
+class Partners:
+    """They take each file as it appears, so nothing in the folder tells a worker what has gone."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.files: defaultdict[str, list[str]] = defaultdict(list)
+
+    def collect(self) -> None:
+        # A listing can miss a file that came before one that it shows. A second one cannot.
+        highest: dict[str, int] = dict(self._list())
+        for partner, number in self._list():
+            if number <= highest.get(partner, 0):
+                path = self._folder / f"{partner}-{number}.edi"
+                self.files[partner].append(path.read_text())
+                path.unlink()
+
+    def count(self) -> int:
+        return sum(len(self.files[partner]) for partner in PARTNERS)
+
+    def _list(self) -> list[tuple[str, int]]:
+        names = (path.stem.split("-") for path in self._folder.glob("*.edi"))
+        return sorted((partner, int(number)) for partner, number in names)
+
+
+def judge(supplier: Supplier, partners: Partners) -> Counter[str]:
+    faults = Counter(lost=0, doubled=0, reordered=0, renumbered=0, torn=0)
+    for partner in PARTNERS:
+        files = partners.files[partner]
+        for expected, text in enumerate(files, 1):
+            faults["torn"] += not text.endswith(f"IEA*1*{text[90:99]}~")
+            faults["renumbered"] += text[90:99] != f"{expected:09}" or f"*{expected}*X*004010~" not in text
+        orders = re.findall(r"BEG\*00\*SA\*(\w+)", "".join(files))
+        for way in "TRE":
+            given, got = supplier.given[partner, way], [order for order in orders if order.startswith(way)]
+            faults["lost"] += len(set(given) - set(got))
+            faults["doubled"] += len(got) - len(set(got) & set(given))
+            faults["reordered"] += sum(int(a[1:]) > int(b[1:]) for a, b in pairwise(got))
+    return faults
+
+
+def work(root: Path, serves: bool, ready: Semaphore) -> None:
+    """An error that the product explains is retried, as by cron. Any other ends the worker, and is counted."""
+    tempfile.tempdir = str(root / "scratch")
+    logging.disable()
+    with Workspace(root) as workspace:
+        while True:
+            try:
+                workspace.session.engine()
+                ready.release()
+                workspace.serve() if serves else workspace.run()
+            except EdibatchError:
+                time.sleep(0.1)
+
+
+class Chaos:
+    def __init__(self, root: Path, server: Cluster | None, partners: Partners, kills: int) -> None:
+        self._root, self._server, self._partners, self._kills = root, server, partners, kills
+        self._guard, self._pausing = threading.Lock(), threading.Lock()
+        self.done: Counter[str] = Counter()
+
+    def torment(self, serves: bool, chance: random.Random) -> None:
+        """One worker's lives."""
+        while number := self._next_kill():
+            ready = processes.Semaphore(0)
+            worker = processes.Process(target=work, args=(self._root, serves, ready))
+            with self._guard:  # Starting one process polls the others, which is not safe beside a join.
+                worker.start()
+            try:
+                ready.acquire(timeout=60)
+                time.sleep(chance.uniform(0, LONGEST_LIFE_SECONDS))
+                if number % KILLS_PER_PAUSE == KILLS_PER_PAUSE // 2:
+                    self._pause(worker.pid)
+                elif self._server and number % KILLS_PER_CRASH == 0:
+                    self._crash(self._server)
+            finally:
+                worker.kill()
+                with self._guard:
+                    worker.join()
+                    killed = worker.exitcode == -signal.SIGKILL
+                    self.done["kills" if killed else f"workers that ended by themselves with {worker.exitcode}"] += 1
+
+    def _next_kill(self) -> int:
+        with self._guard:
+            self._kills -= 1
+            if self._kills > 0 and self._kills % 100 == 0:
+                print(f"{self._kills} kills to go, {self._partners.count():,} files so far", file=sys.stderr)
+            return max(self._kills + 1, 0)
+
+    def _pause(self, pid: int) -> None:
+        with self._pausing:
+            os.kill(pid, signal.SIGSTOP)
+            time.sleep(PAUSE_SECONDS / 2)
+            before = self._partners.count()
+            time.sleep(PAUSE_SECONDS / 2)
+            self.done.update({"pauses": 1, "pauses in which the others went on": self._partners.count() > before})
+            os.kill(pid, signal.SIGCONT)
+        time.sleep(2)  # Time to do harm.
+
+    def _crash(self, server: Cluster) -> None:
+        with self._pausing:
+            server.crash()
+            server.start()
+        self.done["PostgreSQL crashes"] += 1
+        time.sleep(2)
+
+
+def soak(root: Path, server: Cluster | None, kills: int, seed: int) -> bool:
+    write_workspace(root, server and server.new_database())
+    supplier, partners = Supplier(root, random.Random(seed)), Partners(root / "out")
+    chaos, started = Chaos(root, server, partners, kills), time.monotonic()
+    with ThreadPoolExecutor() as pool:
+        lives = [pool.submit(chaos.torment, number > 0, random.Random(f"{seed} {number}")) for number in range(3)]
+        while not all(each.done() for each in lives):
+            if len(list(root.glob("in/*/*.*"))) < 10:  # An endless backlog would keep every worker from releasing.
+                supplier.supply()
+            for _ in range(25):
+                partners.collect()
+                time.sleep(0.01)
+        for each in lives:
+            each.result()
+    during = partners.count()
+    with Workspace(root) as workspace:
+        attention = workspace.run(flush=True).attention
+        problems = [*attention, *workspace.verify().problems]
+    partners.collect()
+    faults = judge(supplier, partners)
+    figures = {
+        "seconds": round(time.monotonic() - started),
+        **chaos.done,
+        "documents": sum(map(len, supplier.given.values())),
+        "interchanges": partners.count(),
+        "interchanges before the last, calm pass": during,
+        **faults,
+        "problems in the ledger": len(problems),
+    }
+    print(*(f"{count:>9,}  {what}" for what, count in figures.items()), sep="\n")
+    print(*(problem.describe() for problem in problems), sep="\n")
+    return not (faults.total() or problems) and chaos.done["kills"] == kills
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--store", choices=["postgresql", "sqlite"], default="postgresql")
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    with (
+        tempfile.TemporaryDirectory(prefix="edibatch-soak-") as folder,
+        cluster() if options.store == "postgresql" else nullcontext() as server,
+    ):
+        sys.exit(0 if soak(Path(folder), server, options.kills, options.seed) else 1)
+
+
+if __name__ == "__main__":
+    main()
