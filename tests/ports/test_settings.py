@@ -86,7 +86,7 @@ def test_windows_paths_are_folders(to):
 
 def test_settings_print_without_secrets():
     port = load("to: https://me:hunter2@host:8443/in?token=hunter2\npassword: hunter2\nheaders: {X-Key: hunter2}")
-    alarms = load("webhook: https://host/hunter2", AlarmSettings)
+    alarms = load("webhook: https://host/team@hunter2", AlarmSettings)
     assert port.destination == "https://host:8443/in"
     assert "hunter2" not in repr([port, port.address, alarms])
     assert [remote_label("sftp://me:hunter2@host/acks"), remote_label("in/erp")] == ["sftp://host/acks", None]

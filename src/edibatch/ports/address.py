@@ -45,7 +45,8 @@ def parse_address(text: str, schemes: Collection[str] = tuple(_TRANSPORTS), *, f
         port = parts.port
         web = _TRANSPORTS[parts.scheme] in ("http", "as2")
         # A bare / ? or # in a password ends the host early, and would put the rest of it in the path.
-        if not parts.hostname or parts.fragment or "@" in parts.path or (parts.query and not web):
+        cut_short = "@" in parts.path and ":" in parts.netloc
+        if not parts.hostname or parts.fragment or cut_short or (parts.query and not web):
             raise ValueError
     except ValueError:
         raise ValueError(
