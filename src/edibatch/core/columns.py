@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import accumulate
+from operator import attrgetter
 from typing import TypeVar
 
 from edibatch.core.documents import Chunk, Property
@@ -49,7 +50,7 @@ def take(chunk: Chunk, indexes: Sequence[int]) -> Chunk:
 
 def shape(chunk: Chunk) -> frozenset[tuple[str, str]]:
     """Chunks can be joined only if they agree on this, since a property that is absent is not one that is empty."""
-    return frozenset((name, column.type) for name, column in chunk.properties.items())
+    return frozenset(zip(chunk.properties, map(attrgetter("type"), chunk.properties.values()), strict=True))
 
 
 def concatenate(chunks: Sequence[Chunk]) -> Chunk:
@@ -64,7 +65,7 @@ def concatenate(chunks: Sequence[Chunk]) -> Chunk:
         chunks[0].source,
         joined(chunk.rows for chunk in chunks),
         {
-            name: Property(joined(chunk.properties[name].values for chunk in chunks), column.type)
+            name: Property(joined([chunk.properties[name].values for chunk in chunks]), column.type)
             for name, column in chunks[0].properties.items()
         },
         {

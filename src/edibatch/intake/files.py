@@ -69,6 +69,7 @@ class FileIntake:
         self._ledger, self._admission, self._now, self._progress = ledger, admission, now, progress
         self._configuration = admission.roster.configuration
         self._gathered: list[Chunk] = []
+        self._likeness: object = None
         self._owners: list[Received] = []
         """The file of each gathered chunk."""
         self._unrecorded: list[tuple[str, str]] = []
@@ -107,8 +108,9 @@ class FileIntake:
                 chunk = take(chunk, sorted(set(range(len(chunk))) - set(answers)))
         if not chunk:
             return
-        if self._gathered and _likeness(self._gathered[0]) != _likeness(chunk):
+        if (likeness := _likeness(chunk)) != self._likeness:
             self._admit_gathered()
+            self._likeness = likeness
         received.documents += len(chunk)
         received.keys += chunk.keys[: _KEYS_SHOWN - len(received.keys)]
         self._gathered.append(chunk)

@@ -89,7 +89,9 @@ class Selection:
         if self.interchange_id is not None:
             yield copies.c.group_id.in_(_GROUPS.where(interchanges.c.id == self.interchange_id))
         if self.key_like is not None:
-            yield copies.c.key.ilike(re.sub(r"[%_/]", r"/\g<0>", self.key_like).replace("*", "%"), escape="/")
+            # SQLite's LIKE ignores case as it is, in half the time that lowering each key takes.
+            like = copies.c.key.like if connection.dialect.name == "sqlite" else copies.c.key.ilike
+            yield like(re.sub(r"[%_/]", r"/\g<0>", self.key_like).replace("*", "%"), escape="/")
         if self.cause is not None:
             yield in_state("suspended") & (copies.c.cause == self.cause)
         if self.since is not None:

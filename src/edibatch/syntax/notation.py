@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT, Kind, Layout
@@ -107,8 +107,23 @@ class Elements:
 
     def get(self, element: int, component: int = 1) -> str:
         """Without padding."""
-        components = self.whole(element).partition(REPETITION)[0].split(COMPONENT)
-        return components[component - 1].strip() if component <= len(components) else ""
+        return _component(self._elements[element], component) if element < len(self._elements) else ""
+
+    def named(self, places: Mapping[str, tuple[int, int]]) -> dict[str, str]:
+        """Those values at these elements and components that are not empty."""
+        count, elements = len(self._elements), self._elements
+        return {
+            name: value
+            for name, (element, component) in places.items()
+            if element < count and (value := _component(elements[element], component))
+        }
 
     def after(self, element: int) -> list[str]:
         return self._elements[element + 1 :]
+
+
+def _component(element: str, component: int) -> str:
+    if element.isprintable():  # It holds no separator.
+        return element.strip() if component == 1 else ""
+    components = element.partition(REPETITION)[0].split(COMPONENT)
+    return components[component - 1].strip() if component <= len(components) else ""

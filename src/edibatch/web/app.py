@@ -77,6 +77,8 @@ def create_app(workspace: Workspace, tokens: Tokens) -> FastAPI:
         exception_handlers=dict.fromkeys([EdibatchError, HTTPException, RequestValidationError], answer_error),
     )
     app.state.site = site = Site(workspace, tokens, Submissions(workspace))
+    # The busiest route reads its own request, so it is first matched bare. Its twin in the router describes it.
+    app.add_route("/api/documents", api.submit, ["POST"])
     app.include_router(api.router)
     app.include_router(router)
     for console in (login, pages, actions):

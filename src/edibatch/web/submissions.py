@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
-from pathlib import PureWindowsPath
 from urllib.parse import parse_qsl, unquote
 
 from starlette.datastructures import FormData
@@ -20,6 +21,7 @@ from edibatch.workspace.outcome import Outcome, PartlyDone
 from edibatch.workspace.service import log_outcome
 
 _NAME_CHARACTERS = 200
+_LINGER_SECONDS = 0.008
 
 _Answer = Outcome | Exception
 
@@ -31,11 +33,17 @@ class Submissions:
         self._workspace = workspace
         self._waiting: list[tuple[Sequence[Upload], asyncio.Future[_Answer]]] = []
         self._writer: asyncio.Task[None] | None = None
+        self._thread = ThreadPoolExecutor(1, "submissions")
+        self._clients = 0
+        """How many requests were in hand when the last transaction ended."""
+        self._all_here = asyncio.Event()
 
     async def submit(self, uploads: Sequence[Upload]) -> Outcome:
         """Returns once they are committed, with what became of these files alone."""
         future: asyncio.Future[_Answer] = asyncio.get_running_loop().create_future()
         self._waiting.append((uploads, future))
+        if len(self._waiting) >= self._clients:
+            self._all_here.set()
         if self._writer is None or self._writer.done():
             self._writer = asyncio.create_task(self._write())
         if isinstance(answer := await future, Exception):
@@ -43,12 +51,23 @@ class Submissions:
         return answer.checked()
 
     async def _write(self) -> None:
+        loop = asyncio.get_running_loop()
         while self._waiting:
+            await self._linger()
             taken, self._waiting = self._waiting, []
-            answers = await asyncio.to_thread(self._commit, [uploads for uploads, _ in taken])
+            answers = await loop.run_in_executor(self._thread, self._commit, [uploads for uploads, _ in taken])
             for (_, future), answer in zip(taken, answers, strict=True):
                 if not future.cancelled():
                     future.set_result(answer)
+            self._clients = len(taken) + len(self._waiting)
+
+    async def _linger(self) -> None:
+        """Busy clients that were just answered are about to post again, and one transaction is cheaper than two."""
+        self._all_here.clear()
+        if len(self._waiting) < self._clients:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LINGER_SECONDS):
+                    await self._all_here.wait()
 
     def _commit(self, requests: Sequence[Sequence[Upload]]) -> list[_Answer]:
         try:
@@ -113,4 +132,4 @@ def _properties(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def _file_name(given: str) -> str:
     """Only ever a label."""
-    return printable(PureWindowsPath(given).name)[:_NAME_CHARACTERS] or "request"
+    return printable(given.replace("\\", "/").rpartition("/")[2])[:_NAME_CHARACTERS] or "request"

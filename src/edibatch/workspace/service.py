@@ -24,7 +24,7 @@ from edibatch.workspace.session import Session
 
 TICK_SECONDS = 0.25
 _REVIEW_SECONDS = 5.0
-_REST_PER_WORK = 10
+_REST_PER_WASTE = 30
 
 log = logging.getLogger("edibatch")
 
@@ -44,6 +44,7 @@ class Service:
         self._waiting_triggers: dict[int, set[Hashable]] = {}
         self._logged: dict[str, set[Problem]] = {}
         self._failure: BaseException | None = None
+        self._woken = False
 
     def run(self) -> None:
         """Returns once `stop` is set and the work in hand is committed."""
@@ -76,7 +77,7 @@ class Service:
                 with self._logging(name) as outcome:
                     step(self._session.engine(), outcome)
                 if name == "release":
-                    self._await_arrivals(seconds, time.monotonic() - started)
+                    self._await_arrivals(seconds, 0 if outcome.sealed else time.monotonic() - started)
                 else:
                     self._stop.wait(seconds)
         except _Stopping:
@@ -85,13 +86,12 @@ class Service:
             self._failure = error
             self._stop.set()
 
-    def _await_arrivals(self, seconds: float, worked: float) -> None:
-        """Under a stream of posts it rests too, so that releasing leaves them most of the ledger's time."""
-        arrived = self._session.arrived
-        if arrived.is_set():
-            self._stop.wait(min(seconds, _REST_PER_WORK * worked))
-        arrived.wait(seconds)
-        arrived.clear()
+    def _await_arrivals(self, seconds: float, wasted: float) -> None:
+        """Woken for nothing, it rests first, so that a stream of posts into a long batch keeps the ledger's time."""
+        if self._woken:
+            self._stop.wait(min(seconds, _REST_PER_WASTE * wasted))
+        self._woken = self._session.arrived.wait(seconds)
+        self._session.arrived.clear()
 
     def _take_in(self, engine: Engine, outcome: Outcome) -> None:
         with engine.ledger.read() as connection:

@@ -48,8 +48,11 @@ class Gatherer:
         self._kinds += [kind] * count
         self._bodies += bodies
         self._characters += sum(map(len, bodies))
-        for name, value in shared.items():
-            self._column(name, start).extend([value] * count)
+        if start:
+            for name, value in shared.items():
+                self._column(name, start).extend([value] * count)
+        else:
+            self._columns = {name: [value] * count for name, value in shared.items()}
         for name, values in own.items():
             self._column(name, start).extend(values)
         for index, found in problems.items():
@@ -59,7 +62,10 @@ class Gatherer:
     def take(self) -> Chunk:
         count = len(self._keys)
         rows = range(self._handed_on + 1, self._handed_on + count + 1)
-        properties = {name: Property(self._column(name, count)) for name in self._columns}
+        properties = {
+            name: Property(column if len(column) == count else self._column(name, count))
+            for name, column in self._columns.items()
+        }
         chunk = Chunk(self._keys, self._kinds, self._bodies, self._name, rows, properties, self._problems)
         self._handed_on += count
         self._begin()

@@ -82,6 +82,8 @@ class _Splitter:
         self._pending.append(run[max(last, 0) :])
 
     def flush(self) -> None:
+        if not self._pending:
+            return
         text = "".join([SEGMENT, *self._pending])
         self._pending = []
         if text == SEGMENT:
@@ -113,9 +115,6 @@ class _Splitter:
         self._group = group
         self._envelope = self._interchange | group
         self._faults = [*faults, *self._interchange_faults]
-        identity = [self._envelope.get(name, "") for name in self.grammar.identity]
-        self._key_prefix = "".join(f"{printable(part)[:_ID_CHARACTERS] or '-'}/" for part in identity[:2])
-        self._seed = xxh3_64_intdigest(ELEMENT.join(identity).encode())
 
     def _add_documents(self, before: str, after: str, numbers: list[str], texts: list[str]) -> None:
         """Documents whose headers differ only in the number. Each text is all that follows a header."""
@@ -192,13 +191,21 @@ class _Splitter:
 
     def _keys(self, kind: Kind, bodies: Sequence[str]) -> list[str]:
         """A document that is taken in twice must get the same key in every release, so this cannot change."""
-        prefix, first = self._key_prefix, self._position + 1
-        seed = xxh3_64_intdigest(f"{kind.type}{ELEMENT}{kind.version}".encode(), self._seed)
+        (prefix, seed), first = _identity(tuple(map(self._envelope.get, self.grammar.identity))), self._position + 1
+        seed = xxh3_64_intdigest(f"{kind.type}{ELEMENT}{kind.version}".encode(), seed)
         self._position += len(bodies)
         return [
             f"{prefix}{position}/{xxh3_64_hexdigest(body.encode(), seed)}"
             for position, body in enumerate(bodies, first)
         ]
+
+
+@lru_cache(maxsize=16)
+def _identity(fields: tuple[str | None, ...]) -> tuple[str, int]:
+    """How the keys of an envelope's documents begin, and the seed of their digests."""
+    texts = [field or "" for field in fields]
+    prefix = "".join(f"{printable(part)[:_ID_CHARACTERS] or '-'}/" for part in texts[:2])
+    return prefix, xxh3_64_intdigest(ELEMENT.join(texts).encode())
 
 
 def _described(grammar: Grammar, header: str, group: Mapping[str, str]) -> tuple[Kind, dict[str, str], str]:

@@ -88,13 +88,11 @@ class Grammar(ABC):
 
     def properties(self, header: Elements) -> dict[str, str]:
         places = self.fields.get(header.tag, {})
-        return {
-            name: value for name, place in places.items() if header.whole(place[0]) and (value := header.get(*place))
-        }
+        return header.named(places)
 
 
 def same_number(one: str, other: str) -> bool:
-    return plain_number(one) == plain_number(other)
+    return one == other or plain_number(one) == plain_number(other)
 
 
 def plain_number(text: str) -> str:

@@ -24,6 +24,7 @@ BROKEN_PAYLOAD = "\ufffc"
 _HEAD_BYTES = 1024
 _RUN_BYTES = 256 * 1024
 _SIGNATURE = re.compile(b"|".join(grammar.signature for grammar in GRAMMARS))
+_OPENERS_CUT_SHORT = {tag[:end] for grammar in GRAMMARS for tag in grammar.openers for end in range(len(tag) + 1)}
 _FILLER = re.compile(rb"[\s\x00\x1a\x1c~']+|\xef\xbb\xbf")
 """Between interchanges: padding, end-of-file marks, spare terminators, and the byte-order marks of joined files."""
 
@@ -73,13 +74,23 @@ class Scanner:
         self._file = file
         self._long_runs: dict[int, tuple[int, bool]] = {}
         """By offset, the length of each long run and whether it is indented, which spares a second scan the search."""
+        self._events: list[tuple[int, Event]] = []
+        """All of a small file's, which spares a second scan everything."""
 
     def scan(self) -> Iterator[tuple[int, Event]]:
         """Each event with its offset."""
-        if self._file.seek(0, 2) > limits.SUBMITTED_FILE_BYTES:
+        if (size := self._file.seek(0, 2)) > limits.SUBMITTED_FILE_BYTES:
             raise too_large(self.name, "the file", limits.SUBMITTED_FILE_BYTES)
+        if self._events:
+            yield from self._events
+            return
         try:
-            yield from self._interchanges(Window(self._file))
+            events = []
+            for event in self._interchanges(Window(self._file)):
+                if size <= _RUN_BYTES:
+                    events.append(event)
+                yield event
+            self._events = events
         except UnicodeError as error:
             message = "is not the UTF-16 or UTF-32 text that its byte-order mark declares"
             raise InputError(
@@ -88,21 +99,23 @@ class Scanner:
 
     def _interchanges(self, window: Window) -> Iterator[tuple[int, Event]]:
         window.skip(_FILLER)
-        if not self._open(window) and not _SIGNATURE.search(window.peek(_RUN_BYTES)):
+        opening = self._open(window)
+        if not opening and not _SIGNATURE.search(window.peek(_RUN_BYTES)):
             message = "is not X12 or EDIFACT: it does not begin with ISA, UNA or UNB" if window.fill(1) else "is empty"
             raise InputError(Problem("not-edi", message, "Check that this is the right file.", self.name))
         while window.fill(1):
-            if opening := self._open(window):
+            if opening := opening or self._open(window):
                 yield window.offset, opening
                 window.at += opening.length
                 yield from self._segments(window, opening)
             else:
                 yield window.offset, self._stray(window)
+            opening = None
             window.skip(_FILLER)
 
     def _open(self, window: Window) -> Opening | None:
         head = window.peek(_HEAD_BYTES)
-        if any(opener.startswith(head.rstrip()) for grammar in GRAMMARS for opener in grammar.openers) and head:
+        if head and head.rstrip() in _OPENERS_CUT_SHORT:
             raise cut_short(self.name, "it ends inside an interchange header")
         try:
             return next(filter(None, (grammar.open(head) for grammar in GRAMMARS)), None)

@@ -24,6 +24,7 @@ class Window:
         self.data = b""
         self.at = 0
         self._dropped = 0
+        self._at_end = False
         self._blocks = _blocks(file)
 
     @property
@@ -33,15 +34,16 @@ class Window:
     def fill(self, size: int) -> int:
         """Reads until `size` bytes lie ahead or the file ends, and returns how many of them do. May move `at`."""
         ahead = len(self.data) - self.at
-        if ahead < size:
+        if ahead < size and not self._at_end:
             parts = []
             while ahead < size and (block := next(self._blocks, None)) is not None:
                 parts.append(block)
                 ahead += len(block)
+            self._at_end = ahead < size
             if parts:
                 self._dropped += self.at
                 self.data, self.at = b"".join([self.data[self.at :], *parts]), 0
-        return min(ahead, size)
+        return ahead if ahead < size else size
 
     def peek(self, size: int) -> bytes:
         self.fill(size)

@@ -77,7 +77,9 @@ class X12Grammar(Grammar):
         if not is_delimiter(segment) or segment == element or not fields[12].strip().isdigit():
             raise UnreadableHeaderError("ISA does not have its version in ISA12 and a terminator after ISA16")
         padded = segment == NEWLINE and gap.startswith((b" ", b"\t"))
-        texts = [field.decode("latin-1").translate(_PICTURED) for field in (*fields, component)]
+        texts = [field.decode("latin-1") for field in (*fields, component)]
+        if not "".join(texts).isprintable():
+            texts = [text.translate(_PICTURED) for text in texts]
         if not is_delimiter(component) or component in (element, segment):
             component = b""
         repetition = fields[11]

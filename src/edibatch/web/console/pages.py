@@ -16,7 +16,7 @@ from edibatch.web.site import Acting
 
 _DAYS = 14
 _LATEST = 6
-_INSIDE = 20
+_INSIDE = 10
 
 router = APIRouter()
 

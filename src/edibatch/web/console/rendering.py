@@ -106,13 +106,13 @@ def _size(count: int) -> str:
 
 
 def _prose(text: str) -> Markup:
-    """The engine's messages put commands and keys between backticks. The text is escaped first."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    """Remedies put commands and keys between backticks. The text is escaped first."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
-def _sentence(text: str) -> Markup:
+def _sentence(text: str) -> str:
     """A first word that is an ordinary one gets a capital. A name, such as a file's, stays as it is."""
-    return _prose(re.sub(r"^[a-z]+(?= )", lambda word: word[0].capitalize(), text))
+    return re.sub(r"^[a-z]+(?= )", lambda word: word[0].capitalize(), text)
 
 
 _templates = jinja2.Environment(

@@ -1,0 +1,210 @@
+"""Times `serve` over HTTP: `serving.py [latency] [throughput] [pages] [--documents 1000000] [--seconds 5]`.
+
+The server is a process of its own, as a user would start it. Exits with 1 if a target is missed.
+"""
+
+import argparse
+import asyncio
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from itertools import count
+from pathlib import Path
+
+from edibatch import Workspace
+
+TOKEN = "benchmark"
+HEADERS = {"Authorization": f"Bearer {TOKEN}"}
+CLIENTS = 32
+SETTINGS = """
+partners:
+  acme: {standard: x12, sender: {qualifier: ZZ, id: MYCO}, receiver: {qualifier: ZZ, id: ACME}}
+  rare: {standard: x12, sender: {qualifier: ZZ, id: MYCO}, receiver: {qualifier: ZZ, id: RARE}}
+batches:
+  orders: {partner: acme, release: {documents: %d}}
+  rare-orders: {partner: rare}
+ports:
+  out: {to: out, filter: "true"}
+"""
+EMPTY = """
+import socket, uvicorn, fastapi
+app = fastapi.FastAPI()
+@app.post("/api/documents")
+async def nothing():
+    return {}
+listener = socket.create_server(("127.0.0.1", 0))
+listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+print(f"Listening on http://127.0.0.1:{listener.getsockname()[1]}", flush=True)
+uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])
+"""
+PAGES = [
+    "/",
+    "/documents",
+    "/documents?before=500",
+    "/documents?key=none",
+    "/documents?key=*none*",
+    "/documents?partner=rare",
+    "/documents?batch=rare-orders",
+    "/documents?type=810",
+    *(f"/documents?state={state}" for state in ("waiting", "suspended", "released", "delivered", "accepted")),
+    "/documents?control_number=1",
+    "/documents?until=2020-01-01",
+    "/documents/1",
+    "/suspended",
+    "/interchanges",
+    "/interchanges/1",
+    "/audit",
+    "/api/status",
+    "/metrics",
+]
+
+
+def interchange(number, documents=1, date="20270102"):
+    lines = "".join(f"PO1*{line}*{line * 6}*EA*3.5**VN*SKU-{line}~" for line in (1, 2, 3))
+    sets = "".join(
+        f"ST*850*{each:04}~BEG*00*SA*P{number}-{each}**{date}~N1*ST*Store 12~{lines}CTT*3~SE*8*{each:04}~"
+        for each in range(1, documents + 1)
+    )
+    return (
+        f"ISA*00*{'':10}*00*{'':10}*ZZ*{'ERP':15}*ZZ*{'HUB':15}*270104*1530*U*00401*{number:09}*0*P*>~"
+        f"GS*PO*ERP*HUB*20270104*1530*{number}*X*004010~{sets}GE*{documents}*{number}~IEA*1*{number:09}~"
+    ).encode()
+
+
+@contextmanager
+def workspace(documents):
+    with tempfile.TemporaryDirectory() as scratch:
+        (Path(scratch) / "edibatch.yaml").write_text(SETTINGS % documents)
+        yield Path(scratch)
+
+
+@contextmanager
+def server(*arguments):
+    environment = {**os.environ, "EDIBATCH_TOKEN": TOKEN}
+    command = [sys.executable, *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment) as process:
+        try:
+            yield int(process.stdout.readline().rpartition(b":")[2])
+        finally:
+            process.terminate()
+
+
+def serve(root):
+    return server("-m", "edibatch", "-C", root, "serve", "--port", 0)
+
+
+def ask(connection, method, path, body=None):
+    connection.request(method, path, body, HEADERS)
+    response = connection.getresponse()
+    response.read()
+    if response.status != 200:
+        sys.exit(f"{method} {path} was answered with {response.status}")
+
+
+def latency():
+    """From the start of a post to the file's being there, for a batch with `documents: 1`."""
+    times = []
+    with workspace(1) as root, serve(root) as port, closing(HTTPConnection("127.0.0.1", port)) as connection:
+        for number in range(1, 201):
+            start = time.perf_counter()
+            ask(connection, "POST", "/api/documents?partner=acme", interchange(number))
+            while not (root / "out" / f"acme-{number}.edi").exists():
+                time.sleep(0.0005)
+            times.append(1000 * (time.perf_counter() - start))
+    median = statistics.median(times)
+    print(f"post to file: median {median:.1f} ms, 95th percentile {statistics.quantiles(times, n=20)[-1]:.1f} ms")
+    return median <= 50
+
+
+async def post_for(port, seconds, numbers):
+    """Returns how many were answered. The client is bare, so that the servers and not it are measured."""
+
+    async def client():
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        done = 0
+        while time.perf_counter() < end:
+            body = interchange(next(numbers))
+            head = f"POST /api/documents?partner=acme HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {TOKEN}\r\n"
+            writer.write(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
+            answer = await reader.readuntil(b"\r\n\r\n")
+            assert answer.startswith(b"HTTP/1.1 200"), answer
+            await reader.readexactly(int(re.search(rb"content-length: (\d+)", answer)[1]))
+            done += 1
+        writer.close()
+        return done
+
+    end = time.perf_counter() + seconds
+    return sum(await asyncio.gather(*(client() for _ in range(CLIENTS))))
+
+
+def throughput():
+    """In turns, so that both servers see the same machine. The first turn warms them up."""
+    numbers, posted, rates = count(1), {}, {}
+    with workspace(1000) as root:
+        with server("-c", EMPTY) as empty, serve(root) as ours:
+            for port in [empty, ours] * 4:
+                start = time.perf_counter()
+                done = asyncio.run(post_for(port, options.seconds, numbers))
+                rates.setdefault(port, []).append(done / (time.perf_counter() - start))
+                posted[port] = posted.get(port, 0) + done
+        with Workspace(root) as opened:
+            assert sum(each.state != "suspended" for each in opened.iter_documents()) == posted[ours]
+    durable, yardstick = (statistics.median(rates[port][1:]) for port in (ours, empty))
+    print(
+        f"{CLIENTS} clients: {durable:,.0f} documents/s, empty endpoint {yardstick:,.0f}/s: {durable / yardstick:.2f}"
+    )
+    return durable >= yardstick / 4
+
+
+def fill(root, state):
+    """One interchange goes in any case, so that there is one to look at."""
+    file, step = root / "orders.edi", min(options.documents, 50_000)
+    with Workspace(root) as opened:
+        file.write_bytes(interchange(999_999, 1000))
+        opened.submit(file, set={"partner": "acme"})
+        opened.stop("orders") if state == "waiting" else opened.run()
+        for number in range(1, options.documents // step + 1):
+            file.write_bytes(interchange(number, step, "20270231" if state == "suspended" else "20270102"))
+            opened.submit(file, set={"partner": "acme"})
+        opened.run()
+
+
+def time_pages(port):
+    times = {}
+    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+        for path in PAGES * 5:
+            start = time.perf_counter()
+            ask(connection, "GET", path)
+            times.setdefault(path, []).append(1000 * (time.perf_counter() - start))
+    return {path: statistics.median(each) for path, each in times.items()}
+
+
+def pages():
+    """Searches that find nothing are among them, since those read the most."""
+    medians = {}
+    for state in ("delivered", "waiting", "suspended"):
+        with workspace(1000) as root:
+            fill(root, state)
+            with serve(root) as port:
+                medians[state] = time_pages(port)
+    print(f"{f'median ms, {options.documents:,} documents':<36}", *(f"{state:>10}" for state in medians))
+    for path in PAGES:
+        print(f"{path:<36}", *(f"{each[path]:>10.0f}" for each in medians.values()))
+    return all(median <= 200 for each in medians.values() for median in each.values())
+
+
+if __name__ == "__main__":
+    cases = {each.__name__: each for each in (latency, throughput, pages)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(cases))
+    parser.add_argument("--documents", type=int, default=1_000_000)
+    parser.add_argument("--seconds", type=float, default=5)
+    options = parser.parse_args()
+    met = [cases[name]() for name in options.cases or cases]
+    sys.exit(not all(met))
