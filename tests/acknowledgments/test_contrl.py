@@ -58,7 +58,6 @@ def test_prefixed_numbers_and_test_traffic(sent):
     numbers = {"interchange": {"prefix": "00"}, "document": {"prefix": "M"}}
     sent.send(edifact_partner(numbers=numbers, test="true"), 2, kind=ORDERS)
     rejection = "UCM+M2+ORDERS:D:96A:UN+4"
-    assert sent.receive(contrl("7", rejection, interchange="001")).unmatched == 1
     sent.receive(contrl("7", rejection, interchange="001", test="1"))
     assert sent.states() == "AR"
 

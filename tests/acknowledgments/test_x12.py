@@ -197,3 +197,11 @@ def test_the_997_that_another_program_writes(sent):
     [[problem]] = sent.problems()
     assert (problem["element"], problem["value"]) == ("BEG05", "20270231")
     assert "it is not a date" in problem["message"]
+
+
+def test_the_test_flag_is_overlooked_only_while_there_is_one_kind_of_traffic(sent):
+    sent.send(x12_partner(test="true"), 1)
+    assert sent.receive(answer("AK9*A*1*1*1~")).accepted == 1
+    sent.send(ACME, 1)
+    sent.receive(answer("AK9*R*1*1*0~"))
+    assert sent.states() == "AR"

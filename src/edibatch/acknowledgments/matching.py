@@ -53,10 +53,14 @@ def match(connection: Connection, acknowledgment: Acknowledgment) -> Match:
 
 
 def _address_id(connection: Connection, address: Address) -> int:
-    """Partners are careless with qualifiers, so the ids alone will do where they single out one address."""
-    query = select(addresses).where(addresses.c.standard == address.standard, addresses.c.test == address.test)
+    """Partners are careless with qualifiers and the test flag, so the ids will do where they single out one address."""
+    has_traffic = select(interchanges.c.id).where(interchanges.c.address_id == addresses.c.id).exists()
+    query = select(addresses).where(addresses.c.standard == address.standard, has_traffic)
     exact = query.where(addresses.c.sender == address.sender, addresses.c.receiver == address.receiver)
-    rows = connection.execute(exact).all() or [row for row in connection.execute(query) if _ids(row) == _ids(address)]
+    rows = connection.execute(exact.where(addresses.c.test == address.test)).all()
+    if not rows:
+        rows = [row for row in connection.execute(query) if _ids(row) == _ids(address)]
+        rows = [row for row in rows if row.test == address.test] or rows
     if len(rows) != 1:
         raise NoMatchError(f"answers {_traffic(address)}, and there has been none")
     return int(rows[0].id)
