@@ -81,6 +81,7 @@ def test_resend_the_same_bytes(shop):
     before = shop.files()
     (shop.root / "out/acme-1.edi").unlink()
     shop.wait(days=1)
+    shop.settings["ports"] = {"renamed": shop.settings["ports"]["out"]}
     shop.workspace.resend("000000001")
     assert shop.files() == before
 

@@ -89,3 +89,14 @@ def test_a_validators_fault_names_the_maps_line_and_the_source_row(local_shop):
     file, line = problem.place.split(":")
     assert "BEG*" in (local_shop.root / file).read_text().splitlines()[int(line) - 1]
     assert (problem.element, problem.value, problem.source, problem.row) == ("BEG03", "P" * 23, "orders.csv", 3)
+
+
+def test_a_fixed_file_name_is_filled_each_time_the_partner_takes_it(shop):
+    shop.settings["ports"]["out"]["name"] = "orders.edi"
+    shop.batch["release"] = {"documents": 1}
+    shop.add(1, 2, 3)
+    for number in (1, 2, 3):
+        for _ in range(2):
+            assert shop.run().exit_status == (number < 3)
+        assert shop.sent() == [[f"P{number}"]]
+        (shop.root / "out/orders.edi").unlink()

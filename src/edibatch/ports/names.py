@@ -32,7 +32,8 @@ def check_template(template: str) -> str:
             raise ValueError(f"{{{name}}} is not a placeholder. {suggestion(name, _WIDTHS)}")
         if conversion or (form and not (name == "control_number" and re.fullmatch(r"0([1-9]|1\d)", form))):
             raise ValueError("the only format is a width for the number, as in {control_number:09}")
-    if "control_number" not in used:
+    # A fixed name is a mailbox, which the partner empties. A time only looks as if it made names differ.
+    if "control_number" not in used and _TIMES.keys() & used:
         raise ValueError("it needs {control_number}, or two interchanges could get the same name")
     if sum(len(text.encode()) for text, *_ in parts) + sum(_WIDTHS[name] for name in used) > _LONGEST:
         raise ValueError(f"it could make names longer than {_LONGEST} bytes")

@@ -127,6 +127,7 @@ class Actions:
         with self._ledger.write() as connection:
             interchange = repairs.find_interchange(connection, control_number, partner)
             delivery.redeliver(connection, interchange.id, port, self._now)
+            self._engine.reassign_deliveries(connection, self._now)
             detail = f"interchange {interchange.control_number} of partner {interchange.name}"
             record_event(connection, self._now, self._actor, "resend", detail)
         return self._send()

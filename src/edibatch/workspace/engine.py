@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from edibatch import delivery
 from edibatch.config import Configuration
@@ -30,7 +30,12 @@ class Engine:
         self.configuration, self.filters, self.ledger, self.clock = configuration, filters, ledger, clock
         with ledger.read() as connection:
             found = roster.recorded(connection, configuration)
-        self.roster = found or self._record()
+        if found:
+            self.roster = found
+        else:
+            with ledger.write() as connection:
+                self.roster = roster.record(connection, configuration, now := clock())
+                self.reassign_deliveries(connection, now)
         self.router = Router(self.roster, filters)
         self.courier = delivery.Courier(ledger, configuration.root, configuration.settings.ports, clock)
         self._applied = False
@@ -88,29 +93,24 @@ class Engine:
             outcome.attention += attention(connection, self.configuration, self.roster.partner_ids, now)
             raised = alarms(connection, self.configuration, self.roster.partner_ids, now) if webhook else []
         if webhook:
-            outcome.attention += delivery.send_alarms(self.ledger, webhook, raised, now)
+            outcome.attention += delivery.send_alarms(self.ledger, webhook, raised, now, self.configuration.root)
 
     def close(self) -> None:
         self.courier.close()
 
-    def _record(self) -> roster.Roster:
-        now = self.clock()
-        with self.ledger.write() as connection:
-            recorded = roster.record(connection, self.configuration, now)
-            tests = set(connection.scalars(select(addresses.c.id).where(addresses.c.test)))
+    def reassign_deliveries(self, connection: Connection, now: datetime) -> None:
+        """Brings those that are unfinished under the ports and file names of this configuration."""
+        tests = set(connection.scalars(select(addresses.c.id).where(addresses.c.test)))
+        settings = self.configuration.settings
+        first_batches = {batch.partner: name for name, batch in reversed(settings.batches.items())}
 
-            def ports_for(sealed: AnyRow) -> Mapping[str, str]:
-                partner = recorded.partner_names.get(sealed.partner_id)
-                batches = self.configuration.settings.batches
-                # The interchanges of a batch that is gone follow their partner's first batch.
-                batch = recorded.batch_names.get(sealed.batch_id) or next(
-                    (name for name in batches if batches[name].partner == partner), None
-                )
-                if batch is None:
-                    return {}
+        def ports_for(sealed: AnyRow) -> Mapping[str, str]:
+            # The interchanges of a batch that is gone follow their partner's first batch.
+            partner = self.roster.partner_names.get(sealed.partner_id, "")
+            if batch := self.roster.batch_names.get(sealed.batch_id) or first_batches.get(partner):
                 return self.filters.file_names(
                     batch, sealed.control_number, sealed.address_id in tests, sealed.sealed_at
                 )
+            return {}
 
-            delivery.reassign(connection, ports_for, self.configuration.settings.ports, now)
-        return recorded
+        delivery.reassign(connection, ports_for, settings.ports, now)
