@@ -25,6 +25,7 @@ _UNHELPFUL_OPTIMIZERS = (
     "common_subexpressions",
     # These pay only on far more rows than a chunk has.
     "compressed_materialization",
+    "projection_placement",
     "distinct_aggregate_rewrite",
 )
 _COMMON: dict[str, Any] = {

@@ -61,6 +61,8 @@ def element(value: Value, context: Context) -> Value:
     value = text(value, context)
     if value.clean:
         return value
+    if value.unreserved:
+        return replace(derived(context.bind(f"nullif({value.sql}, '')"), TEXT, value), clean=True)
     reserved = context.bind(faults.holds_reserved(value.sql))
     sql = context.bind(f"CASE WHEN {reserved} THEN {faults.visible(value.sql)} ELSE nullif({value.sql}, '') END")
     return replace(derived(sql, TEXT, value, marks=context.mark(reserved, _RESERVED, value, value.sql)), clean=True)

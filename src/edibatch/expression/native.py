@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from decimal import Decimal
 from functools import lru_cache
 
 from edibatch.core.problems import ConfigError, Problem, suggestion
@@ -15,6 +17,10 @@ from edibatch.expression.parsing import replace_names
 from edibatch.expression.values import NULL, NUMBER, TEXT, Context, Value, derived, mistake
 
 _PARAMETER = r"operand_\d+"
+_HARMLESS = frozenset(
+    {"left", "right", "substr", "substring", "upper", "lower", "trim", "ltrim", "rtrim", "replace", "||", "concat"}
+)
+"""On sound text these neither fail nor make a reserved character, so the most common calls need no checks."""
 
 
 def parameter(index: int) -> str:
@@ -29,6 +35,8 @@ def apply(label: str, template: str, operands: Sequence[Value], context: Context
     """`template` is SQL over `parameter(0)`, `parameter(1)` and so on."""
     operands, type = _fitted(template, operands, context)
     call = fill(template, [each.sql if _inline(each) else context.bind(each.sql) for each in operands])
+    if label in _HARMLESS and type == TEXT and all(map(_harmless, operands)):
+        return replace(derived(context.bind(call), TEXT, *operands), unreserved=True)
     sql = context.bind(f"TRY({call})")
     first = next((each for each in operands if each.constant is None and each.family), None)
     fault = Problem("expression-failed", f"{{subject}}: {label} fails" + (' on "{value}"' if first else ""), CORRECT)
@@ -36,6 +44,12 @@ def apply(label: str, template: str, operands: Sequence[Value], context: Context
     failed = f"CASE WHEN {sql} IS NULL THEN TRY(({call}) IS NULL) IS NULL END"
     marks = context.mark(failed, fault, derived(sql, type, *operands), text(first, context).sql if first else "NULL")
     return derived(sql, type, *operands, marks=marks)
+
+
+def _harmless(value: Value) -> bool:
+    if isinstance(value.constant, Decimal):
+        return value.type == "INTEGER"
+    return value.type == TEXT and (value.clean or value.unreserved or value.constant == "")
 
 
 def _inline(value: Value) -> bool:

@@ -51,6 +51,8 @@ class Value:
     nullable: bool = True
     clean: bool = False
     """Its text is known to be neither empty nor to hold a reserved character."""
+    unreserved: bool = False
+    """Its text may be empty, but holds no reserved character."""
     row: Row | None = None
     name: str | None = None
     """The column it comes from, for messages."""
