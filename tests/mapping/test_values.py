@@ -126,6 +126,7 @@ def test_a_typed_column_is_written(tmp_path, expression, type, x, expected):
         ("x::tinyint", "300", "expression-failed", "300"),
         ("if(x = 'a', error('a is not sold'), x)", "a", "refused-by-map", "a is not sold"),
         ("x", "a\x01b", "reserved-character", "a␁b"),
+        ("upper(x)", "a\x04b", "reserved-character", "A␄B"),
         ("x || chr(0) || '!'", "a", "reserved-character", "a␀!"),
     ],
 )
@@ -134,6 +135,15 @@ def test_a_bad_value_is_a_fault(tmp_path, expression, x, code, value):
     assert faults(chunk, "code", "value", "place", "source", "row", "segment", "position", "element") == {
         "1": [(code, value, "maps/m.yaml:8", "orders.csv", 2, "REF", 2, "REF02")]
     }
+
+
+def test_a_column_may_be_named_like_an_sql_word(tmp_path):
+    assert bodies(written(tmp_path, "desc", desc="blue")) == ["REF*X*blue*1~"]
+
+
+def test_a_long_case_is_no_deep_expression(tmp_path):
+    branches = " ".join(f"when x = {n} then 'n{n}'" for n in range(300))
+    assert bodies(written(tmp_path, f"case {branches} end", x="299")) == ["REF*X*n299*1~"]
 
 
 def test_a_faulty_body_shows_the_value(tmp_path):

@@ -41,6 +41,7 @@ class _Belonging(NamedTuple):
     owners: str
     """A query for each document's `stretch`, with the values `value_0`, `value_1`... that rows match."""
     condition: str
+    """Joins them with the table's rows. Without `owners`, each row is a document, and this is its stretch."""
 
 
 def partition(connection: DuckDBPyConnection, program: Program, attachments: Sequence[Attachment]) -> list[Selection]:
