@@ -57,7 +57,7 @@ class CustomWriter(BaseWriter):
             problems = (Problem("character-set", message, "Change the delimiters or the `encoding`."),)
             codec = "utf-8"
         characters = CharacterSet(codec, codec, controls="\t")
-        encoder = Encoder(delimiters, characters, settings.replace, transliterate=settings.transliterate)
+        encoder = Encoder.shared(delimiters, characters, settings.replace, transliterate=settings.transliterate)
         return Frame(encoder, envelope_key=ascii(tuple(kind.layout._replace(encoding=codec))), problems=problems)
 
     def _adapt(self, encoder: Encoder, text: str) -> str:

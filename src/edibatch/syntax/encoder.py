@@ -46,6 +46,13 @@ class Encoder:
         self.objection = lru_cache(maxsize=4096)(self._objection)
         self._plain = bytes(code for code in range(128) if self._is_plain(chr(code)))
 
+    @staticmethod
+    def shared(
+        delimiters: Delimiters, characters: CharacterSet, replace: Mapping[str, str], **options: bool
+    ) -> Encoder:
+        """One for all partners that write alike, since each takes a millisecond to make."""
+        return _shared(delimiters, characters, tuple(replace.items()), **options)
+
     def residue(self, text: str) -> str:
         return text.encode("utf-8", "surrogatepass").translate(None, self._plain).decode("utf-8", "surrogatepass")
 
@@ -157,3 +164,10 @@ def _any_of(characters: frozenset[str]) -> re.Pattern[str]:
 
 def _spelled(value: str) -> str:
     return value.replace(COMPONENT, ":").replace(REPETITION, "^")
+
+
+@lru_cache(maxsize=256)
+def _shared(
+    delimiters: Delimiters, characters: CharacterSet, replace: tuple[tuple[str, str], ...], **options: bool
+) -> Encoder:
+    return Encoder(delimiters, characters, dict(replace), **options)

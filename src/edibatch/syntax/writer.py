@@ -21,6 +21,7 @@ from edibatch.syntax.protocol import Address, Group, GroupShape, Numbering, Prep
 Fields = TypeVar("Fields", bound=Settings)
 
 _ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
+_USUAL_RESIDUE = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +37,10 @@ class Frame:
     group_key: str = ""
     problems: tuple[Problem, ...] = ()
     """Why no document of this kind can be written."""
+
+    def without_keys(self) -> Frame:
+        """The same for partners whose documents are written alike."""
+        return Frame(self.encoder, self.before_number, self.after_number, self.trailer_tag, problems=self.problems)
 
     def around(self, numbers: Sequence[str], bodies: Sequence[str]) -> str:
         if not self.trailer_tag:
@@ -131,8 +136,11 @@ class BaseWriter(ABC):
 
 
 def _inspect(frame: Frame, bodies: Sequence[str], residues: Sequence[str]) -> Prepared:
-    encoder = frame.encoder
-    growths = {residue: _growth(frame, residue) for residue in set(residues)}
+    encoder, bare = frame.encoder, frame.without_keys()
+    growths = {
+        residue: (_usual_growth if len(residue) <= _USUAL_RESIDUE else _growth)(bare, residue)
+        for residue in set(residues)
+    }
     grown = list(map(growths.__getitem__, residues))
     problems = {index: list(frame.problems) for index in range(len(bodies))} if frame.problems else {}
     if any(growth.refused for growth in growths.values()):
@@ -158,6 +166,10 @@ def _growth(frame: Frame, residue: str) -> _Growth:
     written = encoder.delimiters.write(frame.around([""], [residue]))
     size = len(encoder.encode_written(written))
     return _Growth(len(written) - len(residue), size - len(residue) * encoder.plain_bytes, refused)
+
+
+_usual_growth = lru_cache(maxsize=4096)(_growth)
+"""With a thousand partners, each has only a few documents in a chunk."""
 
 
 @lru_cache(maxsize=4)

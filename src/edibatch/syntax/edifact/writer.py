@@ -38,7 +38,7 @@ class EdifactWriter(BaseWriter):
         chosen = settings.delimiters
         repetition = chosen.repetition if settings.syntax_version == 4 else ""
         characters = LEVELS[settings.syntax.partition(":")[0]]
-        self.encoder = Encoder(
+        self.encoder = Encoder.shared(
             Delimiters(chosen.element, chosen.component, repetition, chosen.segment, chosen.release, chosen.suffix),
             CharacterSet(settings.encoding, settings.encoding) if settings.encoding else characters,
             settings.replace,

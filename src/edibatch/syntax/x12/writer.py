@@ -46,7 +46,9 @@ class X12Writer(BaseWriter):
         characters = CharacterSet(f"this partner's encoding, {settings.encoding},", settings.encoding)
         if settings.character_set == "basic":
             characters = CharacterSet("X12's basic character set", settings.encoding, _BASIC)
-        return Encoder(delimiters, characters, settings.replace, transliterate=settings.transliterate, payloads=True)
+        return Encoder.shared(
+            delimiters, characters, settings.replace, transliterate=settings.transliterate, payloads=True
+        )
 
     def _group_fields(self, kind: Kind) -> X12Group:
         """With every default filled in."""
