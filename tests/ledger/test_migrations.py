@@ -16,6 +16,8 @@ DEFINITIONS = {
         union all
         select concat_ws(' ', table_name, column_name, data_type, is_nullable, column_default, collation_name)
         from information_schema.columns where table_schema = 'public'
+        union all
+        select concat_ws(' ', attrelid::regclass, attname, attstorage) from pg_attribute where attname = 'content'
     """,
 }
 

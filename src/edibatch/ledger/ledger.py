@@ -58,6 +58,7 @@ class Ledger:
         with self.explaining(), self.store.engine.connect() as connection:
             self.store.begin_read(connection)
             yield connection
+            connection.commit()  # On a rollback psycopg forgets its prepared statements.
 
     @contextmanager
     def write(self) -> Iterator[Connection]:

@@ -166,7 +166,7 @@ class PostgresStore:
         try:
             self.engine = create_engine(
                 url.set(query={**_NETWORK, "application_name": "edibatch", **url.query, "client_encoding": "utf8"}),
-                isolation_level="READ COMMITTED",
+                isolation_level="REPEATABLE READ",
                 hide_parameters=True,
                 pool_pre_ping=True,
                 max_overflow=-1,
@@ -196,7 +196,7 @@ class PostgresStore:
             raise LedgerError(Problem("bad-store", message, "Make one with: createdb -E UTF8 -T template0 NAME"))
 
     def begin_read(self, connection: Connection) -> None:
-        connection.exec_driver_sql("set transaction isolation level repeatable read")
+        """The engine's isolation level does it."""
 
     def begin_write(self, connection: Connection) -> None:
         """The server drops a writer that stalls between statements. One that stalls within a COPY is dropped here."""
@@ -204,6 +204,7 @@ class PostgresStore:
         while True:
             try:
                 connection.exec_driver_sql(
+                    "set transaction isolation level read committed;"  # A snapshot would be from before the wait.
                     f"set local idle_in_transaction_session_timeout = '{self._stall}s';"
                     f"set local lock_timeout = '{self._stall / 2}s';"
                     f"select pg_advisory_xact_lock({lock}); set local lock_timeout = 0"
@@ -214,6 +215,7 @@ class PostgresStore:
                     raise
             connection.rollback()
             connection.execute(_DROP_STALLED_WRITER, {"lock": lock, "stall": self._stall})
+            connection.rollback()
 
     def try_lock(self, name: str) -> bool:
         with self._guard:

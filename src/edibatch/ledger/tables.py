@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal
 
 from sqlalchemy import (
+    DDL,
     JSON,
     BigInteger,
     Boolean,
@@ -15,6 +16,7 @@ from sqlalchemy import (
     LargeBinary,
     MetaData,
     Table,
+    event,
     exists,
     literal_column,
     text,
@@ -353,6 +355,11 @@ events = _table(
     Index("events_copy", "copy_id", "id"),
     _partial("events_action", "copy_id is null", "copy_id", "action", "id"),
 )
+
+# PostgreSQL would spend longer on compressing these again than on storing them.
+_AS_THEY_COME = DDL("alter table %(table)s alter content set storage external")  # type: ignore[no-untyped-call]
+for _compressed in (packs, contents):
+    event.listen(_compressed, "after_create", _AS_THEY_COME.execute_if(dialect="postgresql"))
 
 
 def in_state(state: StoredState) -> ColumnElement[bool]:

@@ -288,6 +288,9 @@ def upgrade() -> None:
     )
     _partial("events_action", "events", ["copy_id", "action", "id"], "copy_id is null")
     op.create_index("events_copy", "events", ["copy_id", "id"])
+    if op.get_context().dialect.name == "postgresql":
+        op.execute("alter table packs alter content set storage external")
+        op.execute("alter table contents alter content set storage external")
 
 
 def _partial(name: str, table: str, columns: list[str], where: str) -> None:
