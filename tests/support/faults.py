@@ -46,13 +46,14 @@ class Fault:
 
 
 @contextmanager
-def failing_step(number, kind, after_each=lambda: None):
-    """The block may end with the crash, or with a clear error. Anything else is raised."""
+def failing_step(when, kind, after_each=lambda: None):
+    """`when` is a step's number, or a function that says so. The block may end with the crash, or with a clear error."""
     fault, guard = Fault(), threading.RLock()
 
     def step():
         fault.steps += 1
-        if fault.steps == number or (fault.happened and kind is Crash):
+        is_due = when() if callable(when) else when == fault.steps
+        if is_due or (fault.happened and kind is Crash):
             fault.happened = True
             raise kind
 
