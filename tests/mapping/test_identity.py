@@ -81,7 +81,7 @@ def test_the_form_of_readings_and_fingerprints_is_fixed(tmp_path):
         '{"columns":["text"],"source":"notes","parent":1,"links":[["id",1,"id"],["no",1,"no"]]}]}'
     )
     rows = ["0\x01Bob", "1\x017\x012\x011"]
-    total = sum(int(hashlib.sha1(row.encode()).hexdigest()[:16], 16) for row in rows)
+    total = sum(int.from_bytes(hashlib.md5(row.encode()).digest()[8:], "little") for row in rows)
     assert found[reading]["2"] == total % 2**64 - 2**63
 
 

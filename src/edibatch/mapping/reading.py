@@ -146,7 +146,7 @@ class Attached:
                 # Nothing in such a row says whose it is.
                 parts.append(rows.parent.rollup(self.frames[parent], f"min({texts[parent]})"))
             texts[attachment] = rows.bind("concat(" + ", chr(1), ".join(parts) + ")")
-            digest = f"CAST('0x' || left(sha1({texts[attachment]}), 16) AS UBIGINT)"
+            digest = f"CAST(md5_number({texts[attachment]}) >> 64 AS UBIGINT)"
             if rows is not self._document:
                 digest = self._document.rollup(rows, f"sum({digest})")
             sums.append(f"coalesce(CAST({digest} AS HUGEINT), 0)")

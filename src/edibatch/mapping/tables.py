@@ -67,6 +67,8 @@ def survey(connection: DuckDBPyConnection, table: Table) -> Loaded:
     counts = "".join(f", count({name})" for name in names)
     rows = f"SELECT *, concat({', '.join(map(cell, table.columns)) or 'NULL'}) AS cells FROM {table.sql}"
     query = f"SELECT bool_or({holds_reserved('cells')}), avg(strlen(cells)){counts} FROM ({rows})"
+    if table.clean_bytes:
+        query = f"SELECT false, {table.clean_bytes} // greatest(count(*), 1){counts} FROM {table.sql}"
     reserved, width, *filled = connection.execute(query).fetchall()[0]
     full = frozenset(name for name, count in zip(names, filled, strict=True) if count == table.rows)
     provided = PROVIDED.intersection(connection.table(table.sql).columns)

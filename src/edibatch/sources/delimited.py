@@ -15,6 +15,7 @@ from pathlib import Path
 import duckdb
 
 from edibatch.core import limits
+from edibatch.core.documents import RESERVED
 from edibatch.expression.connection import literal
 from edibatch.sources.header import Header, find_header
 from edibatch.sources.reading import RawColumn, Request, Rows
@@ -95,7 +96,7 @@ def _load_regular(path: Path, request: Request, store: Store, header: Header, in
     relation = f"{scan} WHERE CASE WHEN {maybe_blank} OR {header_again} THEN error('irregular') ELSE true END"
     columns = [RawColumn(header.cells[index], f"nullif(f{index}, '')") for index in indexes]
     try:
-        rows = Rows(relation, header.cells, columns, header.line + 1)
+        rows = Rows(relation, header.cells, columns, header.line + 1, clean_bytes=path.stat().st_size)
         return store.append(rows, request.label, expected=lines - header.line)
     except duckdb.InvalidInputException:
         return False
@@ -109,14 +110,16 @@ def _as_utf8(path: Path, request: Request) -> Path:
 
 
 def _count_lines(path: Path, delimiter: str) -> int | None:
-    """The lines up to the last that holds anything. None if the file has what DuckDB would read too leniently."""
+    """The lines up to the last that holds anything. None if it has a reserved character, or what DuckDB would misread."""
     spaced_quotes = (f'{delimiter} "'.encode(), b'\n "')
-    breaks, block = 0, b""
+    breaks, block, reserved = 0, b"", RESERVED.encode()
     with path.open("rb") as file:
         while following := file.read(_BLOCK_BYTES) + file.readline(limits.SOURCE_ROW_BYTES):
             block = following
             breaks += block.count(b"\n")
-            if b'"' in block and any(spaced in block for spaced in spaced_quotes):
+            if any(code in block for code in reserved) or (
+                b'"' in block and any(each in block for each in spaced_quotes)
+            ):
                 return None
             try:
                 if not block.isascii():

@@ -46,6 +46,8 @@ class Rows:
     """SQL that is true for a blank row. Readers keep those only when blocks are wanted."""
     sparse: bool = False
     """Whether a column may be absent just because it has no values, as in JSON."""
+    clean_bytes: int | None = None
+    """The file's size, if its reader has seen that it holds no reserved character."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,6 +52,7 @@ class Store:
         self._created: set[str] = set()
         self._row = ROW
         self._count = 0
+        self._clean_bytes: int | None = 0
         self._found_in: dict[str, set[str]] = {}
 
     def append(self, rows: Rows, label: str, *, expected: int | None = None) -> bool:
@@ -72,6 +73,9 @@ class Store:
             return False
         self._created |= names
         self._count += added
+        self._clean_bytes = (
+            None if rows.clean_bytes is None or self._clean_bytes is None else self._clean_bytes + rows.clean_bytes
+        )
         if not rows.sparse:
             self._found_in[label] = {fold(column.name) for column in rows.columns}
         self._header |= {fold(name): name.strip() for name in rows.header if name.strip()}
@@ -87,7 +91,17 @@ class Store:
         shown = [f"rowid AS {ORDINAL}", f"CAST({self._row} AS BIGINT) AS {ROW}", *sorted(self._created - {ROW})]
         self._execute(f"CREATE VIEW {self.view} AS SELECT {', '.join(shown)} FROM {self._table}")
         header = tuple(self._header.values())
-        return Table(self.view, self._request.label, columns, header, self._count, ordered, self._many_files, blanks)
+        return Table(
+            self.view,
+            self._request.label,
+            columns,
+            header,
+            self._count,
+            ordered,
+            self._many_files,
+            blanks,
+            self._clean_bytes,
+        )
 
     def _column(self, stored: _Stored) -> Column:
         misfits, sql = None, f"{stored.sql}_misfit"

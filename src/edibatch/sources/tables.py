@@ -91,6 +91,8 @@ class Table:
     many_files: bool = False
     blanks: int = 0
     """How many blank rows there are, the last ones too. Counted only when `Wanted.blocks` asked for them."""
+    clean_bytes: int | None = None
+    """The size of its files, if they are known to hold no reserved character. That spares a pass over the cells."""
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if fold(column.name) == fold(name)), None)
