@@ -75,6 +75,7 @@ class BaseWriter(ABC):
         self.group_numbers = group_numbers
         self.document_numbers = document_numbers
         self._frame = lru_cache(maxsize=1024)(self._make_frame)
+        self._envelope_size = lru_cache(maxsize=16)(self._measure_envelope)
 
     @abstractmethod
     def _make_frame(self, kind: Kind) -> Frame: ...
@@ -110,6 +111,9 @@ class BaseWriter(ABC):
         return _inspect(frame, bodies, frame.encoder.residue(adapted).split(BETWEEN))
 
     def envelope_bytes(self, number: int, groups: Sequence[GroupShape]) -> int:
+        return self._envelope_size(number, tuple(groups))
+
+    def _measure_envelope(self, number: int, groups: Sequence[GroupShape]) -> int:
         envelopes = [self._envelope(number, groups, _ANY_TIME)]
         envelopes += [self._group_envelope(group, _ANY_TIME) for group in groups]
         return sum(len(header) + len(trailer) for header, trailer in envelopes)
