@@ -61,6 +61,7 @@ class Service:
                 pass
         finally:
             self._stop.set()
+            self._session.arrived.set()
             for thread in threads:
                 thread.join()
         if self._failure:
