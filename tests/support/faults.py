@@ -47,7 +47,7 @@ class Fault:
 
 @contextmanager
 def failing_step(when, kind, after_each=lambda: None):
-    """`when` is a step's number, or a function that says so. The block may end with the crash, or with a clear error."""
+    """`when` is a step's number, or a function that says so. The block may end with the crash or a clear error."""
     fault, guard = Fault(), threading.RLock()
 
     def step():

@@ -1,9 +1,11 @@
 import json
 from datetime import date
+from itertools import count
 
 import pytest
 from click.testing import CliRunner
 from sqlalchemy import LargeBinary, select
+from support.faults import Crash, failing_step
 from support.workspaces import x12
 
 from edibatch import EdibatchError
@@ -89,6 +91,21 @@ def test_what_is_still_to_be_delivered_or_repaired_is_kept(shop):
     (shop.root / "out/acme-4.edi").unlink()
     shop.workspace.resend(2, renumber=True)
     assert shop.sent()[3:] == [["P4"], ["P2"]]
+
+
+def test_a_purge_that_is_cut_short_is_finished_by_the_next(local_shop):
+    for step in count(1):
+        local_shop.add(f"sent{step}", po="SECRET")
+        local_shop.add(f"kept{step}", qty="x")
+        local_shop.flush()
+        with failing_step(step, Crash) as fault:
+            local_shop.workspace.purge(before="2028-01-01")
+        assert local_shop.workspace.verify().problems == ()
+        local_shop.workspace.purge(before="2028-01-01")
+        assert "SECRET" not in everything(local_shop)
+        if not fault.happened:
+            break
+    assert step > 6
 
 
 def test_what_a_late_acknowledgment_quotes_is_purged_too(local_shop):

@@ -5,10 +5,12 @@ import pytest
 from sqlalchemy import select
 from support.databases import PASSWORD
 from support.faults import Crash, failing_step
-from support.workspaces import Shop
+from support.workspaces import Shop, control_message
 
 from edibatch import EdibatchError, Workspace
-from edibatch.ledger.tables import events, metadata
+from edibatch.ledger.sql import load
+from edibatch.ledger.tables import copies, events, metadata
+from edibatch.upkeep import copying
 
 
 def fill(shop):
@@ -41,8 +43,8 @@ def lose_ledger(shop, postgresql_server):
 
 def test_a_backup_is_one_file_that_holds_the_whole_ledger(shop):
     fill(shop)
-    (folder := shop.root / "backups").mkdir()
-    assert shop.workspace.backup(folder).exit_status == 0
+    folder = shop.root / "backups"
+    assert shop.workspace.backup(f"{folder}/").exit_status == 0
     assert [path.name for path in folder.iterdir()] == ["ledger-20270104-153000.db"]
     with pytest.raises(EdibatchError, match="a backup replaces nothing"):
         shop.workspace.backup(folder)
@@ -57,6 +59,7 @@ def test_restoring_as_documented_reuses_no_number_and_sends_nothing_twice(shop, 
     shop.add(1, 2, 3)
     shop.write("out", "a file is in the way")
     shop.run()
+    shop.submit(control_message("EdiBatchActivate", BatchName="orders"))
     shop.workspace.backup(backup := shop.root / "backup.db")
     (shop.root / "out").unlink()
     shop.add(4)
@@ -121,14 +124,13 @@ def test_a_moved_ledger_carries_on_and_the_old_one_is_closed(local_shop, postgre
     assert shop.workspace.verify().problems == ()
 
 
-def test_a_move_that_is_refused_leaves_the_ledger_in_use(tmp_path, postgresql_server):
+def test_a_move_that_is_refused_leaves_the_ledger_in_use(tmp_path, postgresql_server, monkeypatch):
     with Shop(tmp_path / "a") as shop, Shop(tmp_path / "b", taken := postgresql_server.new_database()) as other:
         other.run()
         fill(shop)
-        with shop.workspace.session.ledger().write() as connection:
-            connection.exec_driver_sql("delete from deliveries where id = 1")
+        monkeypatch.setattr(copying, "load", lambda target, table, *rows: table is copies or load(target, table, *rows))
         empty = postgresql_server.new_database()
-        for url, code in [(taken, "store-not-empty"), ("sqlite:///x.db", "usage"), (empty, "delivery-lost")]:
+        for url, code in [(taken, "store-not-empty"), ("sqlite:///x.db", "usage"), (empty, "copy-differs")]:
             with pytest.raises(EdibatchError, match=code):
                 shop.workspace.move(url)
             shop.run()

@@ -64,8 +64,8 @@ def verify(workspace: Workspace) -> object:
 
 
 @command("backup /backups/edi/", _backed_up)
-@click.argument("path", type=click.Path(path_type=Path))
-def backup(workspace: Workspace, path: Path) -> object:
+@click.argument("path", type=click.Path())
+def backup(workspace: Workspace, path: str) -> object:
     """Write a verified copy of the ledger to a new file, or into a folder."""
     return workspace.backup(path)
 

@@ -206,7 +206,7 @@ class PostgresStore:
                 connection.exec_driver_sql(
                     "set transaction isolation level read committed;"  # A snapshot would be from before the wait.
                     f"set local idle_in_transaction_session_timeout = '{self._stall}s';"
-                    f"set local lock_timeout = '{self._stall / 2}s';"
+                    f"set local lock_timeout = '{self._stall / 10}s';"
                     f"select pg_advisory_xact_lock({lock}); set local lock_timeout = 0"
                 )
                 return

@@ -40,8 +40,9 @@ def _stored(connection: Connection, table: Table) -> Iterator[Sequence[Sequence[
     return (list(zip(*page, strict=True)) for page in pages(connection, select(*columns), table))
 
 
-def _digest(columns: Sequence[Sequence[Any]]) -> int:
-    return xxhash.xxh3_128_intdigest(marshal.dumps(columns, 2))  # Later versions tell shared objects from equal ones.
+def _digest(columns: Sequence[Any]) -> int:
+    """Later versions of the format tell shared objects from equal ones."""
+    return xxhash.xxh3_128_intdigest(marshal.dumps(list(columns), 2))
 
 
 def _continue_ids(target: Connection, table: Table) -> None:

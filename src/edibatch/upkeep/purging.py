@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -93,47 +93,51 @@ class Purge:
                 connection, interchanges.c.id, [each.interchange_id for each in overdue(connection, deadlines, now)]
             )
         done_with = (interchanges.c.sealed_at < self._before, ~late, ~_ON_ITS_WAY, interchanges.c.id.not_in(_TO_REPAIR))
-        for connection, ids in self._steps(interchanges, _INTERCHANGES_AT_ONCE, _HAS_BYTES, *done_with):
-            delivery.purge(connection, ids)
-            connection.execute(delete(contents).where(among(connection, contents.c.id, ids)))
-            self._clear_copies(connection, _sealed_in(connection, ids))
-            self._counts[interchanges] += len(ids)
+        self._in_steps(self._clear_interchanges, interchanges, _INTERCHANGES_AT_ONCE, _HAS_BYTES, *done_with)
 
     def _purge_discarded(self) -> None:
         old = (in_state("discarded"), copies.c.group_id.is_(None), copies.c.received_at < self._before)
-        for connection, ids in self._steps(copies, _ROWS_AT_ONCE, *old, copies.c.pack_id.is_not(None)):
-            self._clear_copies(connection, among(connection, copies.c.id, ids))
+        self._in_steps(self._clear_copies, copies, _ROWS_AT_ONCE, *old, copies.c.pack_id.is_not(None))
 
     def _purge_acknowledgments(self) -> None:
         answered = acknowledgments.c.interchange_id
         done_with = or_(answered.is_(None), ~exists().where(contents.c.id == answered) & answered.not_in(_TO_REPAIR))
         old = (acknowledgments.c.received_at < self._before, acknowledgments.c.body.is_not(None))
-        for connection, ids in self._steps(acknowledgments, _ROWS_AT_ONCE, *old, done_with):
-            these = among(connection, acknowledgments.c.id, ids)
-            connection.execute(update(acknowledgments).where(these).values(body=None))
-            _clear_problems(connection, acknowledgments, these)
-            # One that came after its interchange was purged has quoted values into the copies again.
-            theirs = set(connection.scalars(select(answered).where(these, answered.is_not(None))))
-            _clear_problems(connection, copies, _sealed_in(connection, list(theirs)))
-            self._counts[acknowledgments] += len(ids)
+        self._in_steps(self._clear_acknowledgments, acknowledgments, _INTERCHANGES_AT_ONCE, *old, done_with)
 
-    def _steps(
-        self, table: Table, size: int, *conditions: ColumnElement[bool]
-    ) -> Iterator[tuple[Connection, list[int]]]:
+    def _in_steps(
+        self, clear: Callable[[Connection, Sequence[int]], None], table: Table, size: int, *wanted: ColumnElement[bool]
+    ) -> None:
         """The rows are searched for in a snapshot, and asked again in the transaction that changes them."""
-        query = select(table.c.id).where(*conditions)
+        query = select(table.c.id).where(*wanted)
         with self._ledger.read() as connection:
             found = sorted(connection.scalars(query))
         for start in range(0, len(found), size):
             with self._ledger.write() as connection:
                 these = among(connection, table.c.id, found[start : start + size])
-                yield connection, list(connection.scalars(query.where(these)))
+                clear(connection, connection.scalars(query.where(these)).all())
 
-    def _clear_copies(self, connection: Connection, these: ColumnElement[bool]) -> None:
+    def _clear_interchanges(self, connection: Connection, ids: Sequence[int]) -> None:
+        delivery.purge(connection, ids)
+        connection.execute(delete(contents).where(among(connection, contents.c.id, ids)))
+        self._clear_copies(connection, connection.scalars(select(copies.c.id).where(_sealed_in(connection, ids))).all())
+        self._counts[interchanges] += len(ids)
+
+    def _clear_acknowledgments(self, connection: Connection, ids: Sequence[int]) -> None:
+        these, answered = among(connection, acknowledgments.c.id, ids), acknowledgments.c.interchange_id
+        connection.execute(update(acknowledgments).where(these).values(body=None))
+        _clear_problems(connection, acknowledgments, these)
+        # One that came after its interchange was purged has quoted values into the copies again.
+        theirs = connection.scalars(select(answered).where(these, answered.is_not(None))).all()
+        _clear_problems(connection, copies, _sealed_in(connection, theirs))
+        self._counts[acknowledgments] += len(ids)
+
+    def _clear_copies(self, connection: Connection, ids: Sequence[int]) -> None:
+        these = among(connection, copies.c.id, ids)
         _clear_problems(connection, copies, these)
-        cleared = connection.execute(update(copies).where(these).values(pack_id=None)).rowcount
-        self._counts[copies] += cleared
-        self._progress("purging", cleared)
+        connection.execute(update(copies).where(these).values(pack_id=None))
+        self._counts[copies] += len(ids)
+        self._progress("purging", len(ids))
 
 
 def _sealed_in(connection: Connection, interchange_ids: Sequence[int]) -> ColumnElement[bool]:

@@ -11,17 +11,17 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, delete, func, select, update
 
 from edibatch.config import Configuration
-from edibatch.core.problems import LedgerError, Problem, UsageError
+from edibatch.core.problems import Problem, UsageError
 from edibatch.core.progress import Progress
 from edibatch.delivery.states import QUEUED, Change, apply
 from edibatch.ledger import Ledger
 from edibatch.ledger.events import record_event
 from edibatch.ledger.ledger import ID_FILE, read_id, write_id
 from edibatch.ledger.store import PostgresStore, SqliteStore, open_store
-from edibatch.ledger.tables import batches, copies, deliveries, identity, in_state, interchanges
+from edibatch.ledger.tables import batches, copies, deliveries, identity, in_state, interchanges, triggers
 from edibatch.ports.folder import rename_without_replacing, sync_folder
 from edibatch.ports.protocol import in_doubt
 from edibatch.upkeep.copying import copy_ledger
@@ -54,9 +54,9 @@ class Relocation:
         self._configuration, self._actor, self._now, self._progress = configuration, actor, now, progress
         self._id_file = configuration.root / ID_FILE
 
-    def backup(self, ledger: Ledger, path: Path) -> Copied:
+    def backup(self, ledger: Ledger, name: str) -> Copied:
         """One SQLite file from either store, there whole or not at all. Workers carry on meanwhile."""
-        if path.is_dir():
+        if (path := Path(name)).is_dir() or name.endswith(("/", os.sep)):
             path /= f"ledger-{self._now:%Y%m%d-%H%M%S}.db"
         with _explaining(path):
             if os.path.lexists(path):
@@ -121,8 +121,6 @@ class Relocation:
         with new.create() as connection, old.write_closed() as source:
             self._is_resuming(old, source, new)
             verification = self._copy(source, new, connection)
-            if verification.problems:
-                raise LedgerError(*verification.problems)
             for each in (connection, source):
                 record_event(each, self._now, self._actor, "move", f"from {old.store.label} to {new.store.label}")
             source.execute(update(identity).values(moved_to=new.store.label))
@@ -160,7 +158,8 @@ class Relocation:
 
 
 def hold_batches(connection: Connection) -> None:
-    """As `stop --hold` on each."""
+    """As `stop --hold` on each. A stored trigger could start one again, so those go."""
+    connection.execute(delete(triggers))
     connection.execute(update(batches).values(stopped=True, due_through=None))
 
 

@@ -125,17 +125,15 @@ def _check_numbers(connection: Connection, configuration: Configuration, notes: 
         row.id: f"{row.receiver} (test)" if row.test else row.receiver for row in connection.execute(select(addresses))
     }
     counted = {(row.address_id, row.series): row.next for row in connection.execute(select(counters))}
-    wraps_to = {
-        row.address_id: numbering.start
-        for name, row in roster.match(connection, configuration)[0].items()
-        if (numbering := configuration.writers[name].interchange_numbers).wrap
-    }
+    configured = roster.match(connection, configuration)[0]
+    numberings = {row.address_id: configuration.writers[name].interchange_numbers for name, row in configured.items()}
     forced = connection.scalars(select(events.c.detail).where(events.c.action == "numbers --force")).all()
 
-    def was_asked(address_id: int, number: int) -> bool:
-        return wraps_to.get(address_id) == number or any(
-            detail.startswith("next interchange ") and f": {number}, was" in detail for detail in forced
-        )
+    def may_go_back(address_id: int, number: int) -> bool:
+        """Whether an address that is no longer configured was set to wrap is not known."""
+        numbering = numberings.get(address_id)
+        was_forced = any(each.startswith("next interchange ") and f": {number}, was" in each for each in forced)
+        return numbering is None or (numbering.wrap and number == numbering.start) or was_forced
 
     gaps, repeats, seen = [], [], dict[int, int]()
     drawn = select(interchanges.c.address_id, interchanges.c.sequence, interchanges.c.number)
@@ -144,7 +142,7 @@ def _check_numbers(connection: Connection, configuration: Configuration, notes: 
         label, numbers = labels.get(address_id, address_id), [row.number for row in rows]
         seen[address_id] = len(numbers)
         for number, following in pairwise([*numbers, counted.get((address_id, "interchange"), 0)]):
-            if following <= number and not was_asked(address_id, following):
+            if following <= number and not may_go_back(address_id, following):
                 repeats.append(f"{following} after {number} for {label}")
             elif following != number + 1:
                 notes.append(f"interchange numbers for {label} go from {number} to {following}")

@@ -302,7 +302,7 @@ class Workspace:
 
     def backup(self, path: PathLike) -> Copied:
         """Writes a verified copy of the ledger to a new file, or under a dated name into a folder."""
-        return self._relocation.backup(self.session.ledger(), Path(path))
+        return self._relocation.backup(self.session.ledger(), os.fspath(path))
 
     def restore(self, file: PathLike) -> Restored:
         """Puts a backup in place of a lost ledger. Every batch is stopped, since more may have gone than it knows."""
