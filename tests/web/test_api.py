@@ -72,7 +72,7 @@ def test_repairs_and_their_trail(client, local_shop):
     assert codes(client.post("/api/discard", json={"keys": [], "partner": "acme"})) == (400, ["bad-request"])
     assert codes(client.post("/api/discard", json={})) == (400, ["usage"])
     assert client.post("/api/discard", json={"keys": [1]}).json()["documents"][0]["state"] == "discarded"
-    assert client.post("/api/resume", json={"all": True}).json()["documents"][0]["key"] == "2"
+    assert client.post("/api/resume", content='{"all": true}').json()["documents"][0]["key"] == "2"
     assert client.post("/api/numbers/acme", json={"interchange": 7}).json()[0]["interchange"] == 7
     client.post("/api/run?flush=true")
     client.post("/api/resend", json={"control_number": 7, "renumber": True})

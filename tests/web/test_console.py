@@ -133,8 +133,15 @@ def test_a_held_delivery_is_shown_and_settled(person, press, local_shop):
     local_shop.add(1)
     local_shop.flush()
     assert 'href="/interchanges/1">See delivery' in person.get("/").text
+    local_shop.add_partner("bolt")
+    local_shop.add(2, partner="bolt")
+    local_shop.run()
+    assert (
+        press("/batches/release", batch="to-bolt")
+        == "Batch to-bolt was triggered. 1 document released in 1 interchange."
+    )
     press("/deliveries/1/settle", arrived=True)
-    assert local_shop.states() == [("1", "delivered")]
+    assert local_shop.states() == [("1", "delivered"), ("2", "delivered")]
 
 
 def test_the_chart_is_to_scale():

@@ -28,7 +28,7 @@ def test_every_route_but_two_needs_the_token(person):
     ):
         asked = [*ROUTES, ("GET", "/openapi.json"), ("GET", "/nowhere")]
         let_in = [path for method, path in asked if person.request(method, path, headers=headers).status_code != 401]
-        assert let_in == ["/healthz", "/as2/receipts"]
+        assert set(let_in) == {"/healthz", "/as2/receipts"}
     assert person.get("/api/status").headers["www-authenticate"] == "Bearer"
 
 

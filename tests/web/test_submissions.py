@@ -123,7 +123,7 @@ def test_rows_for_a_map_keep_their_digits(client, local_shop):
 
 
 def test_rows_that_fit_no_map(client, local_shop):
-    for body in ('{"orders": "orders.csv"}', '"orders.csv"', "[1]", "{}", "[{", "[" * 100_000):
+    for body in ('{"orders": "orders.csv"}', '"orders.csv"', "[1]", '[{"id": 1, "id": 2}]', "{}", "[{", "[" * 100_000):
         assert codes(client.post("/api/maps/order/rows", content=body)) == (400, ["bad-json"])
     assert codes(client.post("/api/maps/ordr/rows", json=[])) == (404, ["not-found"])
     assert codes(client.post("/api/maps/order/rows", json={"other": []})) == (400, ["unknown-source"])

@@ -20,7 +20,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Problem):
         return value.as_dict()
     if is_dataclass(value):
-        return {name: getattr(value, name) for name in _field_names(type(value))}
+        kind: type = type(value)
+        return {name: getattr(value, name) for name in _field_names(kind)}
     if isinstance(value, datetime):
         return value.isoformat()
     if isinstance(value, bytes):

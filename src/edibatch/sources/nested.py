@@ -54,7 +54,9 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-_DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=Decimal, object_pairs_hook=_unique)
+DECODING: dict[str, Any] = {"parse_float": Decimal, "parse_constant": Decimal, "object_pairs_hook": _unique}
+"""For any JSON that holds rows: numbers keep every digit, and a repeated field is refused."""
+_DECODER = json.JSONDecoder(**DECODING)
 
 
 def _decode(text: str, request: Request, line: int | None = None) -> Any:

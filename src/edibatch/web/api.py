@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Query, Request, Response
@@ -18,6 +17,7 @@ from edibatch.reports.interchanges import History, Interchange
 from edibatch.reports.search import Cause, Page
 from edibatch.reports.status import Status
 from edibatch.reports.trace import Trace
+from edibatch.sources.nested import DECODING
 from edibatch.upkeep.purging import Purged
 from edibatch.upkeep.verifying import Verification
 from edibatch.web import answers, requests
@@ -87,10 +87,11 @@ async def submit_rows(workspace: Acting, map: Word, request: Request) -> Respons
 def _rows(body: bytes) -> Any:
     remedy = 'Send [{"column": "value"}, ...], or {"source": [...], ...}.'
     try:
-        # As decimals, so that a price keeps every digit that it was written with.
-        rows = json.loads(body, parse_float=Decimal, parse_constant=Decimal)
-    except (ValueError, ArithmeticError, RecursionError):
-        raise InputError(Problem("bad-json", "the body is not JSON that can be read", remedy)) from None
+        rows = json.loads(body, **DECODING)
+    except ValueError as error:
+        raise InputError(Problem("bad-json", f"the body is not valid JSON: {error}", remedy)) from None
+    except (ArithmeticError, RecursionError):
+        raise InputError(Problem("bad-json", "the body is nested too deeply, or has an endless number")) from None
     tables = rows.values() if isinstance(rows, dict) else [rows]
     if not tables or not all(isinstance(each, list) and all(isinstance(row, dict) for row in each) for each in tables):
         raise InputError(Problem("bad-json", "the body does not hold rows", remedy))

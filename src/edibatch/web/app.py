@@ -27,6 +27,7 @@ _NO_TOKEN: dict[str, Any] = {"security": []}
 router = APIRouter()
 
 
+@router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", openapi_extra=_NO_TOKEN, responses={503: {"description": "The ledger is out of reach."}})
 def health(request: Request) -> Response:
     """Anyone may ask, so it says nothing about why."""
@@ -71,8 +72,6 @@ def create_app(workspace: Workspace, tokens: Tokens) -> FastAPI:
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        # No cookie reaches an API route that acts, so JSON is safe to read whatever type a script gave it.
-        strict_content_type=False,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers=dict.fromkeys([EdibatchError, HTTPException, RequestValidationError], answer_error),
     )

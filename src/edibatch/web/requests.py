@@ -6,6 +6,7 @@ from datetime import date, timedelta, tzinfo
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import from_json
 
 from edibatch.core import limits
 from edibatch.reports.documents import Selection
@@ -23,6 +24,12 @@ class Strict(BaseModel):
     """A misspelt name is refused: passed over, it would widen what a repair reaches."""
 
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _of_any_content_type(cls, given: Any) -> Any:
+        """`curl -d` calls its JSON a form. No cookie reaches these routes, so there is no forgery to guard against."""
+        return from_json(given) if isinstance(given, bytes) else given
 
 
 class Paged(Strict):

@@ -17,6 +17,7 @@ from edibatch.web.console.rendering import local
 from edibatch.web.requests import Id, Word
 from edibatch.web.site import Acting, cookie_name, site_of, visitor_of
 from edibatch.web.submissions import form_uploads
+from edibatch.workspace import Workspace
 from edibatch.workspace.outcome import Outcome, PartlyDone
 from edibatch.workspace.service import log_outcome
 
@@ -48,8 +49,12 @@ def _do(request: Request, action: Callable[[], Notice]) -> Response:
         return _back(request, Notice("bad", "That could not be done.", error.problems))
 
 
-def _sent(outcome: Outcome, done: str) -> Notice:
+def _sent(workspace: Workspace, outcome: Outcome, done: str) -> Notice:
+    """Another partner's failing port is no result of this action, so the notice leaves it to the overview."""
     log_outcome(outcome)
+    partners = {each.partner for each in outcome.sealed}
+    elsewhere = {lane.problem for lane in workspace.status().deliveries if lane.partner not in partners}
+    outcome.attention = [each for each in outcome.attention if each not in elsewhere]
     return notices.of_outcome(outcome, done)
 
 
@@ -67,7 +72,7 @@ def trigger(
         "hold": (lambda: workspace.stop(batch, hold=True), "stopped, and holds what waits"),
     }
     command, done = commands[action]
-    return _do(request, lambda: _sent(command(), f"Batch {batch} was {done}."))
+    return _do(request, lambda: _sent(workspace, command(), f"Batch {batch} was {done}."))
 
 
 @router.post("/documents/{action}")
@@ -115,9 +120,8 @@ def resend(
             only = reports.document(document).document
             options |= {"keys": [only.key], "map": only.map}
         outcome = workspace.resend(interchange.control_number, partner=interchange.partner, **options)
-        return _sent(
-            outcome, f"Interchange {interchange.control_number} was queued again." if how == "same" else "Resent."
-        )
+        done = f"Interchange {interchange.control_number} was queued again." if how == "same" else "Resent."
+        return _sent(workspace, outcome, done)
 
     return _do(request, send)
 
@@ -125,7 +129,7 @@ def resend(
 @router.post("/deliveries/{id}/settle")
 def settle(request: Request, workspace: Acting, id: Id, arrived: Annotated[bool, Form()]) -> Response:
     done = "The delivery is recorded as arrived." if arrived else "The delivery was queued afresh."
-    return _do(request, lambda: _sent(workspace.settle(id, arrived), done))
+    return _do(request, lambda: _sent(workspace, workspace.settle(id, arrived), done))
 
 
 @router.post("/submit")

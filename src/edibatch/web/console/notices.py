@@ -23,7 +23,7 @@ def of_outcome(outcome: Outcome, done: str = "") -> Notice:
         sentences.append(f"{counted(triggers, 'trigger')} taken in.")
     if outcome.sealed:
         documents = counted(sum(each.documents for each in outcome.sealed), "document")
-        sentences.append(f"{documents} went in {counted(len(outcome.sealed), 'interchange')}.")
+        sentences.append(f"{documents} released in {counted(len(outcome.sealed), 'interchange')}.")
     problems = (*outcome.errors, *outcome.attention)[:_PROBLEMS_SHOWN]
     text = " ".join(filter(None, sentences)) or "Nothing was taken in."
     return Notice("bad" if outcome.errors else "warning" if outcome.exit_status else "good", text, problems)

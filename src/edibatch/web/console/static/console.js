@@ -49,11 +49,11 @@ document.addEventListener("click", ({ target }) => {
 
 // A page marked data-live keeps itself up to date, but never changes under someone who is using it.
 const inUse = () =>
-  leaving || dialog.open || document.querySelector(".menu[open], main :focus-visible") || String(getSelection());
+  leaving || dialog.open || document.querySelector(".menu[open], main :focus-visible, main :active") || String(getSelection());
 
 async function refresh() {
   const response = await fetch(location.href, { headers: { "X-Refresh": "1" } });
-  if (response.status === 401) return location.reload();
+  if ([401, 404].includes(response.status)) return location.reload();
   if (!response.ok) throw new Error(response.statusText);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (inUse()) return;
