@@ -170,3 +170,16 @@ def test_a_signed_receipt_needs_no_token(local_shop, tmp_path_factory):
             assert stranger.post("/as2/receipts", headers=headers, content=body).status_code == 200
             assert local_shop.states() == [("1", "delivered")]
             assert "Signed receipt" in client.get("/interchanges/1").text
+
+
+def test_a_long_queue_that_is_held_is_counted_but_not_measured(client, local_shop, monkeypatch):
+    def gauges():
+        return {each["rule"]: each["value"] for each in client.get("/api/status").json()["batches"][0]["gauges"]}
+
+    monkeypatch.setattr("edibatch.reports.status._MEASURED_WHILE_HELD", 2)
+    local_shop.batch["release"] = {"documents": 10, "groups": 5}
+    local_shop.add(1, 2, 3)
+    local_shop.run()
+    assert gauges() == {"documents": 3, "groups": 1}
+    client.post("/api/batches/orders/stop", json={"hold": True})
+    assert gauges() == {"documents": 3}
