@@ -110,7 +110,7 @@ def _as_utf8(path: Path, request: Request) -> Path:
 
 
 def _count_lines(path: Path, delimiter: str) -> int | None:
-    """The lines up to the last that holds anything. None if it has a reserved character, or what DuckDB would misread."""
+    """The lines up to the last that holds anything. None for a reserved character, or what DuckDB would misread."""
     spaced_quotes = (f'{delimiter} "'.encode(), b'\n "')
     breaks, block, reserved = 0, b"", RESERVED.encode()
     with path.open("rb") as file:
