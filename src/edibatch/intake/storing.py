@@ -22,6 +22,7 @@ from edibatch.ledger.packs import DOCUMENTS, kind_text, pack
 from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import add_many, among, find_or_add, next_id
 from edibatch.ledger.tables import copies, kinds, queues
+from edibatch.release.fresh import Fresh, FreshPack
 
 Columns = dict[str, Sequence[Any]]
 
@@ -49,19 +50,20 @@ def store(
     void: Collection[int],
     drafts: Sequence[Draft],
     urgency: str,
-) -> None:
+) -> Fresh | None:
+    """Returns the copies, if all of them are new."""
     # Before the deletion, so that no new copy takes the id of one that is being replaced.
     first_id = next_id(connection, copies) if drafts else 0
     if void:
         connection.execute(delete(copies).where(among(connection, copies.c.id, void)))
     if not drafts:
-        return
+        return None
     kind_ids = {
         kind: find_or_add(connection, kinds, type=kind.type, kind=kind_text(kind))
         for kind in {draft.lot.bare_kind for draft in drafts}
     }
     pack_ids = count(next_id(connection, tables.packs))
-    packs: dict[int, Future[bytes]] = {}
+    packs: dict[int, tuple[FreshPack, Future[bytes]]] = {}
     parts: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
     queue_ids = _queue_ids(connection, roster, drafts, urgency)
     for draft, ids, queue_id in zip(drafts, _ids(drafts, first_id), queue_ids, strict=True):
@@ -74,8 +76,12 @@ def store(
         }
         for name, values in columns.items():
             parts[name].append(values)
-    add_many(connection, copies, {name: joined(each) for name, each in parts.items()}, {"map_id": arrival.map_id})
-    connection.execute(insert(tables.packs), [{"id": id_, "content": each.result()} for id_, each in packs.items()])
+    columns = {name: joined(each) for name, each in parts.items()}
+    add_many(connection, copies, columns, {"map_id": arrival.map_id})
+    connection.execute(
+        insert(tables.packs), [{"id": id_, "content": each.result()} for id_, (_, each) in packs.items()]
+    )
+    return None if void else Fresh(columns, {id_: each for id_, (each, _) in packs.items()})
 
 
 def _ids(drafts: Sequence[Draft], first: int) -> list[Sequence[int]]:
@@ -121,11 +127,12 @@ def _outcome(lot: Lot) -> Columns:
     return {"state": states, "problems": problems, "cause": causes, **sizes}
 
 
-def _pack(draft: Draft, ids: Iterator[int], packs: dict[int, Future[bytes]]) -> Columns:
+def _pack(draft: Draft, ids: Iterator[int], packs: dict[int, tuple[FreshPack, Future[bytes]]]) -> Columns:
     lot, pack_ids, slots = draft.lot, list[int](), list[int]()
     for start in range(0, len(lot.positions), DOCUMENTS):
         members, pack_id = range(len(lot.positions))[start : start + DOCUMENTS], next(ids)
-        packs[pack_id] = pack(take(lot.documents, members), pick(lot.prepared.bodies, members), draft.variant)
+        documents, bodies = take(lot.documents, members), pick(lot.prepared.bodies, members)
+        packs[pack_id] = FreshPack(documents.kinds, bodies), pack(documents, bodies, draft.variant)
         pack_ids += [pack_id] * len(members)
         slots += range(len(members))
     return {"pack_id": pack_ids, "slot": slots}

@@ -11,9 +11,10 @@ from sqlalchemy import Connection, bindparam, select
 
 from edibatch.core.columns import pick
 from edibatch.core.documents import Kind
-from edibatch.ledger.packs import Pack, read_packs
+from edibatch.ledger.packs import read_packs
 from edibatch.ledger.sql import AnyRow, number_columns
 from edibatch.ledger.tables import copies, in_state, queues
+from edibatch.release.fresh import Fresh, Packed
 from edibatch.release.rules import Fill, Limits, Line, Numbers, fill
 from edibatch.syntax import Writer
 
@@ -53,17 +54,25 @@ class Queue:
     """Good for one transaction. It reads no further ahead than the next interchange needs."""
 
     def __init__(
-        self, connection: Connection, row: AnyRow, writer: Writer, kinds: Mapping[int, Kind], through: int = ALL
+        self,
+        connection: Connection,
+        row: AnyRow,
+        writer: Writer,
+        kinds: Mapping[int, Kind],
+        through: int,
+        fresh: Fresh | None,
     ) -> None:
+        """It ends at the id `through`, or else with the `fresh` copies."""
         self.id: int = row.id
         self.urgency: str = row.urgency
         self.head: int | None = row.head
-        self._connection, self._writer, self._kinds, self._through = connection, writer, kinds, through
+        self._connection, self._writer, self._kinds = connection, writer, kinds
+        self._fresh, self._through = fresh, fresh.first_id - 1 if fresh else through
         self._columns: tuple[list[int], ...] = tuple([] for _ in _ENTRIES.selected_columns)
         self._ids, self._kind_ids, self._pack_ids, self._slots, self._characters, self._bytes = self._columns
         self._groups: list[str] = []
         self._group_kinds: dict[str, Kind] = {}
-        self._packs: dict[int, Pack] = {}
+        self._packs: dict[int, Packed] = {}
         self._read_to, self._at_end = 0, False
 
     @property
@@ -90,7 +99,8 @@ class Queue:
 
     def peek(self, count: int) -> Taken:
         needed = set(self._pack_ids[:count])
-        packs = self._packs = {id_: pack for id_, pack in self._packs.items() if id_ in needed}
+        at_hand = {**self._packs, **self._fresh.packs} if self._fresh else self._packs
+        packs = self._packs = {id_: at_hand[id_] for id_ in needed if id_ in at_hand}
         if unread := needed - packs.keys():
             packs.update(read_packs(self._connection, unread))
         kinds, bodies = list[Kind](), list[str]()
@@ -113,6 +123,11 @@ class Queue:
         asked = {"queue": self.id, "after": self._read_to, "through": self._through, "most": most}
         new = number_columns(self._connection, _ENTRIES, asked)
         self._at_end = len(new[0]) < most
+        self._append(new)
+        if self._at_end and self._fresh:
+            self._append(self._fresh.entries(self.id, _ENTRIES.selected_columns.keys()))
+
+    def _append(self, new: Sequence[Sequence[int]]) -> None:
         if not new[0]:
             return
         for column, values in zip(self._columns, new, strict=True):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -17,12 +17,14 @@ from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import batches, copies
 from edibatch.release import rules, triggers
+from edibatch.release.fresh import Fresh
 from edibatch.release.queue import ALL, Queue, occupied_queues
 from edibatch.release.sealing import NOTHING, OutOfNumbers, Sealed, Sealing
 from edibatch.release.timing import Timing
 from edibatch.routing import Filters
 
-_TRANSACTION_BYTES = 16 * MIB
+_WORTH_SEALING = 1000
+_TRANSACTION_BYTES = 24 * MIB
 _TRANSACTION_INTERCHANGES = 500
 
 
@@ -62,9 +64,28 @@ class Releaser:
                     return
                 sealing = Sealing(connection, self._roster, self._filters, self._now)
                 self._fire_slots(connection, sealing)
-                more = self._seal_due(connection, sealing)
+                rows = [row for row in occupied_queues(connection) if row.id not in self._not_due]
+                more = self._seal_due(connection, sealing, rows)
             if sealing.sealed:
                 yield sealing.sealed
+
+    def release_fresh(self, connection: Connection, fresh: Fresh, first_id: int) -> list[Sealed]:
+        """Seals what a large chunk has filled, in the transaction that stored it. The rest is left to `release`.
+
+        `first_id` is the first that this pass gave out. An earlier copy must wait, since the pass may yet rebuild it.
+        """
+        if not (filled := {queue for queue, rows in fresh.waiting.items() if queue and len(rows) >= _WORTH_SEALING}):
+            return []
+
+        def is_ready(row: AnyRow) -> bool:
+            # A slot must find what came before it, or it would send an empty envelope.
+            release = self._roster.configuration.settings.batches[self._roster.batch_names[row.batch_id]].release
+            return row.head >= first_id and bool(release.limits) and not release.send_empty
+
+        rows = [row for row in occupied_queues(connection) if row.id in filled and is_ready(row)]
+        sealing = Sealing(connection, self._roster, self._filters, self._now)
+        self._seal_due(connection, sealing, rows, fresh)
+        return sealing.sealed
 
     def flush(self) -> bool:
         """Makes all that waits in an active batch due. False if nothing waits."""
@@ -92,9 +113,10 @@ class Releaser:
                 except OutOfNumbers as error:
                     self.holds[row.id] = error.problems[0]
 
-    def _seal_due(self, connection: Connection, sealing: Sealing) -> bool:
-        """True if the transaction filled up first."""
-        rows = [row for row in occupied_queues(connection) if row.id not in self._not_due]
+    def _seal_due(
+        self, connection: Connection, sealing: Sealing, rows: Sequence[AnyRow], fresh: Fresh | None = None
+    ) -> bool:
+        """Of these queues. True if the transaction filled up first."""
         wanted = among(connection, batches.c.id, {row.batch_id for row in rows})
         batch_rows = connection.execute(
             select(batches).where(batches.c.configured, or_(wanted, batches.c.due_through.is_not(None)))
@@ -105,8 +127,8 @@ class Releaser:
         for row in rows:
             if batch := found.get(row.batch_id):
                 writer = self._roster.configuration.writers[batch.timing.settings.partner]
-                through = ALL if batch.is_active(self._now) else batch.due_through
-                heap.append((row.head, Queue(connection, row, writer, kinds, through), batch))
+                through, more = (ALL, fresh) if batch.is_active(self._now) else (batch.due_through, None)
+                heap.append((row.head, Queue(connection, row, writer, kinds, through, more), batch))
         heapq.heapify(heap)
         while heap and sealing.bytes < _TRANSACTION_BYTES and len(sealing.sealed) < _TRANSACTION_INTERCHANGES:
             _, queue, batch = heapq.heappop(heap)

@@ -13,8 +13,8 @@ from edibatch.core.progress import Progress, silent
 from edibatch.intake.admission import Admission
 from edibatch.intake.stored import apply_configuration
 from edibatch.ledger import Ledger, roster
-from edibatch.ledger.sql import AnyRow
-from edibatch.ledger.tables import addresses
+from edibatch.ledger.sql import AnyRow, next_id
+from edibatch.ledger.tables import addresses, copies
 from edibatch.release import Releaser, triggers
 from edibatch.reports.attention import alarms, attention
 from edibatch.routing import Filters, Router
@@ -52,6 +52,20 @@ class Engine:
             self._applied = True
         return Admission(self.roster, self.router, outcome.documents)
 
+    def sealing_admission(self, outcome: Outcome, now: datetime, progress: Progress) -> Admission:
+        """One that seals each interchange that a large input fills, without waiting for the end of the input."""
+        admission, releaser = self.admission(outcome, progress), Releaser(self.ledger, self.roster, self.filters, now)
+        with self.ledger.read() as connection:
+            first_id = next_id(connection, copies)
+        admission.on_fresh = lambda connection, fresh: outcome.sealed.extend(
+            releaser.release_fresh(connection, fresh, first_id)
+        )
+        return admission
+
+    def start_deliveries(self, outcome: Outcome) -> None:
+        """They go on beside the caller's next work. `deliver` sees to the rest, and reports."""
+        outcome.delivered += self.courier.deliver(patient=False, ignore_backoff=False).delivered
+
     def release(
         self,
         outcome: Outcome,
@@ -67,7 +81,7 @@ class Engine:
         def seal() -> None:
             for sealed in releaser.release():
                 outcome.sealed += sealed
-                outcome.delivered += self.courier.deliver(patient=False, ignore_backoff=False).delivered
+                self.start_deliveries(outcome)
                 progress("releasing", sum(each.documents for each in sealed))
 
         seal()

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 
 from edibatch.core.problems import ConfigError, InputError, Problem, UsageError, suggestion
 from edibatch.core.progress import Progress
+from edibatch.intake.admission import Admission
 from edibatch.intake.folders import Dropped
 from edibatch.intake.inboxes import Inbox
 from edibatch.intake.mapped import Feed, MapRun
@@ -84,25 +86,25 @@ class Pass:
 
     def read_maps(self, chosen: Sequence[Map], map_ids: Mapping[str, int], feed: Feed, baseline: bool = False) -> bool:
         """False if another worker had one of them."""
-        admission, whole = self.engine.admission(self.outcome, self.progress), True
+        admission, whole = self._admission, True
         for each in chosen:
             with self._carrying_on():
                 run = MapRun(self.engine.ledger, admission, each, map_ids[each.name], feed, self.now)
-                whole &= run.run(self.progress, wait=self.patient, baseline=baseline)
+                whole &= run.run(self._advance, wait=self.patient, baseline=baseline)
         return whole
 
     def read_inboxes(self, map_ids: Mapping[str, int], names: Collection[str] | None = None) -> bool:
         """One lock covers them all, so that no worker applies a control message while another reads its data."""
         if not (names := self.configuration.settings.inboxes if names is None else names):
             return True
-        admission = self.engine.admission(self.outcome, self.progress)
+        admission = self._admission
         with self.engine.ledger.lock("inboxes", wait=self.patient) as had:
             # Twice if a trigger came, since its data may have been dropped in an inbox that was read just before.
             for _ in range(2 if had else 0):
                 before = len(self.outcome.files)
                 for name in names:
                     with self._carrying_on():
-                        inbox = Inbox(self.engine.ledger, admission, name, map_ids, self.now, self.progress)
+                        inbox = Inbox(self.engine.ledger, admission, name, map_ids, self.now, self._advance)
                         inbox.empty(lambda file, name=name: self.is_ready(name, file), self.outcome.add_file)  # type: ignore[misc]
                 if not any(file.triggers for file in self.outcome.files[before:]):
                     break
@@ -110,6 +112,16 @@ class Pass:
 
     def is_ready(self, inbox: str, file: Dropped) -> bool:
         return True
+
+    @cached_property
+    def _admission(self) -> Admission:
+        return self.engine.sealing_admission(self.outcome, self.now, self.progress)
+
+    def _advance(self, step: str, documents: int) -> None:
+        """Comes after each commit."""
+        if len(self.outcome.sealed) > len(self.outcome.delivered):
+            self.engine.start_deliveries(self.outcome)
+        self.progress(step, documents)
 
     @contextmanager
     def _carrying_on(self) -> Iterator[None]:
