@@ -85,10 +85,12 @@ def store(
 
 
 def _ids(drafts: Sequence[Draft], first: int) -> list[Sequence[int]]:
-    """In the order of the documents, whichever draft each copy is in."""
+    """In the order of the documents. In a large chunk each partner's lie together, so sealing touches few pages."""
     indexes = joined(draft.indexes for draft in drafts)
     if len(drafts) == 1:
         return [range(first, first + len(indexes))]
+    if len(indexes) > DOCUMENTS:
+        indexes = [draft.order.partner_id << 32 | index for draft in drafts for index in draft.indexes]
     ids = [0] * len(indexes)
     for id_, place in enumerate(sorted(range(len(indexes)), key=indexes.__getitem__), first):
         ids[place] = id_

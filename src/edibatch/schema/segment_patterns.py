@@ -13,6 +13,7 @@ from edibatch.schema.model import Element, Reference, Rule, Segment
 from edibatch.schema.standards import Dated, StandardRules
 
 _LARGEST_COUNT = 1 << 30
+_NESTED_PARTS = 12
 _CODE_CHARACTERS = 3
 
 
@@ -118,7 +119,7 @@ class SegmentPatterns:
         allowed = Presence(seen.always & usable | required, seen.ever & usable | required)
         others = self._open and seen.ever & 1
         guards = list(_rule_guards(rules, allowed))
-        pattern = ""
+        pattern = closing = ""
         for position in range(1, max(parts) + 1 if others else max(allowed.ever.bit_length(), 2)):
             if allowed.ever >> position & 1:
                 value = self._part(parts[position], depth, required=bool(allowed.always >> position & 1))
@@ -130,12 +131,19 @@ class SegmentPatterns:
             here = (guard for guard in guards if min(guard, default=1) == position)
             pattern += "".join(_forbid(guard, position, separator, level) for guard in here)
             needed = allowed.always >> position or position == 1
-            pattern += separator + value if needed else f"(?:{separator}{value}|(?=[{level.outer}]))"
+            ended = f"|(?=[{level.outer}]))"
+            if needed:
+                pattern += separator + value
+            elif position > _NESTED_PARTS or any(min(guard, default=1) > position for guard in guards):
+                pattern += f"(?:{separator}{value}{ended}"
+            else:
+                # The rest lies within this part, so that one test passes over all that is absent.
+                pattern, closing = f"{pattern}(?:{separator}{value}", ended + closing
         if others:
-            return f"{pattern}(?:{level.separator}[^{level.outer}{self._controls}]*+|)"
-        return pattern + (
-            f"(?:{level.separator}[{level.separator}{level.inner}]*+|)" if self._standard.free_form else ""
-        )
+            pattern += f"(?:{level.separator}[^{level.outer}{self._controls}]*+|)"
+        elif self._standard.free_form:
+            pattern += f"(?:{level.separator}[{level.separator}{level.inner}]*+|)"
+        return pattern + closing
 
     def _anything(self, level: _Level) -> str:
         return f"[^{level.separator}{level.outer}{self._controls}]*+"
@@ -147,7 +155,8 @@ class SegmentPatterns:
             return blank + (f"(?={_has_value(level)})" if required else "") + self._anything(level)
         if element.components:
             components = self._parts(element.components, element.rules, depth + 1, _UNKNOWN)
-            value = f"(?={_has_value(level)}){blank}(?>{components})"
+            filled = any(part.usage == "required" for part in element.components.values())
+            value = ("" if filled else f"(?={_has_value(level)})") + f"{blank}(?>{components})"
         else:
             value = self._value(element, blank)
         if element.repeat > 1 and not depth and not self._standard.free_form:
