@@ -36,6 +36,12 @@ ROWS = [("1", "Smith, Jones", "01040"), ("#2", "Malmö", None)]
         ('id,name,zip\n\n1,"Smith, Jones",01040\n,,\n  \n , , \n#2,Malmö,\n', [3, 7]),
         ('id,name,zip\n1,"Smith, Jones",01040\n,,\n#2,Malmö,\n', [2, 4]),
         ('id,name,zip\n1,"Smith, Jones",01040\nid,name,zip\n#2,Malmö,\n', [2, 4]),
+        (CLEAN.replace("#2", "\ufeffid,name,zip\n#2").encode("utf-8-sig"), [2, 4]),
+        ('id, name, zip\n1, "Smith, Jones", 01040\nid, name, zip\n#2, Malmö, \n', [2, 4]),
+        (CLEAN.replace("zip\n", "zip\n--,----,---\n") + "\n(2 rows affected)\n", [3, 4]),
+        (CLEAN + "Total,,1040\n", [2, 3]),
+        (CLEAN + ',"Grand total:","$1,040.00"\r\n,,\n', [2, 3]),
+        ((CLEAN + "Summe,,1040").encode("utf-16"), [2, 3]),
         ('id,name,zip,\n1,"Smith, Jones",01040,\n#2,Malmö,\n', [2, 3]),
         ('note,zip,id,name\n"two\nlines",01040,1,"Smith, Jones"\n,,#2,Malmö\n', [2, 4]),
     ],
@@ -59,6 +65,25 @@ def test_whatever_a_csv_writer_wrote_is_read_back(sources, rows, ending, quoting
         csv.writer(line := io.StringIO(newline=""), quoting=quoting).writerow(row)
         lines.append(line.getvalue().removesuffix("\r\n") + ending)
     assert sources.read("".join(lines), "id a b").select("a", "b") == [(a or None, b or None) for a, b in rows]
+
+
+@pytest.mark.parametrize("rows", ["Total,Cereal,5\n", "7,Total,5\n", "Total,,5\n8,a,5\n", "Totally,,5\n"])
+def test_a_total_elsewhere_is_data(sources, rows):
+    assert sources.read(CLEAN + rows, "id zip").table.rows == 2 + rows.count("\n")
+
+
+def test_footer_settles_what_lies_below_the_data(sources):
+    content = "kind,amount\nTax,5\nTotal,105\n"
+    problem = refusal(sources.read, content, "kind")
+    assert (problem.code, problem.place) == ("ambiguous-footer", "rows.csv:3")
+    assert sources.read(content, "kind", footer=0).values("kind") == ["Tax", "Total"]
+    assert sources.read(content, "kind", footer=1).values("kind") == ["Tax"]
+    assert "`footer:`" in refusal(sources.read, content + "\nPrinted at noon\n\n", "kind").remedy
+    assert sources.read(content + "\nPrinted at noon\n\n", "kind", footer=2).values("kind") == ["Tax"]
+
+
+def test_a_heading_may_wrap(sources):
+    assert sources.read('id,"PO\nNumber"\n1,a\n', Wanted(["po number"])).values("po number") == ["a"]
 
 
 def test_only_wanted_columns_are_loaded_and_optional_ones_may_be_absent(sources):

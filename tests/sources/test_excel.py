@@ -33,6 +33,12 @@ def test_cells_are_read_as_the_user_sees_them(sources):
         ((10401234, r"00000\-0000"), "01040-1234"),
         ((12345678905, "000000000000"), "012345678905"),
         ((1234567, "00000"), "1234567"),
+        ((10401234, r"[<=99999]00000;00000\-0000"), "01040-1234"),
+        ((1040, r"[<=99999]00000;00000\-0000"), "01040"),
+        ((7, '"PO-"0000'), "PO-0007"),
+        ((123456, r"\D\-00000"), "D-123456"),
+        ((7, "#000"), "007"),
+        ((7, '0 "kg"'), "7"),
         ((9.9, "0.00"), "9.90"),
         ((1234.5, '"$"#,##0.00_);[Red]\\("$"#,##0.00\\)'), "1234.50"),
         ((1.005, "0.00"), "1.005"),
@@ -68,6 +74,20 @@ def test_titles_margins_and_empty_rows_are_passed_over(sources):
     rows = [["Orders"], [], [None, " ID ", "Qty"], [None, "A", 1], [], [None, "B"]]
     assert read(sources, rows, "id qty").select("id", "qty", ROW) == [("A", "1", 4), ("B", None, 6)]
     assert read(sources, rows, Wanted(["id"], blocks=True)).values(BLOCK) == [1, 2]
+
+
+def test_a_last_row_of_totals_is_passed_over(sources):
+    rows = [["id", "name", "qty"], ["A", "a", 1], [], ["Total", None, "=SUM(C2:C3)"]]
+    assert read(sources, rows, "id qty").select("id", "qty") == [("A", "1")]
+    assert read(sources, rows, "id qty", footer=0).values("id") == ["A", "Total"]
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(sources):
+    book = openpyxl.load_workbook(io.BytesIO(workbook(Orders=[["id", "qty"], ["A", 1], [None, 2], [], [None, 3]])))
+    book.active.merge_cells("A2:A4")
+    book.save(content := io.BytesIO())
+    loaded = sources.read(content.getvalue(), "id qty", file="rows.xlsx")
+    assert loaded.select("id", "qty") == [("A", "1"), ("A", "2"), (None, "3")]
 
 
 def test_true_dates_and_numbers_mix_with_those_typed_as_text(sources):

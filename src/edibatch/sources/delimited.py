@@ -6,7 +6,9 @@ line a row came from, so any other file is read row by row, which also names the
 
 from __future__ import annotations
 
+import codecs
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -17,6 +19,7 @@ import duckdb
 from edibatch.core import limits
 from edibatch.core.documents import RESERVED
 from edibatch.expression.connection import literal
+from edibatch.sources.footer import looks_like_footer, without_footer
 from edibatch.sources.header import Header, find_header
 from edibatch.sources.reading import RawColumn, Request, Rows
 from edibatch.sources.spool import Numbered, read_csv, spool
@@ -25,6 +28,9 @@ from edibatch.sources.text import BLANK, ENCODING_ADVICE, encoding_of, lines_of,
 
 DELIMITERS = ",;\t|"
 _BLOCK_BYTES = limits.MIB // 4
+_LAST_LINE_BYTES = 4096
+_RULE = re.compile(r"(?=.*--)[-+,;|\s]+")
+"""What sqlcmd and psql draw below the header."""
 
 
 def load_delimited(path: Path, request: Request, store: Store) -> None:
@@ -54,7 +60,9 @@ def _header(path: Path, request: Request) -> Header:
                         cells = [" " + cell.strip().strip('"') for cell in cells]
                     yield Header(cells, skip + start + reader.line_num, delimiter)
 
-    return find_header(candidates(), request)
+    header = find_header(candidates(), request)
+    ruled = any(map(_RULE.fullmatch, lines[header.line - skip :][:1]))
+    return header._replace(line=header.line + ruled)
 
 
 def _is_padded(header: Sequence[str]) -> bool:
@@ -68,16 +76,21 @@ def _rows(path: Path, request: Request, header: Header, indexes: Sequence[int]) 
     width, blank = len(header.cells), (None, [None] * len(indexes))
     # A delimiter at the end of the header alone makes no column. One at the end of a row may have shifted its values.
     least = max(index for index, name in enumerate(header.cells, 1) if name.strip())
+    padded = _is_padded(header.cells)
+    again = [cell.strip(" ") for cell in header.cells] if padded else header.cells
     with open_text(path, request) as file:
-        lines = islice(lines_of(file, request), header.line, None)
-        for line, cells in split_lines(
-            lines, request, header.delimiter, after=header.line, padded=_is_padded(header.cells)
-        ):
-            if not (cells and cells[0].strip(BLANK)) and not "".join(cells).strip(BLANK):
+        # Files that were joined each bring their byte-order mark.
+        lines = (line.removeprefix("\ufeff") for line in islice(lines_of(file, request), header.line, None))
+        rows = (
+            (line if (cells and cells[0].strip(BLANK)) or "".join(cells).strip(BLANK) else None, cells)
+            for line, cells in split_lines(lines, request, header.delimiter, after=header.line, padded=padded)
+        )
+        for line, cells in without_footer(rows, list, header.width, request):
+            if line is None:
                 yield blank
             elif not least <= len(cells) <= width:
                 raise ragged(request, line, len(cells), width)
-            elif cells != header.cells:
+            elif cells != again:
                 yield line, [cells[index] for index in indexes]
 
 
@@ -87,6 +100,8 @@ def _load_regular(path: Path, request: Request, store: Store, header: Header, in
         return False
     if not encoding_of(path, request).startswith("utf-8"):
         path = _as_utf8(path, request)
+    if request.settings.footer or looks_like_footer(_last_row(path, header.delimiter)):
+        return False
     if (lines := _count_lines(path, header.delimiter)) is None:
         return False
     # DuckDB lets a row run over with nulls, so no text may count as one.
@@ -109,11 +124,19 @@ def _as_utf8(path: Path, request: Request) -> Path:
     return copy
 
 
+def _last_row(path: Path, delimiter: str) -> list[str]:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _LAST_LINE_BYTES))
+        lines = file.read().decode(errors="replace").rstrip("\r\n").splitlines()
+    return next(csv.reader(lines[-1:], delimiter=delimiter), [])
+
+
 def _count_lines(path: Path, delimiter: str) -> int | None:
     """The lines up to the last that holds anything. None for a reserved character, or what DuckDB would misread."""
     spaced_quotes = (f'{delimiter} "'.encode(), b'\n "')
     breaks, block, reserved = 0, b"", RESERVED.encode()
     with path.open("rb") as file:
+        file.seek(len(codecs.BOM_UTF8) if file.peek().startswith(codecs.BOM_UTF8) else 0)
         while following := file.read(_BLOCK_BYTES) + file.readline(limits.SOURCE_ROW_BYTES):
             block = following
             breaks += block.count(b"\n")
@@ -122,8 +145,8 @@ def _count_lines(path: Path, delimiter: str) -> int | None:
             ):
                 return None
             try:
-                if not block.isascii():
-                    block.decode()
+                if not block.isascii() and "\ufeff" in block.decode():
+                    return None
             except UnicodeDecodeError:
                 return None
     return breaks - block.count(b"\n", len(block.rstrip(b"\r\n"))) + 1

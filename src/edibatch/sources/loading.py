@@ -86,7 +86,7 @@ def _load_file(path: Path, request: Request, store: Store) -> None:
 
 def _check_keys(request: Request, kind: str) -> None:
     """Only now is it known what kind of file an inbox was given."""
-    fitting = {"array": ("json", "jsonl", "list"), "columns": ("csv",), "sheet": ("xlsx",)}
+    fitting = {"array": ("json", "jsonl", "list"), "columns": ("csv",), "footer": ("csv", "xlsx"), "sheet": ("xlsx",)}
     for key, kinds in fitting.items():
         if getattr(request.settings, key) and kind not in kinds:
             raise request.error("bad-source", f"`{key}` has no meaning for {kind}", "Remove it, or set `format:`.")

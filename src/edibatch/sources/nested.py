@@ -118,7 +118,7 @@ class _Walk:
         header = [self._spelled.get(name, name) for name in sorted(present | columns.keys())]
         if own:
             advice = "List a field that may be absent under `types`. If the rows are in a field, name it with `array`."
-            request.select(header, advice=advice)
+            request.select([name for name in header if name not in (ID, PARENT) or name in self._wanted], advice=advice)
         return replace(rows, header=header, columns=list(columns.values()), sparse=True)
 
     def _check_arrays(self) -> None:

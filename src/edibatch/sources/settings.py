@@ -35,7 +35,7 @@ _TYPES: dict[str, ColumnType] = {
     "timestamp": "timestamp",
 }
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "pipe": "|"}
-_FILE_KEYS = ("file", "format", "delimiter", "skip", "sheet", "encoding", "ignore_records")
+_FILE_KEYS = ("file", "format", "delimiter", "skip", "footer", "sheet", "encoding", "ignore_records")
 _DATABASE_KEYS = ("database", "query", "isolation", "since", "overlap")
 
 
@@ -124,6 +124,8 @@ class SourceSettings(Settings):
     """The one character between columns, or `tab`. Found from the header unless set."""
     skip: NonNegativeInt = 0
     """Lines or rows to pass over at the top of the file."""
+    footer: NonNegativeInt | None = None
+    """Rows to pass over at the end, not counting empty ones. Unless it is set, a last row of totals is passed over."""
     sheet: str | None = None
     """The Excel sheet to read. Needed only when several hold the map's columns."""
     encoding: str | None = None
@@ -192,6 +194,8 @@ class SourceSettings(Settings):
     def _keys_agree(self) -> Self:
         if self.database is not None:
             self._refuse("database", *_FILE_KEYS, "columns", "record", "array", "within")
+        if self.columns:
+            self._refuse("columns", "footer")
         if self.within:
             self._refuse("within", *_FILE_KEYS, *_DATABASE_KEYS)
             if bool(self.array) == bool(self.record):

@@ -32,8 +32,8 @@ file, so they are no part of a document's values."""
 
 
 def fold(name: str) -> str:
-    """Column names match whatever their case and surrounding spaces."""
-    return name.strip().lower()
+    """Column names match whatever their case and surrounding spaces, and wherever a heading wraps."""
+    return " ".join(name.split()).lower()
 
 
 @dataclass(frozen=True, slots=True)

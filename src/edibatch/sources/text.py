@@ -74,5 +74,7 @@ def split_lines(
 
 def ragged(request: Request, line: int, found: int, expected: int) -> InputError:
     remedy = "Correct the row. A value that holds the delimiter or a line break needs quotes around it."
+    if found < expected and not request.settings.columns:
+        remedy += " For lines below the data, set `footer:`."
     count = f"only {found} of the {expected} columns" if found < expected else f"{found} columns, not {expected}"
     return request.error("ragged-row", f"the row has {count}", remedy, line)
