@@ -287,3 +287,23 @@ def test_a_fault_names_its_own_file_of_a_pattern(tmp_path):
     (tmp_path / "b.csv").write_text("id,qty\n2,1\n1,x\n")
     chunk = render(tmp_path, "segments: ['QTY*{sum(qty)}']", settings={"orders": {"file": "*.csv"}})
     assert faults(chunk, "source", "row") == {"1": [("b.csv", 3)]}
+
+
+@pytest.mark.parametrize("key", ["", "no"])
+@pytest.mark.parametrize(
+    ("lines", "row"),
+    [("1,1,5\n,2,6\n2,1,7\n", 3), ("1,1,5\n ,2,6\n2,1,7\n", 3), (",1,5\n1,2,6\n2,1,7\n", 2)],
+    ids=["empty", "space", "first"],
+)
+def test_a_line_without_its_documents_key_suspends_its_neighbours_document(tmp_path, key, lines, row):
+    chunk = render(
+        tmp_path, loop(["LX*{no}"], key=key, totals="{n: count(*)}"), orders=ORDERS, lines=f"id,no,qty\n{lines}"
+    )
+    assert faults(chunk, "code", "source", "row") == {"1": [("stray-row", "lines.csv", row)]}
+    assert shown(chunk.bodies[1]) == "LX*1~CTT*1~"
+
+
+def test_where_can_say_that_lines_without_a_key_belong_to_nobody(tmp_path):
+    text = loop(["LX*{no}"], where="lines.id is not null")
+    chunk = render(tmp_path, text, orders=ORDERS, lines="id,no,qty\n1,1,5\n,2,6\n2,3,7\n9,4,8\n")
+    assert bodies(chunk) == ["LX*1~CTT*1~", "LX*3~CTT*1~"]

@@ -242,3 +242,8 @@ def test_the_ship_notice_case(shared, tmp_path):
         (chunk,) = each.chunks()
     lines = (folder / "expected" / "out" / "acme-1.edi").read_text().splitlines()
     assert "".join(bodies(chunk)) == "".join(line for line in lines[2:-2] if not line.startswith(("ST*", "SE*")))
+
+
+def test_a_file_with_none_of_the_columns_gets_its_readers_advice(tmp_path):
+    with renderer(tmp_path, "segments:\n  - BEG*{name}\n", orders="id~name\n1~Ann\n") as each:
+        assert ["`delimiter:`" in problem.remedy for problem in each.check()] == [True, True]

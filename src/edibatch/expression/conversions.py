@@ -23,7 +23,11 @@ from edibatch.expression.values import (
 
 CORRECT = "Correct the row and run again."
 OVERFLOW = Problem("overflow", "{subject} overflows: a number has at most 20 digits before its point", CORRECT)
-_NOT_A_NUMBER = Problem("not-a-number", '{subject} "{value}" is not a number', CORRECT)
+_NOT_A_NUMBER = Problem(
+    "not-a-number",
+    '{subject} "{value}" is not a number',
+    "Correct the row. If numbers hold commas, set the source's `decimal:`.",
+)
 _NOT_A_DATE = Problem(
     "not-a-date",
     '{subject} "{value}" is not a date',
@@ -33,6 +37,9 @@ _NOT_A_BOOLEAN = Problem("not-a-boolean", '{subject} "{value}" is neither true n
 _RESERVED = Problem(
     "reserved-character", '{subject} "{value}" holds a control character', "Remove it from the row and run again."
 )
+ISO_TIME = r"\d\d?:[\d:.]+ *(Z|UTC|GMT|[+-][\d:]+)?"
+"""DuckDB would take any word after a time for a zone, and so read 10:00 PM as 10:00."""
+_ISO = rf" *\d{{4}}-\d\d?-\d\d?([T ]+{ISO_TIME})?\s*"
 
 
 def text(value: Value, context: Context) -> Value:
@@ -105,7 +112,7 @@ def moment(value: Value, context: Context) -> Value:
     trimmed = f"trim({value.sql})"
     digits = f"try_strptime(rpad({trimmed}, 14, '0'), '%Y%m%d%H%M%S')"
     sql = context.bind(
-        rf"CASE WHEN regexp_matches({value.sql}, '^ *\d{{4}}-') THEN TRY_CAST({value.sql} AS TIMESTAMP)"
+        f"CASE WHEN regexp_full_match({value.sql}, '{_ISO}') THEN TRY_CAST({value.sql} AS TIMESTAMP)"
         rf" WHEN regexp_full_match({trimmed}, '\d{{8}}(\d{{4}}|\d{{6}})?') THEN {digits} END"
     )
     marks = context.mark(f"CASE WHEN {sql} IS NULL THEN {trimmed} <> '' END", _NOT_A_DATE, value, value.sql)

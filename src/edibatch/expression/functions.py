@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from edibatch.core.problems import Problem
 from edibatch.expression import arithmetic, faults
-from edibatch.expression.conversions import CORRECT, moment, number, text
+from edibatch.expression.conversions import CORRECT, ISO_TIME, moment, number, text
 from edibatch.expression.values import NULL, PLACES, TEXT, Context, Value, derived, mistake
 
 _MISSING = Problem("missing-value", "{subject} is required, but is empty", "Fill it in and run again.")
@@ -61,7 +61,7 @@ def _hhmm(context: Context, x: Value) -> Value:
 
 
 def _is_time(sql: str) -> str:
-    return rf"regexp_matches({sql}, '^\d\d?:') AND TRY_CAST('2000-01-01 ' || {sql} AS TIMESTAMP) IS NOT NULL"
+    return f"regexp_full_match({sql}, '{ISO_TIME} *') AND TRY_CAST('2000-01-01 ' || {sql} AS TIMESTAMP) IS NOT NULL"
 
 
 def _required(context: Context, x: Value) -> Value:

@@ -325,7 +325,12 @@ class Level(_MapScope):
             with self.shared.noting(code.place):
                 keys.append(records.stored(table.tidy(table.require(code.text))))
                 self.shared.reading.columns.setdefault(attachment, set()).add(fold(code.text))
-        return Level(self.shared, loop, attachment, records, keys, self, self._inner[loop])
+        inner = Level(self.shared, loop, attachment, records, keys, self, self._inner[loop])
+        for link in attachment.links if loop.source else ():
+            if marks := inner._row_scope.cell(table.require(link.column), Site(loop.place)).marks:
+                gathered = self.frame.rollup(records, f"string_agg({marks}, '')")
+                self.match_marks[loop] = faults.together(self.match_marks.get(loop), gathered)
+        return inner
 
     def _attach(self, loop: Loop, source: Code) -> tuple[Attachment, Frame]:
         table = self.shared.tables[source.text]

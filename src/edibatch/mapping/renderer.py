@@ -19,6 +19,7 @@ from edibatch.mapping.partition import partition
 from edibatch.mapping.program import Program
 from edibatch.mapping.reading import Reading
 from edibatch.mapping.separation import in_runs, indexed
+from edibatch.mapping.strays import with_strays_marked
 from edibatch.mapping.tables import Loaded, survey
 from edibatch.mapping.wanted import Needs
 from edibatch.sources import Catalog, Table, Wanted
@@ -89,7 +90,8 @@ class Renderer:
             if not _only_missing_columns(error):
                 raise
             table = self._catalog.describe(self._connection, {name: lenient})[name]
-            if all(map(table.column, wanted.required)):
+            # With none of several columns, it is the file that is misread, and its reader has the better advice.
+            if all(map(table.column, wanted.required)) or (not table.columns and len(wanted.optional) > 1):
                 raise
             return table
 
@@ -108,6 +110,9 @@ class Renderer:
                 tables = self._catalog.load(self._connection, self._needs.wanted(earlier))
                 for (name, parent), place in self._needs.separations.items():
                     tables[name] = in_runs(self._connection, tables[name], tables[parent], place)
+                for (name, column), required in self._needs.document_keys.items():
+                    if required and name not in self._needs.lookups:
+                        tables[name] = with_strays_marked(self._connection, tables[name], column)
                 self._program = self._compile(tables, earlier)
         except InputError as error:
             if _only_missing_columns(error):

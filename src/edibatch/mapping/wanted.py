@@ -32,6 +32,8 @@ class Needs:
         """The place where each source is looked up."""
         self.separations: dict[tuple[str, str], str] = {}
         """The place of each `separated_by`, by its source and its parent's."""
+        self.document_keys: dict[tuple[str, str], bool] = {}
+        """The sources and columns that loops match with the map's key, and whether every row must have a value."""
         self._map = map
         self._catalog = catalog
         self._required: dict[str, set[str]] = defaultdict(set)
@@ -80,6 +82,7 @@ class Needs:
             for own, theirs in match:
                 self._column(own.text, [source])
                 self._name(split_name(theirs.text, chain), chain)
+                self._note_document_key(loop, source, own.text, split_name(theirs.text, chain)[-1], chain)
             if loop.separated:
                 self.separations[source, parent] = loop.place
             pairs = tuple((own.text, theirs.text) for own, theirs in match)
@@ -94,6 +97,13 @@ class Needs:
         for item in walk(loop.items, into_loops=False):
             if isinstance(item, Loop):
                 self._loop(item, chain)
+
+    def _note_document_key(self, loop: Loop, source: str, own: str, theirs: str, chain: list[str]) -> None:
+        """A `where` that names the column says what becomes of rows without a value."""
+        if len(chain) == 1 and source != chain[0] and fold(theirs) in map(fold, self._map.key):
+            trees = _trees(loop.where.text, order=False) if loop.where else ()
+            tested = any(fold(name[-1]) == fold(own) for tree in trees for name in parsing.names(tree))
+            self.document_keys[source, own] = self.document_keys.get((source, own), True) and not tested
 
     def _expression(self, code: Code, chain: list[str], *, order: bool = False) -> None:
         for tree in _trees(code.text, order=order):
