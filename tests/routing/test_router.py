@@ -162,3 +162,19 @@ def test_mistakes_in_filters_stop_a_run_before_it_starts(shop, change, said):
     with pytest.raises(ConfigError, match=said):
         shop.run()
     assert not (shop.root / "ledger.id").exists()
+
+
+@pytest.mark.parametrize(("test", "name"), [(True, "trial/acme-1-test.edi"), (False, "live/acme-1.edi")])
+def test_an_interchange_keeps_to_the_ports_of_its_own_test_flag(shop, test, name):
+    shop.settings["ports"] = {"trial": {"to": "trial", "filter": "test"}, "live": {"to": "live", "filter": "not test"}}
+    shop.acme["test"] = test
+    taken = shop.write(name, "not yet collected")
+    shop.submit(x12("A"), partner="acme")
+    assert shop.flush().delivered == []
+    taken.unlink()
+    shop.acme["test"] = not test
+    shop.run()
+    assert list(shop.root.glob("*/acme-*")) == [taken]
+    taken.unlink()
+    shop.workspace.resend(1)
+    assert list(shop.root.glob("*/acme-*")) == [taken]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from datetime import datetime
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from edibatch.config import Configuration
@@ -22,6 +21,7 @@ class Filters:
     def __init__(self, configuration: Configuration) -> None:
         self._configuration = configuration
         self._problems: list[Problem] = []
+        self._ports: dict[bool, dict[str, list[str]]] = {}
         settings = configuration.settings
         self.of_batches = self._compile("batches", {name: batch.filter for name, batch in settings.batches.items()})
         self._of_ports = self._compile("ports", {name: port.filter for name, port in settings.ports.items()})
@@ -44,15 +44,20 @@ class Filters:
             ]
         return problems
 
-    @cached_property
-    def ports(self) -> dict[str, list[str]]:
-        """By batch, the ports that deliver it."""
+    def ports(self, batch: str, test: bool) -> list[str]:
+        """Those that deliver an interchange. It keeps its own `test` when its partner's is switched."""
+        if test not in self._ports:
+            self._ports[test] = self._match_ports(test)
+        return self._ports[test][batch]
+
+    def _match_ports(self, test: bool) -> dict[str, list[str]]:
         settings = self._configuration.settings
         matches = dict.fromkeys(settings.ports, [True] * len(settings.batches))
         if self._of_ports and settings.batches:
             from edibatch.expression import evaluate
 
-            results = evaluate(list(self._of_ports.values()), self._interchange_properties(), len(settings.batches))
+            known = self._interchange_properties(test)
+            results = evaluate(list(self._of_ports.values()), known, len(settings.batches))
             if failures := [each for result in results for each in result if isinstance(each, Problem)]:
                 raise ConfigError(*dict.fromkeys(failures))
             matches.update(zip(self._of_ports, results, strict=True))  # type: ignore[arg-type]
@@ -74,7 +79,7 @@ class Filters:
                 standard=settings.partners[partner].standard,
                 now=sealed_at.astimezone(self._configuration.zone()),
             )
-            for port in self.ports[batch]
+            for port in self.ports(batch, test)
         }
 
     def _compile(self, section: str, texts: Mapping[str, str | None]) -> dict[str, Filter]:
@@ -92,7 +97,7 @@ class Filters:
                 self._problems += error.problems
         return compiled
 
-    def _interchange_properties(self) -> dict[str, Property]:
+    def _interchange_properties(self, test: bool) -> dict[str, Property]:
         settings = self._configuration.settings
         batches = settings.batches.values()
         partners = [settings.partners[batch.partner] for batch in batches]
@@ -106,7 +111,7 @@ class Filters:
             **dict.fromkeys(properties.ENCODING, encoding),
             **dict.fromkeys(properties.FLAGS, Property(["false"] * len(partners), "boolean")),
             "standard": Property([each.standard for each in partners]),
-            "test": Property([str(each.test).lower() for each in partners], "boolean"),
+            "test": Property([str(test).lower()] * len(partners), "boolean"),
         }
 
     def _reserved_names(self) -> list[Problem]:
@@ -124,6 +129,7 @@ class Filters:
         ]
 
     def _batches_without_port(self) -> list[Problem]:
+        settings = self._configuration.settings
         return [
             Problem(
                 "no-port",
@@ -131,6 +137,6 @@ class Filters:
                 "Add a port for it, or correct a port's filter.",
                 self._configuration.file.place("batches", batch),
             )
-            for batch, ports in self.ports.items()
-            if not ports
+            for batch, each in settings.batches.items()
+            if not self.ports(batch, settings.partners[each.partner].test)
         ]
