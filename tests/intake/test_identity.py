@@ -257,3 +257,31 @@ def test_a_row_number_is_no_identity(local_shop):
     assert local_shop.workspace.render("order").documents == 1
     with pytest.raises(ConfigError, match="unstable-key"):
         local_shop.run()
+
+
+def test_a_mistyped_second_partner_is_not_passed_over(shop):
+    shop.add_partner("bolt")
+    shop.submit(x12("A"), partner="acme")
+    assert shop.submit(x12("A"), partner="blot").exit_status == 1
+    assert shop.submit(x12("A"), partner="bolt").exit_status == 0
+    assert shop.flush().exit_status == 0
+    assert shop.sent() == [["A"], ["A"]]
+
+
+def test_a_file_discarded_for_want_of_an_address_can_be_submitted_with_one(shop):
+    shop.submit(x12("A"))
+    shop.workspace.discard(all=True)
+    assert shop.submit(x12("A")).documents.skipped == 1
+    shop.submit(x12("A"), partner="acme")
+    shop.flush()
+    assert shop.sent() == [["A"]]
+
+
+def test_a_partner_renamed_together_with_our_own_id_gets_nothing_twice(shop):
+    shop.add(1)
+    shop.flush()
+    shop.settings["partners"] = {"acme-corp": partner(sender={"qualifier": "ZZ", "id": "NEWCO"})}
+    shop.batch["partner"] = "acme-corp"
+    shop.add(1, 2, partner="acme-corp")
+    shop.flush()
+    assert shop.sent() == [["P1"], ["P2"]]

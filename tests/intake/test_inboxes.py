@@ -143,3 +143,12 @@ def test_a_wrong_count_suspends_its_document_until_someone_resumes_it(shop):
     shop.workspace.resume(all=True)
     shop.flush()
     assert shop.sent() == [["B"], ["A"]]
+
+
+def test_a_dropped_file_stays_while_no_map_reads_its_source(shop):
+    shop.settings["sources"]["returns"] = "returns.csv"
+    shop.settings["inboxes"] = {"returns": {"from": "in", "source": "returns"}}
+    shop.write("in/monday.csv", ROWS)
+    with pytest.raises(InputError, match="no map reads"):
+        shop.run()
+    assert listed(shop.root / "in") == ["monday.csv"]

@@ -155,3 +155,28 @@ def test_numbers_go_back_only_by_force(shop):
     shop.add(1)
     shop.flush()
     assert shop.files()["acme-499.edi"].endswith("GE*1*40~IEA*1*000000499~")
+
+
+@pytest.mark.parametrize(("still_takes_it", "sent"), [(True, [["A"], ["A"]]), (False, [["A"]])])
+def test_a_resend_goes_to_no_other_partner(shop, still_takes_it, sent):
+    shop.batch["filter"] = "type = '850'"
+    shop.submit(x12("A"))
+    shop.flush()
+    shop.add_partner("bolt", filter="type = '850'")
+    if not still_takes_it:
+        shop.batch["filter"] = "type = '810'"
+    assert shop.workspace.resend(1, renumber=True).exit_status == (0 if still_takes_it else 1)
+    shop.flush()
+    assert (shop.sent("acme"), shop.sent("bolt")) == (sent, [])
+
+
+def test_what_went_for_test_is_not_resent_to_production_without_a_word(shop):
+    shop.acme["test"] = True
+    shop.submit(x12("A"), partner="acme")
+    shop.flush()
+    shop.acme["test"] = False
+    assert shop.workspace.resend(1, renumber=True).exit_status == 1
+    assert list(shop.codes().values()) == [["partner-changed"]]
+    shop.workspace.resume(all=True)
+    shop.flush()
+    assert shop.files().keys() == {"acme-1-test.edi", "acme-1.edi"}

@@ -100,3 +100,14 @@ def test_a_fixed_file_name_is_filled_each_time_the_partner_takes_it(shop):
             assert shop.run().exit_status == (number < 3)
         assert shop.sent() == [[f"P{number}"]]
         (shop.root / "out/orders.edi").unlink()
+
+
+def test_removing_a_map_is_an_edit_like_any_other(shop):
+    shop.add(1)
+    shop.run()
+    text = (shop.root / "maps/order.yaml").read_text()
+    trial = shop.write("maps/trial.yaml", text.replace("name: order", "name: trial"))
+    shop.workspace.run("order")
+    trial.unlink()
+    shop.flush()
+    assert shop.sent() == [["P1"]]

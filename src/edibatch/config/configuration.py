@@ -27,10 +27,10 @@ Signature = tuple[tuple[str, int, int, int], ...]
 
 
 def signature(root: Path) -> Signature:
-    """Changes when any of the files does, without reading them."""
+    """Changes when any of the files does, without reading them. Only its folder tells when a file was removed."""
     files = [root / FILE, *root.glob("maps/*.y*ml"), *root.glob("schemas/**/*.y*ml")]
     found = []
-    for path in sorted(files):
+    for path in sorted([*files, root / "maps", *root.glob("schemas/**/")]):
         try:
             status = path.stat()
         except OSError:

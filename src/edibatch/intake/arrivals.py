@@ -50,6 +50,10 @@ class Arrival:
     def may_change(self, index: int, history: Sequence[Copy]) -> bool:
         return True
 
+    def bound_to(self, index: int) -> int | None:
+        """The id of the only partner that may get it, whoever else's filter matches."""
+        return None
+
     def made_for(self, partner: str | None) -> Made:
         return Made(self.chunk, None)
 
@@ -167,6 +171,11 @@ class Stored(Arrival):
 
     def may_change(self, index: int, history: Sequence[Copy]) -> bool:
         return self.speaks_for(index, history[-1])
+
+    def bound_to(self, index: int) -> int | None:
+        """Someone asked for it to go to its partner again, which says nothing of any other."""
+        own = self._own[index]
+        return own.partner_id if own.approved and own.edition > 1 else None
 
     def made_for(self, partner: str | None) -> Made:
         return Made(self.chunk, self._variant)

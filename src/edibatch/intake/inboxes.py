@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from edibatch.core.problems import InputError, Problem
+from edibatch.core.problems import ConfigError, InputError, Problem
 from edibatch.core.progress import Progress
 from edibatch.intake.admission import Admission
 from edibatch.intake.files import FileIntake, Received, Upload
@@ -59,13 +59,17 @@ class Inbox:
     def _take_rows(self, source: str, name: str, path: Path) -> Received:
         feed, tally = Feed(files={source: path}, inbox=self._name), self._admission.tally
         catalog = self._configuration.catalog(files=feed.files)
+        readers = [each for each in self._configuration.maps.values() if each.sources & catalog.feeds(source)]
+        if not readers:
+            message = f"no map reads the source {source}, so the files of inbox {self._name} stay where they are"
+            place = self._configuration.file.place("inboxes", self._name, "source")
+            raise ConfigError(Problem("unknown-name", message, "Name the source of a map's `for_each`.", place))
         before = tally.total
         try:
-            for each in self._configuration.maps.values():
-                if each.sources & catalog.feeds(source):
-                    run = MapRun(self._ledger, self._admission, each, self._map_ids[each.name], feed, self._now)
-                    while not run.run(self._progress, wait=True):
-                        pass  # Another worker took the map over, but not this file.
+            for each in readers:
+                run = MapRun(self._ledger, self._admission, each, self._map_ids[each.name], feed, self._now)
+                while not run.run(self._progress, wait=True):
+                    pass  # Another worker took the map over, but not this file.
         except InputError as error:
             label = path.relative_to(root) if path.is_relative_to(root := self._configuration.root) else path
             if faults := _faults_of(label.as_posix(), name, error.problems):

@@ -9,15 +9,24 @@ from functools import partial
 
 from sqlalchemy import Connection, select
 
+from edibatch.core.problems import Problem
 from edibatch.intake.arrivals import Arrival
 from edibatch.intake.identity import OPEN, Copy, Drop, Make, judge
 from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import among
-from edibatch.ledger.tables import NOBODY, addresses, copies
+from edibatch.ledger.tables import NOBODY, SUBMITTED, addresses, copies
 from edibatch.routing import Target
 from edibatch.syntax import Address
 
 COPIES = select(*(copies.c[name] for name in Copy._fields))
+_UNWANTED = Target(
+    None,
+    problem=Problem(
+        "no-batch",
+        "it is to go to its partner again, but no batch of that partner takes it now",
+        "Give one a filter that matches it, or `edibatch discard KEY`.",
+    ),
+)
 
 
 @dataclass
@@ -79,6 +88,8 @@ class _Planner:
 
     def consider(self, index: int, targets: Sequence[Target], known: Sequence[Copy]) -> None:
         mine = [copy for copy in known if copy.state in OPEN and self._arrival.speaks_for(index, copy)]
+        if targets[0].partner is not None and (bound := self._arrival.bound_to(index)) is not None:
+            targets = [each for each in targets if each.partner == self._roster.partner_names.get(bound)] or [_UNWANTED]
         if targets[0].partner is not None:
             takers = {self._roster.partner_ids[str(target.partner)]: target for target in targets}
         elif mine := [copy for copy in mine if copy.partner_id != NOBODY] or mine:
@@ -86,13 +97,13 @@ class _Planner:
             takers = {copy.partner_id: targets[0] for copy in mine}
         else:
             takers = {NOBODY: targets[0]}
-        if NOBODY in takers and self._is_settled(index, known):
+        if NOBODY in takers and self._is_settled(index, targets[0], known):
             takers = {}
             self._plan.skipped += 1
         strays = [copy for copy in mine if copy.partner_id not in takers]
         self._plan.void.update(copy.id for copy in strays)
         for partner_id, target in takers.items():
-            if history := _history(known, partner_id):
+            if history := self._history(known, partner_id):
                 self._judge(index, target, partner_id, history)
             elif strays:
                 # It takes the place, in the order, of the copy that it succeeds.
@@ -109,8 +120,18 @@ class _Planner:
             self._plan.orders.append(order)
         return self._plan
 
-    def _is_settled(self, index: int, known: Sequence[Copy]) -> bool:
+    def _history(self, known: Sequence[Copy], partner_id: int) -> Sequence[Copy]:
+        """A mapped document that was baselined or discarded before it had a partner is so for every partner."""
+        own = [copy for copy in known if copy.partner_id == partner_id]
+        if len(own) == len(known) or partner_id == NOBODY or self._arrival.map_id == SUBMITTED:
+            return own
+        inherited = ("skipped",) if own else ("skipped", "discarded")
+        return [copy for copy in known if copy.partner_id == NOBODY and copy.state in inherited] + own
+
+    def _is_settled(self, index: int, target: Target, known: Sequence[Copy]) -> bool:
         """A document that has been dealt with is not suspended because no batch would take it today."""
+        if self._arrival.map_id == SUBMITTED and target.problem and target.problem.code != "no-batch":
+            return False  # It came again with an address that is wrong, and may be meant for one more partner.
         return any(copy.partner_id != NOBODY and self._arrival.same_values(index, copy) for copy in known)
 
     def _judge(self, index: int, target: Target, partner_id: int, history: Sequence[Copy]) -> None:
@@ -129,12 +150,3 @@ class _Planner:
         if verdict.replaces:
             self._plan.void.add(verdict.replaces.id)
         self._makes[target, partner_id][index] = verdict
-
-
-def _history(known: Sequence[Copy], partner_id: int) -> Sequence[Copy]:
-    """A document that was baselined or discarded before it had a partner is so for every partner."""
-    own = [copy for copy in known if copy.partner_id == partner_id]
-    if len(own) == len(known) or partner_id == NOBODY:
-        return own
-    inherited = ("skipped",) if own else ("skipped", "discarded")
-    return [copy for copy in known if copy.partner_id == NOBODY and copy.state in inherited] + own

@@ -92,7 +92,8 @@ def record(connection: Connection, configuration: Configuration, now: datetime) 
         return roster
     latest = connection.execute(_LATEST).first()
     seen = connection.scalar(select(configurations.c.id).where(configurations.c.digest == configuration.digest))
-    if latest and seen and configuration.edited_at < latest.edited_at:
+    # The embedded ledger has one workspace, whose files are right whatever their times.
+    if latest and seen and configuration.settings.store and configuration.edited_at < latest.edited_at:
         raise Superseded
     partner_rows, batch_rows = match(connection, configuration)
     configuration_id = add(connection, configurations, digest=configuration.digest, edited_at=configuration.edited_at)
@@ -151,6 +152,8 @@ def _match_partners(
     matching.pair(new, lambda row: old(row) if row.sender else None)
     matching.pair(lambda name: name, lambda row: row.name if row.configured else None)
     matching.pair(lambda name: name, lambda row: row.name)
+    # Renamed in the same edit that changed our own id: the receiver would still get its documents twice.
+    matching.pair(lambda name: new(name)[::2], lambda row: old(row)[::2] if row.configured and row.sender else None)
     vanished = {old(row) for row in matching.rows if row.configured}
     if unclear := [name for name in matching.names if new(name) in vanished]:
         message = f"cannot tell which earlier partner {' and '.join(unclear)} may be, so documents could go twice"

@@ -81,7 +81,6 @@ def send_again(
             "approved": True,
             "group_id": None,
             "received_at": now,
-            "address_id": admission.roster.address_ids[str(document.partner)],
             "pack_id": None if rebuild else sent.pack_id,
             "problems": [AWAITING_REBUILD.as_dict()],
             "cause": AWAITING_REBUILD.code,
