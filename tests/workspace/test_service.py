@@ -4,6 +4,7 @@ import time
 from contextlib import contextmanager
 
 import pytest
+from support.sshd import openssh
 from support.workspaces import control_message, x12
 
 
@@ -59,6 +60,21 @@ def test_a_trigger_waits_for_a_file_that_is_still_being_written(shop):
         eventually((shop.root / "control/done/go.xml").exists)
         path.write_text(text)
         eventually(lambda: shop.sent() == [["A", "B"]])
+
+
+def test_a_trigger_waits_for_an_inbox_that_is_only_polled(local_shop):
+    shop = local_shop
+    shop.batch.update(id=1, filter="inbox = 'erp'")
+    shop.write("remote/first.edi", x12("A"))
+    with openssh() as sshd:
+        remote = {"from": sshd.url(shop.root / "remote"), **sshd.login, "settle": "1s"}
+        shop.settings.update(poll="2s", inboxes={"erp": remote, "control": {"from": "control", "settle": "0s"}})
+        with serving(shop):
+            eventually((shop.root / "remote/done/first.edi").exists)
+            shop.write("remote/second.edi", x12("B", number=2))
+            shop.write("control/go.xml", control_message(BatchId=1))
+            eventually(shop.sent)
+    assert shop.sent() == [["A", "B"]]
 
 
 @pytest.mark.parametrize(

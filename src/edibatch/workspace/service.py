@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import timedelta
+from typing import NamedTuple
 
 from edibatch import ports
 from edibatch.core.problems import EdibatchError, Problem
@@ -33,6 +34,13 @@ class _Stopping(BaseException):
     """Leaves a long intake between two transactions."""
 
 
+class _Watched(NamedTuple):
+    """A file in an inbox or, with no inbox, all the files of a map."""
+
+    inbox: str | None
+    name: str
+
+
 class Service:
     """Intake, release and review each have a thread, so that a slow database or webhook delays no schedule."""
 
@@ -41,7 +49,7 @@ class Service:
         self.stillness = Stillness()
         self.polled: dict[Hashable, float] = {}
         self.versions_read: dict[str, Hashable] = {}
-        self._waiting_triggers: dict[int, set[Hashable]] = {}
+        self._waiting_triggers: dict[int, set[_Watched]] = {}
         self._logged: dict[str, set[Problem]] = {}
         self._failure: BaseException | None = None
         self._woken = False
@@ -96,15 +104,17 @@ class Service:
 
     def _take_in(self, engine: Engine, outcome: Outcome) -> None:
         with engine.ledger.read() as connection:
+            # One that this tick stores is for the next, which then looks everywhere for its data.
             triggers = stored_triggers(connection)
         tick = _Tick(engine, self, outcome, hurry=bool(set(triggers) - self._waiting_triggers.keys()))
-        whole = tick.take_in()
-        triggers += [trigger for file in outcome.files for trigger in file.triggers]
-        # A trigger waits for the files that were still settling when it came.
-        self._waiting_triggers = {
-            each: self._waiting_triggers.get(each, tick.unsettled) & tick.unsettled for each in triggers
-        }
-        due = [each for each, files in self._waiting_triggers.items() if whole and not files]
+        due = []
+        if tick.take_in():
+            # A trigger waits for the files that were still settling when it came.
+            self._waiting_triggers = {
+                each: set(filter(tick.may_be_unsettled, self._waiting_triggers.get(each, tick.unsettled)))
+                for each in triggers
+            }
+            due = [each for each, files in self._waiting_triggers.items() if not files]
         if due or outcome.documents.accepted:
             engine.release(outcome, tick.now, due, progress=self.check_stop)
 
@@ -142,17 +152,16 @@ class _Tick(Pass):
         super().__init__(engine, service.check_stop)
         self.outcome, self._service, self._hurry = outcome, service, hurry
         self._settings = self.configuration.settings
-        self.unsettled: set[Hashable] = set()
+        self.unsettled: set[_Watched] = set()
+        self._unlisted: set[str] = set()
 
     def take_in(self) -> bool:
         """False if another worker had some of the work."""
         map_ids = self.record_maps()
         inboxes = self._settings.inboxes
-        names = [
-            name for name in inboxes if not ports.remote_label(inboxes[name].folder) or self._is_due(("inbox", name))
-        ]
-        whole = self.read_inboxes(map_ids, names)
-        self._hurry |= any(file.triggers for file in self.outcome.files)
+        remote = (name for name in inboxes if ports.remote_label(inboxes[name].folder))
+        self._unlisted = {name for name in remote if not self._is_due(("inbox", name))}
+        whole = self.read_inboxes(map_ids, [name for name in inboxes if name not in self._unlisted])
         for each in self.maps((), {}):
             if version := self._new_version(each):
                 read = self.read_maps([each], map_ids, Feed())
@@ -162,23 +171,27 @@ class _Tick(Pass):
                     self._service.polled["map", each.name] = time.monotonic()
         return whole
 
+    def may_be_unsettled(self, file: _Watched) -> bool:
+        return file in self.unsettled or file.inbox in self._unlisted
+
     def is_ready(self, inbox: str, file: Dropped) -> bool:
         settle = self._settings.inboxes[inbox].settle
-        return self._is_still((inbox, file.name), file.version, self._settings.settle if settle is None else settle)
+        settle = self._settings.settle if settle is None else settle
+        return self._is_still(_Watched(inbox, file.name), file.version, settle)
 
     def _new_version(self, each: Map) -> Hashable:
         """What its files are now, if they are still and the map is to be run."""
         paths = self.configuration.catalog().paths(each.sources | each.lookups)
         version = (self.engine.roster.configuration_id, tuple((path, file_version(path)) for path in paths))
-        if paths and not self._is_still(("map", each.name), version[1], self._settings.settle, keep=True):
+        if paths and not self._is_still(_Watched(None, each.name), version[1], self._settings.settle):
             return None
         changed = self._service.versions_read.get(each.name) != version
         return version if changed or self._is_due(("map", each.name)) else None
 
-    def _is_still(self, file: Hashable, version: Hashable, settle: timedelta, keep: bool = False) -> bool:
+    def _is_still(self, file: _Watched, version: Hashable, settle: timedelta) -> bool:
         if not (still := self._service.stillness.is_still(file, version, settle)):
             self.unsettled.add(file)
-        elif not keep:
+        elif file.inbox is not None:
             self._service.stillness.forget(file)
         return still
 
