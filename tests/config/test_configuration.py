@@ -25,7 +25,7 @@ from edibatch import ConfigError, Workspace
             "Did you mean orders?",
         ),
         (lambda shop: (shop.add_partner("bolt"), shop.settings["ports"]["out"].pop("filter")), "out:", "has no filter"),
-        (lambda shop: shop.acme.update(standard="ansi"), "acme:", "x12"),
+        (lambda shop: shop.acme.update(standard="ansi"), "acme:", 'x12, edifact, custom, not "ansi"'),
         (lambda shop: shop.acme.pop("standard"), "acme:", "needs `standard`"),
         (lambda shop: shop.acme.update(schema="absent"), "schema:", "no schema absent"),
         (lambda shop: shop.settings.update(store="mysql://x/y"), "store:", "not a ledger's URL"),

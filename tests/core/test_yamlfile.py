@@ -47,6 +47,11 @@ def test_every_mistake_is_reported_with_its_line():
     assert found[0].remedy == "Did you mean name?"
 
 
+def test_a_no_break_space_is_named_on_its_own_line():
+    [problem] = problems("items:\n  a:\xa0x\n  b: y\n")
+    assert (problem.place, "no-break space" in problem.message) == ("f.yaml:2", True)
+
+
 def test_repeated_key():
     [problem] = problems("key: a\nkey: b\n")
     assert (problem.code, problem.place) == ("repeated-key", "f.yaml:2")

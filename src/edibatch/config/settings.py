@@ -40,9 +40,10 @@ def _end_of(text: Any) -> datetime:
 
 def _with_standard(partner: Any) -> Any:
     """It decides which keys the partner may have, so it is looked at first."""
-    standard = str(partner.get("standard") if isinstance(partner, dict) else None).lower()
-    if standard not in get_args(Standard):
-        raise ValueError(f"needs `standard`: {', '.join(get_args(Standard))}")
+    written = partner.get("standard") if isinstance(partner, dict) else None
+    if (standard := str(written).lower()) not in get_args(Standard):
+        instead = f', not "{written}"' if written else ""
+        raise ValueError(f"needs `standard`: {', '.join(get_args(Standard))}{instead}")
     return {**partner, "standard": standard}
 
 

@@ -134,6 +134,10 @@ class YamlFile:
         lead = _lead(text)
         if "\t" in lead:
             return Problem("yaml-syntax", "the line is indented with a tab", "Use spaces.", f"{self.name}:{line}")
+        # YAML may stumble only on a later line.
+        if pasted := [n for n, each in enumerate(self._source[:line], 1) if re.match(r"[ -]*([\w.-]+:)?\xa0", each)]:
+            message = "the line holds a no-break space, as text copied from a web page does"
+            return Problem("yaml-syntax", message, "Type its spaces again.", f"{self.name}:{pasted[0]}")
         if re.search(r"^[^\w\s\"]|: |^\"(?!.*\"\s*(#.*)?$)", text[len(lead) :]):
             return self._quote_it(line, message, whole_item="*" in lead)
         return Problem("yaml-syntax", message, "Check the indentation and the quotes.", f"{self.name}:{line}")
