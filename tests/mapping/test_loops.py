@@ -307,3 +307,10 @@ def test_where_can_say_that_lines_without_a_key_belong_to_nobody(tmp_path):
     text = loop(["LX*{no}"], where="lines.id is not null")
     chunk = render(tmp_path, text, orders=ORDERS, lines="id,no,qty\n1,1,5\n,2,6\n2,3,7\n9,4,8\n")
     assert bodies(chunk) == ["LX*1~CTT*1~", "LX*3~CTT*1~"]
+
+
+def test_a_flat_export_that_shows_its_key_once_sends_no_half_document(tmp_path):
+    text, rows = "segments:\n  - key: no\n    segments:\n      - LX*{no}\n", "id,no\n1,1\n,2\n2,3\n"
+    chunk = render(tmp_path, text, orders=rows)
+    assert (chunk.keys, faults(chunk, "code", "row")) == (["1", "2"], {"1": [("stray-row", 3)]})
+    assert bodies(render(tmp_path, f"where: id is not null\n{text}", orders=rows)) == ["LX*1~", "LX*3~"]

@@ -64,7 +64,9 @@ def test_whatever_a_csv_writer_wrote_is_read_back(sources, rows, ending, quoting
     for row in [["id", "a", "b"], *([f"k{index}", *row] for index, row in enumerate(rows))]:
         csv.writer(line := io.StringIO(newline=""), quoting=quoting).writerow(row)
         lines.append(line.getvalue().removesuffix("\r\n") + ending)
-    assert sources.read("".join(lines), "id a b").select("a", "b") == [(a or None, b or None) for a, b in rows]
+    assert sources.read("".join(lines), "id a b").select("a", "b") == [
+        tuple(cell if cell.strip(" ") else None for cell in row) for row in rows
+    ]
 
 
 @pytest.mark.parametrize("rows", ["Total,Cereal,5\n", "7,Total,5\n", "Total,,5\n8,a,5\n", "Totally,,5\n"])
@@ -80,6 +82,12 @@ def test_footer_settles_what_lies_below_the_data(sources):
     assert sources.read(content, "kind", footer=1).values("kind") == ["Tax"]
     assert "`footer:`" in refusal(sources.read, content + "\nPrinted at noon\n\n", "kind").remedy
     assert sources.read(content + "\nPrinted at noon\n\n", "kind", footer=2).values("kind") == ["Tax"]
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_cell_of_spaces_is_empty_unless_it_is_typed_as_text(sources, gap):
+    loaded = sources.read(f"id,a,b\n1, , \n{gap}2, x ,\n", "id a b", types={"b": "text"})
+    assert loaded.select("a", "b") == [(None, " "), (" x ", None)]
 
 
 def test_a_heading_may_wrap(sources):

@@ -1,6 +1,6 @@
-"""Rows of a loop's file that lack their document's key, as in a report that shows an order's number only once.
+"""Rows that a loop reads and that lack their document's key, as in a report that shows an order's number only once.
 
-Such a row would match nothing, and its document would go without it. So it suspends the document of the row above.
+Its document would go without such a row. So the row suspends the document of the row above it.
 """
 
 from __future__ import annotations
@@ -20,20 +20,18 @@ def with_strays_marked(connection: DuckDBPyConnection, table: Table, name: str) 
     if not table.ordered or not (column := table.column(name)):
         return table
     text = cell(column)
-    empty = f"({text} IS NULL OR {text} < '!' AND trim({text}) = '')"
-    if not connection.execute(f"SELECT 1 FROM {table.sql} WHERE {empty} LIMIT 1").fetchall():
+    if not connection.execute(f"SELECT 1 FROM {table.sql} WHERE {text} IS NULL LIMIT 1").fetchall():
         return table
     copy, stray = f"{table.sql}_{column.sql}", f"{column.sql}_stray"
     above, below = (
-        f"last_value(CASE WHEN NOT {empty} THEN {text} END IGNORE NULLS)"
-        f" OVER (ORDER BY {ORDINAL} {direction} ROWS UNBOUNDED PRECEDING)"
+        f"last_value({text} IGNORE NULLS) OVER (ORDER BY {ORDINAL} {direction} ROWS UNBOUNDED PRECEDING)"
         for direction in ("ASC", "DESC")
     )
     connection.execute(
-        f"CREATE TABLE {copy} AS SELECT * REPLACE (CASE WHEN NOT {empty} THEN {text} END AS {column.sql}),"
-        f" CASE WHEN {empty} THEN coalesce({above}, {below}) END AS {stray} FROM {table.sql} ORDER BY {ORDINAL}"
+        f"CREATE TABLE {copy} AS SELECT * REPLACE ({text} AS {column.sql}),"
+        f" CASE WHEN {text} IS NULL THEN coalesce({above}, {below}) END AS {stray} FROM {table.sql} ORDER BY {ORDINAL}"
     )
-    remedy = f"Fill it in. If such rows belong to no document, give the loop `where: {name} is not null`."
+    remedy = f"Fill it in. If such rows belong to no document, write `where: {name} is not null`."
     misfits = Misfits(stray, "stray-row", f"may be missing this row, whose {column.name} is empty", remedy)
     columns = tuple(replace(each, misfits=misfits) if each is column else each for each in table.columns)
     return replace(table, sql=copy, columns=columns)

@@ -33,7 +33,7 @@ class Needs:
         self.separations: dict[tuple[str, str], str] = {}
         """The place of each `separated_by`, by its source and its parent's."""
         self.document_keys: dict[tuple[str, str], bool] = {}
-        """The sources and columns that loops match with the map's key, and whether every row must have a value."""
+        """The columns that tell which document a loop's rows belong to, and whether every row must have a value."""
         self._map = map
         self._catalog = catalog
         self._required: dict[str, set[str]] = defaultdict(set)
@@ -82,12 +82,17 @@ class Needs:
             for own, theirs in match:
                 self._column(own.text, [source])
                 self._name(split_name(theirs.text, chain), chain)
-                self._note_document_key(loop, source, own.text, split_name(theirs.text, chain)[-1], chain)
+                is_key = fold(split_name(theirs.text, chain)[-1]) in map(fold, self._map.key)
+                if is_key and len(chain) == 1 and source != parent:
+                    self._note_document_key(source, own.text, loop.where)
             if loop.separated:
                 self.separations[source, parent] = loop.place
             pairs = tuple((own.text, theirs.text) for own, theirs in match)
             self._parents[source].add(None if loop.separated else (parent, pairs))
             chain = [*chain, source]
+        elif len(chain) == 1:
+            for name in self._map.key:
+                self._note_document_key(chain[0], name, self._map.root.where)
         for column in loop.key:
             self._column(column.text, chain[-1:])
         for code in expressions(loop):
@@ -98,12 +103,11 @@ class Needs:
             if isinstance(item, Loop):
                 self._loop(item, chain)
 
-    def _note_document_key(self, loop: Loop, source: str, own: str, theirs: str, chain: list[str]) -> None:
+    def _note_document_key(self, source: str, column: str, where: Code | None) -> None:
         """A `where` that names the column says what becomes of rows without a value."""
-        if len(chain) == 1 and source != chain[0] and fold(theirs) in map(fold, self._map.key):
-            trees = _trees(loop.where.text, order=False) if loop.where else ()
-            tested = any(fold(name[-1]) == fold(own) for tree in trees for name in parsing.names(tree))
-            self.document_keys[source, own] = self.document_keys.get((source, own), True) and not tested
+        trees = _trees(where.text, order=False) if where else ()
+        tested = any(fold(name[-1]) == fold(column) for tree in trees for name in parsing.names(tree))
+        self.document_keys[source, column] = self.document_keys.get((source, column), True) and not tested
 
     def _expression(self, code: Code, chain: list[str], *, order: bool = False) -> None:
         for tree in _trees(code.text, order=order):

@@ -201,13 +201,14 @@ def _bad_number(element: Element, value: str, name: str) -> Fault:
         places = int(element.type[1:] or 0)
         remedy = f"Its {places} decimal places are implied: in a map, write implied(x, {places})." if places else None
         return Fault("not-a-number", name, f"{name} {shown(value)} must be a whole number", value, remedy)
-    return Fault("not-a-number", name, f"{name} {shown(value)} is not a number", value)
+    remedy = "Correct the value. In a map, num(x) writes a number without spaces or a plus sign."
+    return Fault("not-a-number", name, f"{name} {shown(value)} is not a number", value, remedy)
 
 
 def _bad_date(name: str, value: str, form: str) -> Fault:
-    if form.startswith("HH"):
-        return Fault("not-a-time", name, f"{name} {shown(value)} is not a time of day in the form {form}", value)
-    return Fault("not-a-date", name, f"{name} {shown(value)} is not a date of the calendar in the form {form}", value)
+    code, kind = ("not-a-time", "time of day") if form.startswith("HH") else ("not-a-date", "date of the calendar")
+    remedy = None if value.isdecimal() else "In a map, ccyymmdd(x), yymmdd(x) and hhmm(x) write the digits alone."
+    return Fault(code, name, f"{name} {shown(value)} is not a {kind} in the form {form}", value, remedy)
 
 
 def _undefined(names: _Names, position: int, last: int, value: str) -> Fault:

@@ -101,4 +101,4 @@ def _column(name: str, kind: str) -> RawColumn:
     for found in checked:
         if kind.lower().startswith(found):
             return RawColumn(name, text, found, plain=False)
-    return RawColumn(name, f"nullif({text}, '')", "unknown" if "NULL" in kind else "text")
+    return RawColumn(name, text, "unknown" if "NULL" in kind else "text")

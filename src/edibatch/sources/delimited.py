@@ -109,7 +109,7 @@ def _load_regular(path: Path, request: Request, store: Store, header: Header, in
     maybe_blank = " AND ".join(f"(f{index} < '!' OR prefix(f{index}, '\u00a0'))" for index in indexes)
     header_again = " AND ".join(f"f{index} = {literal(header.cells[index])}" for index in indexes)
     relation = f"{scan} WHERE CASE WHEN {maybe_blank} OR {header_again} THEN error('irregular') ELSE true END"
-    columns = [RawColumn(header.cells[index], f"nullif(f{index}, '')") for index in indexes]
+    columns = [RawColumn(header.cells[index], f"f{index}") for index in indexes]
     try:
         rows = Rows(relation, header.cells, columns, header.line + 1, clean_bytes=path.stat().st_size)
         return store.append(rows, request.label, expected=lines - header.line)

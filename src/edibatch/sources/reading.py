@@ -26,7 +26,7 @@ UNUSABLE = "\ufffe"
 class RawColumn:
     name: str
     sql: str
-    """Its text, or null, as SQL over `Rows.relation`."""
+    """Its text, or null or for text the empty string, as SQL over `Rows.relation`."""
     type: ColumnType = "text"
     plain: bool = True
     """False if the text must still be checked, and brought into its type's plain form."""

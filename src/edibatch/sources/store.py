@@ -124,7 +124,7 @@ class Store:
         for raw in rows.columns:
             stored = self._columns.setdefault(fold(raw.name), _Stored(raw.name.strip(), f"c{len(self._columns)}"))
             name = stored.sql
-            read[name] = raw.sql
+            read[name] = self._text(raw)
             results[name] = name
             if converted := self._conversion(raw, stored):
                 steps = [f"CASE WHEN NOT prefix({name}, '{UNUSABLE}') THEN {name} END" if raw.has_unusable else name]
@@ -138,6 +138,16 @@ class Store:
         for layer in layers.values():
             query = f"SELECT *, {_listed(layer)} FROM ({query})"
         return f"SELECT {_listed(results)} FROM ({query})", set(results)
+
+    def _text(self, raw: RawColumn) -> str:
+        """Many systems store a space where they have no value, and to its reader such a cell is empty."""
+        if raw.type != "text":
+            return raw.sql
+        if self._request.settings.declared(raw.name):
+            return f"nullif({raw.sql}, '')"
+        # Nested, so that the usual cell is not trimmed.
+        filled = f"CASE WHEN trim({raw.sql}, ' ') <> '' THEN {raw.sql} END"
+        return f"CASE WHEN {raw.sql} < '!' THEN {filled} ELSE {raw.sql} END"
 
     def _bookkeeping(self, rows: Rows, label: str) -> dict[str, str]:
         blocks = self._request.wanted.blocks
