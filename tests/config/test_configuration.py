@@ -14,6 +14,15 @@ from edibatch import ConfigError, Workspace
         (lambda shop: shop.settings.update(timezone="America/Chicgo"), "timezone:", "Did you mean America/Chicago?"),
         (lambda shop: shop.settings["batches"].update(Orders={"partner": "acme"}), "Orders:", "both orders and Orders"),
         (lambda shop: shop.settings.update(inboxes={"erp": {"from": "./out"}}), "erp:", "same folder as port out"),
+        (lambda shop: shop.settings.update(inboxes={"erp": {"from": str(shop.root / "out")}}), "erp:", "port out"),
+        (lambda shop: shop.settings.update(inboxes={"erp": {"from": "."}}), "erp:", "the workspace's own files"),
+        (
+            lambda shop: shop.settings.update(sources={"orders": "in/orders.csv"}, inboxes={"erp": {"from": "in"}}),
+            "erp:",
+            "same folder as source orders",
+        ),
+        (lambda shop: shop.batch.update(release={"age": "999999w"}), "age:", "more than 100 years"),
+        (lambda shop: shop.batch.update(active={"from": "0001-01-01"}), "from:", "too far from today"),
         (
             lambda shop: shop.settings.update(inboxes={"erp": {"from": "in", "then_release": "x"}}),
             "then_release",

@@ -56,7 +56,7 @@ def resend(workspace: Workspace, control_number: str | None, **options: Any) -> 
 
 
 @command("settle 42 --arrived", describing.outcome)
-@click.argument("delivery", type=int)
+@click.argument("delivery", type=click.IntRange(1, 2**63 - 1))
 @click.option(
     "--arrived/--lost", required=True, default=None, help="Whether the partner has it. A lost one is sent afresh."
 )

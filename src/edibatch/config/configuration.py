@@ -64,9 +64,9 @@ class Configuration:
             maps = load_maps(root)
         except ConfigError as error:
             if not problems:
-                problems += find_mistakes(file, settings, None)
+                problems += find_mistakes(root, file, settings, None)
             problems += error.problems
-        if problems := problems or find_mistakes(file, settings, maps):
+        if problems := problems or find_mistakes(root, file, settings, maps):
             raise ConfigError(*problems)
         return cls(root, file, settings, maps, before)
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import PurePath
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from edibatch.config.schedule import in_zone
@@ -13,7 +14,9 @@ from edibatch.core.yamlfile import YamlFile
 from edibatch.mapping import Map
 
 
-def find_mistakes(file: YamlFile, settings: WorkspaceSettings, maps: Mapping[str, Map] | None) -> list[Problem]:
+def find_mistakes(
+    root: Path, file: YamlFile, settings: WorkspaceSettings, maps: Mapping[str, Map] | None
+) -> list[Problem]:
     """`maps` is None if they could not be loaded."""
     partner_ids = {name: partner.party_id for name, partner in settings.partners.items()}
     batch_ids = {name: batch.id for name, batch in settings.batches.items()}
@@ -22,6 +25,7 @@ def find_mistakes(file: YamlFile, settings: WorkspaceSettings, maps: Mapping[str
         *_shared_names(file, "batches", batch_ids),
         *_batches(file, settings),
         *_inboxes(file, settings, maps),
+        *_shared_folders(root, file, settings),
         *_ports(file, settings),
         *_variants(settings, maps or {}),
     ]
@@ -51,18 +55,31 @@ def _batches(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Problem]:
 
 
 def _inboxes(file: YamlFile, settings: WorkspaceSettings, maps: Mapping[str, Map] | None) -> Iterator[Problem]:
-    taken = {PurePath(port.to): f"port {name}" for name, port in settings.ports.items()}
     for name, inbox in settings.inboxes.items():
         for batch in inbox.then_release:
             if batch not in settings.batches:
                 yield _unknown("batch", batch, settings.batches, file.place("inboxes", name, "then_release"))
-        if (user := taken.setdefault(PurePath(inbox.folder), f"inbox {name}")) != f"inbox {name}":
-            message = f"inbox {name} has the same folder as {user}"
-            yield Problem("shared-folder", message, "Give each a folder of its own.", file.place("inboxes", name))
         if inbox.source and maps is not None and inbox.source not in settings.sources:
             used = {source for each in maps.values() for source in each.sources}
             if inbox.source not in used:
                 yield _unknown("source", inbox.source, used, file.place("inboxes", name, "source"))
+
+
+def _shared_folders(root: Path, file: YamlFile, settings: WorkspaceSettings) -> Iterator[Problem]:
+    """An inbox takes and moves away every file in its folder."""
+
+    def located(path: str) -> Path:
+        return Path(os.path.normpath(root / path))
+
+    taken = {
+        **{located(each.file).parent: f"source {name}" for name, each in settings.sources.items() if each.file},
+        **{located(port.to): f"port {name}" for name, port in settings.ports.items()},
+        **{located(folder): "the workspace's own files" for folder in (".", "maps", "schemas", ".edibatch")},
+    }
+    for name, inbox in settings.inboxes.items():
+        if (user := taken.setdefault(located(inbox.folder), f"inbox {name}")) != f"inbox {name}":
+            message = f"inbox {name} has the same folder as {user}"
+            yield Problem("shared-folder", message, "Give it a folder of its own.", file.place("inboxes", name))
 
 
 def _ports(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Problem]:

@@ -11,6 +11,8 @@ from cronsim import CronSim, CronSimError
 from edibatch.core.settings import parse_duration
 
 _DAY = timedelta(days=1)
+_YEARS = range(1000, 9000)
+"""Clear of the calendar's ends, where adding a zone's offset or an interval overflows."""
 _A_MONDAY = datetime.fromisoformat("2001-01-01")
 
 
@@ -74,6 +76,9 @@ def parse_schedule(text: object) -> Schedule:
 
 def parse_moment(text: object) -> datetime:
     try:
-        return datetime.fromisoformat(str(text).strip())
+        moment = datetime.fromisoformat(str(text).strip())
     except ValueError:
         raise ValueError(f'"{text}" is not a time. Write it as 2027-01-04 06:00') from None
+    if moment.year not in _YEARS:
+        raise ValueError(f'"{text}" is too far from today. Leave it out, or write a nearer time')
+    return moment

@@ -33,8 +33,10 @@ def _known_zone(name: str) -> str:
     return name
 
 
-def _end_of(text: Any) -> datetime:
-    """A date alone means all of that day."""
+def _end_of(text: Any) -> datetime | None:
+    """A date alone means all of that day. The year 9999 is how databases say never."""
+    if str(text).startswith("9999-"):
+        return None
     return parse_moment(text) + timedelta(days=len(str(text).strip()) <= len("2027-01-04"))
 
 

@@ -22,6 +22,7 @@ from edibatch.core.problems import suggestion
 T = TypeVar("T")
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_LONGEST_YEARS = 100
 _UNIT = r"(\d{1,6}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?|rs?)?|d(?:ays?)?|w(?:eeks?)?)\s*"
 
 
@@ -58,7 +59,10 @@ def parse_duration(text: Any) -> Any:
         return text
     if not re.fullmatch(f"(?:{_UNIT})+", text := text.strip().lower()):
         raise ValueError(f'"{text}" is not a length of time. Write a number and a unit, as in 30s, 15m, 24h, 7d or 2w')
-    return timedelta(seconds=sum(float(count) * _SECONDS[unit[0]] for count, unit in re.findall(_UNIT, text)))
+    seconds = sum(float(count) * _SECONDS[unit[0]] for count, unit in re.findall(_UNIT, text))
+    if seconds > _LONGEST_YEARS * 366 * _SECONDS["d"]:
+        raise ValueError(f'"{text}" is more than {_LONGEST_YEARS} years')
+    return timedelta(seconds=seconds)
 
 
 def _listed(value: Any) -> Any:
