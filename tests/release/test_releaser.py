@@ -147,6 +147,21 @@ def test_the_active_range(shop):
     assert [each.code for each in shop.workspace.release("orders").attention] == ["batch-held"]
 
 
+@pytest.mark.parametrize("release", [{}, {"schedule": "every 1h"}])
+def test_the_end_of_the_range_releases_once_and_holds_what_is_repaired_later(shop, release):
+    shop.batch.update(release=release, active={"until": "2027-01-04 18:00"})
+    shop.add(1, qty="x")
+    shop.add(2)
+    shop.run()
+    shop.wait(days=1)
+    assert [each.reason for each in shop.run().sealed] == ["end of range"]
+    shop.add(1)
+    assert shop.flush().sealed == []
+    shop.batch["active"]["until"] = "9999-12-31"
+    shop.flush()
+    assert shop.sent() == [["P2"], ["P1"]]
+
+
 def test_an_empty_slot_counts_as_a_release(shop):
     shop.batch.update(release={"schedule": "every 1h"}, active={"releases": 2})
     for ids in ([], [], [1], [2]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection, or_, select, update
@@ -39,7 +39,7 @@ class _Batch:
     releases: int
     due_through: int
     due_reason: str
-    limits: rules.Limits = field(default_factory=dict)
+    limits: rules.Limits
 
     def is_active(self, now: datetime) -> bool:
         return self.timing.condition(now, self.stopped, self.releases) == "active"
@@ -63,6 +63,7 @@ class Releaser:
                 if not self._roster.fence(connection).applied:
                     return
                 sealing = Sealing(connection, self._roster, self._filters, self._now)
+                self._end_ranges(connection)
                 self._fire_slots(connection, sealing)
                 rows = [row for row in occupied_queues(connection) if row.id not in self._not_due]
                 more = self._seal_due(connection, sealing, rows)
@@ -95,6 +96,23 @@ class Releaser:
             triggers.flush(connection, self._roster, occupied, self._now)
         return bool(occupied)
 
+    def _end_ranges(self, connection: Connection) -> None:
+        """The end is a batch's last slot, and like the others fires once: what is repaired after it is held."""
+        limited = [
+            self._roster.batch_ids[name]
+            for name, batch in self._roster.configuration.settings.batches.items()
+            if batch.active.until
+        ]
+        if not limited:
+            return
+        for row in connection.execute(select(batches).where(among(connection, batches.c.id, limited))).all():
+            timing = triggers.timing(self._roster, self._roster.batch_names[row.id])
+            if timing.condition(self._now, row.stopped, row.releases) == "ended" and row.scheduled_to < timing.until:
+                triggers.change(connection, row.id, scheduled_to=timing.until)
+                in_time = triggers.last_waiting(connection, row.id, copies.c.received_at < timing.until) or 0
+                if in_time > (row.due_through or 0):
+                    triggers.change(connection, row.id, due_through=in_time, due_reason="end of range")
+
     def _fire_slots(self, connection: Connection, sealing: Sealing) -> None:
         scheduled = select(batches).where(batches.c.configured, batches.c.schedule.is_not(None))
         for row in connection.execute(scheduled).all():
@@ -104,8 +122,6 @@ class Releaser:
             if slot is None or slot > self._now or timing.condition(slot, row.stopped, row.releases) != "active":
                 continue
             triggers.change(connection, row.id, scheduled_to=self._now)
-            if timing.until and self._now >= timing.until:
-                continue
             waiting = triggers.make_due(connection, row, "schedule", counts_if_empty=True)
             if not waiting and timing.settings.release.send_empty:
                 try:
@@ -121,7 +137,7 @@ class Releaser:
         batch_rows = connection.execute(
             select(batches).where(batches.c.configured, or_(wanted, batches.c.due_through.is_not(None)))
         ).all()
-        found = {row.id: self._batch(connection, row) for row in batch_rows if row.id not in self.holds}
+        found = {row.id: self._batch(row) for row in batch_rows if row.id not in self.holds}
         kinds = read_kinds(connection) if rows else {}
         heap = []
         for row in rows:
@@ -148,17 +164,12 @@ class Releaser:
                 self._clear_due(connection, row)
         return bool(heap)
 
-    def _batch(self, connection: Connection, row: AnyRow) -> _Batch:
+    def _batch(self, row: AnyRow) -> _Batch:
         name = self._roster.batch_names[row.id]
         timing = triggers.timing(self._roster, name)
-        batch = _Batch(row.id, name, timing, row.stopped, row.releases, row.due_through or 0, row.due_reason)
-        if timing.condition(self._now, row.stopped, row.releases) == "ended":
-            in_time = triggers.last_waiting(connection, row.id, copies.c.received_at < timing.until) or 0
-            if in_time > batch.due_through:
-                batch.due_through, batch.due_reason = in_time, "end of range"
         writer = self._roster.configuration.writers[timing.settings.partner]
-        batch.limits = rules.ceilings(timing.settings.release.limits, writer)
-        return batch
+        limits = rules.ceilings(timing.settings.release.limits, writer)
+        return _Batch(row.id, name, timing, row.stopped, row.releases, row.due_through or 0, row.due_reason, limits)
 
     def _clear_due(self, connection: Connection, row: AnyRow) -> None:
         # Another worker's trigger may have come for a queue that this pass had already passed over.
