@@ -173,6 +173,16 @@ def test_renaming_a_partner_and_its_batch_sends_nothing_twice_and_strands_nothin
     assert shop.sent("acme-corp") == [["FILED", "P2"]]
 
 
+def test_batches_renamed_together_keep_their_state_and_their_documents(shop):
+    shop.settings["batches"] = {"acme-rush": {"partner": "acme"}, "acme-stock": {"partner": "acme"}}
+    shop.workspace.stop("acme-stock")
+    shop.submit(x12("RUSH"), batch="acme-rush")
+    shop.submit(x12("STOCK", number=2), batch="acme-stock")
+    shop.settings["batches"] = {name: {"partner": "acme"} for name in ("new", "corp-stock", "corp-rush")}
+    assert [each.batch for each in shop.flush().sealed] == ["corp-rush"]
+    assert [each.batch for each in shop.workspace.documents("waiting")] == ["corp-stock"]
+
+
 def test_partners_that_swap_names_keep_their_counters(shop):
     shop.add_partner("bolt")
     shop.add(1)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any
 
@@ -122,7 +123,7 @@ def match(connection: Connection, configuration: Configuration) -> tuple[dict[st
 
     matching = _Matching(configuration.settings.batches, [row for row in batch_rows if row.configured])
     matching.pair(lambda name: (name, owner(name)), lambda row: (row.name, row.partner_id))
-    matching.pair(owner, lambda row: row.partner_id)
+    matching.pair_nearest(owner, lambda row: row.partner_id)
     return partner_rows, matching.found
 
 
@@ -182,6 +183,22 @@ class _Matching:
         for likeness, alike in names.items():
             if len(alike) == len(rows[likeness]) == 1:
                 self.found[alike[0]] = rows[likeness][0]
+        self._drop_paired()
+
+    def pair_nearest(self, of_name: Callable[[str], Hashable], of_row: Callable[[AnyRow], Hashable]) -> None:
+        """Where several share a likeness, the names that are spelled most alike are paired first."""
+        rows = defaultdict(list)
+        for row in self.rows:
+            rows[of_row(row)].append(row)
+        pairs = [(name, row) for name in self.names for row in rows[of_name(name)]]
+        taken = set()
+        for name, row in sorted(pairs, key=lambda pair: -SequenceMatcher(None, pair[0], pair[1].name).ratio()):
+            if name not in self.found and row.id not in taken:
+                self.found[name] = row
+                taken.add(row.id)
+        self._drop_paired()
+
+    def _drop_paired(self) -> None:
         taken = {row.id for row in self.found.values()}
         self.names = [name for name in self.names if name not in self.found]
         self.rows = [row for row in self.rows if row.id not in taken]
