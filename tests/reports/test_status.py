@@ -26,6 +26,14 @@ def test_a_stopped_batch_waits_to_be_started(shop):
     assert (batch.state, batch.waits_for, batch.next_release) == ("stopped", ("`edibatch start`",), None)
 
 
+def test_an_idle_batch_names_the_one_thing_that_it_waits_for(local_shop):
+    local_shop.batch.update(release={"documents": 5}, active={"from": "2030-01-01"})
+    local_shop.add_partner("bolt", release={"age": "1m"})
+    workspace = local_shop.workspace
+    assert [each.waits_for for each in workspace.status().batches] == [("the start of its range",), ("a document",)]
+    assert workspace.documents(partner="acme") == []
+
+
 def test_it_follows_a_renaming_before_the_next_pass(shop):
     shop.add(1)
     shop.run()

@@ -103,9 +103,9 @@ class Selection:
 
 
 def named(connection: Connection, what: str, table: Table, name: str) -> list[int]:
-    """The ids of the partners, batches or maps that have a name."""
+    """The ids of the partners, batches or maps that have a name. Before the first run no name is wrong."""
     known = connection.execute(select(table.c.name, table.c.id)).all()
-    if not (ids := [row.id for row in known if row.name == name]):
+    if not (ids := [row.id for row in known if row.name == name]) and known:
         remedy = suggestion(name, [row.name for row in known])
         raise UsageError(Problem("not-found", f"the ledger has no {what} named {name}", remedy))
     return ids

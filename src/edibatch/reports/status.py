@@ -161,12 +161,12 @@ def _batch(
     reasons += [reason for reason, moment in times.items() if moment]
     next_release = min(filter(None, times.values()), default=None)
     if state == "not started":
-        reasons.insert(0, "the start of its range")
+        reasons = ["the start of its range"]
         next_release = next_release and timing.start and max(next_release, timing.start)
     elif state != "active" or held:
         reasons = ["`edibatch start`" if state == "stopped" else "control numbers" if held else "a new `active` range"]
         next_release = None
     documents = sum(part.documents for part in parts)
-    waits_for = tuple(reasons or ["a trigger"])
+    waits_for = tuple(reasons or ["a trigger" if age is None else "a document"])
     local = next_release and next_release.astimezone(timing.zone)
     return BatchStatus(name, timing.settings.partner, state, documents, oldest, gauges, waits_for, local)

@@ -111,8 +111,8 @@ class Router:
                     failed = isinstance(answer, Problem)
                     taken[partner] = Target(partner, problem=answer) if failed else self._target(batch, rows[index])  # type: ignore[arg-type]
             for partner in sorted((address.partners or frozenset()) - taken.keys()):
-                taken[partner] = Target(partner, problem=_no_batch(f"no batch of partner {partner} takes it"))
-            decisions[index] = tuple(taken.values()) or (Target(None, problem=_no_batch("no batch takes it")),)
+                taken[partner] = Target(partner, problem=_no_batch(partner))
+            decisions[index] = tuple(taken.values()) or (Target(None, problem=_no_batch(None)),)
         return decisions
 
     def _address(self, row: Values) -> _Address:
@@ -190,7 +190,9 @@ def _at_odds(message: str) -> InputError:
     return InputError(Problem("conflicting-address", message, "Correct the document's properties."))
 
 
-def _no_batch(message: str) -> Problem:
-    return Problem(
-        "no-batch", message, "Address it with a `partner` property, or give a batch a filter that matches it."
-    )
+def _no_batch(partner: str | None) -> Problem:
+    if partner is None:
+        remedy = "Address it with a `partner` property, or give a batch a filter that matches it."
+        return Problem("no-batch", "no batch takes it", remedy)
+    remedy = "Check the partner's `standard`, and give it a batch with no filter or one that matches."
+    return Problem("no-batch", f"no batch of partner {partner} takes it", remedy)
