@@ -57,7 +57,9 @@ def test_the_python_example(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize("text", blocks("yaml"))
 def test_yaml_examples_load(text, monkeypatch):
     for variable in re.findall(r"\$\{(\w+)\}", text):
-        monkeypatch.setenv(variable, "https://example.com/x" if "HOOK" in variable else "sqlite:///x")
+        monkeypatch.setenv(
+            variable, "sqlite:///x" if re.search(rf"database: \${{{variable}", text) else "https://example.com/x"
+        )
     file = YamlFile(text, "example")
     assert file.data
     if isinstance(file.data, dict) and file.data.keys() <= WorkspaceSettings.model_fields.keys() - {"properties"}:
@@ -107,13 +109,13 @@ def test_each_key_is_documented():
 
 
 def test_each_error_code_is_documented():
-    """A code is a literal with a hyphen that is the first argument of a call, or any first argument of Problem."""
+    """A code is the literal first argument of Problem, or of another call if it has a hyphen and is no MIME name."""
     codes = set()
     for path in CHECKOUT.glob("src/**/*.py"):
         for call in ast.walk(ast.parse(path.read_text("utf-8"))):
             if isinstance(call, ast.Call) and len(call.args) > 1 and isinstance(first := call.args[0], ast.Constant):
                 is_problem = getattr(call.func, "id", "") == "Problem"
-                if is_problem or re.fullmatch(r"[a-z]+(-[a-z]+)+", str(first.value)):
+                if is_problem or re.fullmatch(r"(?!x-|content-|.*ed-data$)[a-z]+(-[a-z]+)+", str(first.value)):
                     codes.add(first.value)
     tables = "".join(text.partition("## Error codes")[2] for text in PAGES.values())
     assert len(codes) > 100
