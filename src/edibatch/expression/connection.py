@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-MEMORY_LIMIT = "256MiB"
+MEMORY_LIMIT = "384MiB"
 """What does not fit is spilled to disk."""
 
 _UNHELPFUL_OPTIMIZERS = (

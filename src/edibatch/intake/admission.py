@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
@@ -15,7 +15,7 @@ from edibatch.intake.planning import Order, plan
 from edibatch.intake.storing import Draft, store
 from edibatch.ledger.roster import Roster
 from edibatch.release import rules
-from edibatch.release.fresh import Fresh
+from edibatch.release.fresh import Sealer
 from edibatch.routing import Router
 from edibatch.syntax import DOUBTS, default_writer
 
@@ -62,8 +62,7 @@ class Admission:
     def __init__(self, roster: Roster, router: Router, tally: Tally | None = None) -> None:
         self.roster, self.router = roster, router
         self.tally = tally or Tally()
-        self.on_fresh: Callable[[Connection, Fresh], None] | None = None
-        """Is given new copies as soon as they are stored, within their transaction."""
+        self.sealer: Sealer | None = None
         self._configuration = roster.configuration
 
     def admit(self, connection: Connection, arrival: Arrival, urgency: str = "") -> list[Draft]:
@@ -75,9 +74,7 @@ class Admission:
         inspect(self._configuration, [draft.lot for draft in drafts])
         for draft in drafts:
             self._settle(draft)
-        fresh = store(connection, self.roster, arrival, wanted.void, drafts, urgency)
-        if fresh and self.on_fresh:
-            self.on_fresh(connection, fresh)
+        store(connection, self.roster, arrival, wanted.void, drafts, urgency, self.sealer)
         self.tally.skipped += wanted.skipped
         arrival.finish()
         return drafts

@@ -31,6 +31,8 @@ class Arrival:
     """A chunk with no repeated key. As it stands, this class is for submitted files."""
 
     map_id = SUBMITTED
+    is_new = False
+    """Known to hold nothing that the ledger has."""
 
     def __init__(self, chunk: Chunk, now: datetime) -> None:
         self.chunk, self._now = chunk, now
@@ -81,9 +83,9 @@ class Revision(NamedTuple):
 
 
 class Mapped(Arrival):
-    def __init__(self, chunk: Chunk, now: datetime, connection: Connection, revision: Revision) -> None:
+    def __init__(self, chunk: Chunk, now: datetime, connection: Connection, revision: Revision, is_new: bool) -> None:
         super().__init__(chunk, now)
-        self.map_id = revision.map_id
+        self.map_id, self.is_new = revision.map_id, is_new
         self._connection, self._revision = connection, revision
         rows = connection.execute(select(revisions).where(revisions.c.map_id == self.map_id)).all()
         self._fingerprints_by_revision = {row.id: chunk.fingerprints.get(row.reading) for row in rows}

@@ -77,7 +77,7 @@ class MapRun:
                 chunk = replace(with_constants(chunk, constants), variants=variants)
                 with self._ledger.write() as connection:
                     self._fence(connection, row.turn + 1)
-                    arrival = Mapped(chunk, self._now, connection, revision)
+                    arrival = Mapped(chunk, self._now, connection, revision, is_new=not readings)
                     if baseline:
                         record_as_sent(connection, self._admission, arrival)
                     else:

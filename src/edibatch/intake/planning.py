@@ -65,6 +65,8 @@ def plan(connection: Connection, roster: Roster, arrival: Arrival, routes: Mappi
 
 def known_copies(connection: Connection, arrival: Arrival) -> Mapping[str, Sequence[Copy]]:
     """By key, oldest first."""
+    if arrival.is_new:
+        return {}
     query = COPIES.where(among(connection, copies.c.key, arrival.chunk.keys), copies.c.map_id == arrival.map_id)
     known: defaultdict[str, list[Copy]] = defaultdict(list)
     for copy in map(Copy._make, connection.execute(query.order_by(copies.c.edition))):

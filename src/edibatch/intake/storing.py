@@ -6,6 +6,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any
@@ -22,7 +23,7 @@ from edibatch.ledger.packs import DOCUMENTS, kind_text, pack
 from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import add_many, among, find_or_add, next_id
 from edibatch.ledger.tables import copies, kinds, queues
-from edibatch.release.fresh import Fresh, FreshPack
+from edibatch.release.fresh import Fresh, FreshPack, Sealer
 
 Columns = dict[str, Sequence[Any]]
 
@@ -50,14 +51,14 @@ def store(
     void: Collection[int],
     drafts: Sequence[Draft],
     urgency: str,
-) -> Fresh | None:
-    """Returns the copies, if all of them are new."""
+    sealer: Sealer | None,
+) -> None:
     # Before the deletion, so that no new copy takes the id of one that is being replaced.
     first_id = next_id(connection, copies) if drafts else 0
     if void:
         connection.execute(delete(copies).where(among(connection, copies.c.id, void)))
     if not drafts:
-        return None
+        return
     kind_ids = {
         kind: find_or_add(connection, kinds, type=kind.type, kind=kind_text(kind))
         for kind in {draft.lot.bare_kind for draft in drafts}
@@ -76,12 +77,11 @@ def store(
         }
         for name, values in columns.items():
             parts[name].append(values)
-    columns = {name: joined(each) for name, each in parts.items()}
-    add_many(connection, copies, columns, {"map_id": arrival.map_id})
-    connection.execute(
-        insert(tables.packs), [{"id": id_, "content": each.result()} for id_, (_, each) in packs.items()]
-    )
-    return None if void else Fresh(columns, {id_: each for id_, (each, _) in packs.items()})
+    fresh = Fresh({name: joined(each) for name, each in parts.items()}, {id_: each for id_, (each, _) in packs.items()})
+    with sealer(connection, fresh) if sealer and not void else nullcontext({}) as groups:
+        add_many(connection, copies, fresh.released(groups), {"map_id": arrival.map_id})
+        rows = [{"id": id_, "content": content.result()} for id_, (_, content) in packs.items()]
+        connection.execute(insert(tables.packs), rows)
 
 
 def _ids(drafts: Sequence[Draft], first: int) -> list[Sequence[int]]:

@@ -1,11 +1,14 @@
-"""Copies that the open transaction has just stored. Sealing them from memory spares reading a million rows back."""
+"""Copies that the open transaction is about to store. Those sealed now are written once, and never read back."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
+
+from sqlalchemy import Connection
 
 from edibatch.core.columns import group_indexes, is_constant, pick
 from edibatch.core.documents import Kind
@@ -46,9 +49,21 @@ class Fresh:
             queue_ids = [queue if state == "waiting" else None for queue, state in zip(queue_ids, states, strict=True)]
         return group_indexes(queue_ids)
 
+    def released(self, groups: Mapping[int, int]) -> Mapping[str, Sequence[Any]]:
+        """The columns, once copies have been sealed into these groups."""
+        if not groups:
+            return self.columns
+        group_ids = list(map(groups.get, self.columns["id"]))
+        states = ["released" if group else state for group, state in zip(group_ids, self.columns["state"], strict=True)]
+        return {**self.columns, "state": states, "group_id": group_ids}
+
     def entries(self, queue_id: int, names: Sequence[str]) -> list[Sequence[int]]:
         """Those columns of the rows that wait in a queue, front first."""
         rows, ids = self.waiting[queue_id], self.columns["id"]
         if (picked := pick(ids, rows)) != sorted(picked):
             rows = sorted(rows, key=ids.__getitem__)
         return [pick(self.columns[name], rows) for name in names]
+
+
+Sealer = Callable[[Connection, Fresh], AbstractContextManager[Mapping[int, int]]]
+"""Surrounds the storing of fresh copies, and gives by id the group of each that it has sealed."""

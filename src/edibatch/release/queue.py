@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
 from edibatch.core.columns import pick
 from edibatch.core.documents import Kind
 from edibatch.ledger.packs import read_packs
-from edibatch.ledger.sql import AnyRow, number_columns
+from edibatch.ledger.sql import among, number_columns
 from edibatch.ledger.tables import copies, in_state, queues
 from edibatch.release.fresh import Fresh, Packed
 from edibatch.release.rules import Fill, Limits, Line, Numbers, fill
@@ -24,7 +25,8 @@ _PAGE = 1000
 
 _WAITING_HERE = (in_state("waiting"), copies.c.queue_id == queues.c.id)
 _HEAD = select(copies.c.id).where(*_WAITING_HERE).order_by(copies.c.id).limit(1).scalar_subquery()
-_OCCUPIED = select(queues, _HEAD.label("head")).where(_HEAD.is_not(None))
+_QUEUES = select(queues.c.id, queues.c.batch_id, queues.c.urgency, _HEAD)
+_OCCUPIED = _QUEUES.where(_HEAD.is_not(None))
 _ENTRIES = (
     select(*(copies.c[name] for name in ("id", "kind_id", "pack_id", "slot", "characters", "bytes")))
     .where(in_state("waiting"), copies.c.queue_id == bindparam("queue"))
@@ -34,9 +36,22 @@ _ENTRIES = (
 )
 
 
-def occupied_queues(connection: Connection) -> Sequence[AnyRow]:
-    """Those in which something waits, each with the id at its `head`."""
-    return connection.execute(_OCCUPIED).all()
+class QueueRow(NamedTuple):
+    id: int
+    batch_id: int
+    urgency: str
+    head: int
+    """The id of the copy that has waited longest."""
+
+
+def occupied_queues(connection: Connection) -> list[QueueRow]:
+    return list(map(QueueRow._make, connection.execute(_OCCUPIED)))
+
+
+def queues_with(connection: Connection, ids: Sequence[int], fresh: Fresh) -> list[QueueRow]:
+    """Those queues, as they will be with the fresh copies in them."""
+    rows = map(QueueRow._make, connection.execute(_QUEUES.where(among(connection, queues.c.id, ids))))
+    return [row._replace(head=row.head or fresh.entries(row.id, ["id"])[0][0]) for row in rows]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,18 +71,19 @@ class Queue:
     def __init__(
         self,
         connection: Connection,
-        row: AnyRow,
+        row: QueueRow,
         writer: Writer,
         kinds: Mapping[int, Kind],
         through: int,
         fresh: Fresh | None,
     ) -> None:
-        """It ends at the id `through`, or else with the `fresh` copies."""
+        """It has the stored copies up to the id `through`, and then the `fresh` ones."""
         self.id: int = row.id
         self.urgency: str = row.urgency
         self.head: int | None = row.head
         self._connection, self._writer, self._kinds = connection, writer, kinds
-        self._fresh, self._through = fresh, fresh.first_id - 1 if fresh else through
+        self._fresh, self._through = fresh, through
+        self.has_fresh = fresh is not None
         self._columns: tuple[list[int], ...] = tuple([] for _ in _ENTRIES.selected_columns)
         self._ids, self._kind_ids, self._pack_ids, self._slots, self._characters, self._bytes = self._columns
         self._groups: list[str] = []

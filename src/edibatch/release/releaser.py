@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, or_, select, update
+from sqlalchemy import Connection, select, update
 
 from edibatch.core.limits import MIB
 from edibatch.core.problems import Problem
@@ -18,7 +19,7 @@ from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import batches, copies
 from edibatch.release import rules, triggers
 from edibatch.release.fresh import Fresh
-from edibatch.release.queue import ALL, Queue, occupied_queues
+from edibatch.release.queue import ALL, Queue, QueueRow, occupied_queues, queues_with
 from edibatch.release.sealing import NOTHING, OutOfNumbers, Sealed, Sealing
 from edibatch.release.timing import Timing
 from edibatch.routing import Filters
@@ -67,26 +68,29 @@ class Releaser:
                 self._fire_slots(connection, sealing)
                 rows = [row for row in occupied_queues(connection) if row.id not in self._not_due]
                 more = self._seal_due(connection, sealing, rows)
+                sealing.save()
+                if not more:
+                    self._clear_due(connection)
             if sealing.sealed:
                 yield sealing.sealed
 
-    def release_fresh(self, connection: Connection, fresh: Fresh, first_id: int) -> list[Sealed]:
-        """Seals what a large chunk has filled, in the transaction that stored it. The rest is left to `release`.
+    @contextmanager
+    def release_fresh(self, connection: Connection, fresh: Fresh, first_id: int) -> Iterator[Sealing]:
+        """Seals what a large chunk fills, while the caller stores the chunk. The rest is left to `release`.
 
         `first_id` is the first that this pass gave out. An earlier copy must wait, since the pass may yet rebuild it.
         """
-        if not (filled := {queue for queue, rows in fresh.waiting.items() if queue and len(rows) >= _WORTH_SEALING}):
-            return []
 
-        def is_ready(row: AnyRow) -> bool:
+        def is_ready(row: QueueRow) -> bool:
             # A slot must find what came before it, or it would send an empty envelope.
             release = self._roster.configuration.settings.batches[self._roster.batch_names[row.batch_id]].release
             return row.head >= first_id and bool(release.limits) and not release.send_empty
 
-        rows = [row for row in occupied_queues(connection) if row.id in filled and is_ready(row)]
-        sealing = Sealing(connection, self._roster, self._filters, self._now)
-        self._seal_due(connection, sealing, rows, fresh)
-        return sealing.sealed
+        sealing = Sealing(connection, self._roster, self._filters, self._now, fresh.first_id)
+        if filled := [queue for queue, rows in fresh.waiting.items() if queue and len(rows) >= _WORTH_SEALING]:
+            self._seal_due(connection, sealing, list(filter(is_ready, queues_with(connection, filled, fresh))), fresh)
+        yield sealing
+        sealing.save()
 
     def flush(self) -> bool:
         """Makes all that waits in an active batch due. False if nothing waits."""
@@ -130,21 +134,19 @@ class Releaser:
                     self.holds[row.id] = error.problems[0]
 
     def _seal_due(
-        self, connection: Connection, sealing: Sealing, rows: Sequence[AnyRow], fresh: Fresh | None = None
+        self, connection: Connection, sealing: Sealing, rows: Sequence[QueueRow], fresh: Fresh | None = None
     ) -> bool:
         """Of these queues. True if the transaction filled up first."""
         wanted = among(connection, batches.c.id, {row.batch_id for row in rows})
-        batch_rows = connection.execute(
-            select(batches).where(batches.c.configured, or_(wanted, batches.c.due_through.is_not(None)))
-        ).all()
+        batch_rows = connection.execute(select(batches).where(batches.c.configured, wanted)).all()
         found = {row.id: self._batch(row) for row in batch_rows if row.id not in self.holds}
         kinds = read_kinds(connection) if rows else {}
         heap = []
         for row in rows:
             if batch := found.get(row.batch_id):
                 writer = self._roster.configuration.writers[batch.timing.settings.partner]
-                through, more = (ALL, fresh) if batch.is_active(self._now) else (batch.due_through, None)
-                heap.append((row.head, Queue(connection, row, writer, kinds, through, more), batch))
+                through = ALL if batch.is_active(self._now) else batch.due_through
+                heap.append((row.head, Queue(connection, row, writer, kinds, through, fresh), batch))
         heapq.heapify(heap)
         while heap and sealing.bytes < _TRANSACTION_BYTES and len(sealing.sealed) < _TRANSACTION_INTERCHANGES:
             _, queue, batch = heapq.heappop(heap)
@@ -156,12 +158,9 @@ class Releaser:
                 self._not_due.add(queue.id)
             elif queue.head is not None:
                 heapq.heappush(heap, (queue.head, queue, batch))
-        sealing.save()
-        for row in batch_rows:
-            if (batch := found.get(row.id)) and batch.releases != row.releases:
-                triggers.change(connection, row.id, releases=batch.releases)
-            if row.due_through and not heap and row.id not in self.holds:
-                self._clear_due(connection, row)
+        for before in batch_rows:
+            if (batch := found.get(before.id)) and batch.releases != before.releases:
+                triggers.change(connection, before.id, releases=batch.releases)
         return bool(heap)
 
     def _batch(self, row: AnyRow) -> _Batch:
@@ -171,24 +170,25 @@ class Releaser:
         limits = rules.ceilings(timing.settings.release.limits, writer)
         return _Batch(row.id, name, timing, row.stopped, row.releases, row.due_through or 0, row.due_reason, limits)
 
-    def _clear_due(self, connection: Connection, row: AnyRow) -> None:
-        # Another worker's trigger may have come for a queue that this pass had already passed over.
-        if triggers.last_waiting(connection, row.id, copies.c.id <= row.due_through) is None:
-            triggers.change(connection, row.id, due_through=None)
+    def _clear_due(self, connection: Connection) -> None:
+        for row in connection.execute(select(batches).where(batches.c.due_through.is_not(None))).all():
+            if triggers.last_waiting(connection, row.id, copies.c.id <= row.due_through) is None:
+                triggers.change(connection, row.id, due_through=None)
 
     def _seal_front(self, connection: Connection, sealing: Sealing, queue: Queue, batch: _Batch) -> bool:
         """Seals one interchange if one is due, and says whether the queue moved."""
         assert queue.head is not None
         release, partner = batch.timing.settings.release, batch.timing.settings.partner
-        marked = queue.head <= batch.due_through
+        # Fresh copies have no rows yet, and go only where they fill an interchange.
+        marked = not queue.has_fresh and queue.head <= batch.due_through
         if not marked and not batch.is_active(self._now):
             return False
-        aged = release.age is not None and queue.received_at() + release.age <= self._now
+        aged = not queue.has_fresh and release.age is not None and queue.received_at() + release.age <= self._now
         if not (marked or aged or queue.urgency or release.limits):
             return False
         numbers = sealing.numbers(partner)
         fill = queue.fill({**batch.limits, "documents": 1} if queue.urgency == "unbatched" else batch.limits, numbers)
-        if fill is None:
+        if fill is None or (queue.has_fresh and not fill.documents):
             return False
         if fill.documents == 0:
             self._suspend_front(connection, queue, batch, numbers)

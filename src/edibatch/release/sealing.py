@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -18,7 +20,7 @@ from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import next_id
 from edibatch.ledger.tables import contents, copies, deliveries, groups, in_state, interchanges
 from edibatch.release.counters import Counters, used_up
-from edibatch.release.queue import Taken
+from edibatch.release.queue import ALL, Taken
 from edibatch.release.rules import Numbers, PlannedGroup, count_groups, plan
 from edibatch.routing import Filters
 from edibatch.syntax import Group, Writer
@@ -51,9 +53,13 @@ class OutOfNumbers(EdibatchError):
 class Sealing:
     """The interchanges of one write transaction. `save` writes them."""
 
-    def __init__(self, connection: Connection, roster: Roster, filters: Filters, now: datetime) -> None:
+    def __init__(
+        self, connection: Connection, roster: Roster, filters: Filters, now: datetime, first_fresh: int = ALL
+    ) -> None:
+        """Copies from the id `first_fresh` on have no rows yet. The caller stores them in their `fresh_groups`."""
         self._connection, self._roster, self._filters = connection, roster, filters
-        self._now = now
+        self._now, self._first_fresh = now, first_fresh
+        self.fresh_groups: dict[int, int] = {}
         self._counters: dict[int, Counters] = {}
         self._rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
         self._contents: dict[int, Future[bytes]] = {}
@@ -83,8 +89,7 @@ class Sealing:
             )
             kind_ids = pick(taken.kind_ids, indexes)
             group_id = self._add_group(interchange_id, writer, group, kind_ids[0])
-            claim = {"queue": queue_id, "first": taken.ids[0], "last": taken.ids[-1], "group": group_id}
-            self._claims += [{**claim, "kind": kind_id} for kind_id in set(kind_ids)]
+            self._claim(queue_id, pick(taken.ids, indexes), kind_ids, group_id)
         content = writer.interchange(numbers.interchange, parts, local_now)
         self._contents[interchange_id] = compress(content)
         self.bytes += len(content)
@@ -113,10 +118,11 @@ class Sealing:
         self.sealed.append(Sealed(interchange_id, partner, batch, control_number, len(taken.ids), reason))
 
     def save(self) -> None:
-        if self._claims:
-            claimed = self._connection.execute(_CLAIM, self._claims).rowcount
-            if claimed != (written := sum(each.documents for each in self.sealed)):
-                raise AssertionError(f"wrote {written} documents but claimed {claimed}")
+        claimed = len(self.fresh_groups) + (
+            self._connection.execute(_CLAIM, self._claims).rowcount if self._claims else 0
+        )
+        if claimed != (written := sum(each.documents for each in self.sealed)):
+            raise AssertionError(f"wrote {written} documents but claimed {claimed}")
         self._rows[contents] = [{"id": id_, "content": content.result()} for id_, content in self._contents.items()]
         for table, rows in self._rows.items():
             if rows:
@@ -133,6 +139,12 @@ class Sealing:
         if address_id not in self._counters:
             self._counters[address_id] = Counters(self._connection, address_id)
         return self._counters[address_id]
+
+    def _claim(self, queue_id: int, ids: Sequence[int], kind_ids: Sequence[int], group_id: int) -> None:
+        if stored := bisect_left(ids, self._first_fresh):
+            claim = {"queue": queue_id, "first": ids[0], "last": ids[stored - 1], "group": group_id}
+            self._claims += [{**claim, "kind": kind_id} for kind_id in set(kind_ids[:stored])]
+        self.fresh_groups.update(dict.fromkeys(ids[stored:], group_id))
 
     def _add_group(self, interchange_id: int, writer: Writer, group: PlannedGroup, kind_id: int) -> int:
         group_id = self._first_ids[groups] + len(self._rows[groups])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 
 from sqlalchemy import Connection, select
@@ -16,6 +17,7 @@ from edibatch.ledger import Ledger, roster
 from edibatch.ledger.sql import AnyRow, next_id
 from edibatch.ledger.tables import addresses, copies
 from edibatch.release import Releaser, triggers
+from edibatch.release.fresh import Fresh
 from edibatch.reports.attention import alarms, attention
 from edibatch.routing import Filters, Router
 from edibatch.workspace.outcome import Outcome
@@ -57,9 +59,14 @@ class Engine:
         admission, releaser = self.admission(outcome, progress), Releaser(self.ledger, self.roster, self.filters, now)
         with self.ledger.read() as connection:
             first_id = next_id(connection, copies)
-        admission.on_fresh = lambda connection, fresh: outcome.sealed.extend(
-            releaser.release_fresh(connection, fresh, first_id)
-        )
+
+        @contextmanager
+        def sealer(connection: Connection, fresh: Fresh) -> Iterator[Mapping[int, int]]:
+            with releaser.release_fresh(connection, fresh, first_id) as sealing:
+                yield sealing.fresh_groups
+            outcome.sealed += sealing.sealed
+
+        admission.sealer = sealer
         return admission
 
     def start_deliveries(self, outcome: Outcome) -> None:
