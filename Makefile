@@ -10,7 +10,8 @@ demo: .venv/installed
 	@for file in $$(find demo/out -name '*.edi' | sort); do echo; echo "$$file"; $(BIN)/edibatch show "$$file"; done
 
 test: .venv/installed-dev system
-	$(BIN)/pytest -q -n auto
+	$(BIN)/python -m compileall -q src
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

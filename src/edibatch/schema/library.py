@@ -6,7 +6,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
@@ -56,6 +56,10 @@ class _File:
         return self.heading.name or self.default_name
 
 
+_BUILT_PROFILES: dict[_File, Schema] = {}
+"""They never change, so they outlive a library, which an edit to the configuration replaces."""
+
+
 class _Scope(NamedTuple):
     """The documents that a schema is for. The version has no colons, so that D96A and D:96A are one."""
 
@@ -86,7 +90,7 @@ class Library:
 
     @cached_property
     def _files(self) -> list[_File]:
-        return [*_files_in(_PROFILES, "built-in", built_in=True), *_files_in(self._folder, self._label)]
+        return [*_profiles(), *_files_in(self._folder, self._label)]
 
     @cached_property
     def _by_name(self) -> dict[str, _File]:
@@ -211,13 +215,14 @@ class Library:
         return _Scope.of(*(next(filter(None, inherited), "") for inherited in values))
 
     def _schema(self, file: _File) -> Schema:
-        if file not in self._schemas:
+        built = _BUILT_PROFILES if file.built_in else self._schemas
+        if file not in built:
             layers = self._layers(file)
             if not any(layer.settings.structure for layer in layers):
                 message = f"{file.name} holds only definitions, so no document can be checked against it"
                 raise ConfigError(Problem("wrong-schema", message, "Give it a `structure`.", file.label))
-            self._schemas[file] = build(file.name, layers, built_in=file.built_in)
-        return self._schemas[file]
+            built[file] = build(file.name, layers, built_in=file.built_in)
+        return built[file]
 
     def _layers(self, file: _File) -> list[Layer]:
         """The file and all that it rests on, each once, lowest first."""
@@ -240,6 +245,11 @@ class Library:
 
         add(file, ())
         return list(layers.values())
+
+
+@cache
+def _profiles() -> list[_File]:
+    return list(_files_in(_PROFILES, "built-in", built_in=True))
 
 
 def _files_in(folder: Path | None, label: str, *, built_in: bool = False) -> Iterator[_File]:
