@@ -42,6 +42,7 @@ def test_it_follows_sources_inboxes_and_the_clock(shop, caplog):
         shop.add(2, qty="SECRET")
         shop.save()
         eventually(lambda: len(shop.states()) == 2)
+        shop.write("in/0.xml", control_message("SECRET", BatchId=1))
         shop.write("in/a.edi", x12("A"))
         eventually(lambda: len(shop.states()) == 3)
         shop.wait(hours=1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 
 import zstandard
@@ -9,7 +10,18 @@ from sqlalchemy import Connection, select
 
 from edibatch.ledger.tables import contents
 
+
+class _Codec(threading.local):
+    """Making one costs more than a small pack does, and threads cannot share one."""
+
+    def __init__(self) -> None:
+        # With a checksum, so that damage on disk is found before it is sent.
+        self.compressor = zstandard.ZstdCompressor(level=-1, write_checksum=True)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
 _WORTH_A_THREAD = 1 << 16
+_codec = _Codec()
 _background = ThreadPoolExecutor(1, "compress")
 
 
@@ -23,12 +35,11 @@ def compress(data: bytes) -> Future[bytes]:
 
 
 def _compress(data: bytes) -> bytes:
-    """With a checksum, so that damage on disk is found before it is sent."""
-    return zstandard.ZstdCompressor(level=-1, write_checksum=True).compress(data)
+    return _codec.compressor.compress(data)
 
 
 def decompress(data: bytes) -> bytes:
-    return zstandard.ZstdDecompressor().decompress(data)
+    return _codec.decompressor.decompress(data)
 
 
 def interchange_bytes(connection: Connection, interchange_id: int) -> bytes | None:

@@ -27,8 +27,8 @@ from edibatch.web.site import Acting, site_of, visitor_of
 from edibatch.web.submissions import read_uploads
 from edibatch.workspace.actions import Repaired
 from edibatch.workspace.checking import Findings
+from edibatch.workspace.logs import log_outcome
 from edibatch.workspace.outcome import Outcome
-from edibatch.workspace.service import log_outcome
 from edibatch.workspace.validating import Validation
 
 

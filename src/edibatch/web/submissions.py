@@ -17,8 +17,8 @@ from edibatch.intake.files import Received, Upload
 from edibatch.routing.properties import canonical
 from edibatch.syntax.notation import printable
 from edibatch.workspace import Workspace
+from edibatch.workspace.logs import log_outcome
 from edibatch.workspace.outcome import Outcome, PartlyDone
-from edibatch.workspace.service import log_outcome
 
 _NAME_CHARACTERS = 200
 _LINGER_SECONDS = 0.008

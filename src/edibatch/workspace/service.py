@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import logging
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -19,6 +17,7 @@ from edibatch.intake.stillness import Stillness
 from edibatch.mapping import Map
 from edibatch.release.triggers import stored_triggers
 from edibatch.workspace.engine import Engine
+from edibatch.workspace.logs import log_outcome
 from edibatch.workspace.outcome import Outcome
 from edibatch.workspace.passes import Pass
 from edibatch.workspace.session import Session
@@ -26,8 +25,6 @@ from edibatch.workspace.session import Session
 TICK_SECONDS = 0.25
 _REVIEW_SECONDS = 5.0
 _REST_PER_WASTE = 30
-
-log = logging.getLogger("edibatch")
 
 
 class _Stopping(BaseException):
@@ -136,10 +133,7 @@ class Service:
             outcome.errors += error.problems
             self._stop.wait(1)
         finally:
-            log_outcome(outcome)
-            problems = {*outcome.errors, *outcome.attention}
-            log_problems(problems - self._logged.get(step, set()))
-            self._logged[step] = problems
+            self._logged[step] = log_outcome(outcome, self._logged.get(step, set()))
 
 
 class _Tick(Pass):
@@ -200,29 +194,3 @@ class _Tick(Pass):
         if due := self._hurry or last is None or time.monotonic() - last >= self._settings.poll.total_seconds():
             self._service.polled[work] = time.monotonic()
         return due
-
-
-def log_outcome(outcome: Outcome) -> None:
-    """Counts, names and codes only: a log is no place for what documents hold."""
-    documents = outcome.documents
-    for file in outcome.files:
-        log.info("file refused" if file.refusal else "file taken in", extra={"fields": {"file": file.name}})
-    if documents.accepted or documents.suspended:
-        log.info(
-            "documents stored", extra={"fields": {"accepted": documents.accepted, "suspended": documents.suspended}}
-        )
-    for sealed in outcome.sealed:
-        log.info("interchange sealed", extra={"fields": asdict(sealed)})
-    for delivered in outcome.delivered:
-        log.info("interchange delivered", extra={"fields": asdict(delivered)})
-
-
-def log_problems(problems: Iterable[Problem]) -> None:
-    for problem in problems:
-        # A message about a source or a file may quote what it holds; its code and place never do.
-        fields = {"code": problem.code, "place": problem.place or problem.source, "row": problem.row}
-        quotes = problem.value is not None or problem.source is not None
-        log.warning(
-            problem.code if quotes else problem.message,
-            extra={"fields": {name: value for name, value in fields.items() if value}},
-        )

@@ -18,8 +18,8 @@ from edibatch.web.requests import Id, Word
 from edibatch.web.site import Acting, cookie_name, site_of, visitor_of
 from edibatch.web.submissions import form_uploads
 from edibatch.workspace import Workspace
+from edibatch.workspace.logs import log_outcome
 from edibatch.workspace.outcome import Outcome, PartlyDone
-from edibatch.workspace.service import log_outcome
 
 Repair = Literal["resume", "discard"]
 
