@@ -75,8 +75,8 @@ def workspace(workload):
     return folder
 
 
-@cache
 def plain(workload, writer=None):
+    """Timed afresh beside each figure, since a shared machine's speed drifts."""
     folder, out = workspace(replace(workload, shuffled=False, partners=1, bad_one_in=0)), scratch / "plain"
     clear = lambda: shutil.rmtree(out, ignore_errors=True)  # noqa: E731
     return timed(HERE / "writers.py", writer or workload.kind, folder, out, before=clear)

@@ -230,3 +230,11 @@ def test_a_queue_longer_than_a_page(shop):
     shop.flush()
     assert sizes(shop) == [1700, 1700, 100]
     assert [po for each in shop.sent() for po in each] == [f"P{id_}" for id_ in range(3500)]
+
+
+def test_a_trigger_is_forgotten_once_its_documents_have_gone(shop):
+    shop.add(1, qty="x")
+    shop.add(2)
+    shop.flush()
+    shop.add(1)
+    assert shop.run().waiting == 1

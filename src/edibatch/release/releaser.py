@@ -70,7 +70,7 @@ class Releaser:
                 more = self._seal_due(connection, sealing, rows)
                 sealing.save()
                 if not more:
-                    self._clear_due(connection)
+                    triggers.clear_due(connection)
             if sealing.sealed:
                 yield sealing.sealed
 
@@ -169,11 +169,6 @@ class Releaser:
         writer = self._roster.configuration.writers[timing.settings.partner]
         limits = rules.ceilings(timing.settings.release.limits, writer)
         return _Batch(row.id, name, timing, row.stopped, row.releases, row.due_through or 0, row.due_reason, limits)
-
-    def _clear_due(self, connection: Connection) -> None:
-        for row in connection.execute(select(batches).where(batches.c.due_through.is_not(None))).all():
-            if triggers.last_waiting(connection, row.id, copies.c.id <= row.due_through) is None:
-                triggers.change(connection, row.id, due_through=None)
 
     def _seal_front(self, connection: Connection, sealing: Sealing, queue: Queue, batch: _Batch) -> bool:
         """Seals one interchange if one is due, and says whether the queue moved."""

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
 
 from edibatch.core.problems import Problem
 from edibatch.ledger.events import record_event
@@ -16,6 +16,14 @@ from edibatch.ledger.tables import batches, copies, in_state, queues, triggers
 from edibatch.release.timing import Timing
 
 Action = Literal["release", "start", "stop", "hold"]
+
+_STILL_DUE = exists().where(
+    queues.c.batch_id == batches.c.id,
+    copies.c.queue_id == queues.c.id,
+    in_state("waiting"),
+    copies.c.id <= batches.c.due_through,
+)
+_CLEAR_DUE = update(batches).where(batches.c.due_through.is_not(None), ~_STILL_DUE).values(due_through=None)
 
 
 def timing(roster: Roster, batch: str) -> Timing:
@@ -38,6 +46,11 @@ def make_due(connection: Connection, batch: AnyRow, reason: str, *, counts_if_em
     if through or counts_if_empty:
         change(connection, batch.id, releases=batch.releases + 1, **values)
     return through is not None
+
+
+def clear_due(connection: Connection) -> None:
+    """Of each batch whose due copies have all gone."""
+    connection.execute(_CLEAR_DUE)
 
 
 def change(connection: Connection, batch_id: int, **values: Any) -> None:
