@@ -2,7 +2,7 @@
 
 A body is text without ST/SE or UNH/UNT. Every segment ends with SEGMENT, nothing is released, trailing empty elements
 and components are gone (but for custom formats with `truncate: false`), and numbers have a decimal point.
- The separators are not among those that `str.strip` and `str.splitlines` take for space.
+The separators are not among those that `str.strip` and `str.splitlines` take for space.
 """
 
 from __future__ import annotations
