@@ -27,9 +27,12 @@ _UNIT = r"(\d{1,6}(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?
 
 
 class Settings(BaseModel):
-    """Frozen, and strict about keys. A validator reports a mistake by raising ValueError with a whole sentence."""
+    """Frozen, and strict about keys. A validator reports a mistake by raising ValueError with a whole sentence.
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True)
+    A field's docstring becomes its hint in an editor.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @model_validator(mode="wrap")
     @classmethod

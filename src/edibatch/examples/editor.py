@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import ast
+import inspect
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cache
+from itertools import pairwise
+from types import ModuleType
 from typing import Any
 
 from pydantic import TypeAdapter
-from pydantic.json_schema import GenerateJsonSchema
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core.core_schema import ModelSchema
 
 from edibatch.config import WorkspaceSettings
+from edibatch.core.settings import Settings
 from edibatch.mapping import MapSettings, VariantSettings
 from edibatch.schema import SchemaSettings
 
@@ -31,18 +38,42 @@ _SEEN_AS = {
 }
 
 
-class _WithoutTitles(GenerateJsonSchema):
-    """A title that repeats the key only pushes its description down in the editor's hint."""
-
+class _WithHints(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
+        """A title that repeats the key only pushes its description down in the editor's hint."""
         return False
+
+    def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
+        """Describes each key by its field's docstring.
+
+        Pydantic's `use_attribute_docstrings` would parse every model's source whenever any command starts.
+        """
+        described, model = super().model_schema(schema), schema["cls"]
+        docstrings = {name: text for base in reversed(model.__mro__) for name, text in _field_docstrings(base)}
+        for name, field in model.model_fields.items():
+            if name in docstrings:
+                described["properties"][field.alias or name]["description"] = docstrings[name]
+        return described
+
+
+def _field_docstrings(model: type) -> Iterator[tuple[str, str]]:
+    if issubclass(model, Settings):
+        for pair in pairwise(_classes(inspect.getmodule(model))[model.__name__].body):
+            match pair:
+                case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    yield name, inspect.cleandoc(text)
+
+
+@cache
+def _classes(module: ModuleType) -> dict[str, ast.ClassDef]:
+    return {node.name: node for node in ast.parse(inspect.getsource(module)).body if isinstance(node, ast.ClassDef)}
 
 
 def schema_files() -> dict[str, bytes]:
     """By path within the workspace."""
     files = {}
     for name, model in _MODELS.items():
-        schema = _as_editors_see(TypeAdapter(model).json_schema(schema_generator=_WithoutTitles))
+        schema = _as_editors_see(TypeAdapter(model).json_schema(schema_generator=_WithHints))
         text = json.dumps({"$schema": GenerateJsonSchema.schema_dialect, **schema}, indent=2)
         files[f"{FOLDER}/{name}.json"] = f"{text}\n".encode()
     return files
