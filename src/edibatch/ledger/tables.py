@@ -11,6 +11,7 @@ from sqlalchemy import (
     Boolean,
     Column,
     ColumnElement,
+    Connection,
     Index,
     Integer,
     LargeBinary,
@@ -53,7 +54,15 @@ def _required(name: str, kind: Any, default: Any = None) -> Column[Any]:
 
 
 def _partial(name: str, where: str, *columns: str) -> Index:
-    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+    """Naming `postgresql_where` imports that dialect and all its drivers' adapters, so it waits until it is needed."""
+    index = Index(name, *columns, sqlite_where=text(where))
+
+    @event.listens_for(index, "before_create")
+    def _for_postgresql(_: Index, connection: Connection, **__: Any) -> None:
+        if connection.dialect.name == "postgresql":
+            index.dialect_kwargs["postgresql_where"] = text(where)
+
+    return index
 
 
 def _unique(name: str, *columns: str, long: str) -> tuple[Index, Index]:
