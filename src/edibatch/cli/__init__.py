@@ -1,6 +1,7 @@
 """The command line. It parses, calls the Workspace method of the same name, and prints."""
 
 import gc
+import os
 
 from edibatch.cli import files, repairing, running, serving, upkeep, watching
 from edibatch.cli.app import app
@@ -9,6 +10,13 @@ __all__ = ["files", "main", "repairing", "running", "serving", "upkeep", "watchi
 
 
 def main() -> None:
-    # Chunks are millions of small objects and no cycles, which the collector would walk again and again.
-    gc.set_threshold(100_000)
-    app(prog_name="edibatch")
+    """Runs a command in a process of its own, so it may set what a library must leave to its caller."""
+    # Imports make some 150,000 objects that all stay, and chunks are millions more with no cycles among them.
+    gc.set_threshold(250_000)
+    # Looking for plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    try:
+        app(prog_name="edibatch")
+    finally:
+        # The command has closed what it opened. Collecting the modules on the way out takes a fifth of a short run.
+        gc.freeze()
