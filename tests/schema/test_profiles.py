@@ -109,3 +109,10 @@ def test_names_for_people():
     assert (
         schema.element_name("NAD", "NAD40") == schema.element_name("ZZZ", "ZZZ01") == schema.segment_name("ZZZ") == ""
     )
+
+
+def test_each_profile_is_found_by_its_own_type_and_version():
+    """The library opens only those whose file name ends with the type."""
+    assert len(PROFILES.names) > 20
+    for schema in map(PROFILES.get, PROFILES.names):
+        assert PROFILES.find(Kind(schema.standard, schema.type, schema.version)) is schema

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from edibatch.config.references import find_mistakes
@@ -17,9 +17,11 @@ from edibatch.config.settings import WorkspaceSettings
 from edibatch.core.problems import ConfigError, Problem, UsageError, suggestion
 from edibatch.core.yamlfile import YamlFile
 from edibatch.mapping import Map, load_maps
-from edibatch.schema import Library
 from edibatch.sources import Catalog
 from edibatch.syntax.protocol import Writer
+
+if TYPE_CHECKING:
+    from edibatch.schema import Library
 
 FILE = "edibatch.yaml"
 
@@ -72,6 +74,8 @@ class Configuration:
 
     @cached_property
     def schemas(self) -> Library:
+        from edibatch.schema import Library  # The reporting commands never need it.
+
         return Library(self.root / "schemas")
 
     @cached_property

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import timedelta
+from functools import cache
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
@@ -40,12 +41,17 @@ class Settings(BaseModel):
         """Only here is it known which keys were allowed, so the nearest one is added here."""
         if not isinstance(data, dict):
             return validate(data)
-        known = [info.alias or name for name, info in cls.model_fields.items()]
+        known = _keys(cls)
         try:
             return validate({key: value for key, value in data.items() if value is not None or key not in known})
         except ValidationError as error:
             details = [_with_nearest_key(detail, known) for detail in error.errors(include_url=False)]
             raise ValidationError.from_exception_data(error.title, details) from None
+
+
+@cache
+def _keys(model: type[Settings]) -> list[str]:
+    return [info.alias or name for name, info in model.model_fields.items()]
 
 
 def _with_nearest_key(detail: ErrorDetails, known: list[str]) -> InitErrorDetails:

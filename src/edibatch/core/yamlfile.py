@@ -211,6 +211,8 @@ class YamlFile:
         if written.startswith("!"):
             return "YAML takes text that starts with ! for a tag"
         rest = self._source[end.line][end.column :].rstrip()
+        if "#" not in rest:
+            return None
         template = (
             bool(path) and (isinstance(path[-1], int) or path[-1] == "optional") and re.search("[*+|{]", node.value)
         )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
 
 from edibatch.core import limits
 from edibatch.core.documents import Standard
@@ -24,19 +24,17 @@ from edibatch.schema.settings import (
 )
 from edibatch.schema.standards import STANDARDS
 
-Defined = TypeVar("Defined", Element, Segment, Slot)
+Defined = TypeVar("Defined", Segment, Slot)
 
 
-@dataclass(frozen=True, eq=False)
-class Layer:
+class Layer(NamedTuple):
     """One file, read."""
 
     file: YamlFile
     settings: SchemaSettings
 
 
-@dataclass(frozen=True)
-class _At:
+class _At(NamedTuple):
     """A place in a file. `at / key` is a place within it."""
 
     file: YamlFile
@@ -117,15 +115,24 @@ class _Builder:
         return element
 
     def _element(self, base: Element, settings: ElementSettings, at: _At) -> Element:
+        usage = base.usage
         if settings.use:
-            shared = self._shared_element(settings.use, at)
-            base = _with(shared, id=settings.use, usage=base.usage if shared.usage == "optional" else None)
-        least, most = settings.length or (None, None)
-        codes = None if settings.codes is None else frozenset(settings.codes)
+            base = self._shared_element(settings.use, at)
+            usage = usage if base.usage == "optional" else base.usage
+        least, most = settings.length or (base.least, base.most)
         components = self._parts(base.components, settings.components, at / "components")
-        rules = self._rules(base.rules, settings.rules, components, at / "rules")
-        element = _with(base, name=settings.name, usage=settings.usage, type=settings.type, repeat=settings.repeat)
-        element = _with(element, least=least, most=most, codes=codes, components=components, rules=rules)
+        element = Element(
+            id=settings.use or base.id,
+            name=base.name if settings.name is None else settings.name,
+            usage=settings.usage or usage,
+            type=settings.type or base.type,
+            least=least,
+            most=most,
+            codes=base.codes if settings.codes is None else frozenset(settings.codes),
+            repeat=settings.repeat or base.repeat,
+            components=components,
+            rules=self._rules(base.rules, settings.rules, components, at / "rules"),
+        )
         if components and element.constrains_value:
             self._mistake(at, "a composite has no type, length or codes of its own", "Set them under `components`.")
         if any(component.repeat > 1 for component in components.values()):

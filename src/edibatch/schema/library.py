@@ -53,7 +53,11 @@ class _File:
 
     @property
     def name(self) -> str:
-        return self.heading.name or self.default_name
+        return self.default_name if self.built_in else self.heading.name or self.default_name
+
+    def may_be_for(self, type_: str) -> bool:
+        """A profile's name ends with its type, so the others need not be opened."""
+        return not self.built_in or self.name.upper().endswith(f"-{type_}")
 
 
 _BUILT_PROFILES: dict[_File, Schema] = {}
@@ -189,7 +193,7 @@ class Library:
         closeness = {
             file: scope.closeness(document)
             for file in self._by_name.values()
-            if file.built_in == built_in and _applies_unnamed(file)
+            if file.built_in == built_in and file.may_be_for(document.type) and _applies_unnamed(file)
             if (scope := self._scope(file)).type and scope.fits_type(document)
         }
         best = max(closeness.values(), default=-1)

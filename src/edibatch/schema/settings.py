@@ -29,6 +29,7 @@ _SHORT_ELEMENT = re.compile(
 _SHORT_SLOT = re.compile(
     rf"(?P<segment>[^\s*+]+)(?:[*+](?P<qualifier>\S+))?(?: +(?P<usage>{_USAGE_WORD}))?(?: +(?P<repeat>\d+|>1|many))?"
 )
+_POSITION = re.compile(r"([0-9]{1,9})|[A-Za-z].*?(?:-([0-9]{1,9})|([0-9]{2}))")
 _RULE_LETTERS = {"P": "paired", "R": "required", "E": "exclusion", "C": "conditional", "L": "list"}
 
 
@@ -68,7 +69,7 @@ def _keyed(value: Any) -> Any:
 def position_of(key: str | int) -> int:
     """The place that a key of `elements` or `components` stands for: `3`, `03`, `PO103` and the index 2 are all 3."""
     key = str(key + 1) if isinstance(key, int) else key
-    match = re.fullmatch(r"([0-9]{1,9})|[A-Za-z].*?(?:-([0-9]{1,9})|([0-9]{2}))", key)
+    match = _POSITION.fullmatch(key)
     number = int(match[match.lastindex or 0]) if match else 0
     if not 1 <= number <= limits.SCHEMA_ELEMENTS:
         raise ValueError(f'"{key}" is not a position. Write a number from 1 to {limits.SCHEMA_ELEMENTS}, as in 03')
