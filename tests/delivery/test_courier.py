@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import partial
 
+import pytest
 from sqlalchemy import event, update
 from support.endpoints import endpoint
 from support.outbox import START, codes, files_in, payload
@@ -11,7 +12,7 @@ from support.outbox import START, codes, files_in, payload
 from edibatch.delivery import courier as courier_module
 from edibatch.delivery import journal
 from edibatch.ledger import Ledger, tables
-from edibatch.ports.staged import StagedPort
+from edibatch.ports.staged import STAGING, StagedPort
 
 
 def poll(courier, until):
@@ -36,6 +37,43 @@ def test_rounds_are_bounded_and_keep_their_order(outbox, monkeypatch):
     assert [each.interchange_id for each in outbox.deliver().delivered] == list(range(1, 12))
     assert rounds == [4, 4, 2, 1]
     assert outbox.deliver().delivered == ()
+
+
+def test_partners_with_one_folder_share_their_commits(outbox):
+    for number in range(20):
+        outbox.seal(2, partner=f"partner{number}")
+    statements = []
+    event.listen(outbox.ledger.store.engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
+    assert len(outbox.deliver().delivered) == 40
+    assert sum(statement.startswith("UPDATE deliveries") for statement in statements) == 2
+
+
+def test_a_backlog_keeps_no_other_partner_of_its_folder_waiting(outbox, monkeypatch):
+    monkeypatch.setattr(StagedPort, "round_size", 2)
+    outbox.seal(5)
+    outbox.seal(partner="other")
+    assert [each.interchange_id for each in outbox.deliver().delivered] == [1, 2, 6, 3, 4, 5]
+
+
+@pytest.mark.parametrize("held", [[1], [4], [6], [2, 3], [1, 3, 5]])
+@pytest.mark.parametrize("fault", ["name-taken", "content-lost"])
+def test_trouble_in_a_shared_round_holds_back_only_that_partner(outbox, held, fault):
+    for partner in "abc":
+        outbox.seal(2, partner=partner)
+    (out := outbox.root / "out").mkdir()
+    for number in held:
+        if fault == "name-taken":
+            (out / f"{number}.edi").touch()
+        else:
+            with outbox.ledger.write() as connection:
+                connection.execute(update(tables.contents).where(tables.contents.c.id == number).values(content=b"?"))
+    behind = {number + number % 2 for number in held}
+    assert {each.interchange_id for each in outbox.deliver().delivered} == set(range(1, 7)) - {*held, *behind}
+    assert [(each.delivery_id, each.attempts) for each in outbox.undelivered()] == [(number, 1) for number in held]
+    outbox.seal(partner="d")
+    report = outbox.deliver()
+    assert ([each.name for each in report.delivered], codes(report)) == (["7.edi"], [fault] * len(held))
+    assert not (out / STAGING).exists()
 
 
 def test_an_interchange_is_delivered_when_its_last_port_has_it(outbox):
@@ -117,7 +155,7 @@ def test_workers_and_partners_share_a_folder(outbox, monkeypatch):
 def test_a_lane_that_another_worker_keeps_is_reported(outbox, monkeypatch):
     monkeypatch.setattr(courier_module, "LOCK_WAIT_SECONDS", 0.1)
     outbox.seal()
-    with outbox.ledger.lock("port 1 out", wait=False):
+    with outbox.ledger.lock("port 0 out", wait=False):
         assert codes(outbox.deliver()) == ["port-busy"]
 
 

@@ -119,6 +119,38 @@ def test_a_worker_that_stalls_at_any_step_does_no_harm_when_it_wakes(outbox, tak
     assert_no_orphans_remain(outbox)
 
 
+@pytest.mark.parametrize("fault", ["crash", "stall"])
+def test_a_fault_at_any_step_of_a_round_that_partners_share(outbox, taken, monkeypatch, fault):
+    monkeypatch.setattr(outbox.ledger, "lock", lambda name, wait: nullcontext(True))
+    for moment in count(1):
+        taken.clear()
+        first, other, second = (payload(outbox.seal(partner=name)[0]) for name in ("acme", "other", "acme"))
+        action = crash if fault == "crash" else lambda: crash_at(outbox, 2, "record")
+        with at_step(moment, action) as came, suppress(Crash):
+            outbox.deliver()
+        assert codes(outbox.deliver()) == []
+        assert taken.count(other) == 1 and [each for each in taken if each != other] == [first, second]
+        if not came:
+            break
+    assert moment > 20
+    assert_no_orphans_remain(outbox)
+
+
+def test_what_one_partner_has_recovered_leaves_another_its_witness(outbox, taken):
+    outbox.seal(partner="acme")
+    outbox.seal(partner="other")
+    crash_at(outbox, 4, "rename")
+    assert_all_went_once(outbox, taken, 2)
+
+
+def test_an_orphan_is_cleared_whatever_comes_before_its_delivery_in_its_name(outbox, taken):
+    outbox.seal()
+    crash_at(outbox, 1, "record")
+    for file in (outbox.root / "out" / STAGING).iterdir():
+        file.rename(file.with_name(f"{file.name[:14]}1-{file.name[14:]}"))
+    assert_no_orphans_remain(outbox)
+
+
 @pytest.mark.parametrize("moment", [1, 2, 3, 4])
 def test_a_ledger_that_drops_out_before_or_after_a_commit(outbox, taken, moment):
     def drop():

@@ -66,6 +66,15 @@ def test_a_disk_fault_at_any_sync_is_named_and_the_next_pass_carries_on(outbox, 
     assert sorted(path.name for path in (outbox.root / "out").iterdir()) == ["1.edi", "2.edi"]
 
 
+@pytest.mark.parametrize("count", [7, 8, 17])
+def test_every_file_is_synced_whole_before_writing_returns(tmp_path, monkeypatch, count):
+    synced = []
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.append(os.fstat(descriptor).st_size))
+    sizes = list(range(1, count + 1))
+    folder.LocalFiles("out", tmp_path, lambda: True).write((str(size), b"x" * size) for size in sizes)
+    assert synced == sizes
+
+
 def test_a_folder_outside_the_workspace_that_vanishes_is_not_made_again(outbox, tmp_path):
     outbox.port(share := tmp_path / "share/acme")
     outbox.seal()

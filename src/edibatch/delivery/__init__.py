@@ -1,8 +1,8 @@
 """Takes sealed interchanges to their ports, in order and once, and keeps the record of it."""
 
 from edibatch.delivery.alarms import Alarm, send_alarms
+from edibatch.delivery.convoy import Delivered
 from edibatch.delivery.courier import Courier, DeliveryReport
-from edibatch.delivery.lane import Delivered
 from edibatch.delivery.reassigning import reassign
 from edibatch.delivery.receipts import receive_receipt
 from edibatch.delivery.records import Delivery, KeptReceipt, Undelivered, history, undelivered

@@ -1,4 +1,4 @@
-"""Finds the lanes that have something due, and gives each to a worker thread."""
+"""Finds the lanes that have something due, and gives them to worker threads, a convoy to each."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from typing import Any
 from sqlalchemy import Row
 
 from edibatch.core.problems import LedgerError, Problem
-from edibatch.delivery.journal import Journal, Lane
-from edibatch.delivery.lane import Delivered, LaneWorker, Overtaken
+from edibatch.delivery.convoy import Convoy, ConvoyWorker, Delivered, Overtaken
+from edibatch.delivery.journal import Journal
 from edibatch.delivery.records import shown_problem
 from edibatch.delivery.states import Change, is_due
 from edibatch.delivery.workers import Workers
@@ -29,7 +29,9 @@ LOCK_WAIT_SECONDS = 90.0
 """Longer than PostgreSQL takes to drop a stalled worker."""
 _REST_SECONDS = 2.0
 _CLOSE_SECONDS = 10.0
-_LANES_AT_ONCE = 64
+_CONVOYS_AT_ONCE = 64
+_LANES_IN_CONVOY = 64
+"""At a folder. A server may be slow for one partner alone, so there each lane goes by itself."""
 _THREADS_IN_WORKSPACE = 16
 """For all its folders together. Their waits for the disk overlap, and their records share transactions."""
 _THREADS_ELSEWHERE = 4
@@ -56,14 +58,14 @@ class Courier:
         self._journal = Journal(ledger, clock)
         self._workers: Workers[bool] = Workers()
         self._guard = threading.Lock()
-        self._running: dict[Lane, Future[bool]] = {}
-        self._tried: set[Lane] = set()
-        self._troubled: dict[Lane, tuple[float, Sequence[Problem]]] = {}
-        """Faults that the ledger could not be told of, and until when the lane rests after them."""
+        self._running: dict[Convoy, Future[bool]] = {}
+        self._tried: set[Convoy] = set()
+        self._troubled: dict[Convoy, tuple[float, Sequence[Problem]]] = {}
+        """Faults that the ledger could not be told of, and until when the convoy rests after them."""
         self._delivered: deque[Delivered] = deque()
         self._closing = threading.Event()
-        # Each lane at work holds open files. Those known to be failing queue apart, and crowd out no others.
-        self._room = {kind: threading.Semaphore(_LANES_AT_ONCE) for kind in ("local", "remote", "failing")}
+        # Each convoy at work holds open files. Those known to be failing queue apart, and crowd out no others.
+        self._room = {kind: threading.Semaphore(_CONVOYS_AT_ONCE) for kind in ("local", "remote", "failing")}
 
     def deliver(self, *, patient: bool = True, ignore_backoff: bool = True) -> DeliveryReport:
         """Starts what is due. Patient, it waits for all; otherwise it reports what has finished since the last call."""
@@ -72,9 +74,9 @@ class Courier:
         heads = self._start(patient, ignore_backoff)
         if patient and (earlier or self._running):
             self._wait()
-            # A lane that was already at work may have ended without seeing the latest, or left it to another worker.
-            if unfinished := {lane for lane, work in earlier.items() if not work.exception() and work.result()}:
-                self._start(patient, ignore_backoff, unfinished)
+            # A convoy that was already at work may have ended without seeing the latest, or left it to another worker.
+            if unfinished := {convoy for convoy, work in earlier.items() if not work.exception() and work.result()}:
+                self._start(patient, ignore_backoff=False, only=unfinished)
                 self._wait()
             heads = self._journal.heads()
         with self._guard:
@@ -82,11 +84,11 @@ class Courier:
             return DeliveryReport(delivered, self._problems(heads))
 
     def close(self) -> None:
-        """Lets each lane end its round. One that hangs is left behind, and is recovered as after a crash."""
+        """Lets each convoy end its round. One that hangs is left behind, and is recovered as after a crash."""
         self._closing.set()
         wait(list(self._running.values()), _CLOSE_SECONDS)
 
-    def _start(self, patient: bool, ignore_backoff: bool, only: Collection[Lane] | None = None) -> Sequence[Row[Any]]:
+    def _start(self, patient: bool, ignore_backoff: bool, only: Collection[Convoy] | None = None) -> Sequence[Row[Any]]:
         now = self._clock()
         heads = self._journal.heads()
         if overdue := [row for row in heads if row.state == "awaiting_receipt" and is_due(row, now)]:
@@ -94,33 +96,40 @@ class Courier:
             heads = self._journal.heads()
         with self._guard:
             for head in heads:
-                lane = Lane(head.partner_id, head.port)
                 if head.state in ("in_doubt", "awaiting_receipt") or head.port not in self._ports:
                     continue
-                if lane in self._running or self._closing.is_set() or (only is not None and lane not in only):
+                convoy = self._convoy(head)
+                if convoy in self._running or self._closing.is_set() or (only is not None and convoy not in only):
                     continue
-                resting = lane in self._troubled and time.monotonic() < self._troubled[lane][0]
+                resting = convoy in self._troubled and time.monotonic() < self._troubled[convoy][0]
                 # A new courier follows a restart or a change of configuration, and either may be the cure.
-                at_once = ignore_backoff or lane not in self._tried
+                at_once = ignore_backoff or convoy not in self._tried
                 if at_once or (is_due(head, now) and not resting):
-                    self._tried.add(lane)
-                    self._running[lane] = self._submit(lane, head, patient, at_once)
+                    self._tried.add(convoy)
+                    self._running[convoy] = self._submit(convoy, head, patient, at_once)
         return heads
 
-    def _submit(self, lane: Lane, head: Row[Any], patient: bool, ignore_backoff: bool) -> Future[bool]:
-        settings = self._ports[lane.port]
+    def _convoy(self, head: Row[Any]) -> Convoy:
+        """Every worker groups the lanes alike, so that one lock covers a convoy."""
+        size = _LANES_IN_CONVOY if self._ports[head.port].address.transport == "folder" else 1
+        first = head.partner_id - head.partner_id % size
+        return Convoy(head.port, range(first, first + size))
+
+    def _submit(self, convoy: Convoy, head: Row[Any], patient: bool, ignore_backoff: bool) -> Future[bool]:
+        settings = self._ports[convoy.port]
         local = settings.address.transport == "folder" and in_workspace(settings.destination, self._root)
         room = self._room["failing" if head.failures else "local" if local else "remote"]
-        worker = LaneWorker(self._journal, lane, settings, self._root, self._clock, self._delivered.extend)
+        worker = ConvoyWorker(self._journal, convoy, settings, self._root, self._clock, self._delivered.extend)
         work = partial(self._work, worker, room, patient, ignore_backoff)
         destination, threads = ("", _THREADS_IN_WORKSPACE) if local else (settings.destination, _THREADS_ELSEWHERE)
         return self._workers.submit(destination, threads, work)
 
-    def _work(self, worker: LaneWorker, room: threading.Semaphore, patient: bool, ignore_backoff: bool) -> bool:
-        """False if a delivery was tried and did not go."""
+    def _work(self, worker: ConvoyWorker, room: threading.Semaphore, patient: bool, ignore_backoff: bool) -> bool:
+        """False if every lane is stuck."""
+        lock = f"port {worker.convoy.partner_ids.start} {worker.convoy.port}"
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while not self._closing.is_set():
-            with room, self._ledger.lock(f"port {worker.lane.partner_id} {worker.lane.port}", wait=False) as had:
+            with room, self._ledger.lock(lock, wait=False) as had:
                 try:
                     if had:
                         return worker.drain(self._closing.is_set, ignore_backoff=ignore_backoff)
@@ -130,7 +139,7 @@ class Courier:
             if not patient:
                 break
             if time.monotonic() > deadline:
-                message = f"another worker has been busy with port {worker.lane.port} for {LOCK_WAIT_SECONDS:.0f}s"
+                message = f"another worker has been busy with port {worker.convoy.port} for {LOCK_WAIT_SECONDS:.0f}s"
                 raise LedgerError(Problem("port-busy", message, "If that process is stuck, end it."))
             self._closing.wait(0.05)
         return True
@@ -141,12 +150,12 @@ class Courier:
 
     def _collect(self) -> None:
         with self._guard:
-            for lane in [lane for lane, work in self._running.items() if work.done()]:
-                self._troubled.pop(lane, None)
+            for convoy in [convoy for convoy, work in self._running.items() if work.done()]:
+                self._troubled.pop(convoy, None)
                 try:
-                    self._running.pop(lane).result()
+                    self._running.pop(convoy).result()
                 except LedgerError as error:
-                    self._troubled[lane] = (time.monotonic() + _REST_SECONDS, error.problems)
+                    self._troubled[convoy] = (time.monotonic() + _REST_SECONDS, error.problems)
 
     def _problems(self, heads: Sequence[Row[Any]]) -> tuple[Problem, ...]:
         problems: list[Problem] = []
@@ -154,9 +163,10 @@ class Courier:
             if head.port not in self._ports:
                 message = f"{head.name} waits for port {head.port}, which is not configured"
                 problems.append(Problem("port-missing", message, "Add a port whose filter matches its partner."))
-            elif problem := shown_problem(head):
+                continue
+            if problem := shown_problem(head):
                 problems.append(problem)
-            problems += self._troubled.get(Lane(head.partner_id, head.port), (0, ()))[1]
+            problems += self._troubled.get(self._convoy(head), (0, ()))[1]
         return tuple(dict.fromkeys(problems))
 
 

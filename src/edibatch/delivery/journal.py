@@ -1,4 +1,4 @@
-"""The courier's reads and writes. Lanes that record at the same moment share one transaction."""
+"""The courier's reads and writes. Workers that record at the same moment share one transaction."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Connection, Row, Select, bindparam, exists, func, select
 
@@ -19,13 +19,6 @@ from edibatch.ports.protocol import Request
 
 ROUND_BYTES = 16 << 20
 """Interchanges are read from the ledger until they add up to this."""
-
-
-class Lane(NamedTuple):
-    """What goes in order: one partner's deliveries through one port."""
-
-    partner_id: int
-    port: str
 
 
 def _first_of_each_lane() -> Select[Any]:
@@ -45,15 +38,29 @@ _QUEUE = (
     select(deliveries, interchanges.c.bytes, interchanges.c.sealed_at, addresses.c.standard)
     .join(interchanges, interchanges.c.id == deliveries.c.interchange_id)
     .join(addresses, addresses.c.id == interchanges.c.address_id)
-    .where(QUEUED, deliveries.c.partner_id == bindparam("partner_id"), deliveries.c.port == bindparam("port"))
-    .order_by(deliveries.c.id)
+    .where(QUEUED, deliveries.c.port == bindparam("port"))
+    .where(deliveries.c.partner_id.in_(bindparam("partner_ids", expanding=True)))
+    .order_by(deliveries.c.partner_id, deliveries.c.id)
     .limit(bindparam("most"))
 )
 # Built once: with a thousand lanes, building statements would cost more than running them.
 _CONTENTS = select(contents).where(contents.c.id.in_(bindparam("ids", expanding=True)))
 _TURNS = select(deliveries.c.id, deliveries.c.turn).where(deliveries.c.id.in_(bindparam("ids", expanding=True)))
+_STAGED_BY = select(
+    exists().where(QUEUED, deliveries.c.id >= bindparam("first_id"), deliveries.c.attempt == bindparam("attempt"))
+)
 _IDS_AT_ONCE = 10_000
 _LARGE_AT_ONCE = 2
+
+
+def _can_follow(rows: Sequence[Row[Any]], row: Row[Any]) -> bool:
+    first = rows[0]
+    if row.attempt != first.attempt or "in_doubt" in (row.state, first.state):
+        return False
+    if first.attempt:  # Each lane recovers by itself.
+        return bool(row.partner_id == first.partner_id)
+    # One that has been failing goes alone, so that each retry does not write hundreds of files in vain.
+    return not first.failures and not (row.failures and row.partner_id != rows[-1].partner_id)
 
 
 class Journal:
@@ -75,16 +82,14 @@ class Journal:
         with self._ledger.read() as connection:
             return connection.execute(HEADS).all()
 
-    def next_round(self, lane: Lane, most: int) -> tuple[list[Row[Any]], bool]:
-        """The deliveries that can go together, and whether more wait."""
+    def next_round(self, port: str, partner_ids: Sequence[int], most: int) -> tuple[list[Row[Any]], bool]:
+        """The deliveries that can go together, lane after lane, and whether more wait in these lanes."""
         with self._read() as connection:
-            queue = connection.execute(_QUEUE, {**lane._asdict(), "most": most + 1}).all()
+            queue = connection.execute(_QUEUE, {"port": port, "partner_ids": partner_ids, "most": most + 1}).all()
         rows, size = list(queue[:1]), 0
         for row in queue[1:most]:
             size += rows[-1].bytes
-            together = row.attempt == rows[0].attempt and "in_doubt" not in (row.state, rows[0].state)
-            # One that has been failing goes alone, so that each retry does not write hundreds of files in vain.
-            if not together or size >= ROUND_BYTES or (rows[0].failures and not row.attempt):
+            if size >= ROUND_BYTES or not _can_follow(rows, row):
                 break
             rows.append(row)
         return rows, len(queue) > len(rows)
@@ -112,12 +117,16 @@ class Journal:
             used = exists().where(deliveries.c.destination == destination, deliveries.c.state != "pending")
             return bool(connection.scalar(select(used)))
 
-    def look_up(self, attempt: str, partner_id: int, first_id: int) -> tuple[bool, int | None]:
-        """Whether any delivery is staged by this attempt, and the turn of the first one that it took up."""
-        staged = exists().where(QUEUED, deliveries.c.partner_id == partner_id, deliveries.c.attempt == attempt)
+    def is_staged_by(self, attempt: str, first_id: int) -> bool:
+        """Whether any delivery is. `first_id` is the lowest that the attempt took up."""
         with self._read() as connection:
-            turn = connection.scalar(select(deliveries.c.turn).where(deliveries.c.id == first_id))
-            return bool(connection.scalar(select(staged))), turn
+            return bool(connection.scalar(_STAGED_BY, {"attempt": attempt, "first_id": first_id}))
+
+    def is_dead(self, attempt: str, first_id: int, turn: int) -> bool:
+        """Whether the attempt's turn to record is past, and after that, nothing is staged by it."""
+        with self._read() as connection:
+            found = connection.execute(_TURNS, {"ids": [first_id]}).first()
+        return found is not None and found.turn > turn and not self.is_staged_by(attempt, first_id)
 
     def record(self, changes: Sequence[Change]) -> bool:
         """Compare and set: all are on disk, or none is because someone else has changed one of these deliveries."""

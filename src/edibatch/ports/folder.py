@@ -7,13 +7,16 @@ import errno
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from edibatch.core.problems import Problem
 from edibatch.ports.staged import StagedPort
 from edibatch.ports.transport_settings import locate
 
+_OPEN_AT_ONCE = 8
 _AT_FDCWD = -100
 _RENAME_NOREPLACE = 1
 _RENAME_EXCL = 4
@@ -53,12 +56,23 @@ class LocalFiles:
         (self._folder / path).mkdir(exist_ok=True)
 
     def write(self, files: Iterable[tuple[str, bytes]]) -> None:
-        for path, content in files:
-            with (self._folder / path).open("xb") as file:
-                if content:
-                    file.write(content)
-                    file.flush()
+        """A few are written before any is synced, so that the disk takes them together."""
+        remaining = iter(files)
+        while self._write_together(islice(remaining, _OPEN_AT_ONCE)) == _OPEN_AT_ONCE:
+            pass
+
+    def _write_together(self, files: Iterable[tuple[str, bytes]]) -> int:
+        with ExitStack() as stack:
+            written = []
+            for path, content in files:
+                written.append(file := stack.enter_context((self._folder / path).open("xb")))
+                file.write(content)
+                file.flush()
+                _start_writing_back(file.fileno())
+            for file in written:
+                if file.tell():
                     os.fsync(file.fileno())
+        return len(written)
 
     def sync_folder(self, path: str) -> None:
         sync_folder(self._folder / path)
@@ -133,6 +147,13 @@ def _exists(path: Path) -> bool:
     except FileNotFoundError:
         return False
     return True
+
+
+def _start_writing_back(descriptor: int) -> None:
+    """Only a hint, which Linux takes as the word to start on the pages that have changed."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def sync_folder(folder: Path) -> None:

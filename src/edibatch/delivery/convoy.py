@@ -1,4 +1,8 @@
-"""Delivers one partner's interchanges through one port, a round at a time: stage, record, publish, record."""
+"""Delivers interchanges through one port, a round at a time: stage, record, publish, record.
+
+A lane is what goes in order: one partner's deliveries through one port. A convoy is the lanes that one worker takes
+together, so that many partners with a file each cost no more commits than one partner with many files.
+"""
 
 from __future__ import annotations
 
@@ -6,25 +10,31 @@ import hashlib
 import re
 import secrets
 import traceback
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Row
 from zstandard import ZstdError
 
 from edibatch.core.problems import LedgerError, Problem
-from edibatch.delivery.journal import Journal, Lane
+from edibatch.delivery.journal import Journal
 from edibatch.delivery.states import Change, arrived, failed, is_due
 from edibatch.ledger.contents import decompress
 from edibatch.ports import PortSettings, open_port
 from edibatch.ports.folder import folder_port
 from edibatch.ports.protocol import Arrival, Failure, InDoubt, Parcel, Port, Refused, Unconfirmed, in_doubt
 from edibatch.ports.transport_settings import locate
+
+
+class Convoy(NamedTuple):
+    port: str
+    partner_ids: range
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,56 +46,68 @@ class Delivered:
 
 
 class Overtaken(Exception):
-    """Someone else has changed a delivery since this worker read it, so the lane may no longer be this worker's."""
+    """Someone else has changed a delivery since this worker read it, so the work may no longer be this worker's."""
 
 
 @dataclass(frozen=True, slots=True)
-class LaneWorker:
-    """Runs under the lane's lock, but relies only on the turns in the ledger."""
+class ConvoyWorker:
+    """Runs under the convoy's lock, but relies only on the turns in the ledger."""
 
     journal: Journal
-    lane: Lane
+    convoy: Convoy
     settings: PortSettings
     root: Path
     clock: Callable[[], datetime]
     report: Callable[[list[Delivered]], None]
 
     def drain(self, stopping: Callable[[], bool], *, ignore_backoff: bool) -> bool:
-        """Goes on until the lane is empty, which returns True, or one delivery does not go."""
+        """Goes on until each lane is empty, or stuck on a delivery that does not go. False if all are stuck."""
+        turns: deque[Sequence[int]] = deque([self.convoy.partner_ids])
+        unstuck = len(self.convoy.partner_ids)
+        with closing(self._open()) as port:
+            while turns and not stopping():
+                lanes = turns.popleft()
+                rows, more = self.journal.next_round(self.convoy.port, lanes, port.round_size)
+                if rows and (stuck := self._deliver(port, rows, ignore_backoff)):
+                    unstuck -= 1
+                    turns += _after_trouble(lanes, rows, stuck)
+                elif more:
+                    # The lane that was cut short goes to the back, so that its backlog keeps no other waiting.
+                    last = rows[-1].partner_id
+                    turns += filter(None, [[lane for lane in lanes if lane > last], [last]])
+        return unstuck > 0
+
+    def _open(self) -> Port:
         used_before = partial(self.journal.has_delivered_to, self.settings.destination)
         try:
             with _unforeseen(Refused):
-                port = open_port(self.settings, self.root, used_before)
+                return open_port(self.settings, self.root, used_before)
         except Failure as failure:
-            port = _BrokenPort(failure.problem)
-        with closing(port):
-            while not stopping():
-                rows, more = self.journal.next_round(self.lane, port.round_size)
-                if not rows:
-                    return True
-                if rows[0].state == "in_doubt" or not (ignore_backoff or is_due(rows[0], self.clock())):
-                    return False
-                send = self._send if rows[0].state == "pending" else self._resume
-                with self.journal.contents(rows) as stored:
-                    if not send(port, rows, [self._parcel(row, stored.get(row.interchange_id)) for row in rows]):
-                        return False
-                if not more:
-                    return True
-        return False
+            return _BrokenPort(failure.problem)
 
-    def _send(self, port: Port, rows: list[Row[Any]], parcels: list[Parcel]) -> bool:
-        attempt = f"{self._attempt_prefix()}{rows[0].id}-{rows[0].turn}-{secrets.token_hex(4)}"
+    def _deliver(self, port: Port, rows: list[Row[Any]], ignore_backoff: bool) -> Row[Any] | None:
+        """One round. It returns the first delivery that did not go, as do the steps below."""
+        first = rows[0]
+        if first.state == "in_doubt" or not (ignore_backoff or is_due(first, self.clock())):
+            return first
+        send = self._send if first.state == "pending" else self._resume
+        with self.journal.contents(rows) as stored:
+            return send(port, rows, [self._parcel(row, stored.get(row.interchange_id)) for row in rows])
+
+    def _send(self, port: Port, rows: list[Row[Any]], parcels: list[Parcel]) -> Row[Any] | None:
+        oldest = min(rows, key=lambda row: row.id)
+        attempt = f"{self._attempt_prefix()}{oldest.id}-{oldest.turn}-{secrets.token_hex(4)}"
         try:
             with _unforeseen(Refused):
                 staged = port.stage(attempt, parcels)
         except Failure as failure:
             others = port.clear(attempt)
             if isinstance(failure, _Damaged) and (sound := [row.id for row in rows].index(failure.delivery_id)):
-                parts = (slice(sound), slice(sound, None))
-                return all(self._send(port, rows[part], parcels[part]) for part in parts)
+                stuck = self._send(port, rows[:sound], parcels[:sound])
+                return stuck or self._send(port, rows[sound:], parcels[sound:])
             self._record([self._failed(rows[0], rows[0].turn, "pending", failure)])
             self._sweep(port, others)
-            return False
+            return rows[0]
         values = {"state": "staged", "attempt": attempt, "destination": self.settings.destination}
         changes = [
             Change(row.id, row.turn, values, request=None if made.request is parcel.request else made.request)
@@ -96,12 +118,12 @@ class LaneWorker:
         except (Overtaken, LedgerError):
             # A commit that fails may still have happened, so the ledger is asked before anything is removed.
             with suppress(LedgerError):
-                if not self.journal.look_up(attempt, self.lane.partner_id, rows[0].id)[0]:
+                if not self.journal.is_staged_by(attempt, oldest.id):
                     port.clear(attempt)
             raise
         return self._publish(port, attempt, rows, staged, resumed=False)
 
-    def _resume(self, port: Port, rows: list[Row[Any]], parcels: list[Parcel]) -> bool:
+    def _resume(self, port: Port, rows: list[Row[Any]], parcels: list[Parcel]) -> Row[Any] | None:
         """Takes over what an earlier attempt staged, and may have published."""
         first = rows[0]
         if first.destination != self.settings.destination:
@@ -110,13 +132,13 @@ class LaneWorker:
             elif "://" in first.destination or self.settings.address.transport != "folder":
                 doubt = in_doubt(f"it was on its way to {first.destination} when the port's `to` changed")
                 self._record([self._failed(row, row.turn, "in_doubt", doubt) for row in rows])
-                return False
+                return first
         self._record([Change(row.id, row.turn, {"state": "staged"}) for row in rows])
         return self._publish(port, first.attempt, rows, parcels, resumed=True)
 
     def _publish(
         self, port: Port, attempt: str, rows: list[Row[Any]], parcels: Sequence[Parcel], *, resumed: bool
-    ) -> bool:
+    ) -> Row[Any] | None:
         try:
             with _unforeseen(Unconfirmed):
                 results = port.publish(attempt, parcels, resumed=resumed)
@@ -130,7 +152,7 @@ class LaneWorker:
         self._record(changes)
         self.report(
             [
-                Delivered(self.lane.port, row.name, change.values["location"], row.interchange_id)
+                Delivered(self.convoy.port, row.name, change.values["location"], row.interchange_id)
                 for row, change in zip(rows, changes, strict=False)
                 if change.values["state"] == "delivered"
             ]
@@ -139,7 +161,8 @@ class LaneWorker:
             self._sweep(port, [attempt])
         elif all(change.values["state"] != "unconfirmed" for change in changes):
             self._sweep(port, port.clear(attempt))
-        return all(isinstance(result, Arrival) for result in results)
+        stuck = (row for row, result in zip(rows, results, strict=False) if isinstance(result, Failure))
+        return next(stuck, None)
 
     def _outcome(self, row: Row[Any], result: Arrival | Failure, resumed: bool) -> Change:
         turn = row.turn + 1
@@ -168,25 +191,32 @@ class LaneWorker:
 
     def _sweep(self, port: Port, attempts: Sequence[str]) -> None:
         """Clears the attempts that are dead for good: nothing is staged by them, and their turn to record is past."""
-        pattern = re.compile(re.escape(self._attempt_prefix()) + r"(\d{1,18})-(\d+)-\w+")
+        pattern = re.compile(re.escape(self._attempt_prefix()) + r"(?:\d+-)?(\d{1,18})-(\d+)-\w+")
         remaining, seen = list(attempts), set(attempts)
         while remaining:
-            if match := pattern.fullmatch(remaining.pop()):
-                in_use, turn = self.journal.look_up(match[0], self.lane.partner_id, int(match[1]))
-                if not in_use and turn is not None and turn > int(match[2]):
-                    found = set(port.clear(match[0])) - seen
-                    remaining += found
-                    seen |= found
+            match = pattern.fullmatch(remaining.pop())
+            if match and self.journal.is_dead(match[0], int(match[1]), int(match[2])):
+                found = set(port.clear(match[0])) - seen
+                remaining += found
+                seen |= found
 
     def _attempt_prefix(self) -> str:
-        """A folder may be shared with other partners and other ledgers."""
-        return f"{self.journal.ledger_id[:13]}-{self.lane.partner_id}-"
+        """A folder may be shared with other ledgers. A name ends with its oldest delivery, its turn and a token."""
+        return f"{self.journal.ledger_id[:13]}-"
 
     def _parcel(self, row: Row[Any], stored: bytes | None) -> Parcel:
         # The time keeps the key apart from one that a ledger used before it was restored from a backup.
         key = hashlib.sha256(f"{self.journal.ledger_id} {row.id} {row.sealed_at}".encode()).hexdigest()[:32]
         request = self.journal.request(row.id) if self.settings.as2 else None
         return Parcel(row.id, row.name, row.standard, key, partial(_unpack, row.id, stored), row.again, request)
+
+
+def _after_trouble(lanes: Sequence[int], rows: Sequence[Row[Any]], stuck: Row[Any]) -> list[Sequence[int]]:
+    """The lanes behind a stuck one. If a shared round failed they part, so that none is staged in vain twice."""
+    behind = [lane for lane in lanes if lane > stuck.partner_id]
+    if rows[0].partner_id != rows[-1].partner_id:
+        return [[lane] for lane in behind]
+    return [behind] if behind else []
 
 
 class _BrokenPort(Port):
