@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import shutil
 import tempfile
@@ -10,6 +11,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -55,12 +57,16 @@ def connect() -> DuckDBPyConnection:
 def connected() -> Iterator[DuckDBPyConnection]:
     """As `connect`, but what was spilled is removed on leaving, and not when the connection is collected."""
     connection = connect()
-    folder = connection.execute("SELECT current_setting('temp_directory')").fetchall()[0][0]
+    folder = temporary_folder(connection)
     try:
         yield connection
     finally:
         connection.close()
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def temporary_folder(connection: DuckDBPyConnection) -> Path:
+    return Path(connection.execute("SELECT current_setting('temp_directory')").fetchall()[0][0])
 
 
 def ask(sql: str) -> list[tuple[Any, ...]]:
@@ -88,6 +94,11 @@ def tune(connection: DuckDBPyConnection) -> None:
 def literal(text: str) -> str:
     """Text as SQL. Queries take literals, since binding a parameter makes DuckDB import pandas if it is installed."""
     return "'" + text.replace("'", "''") + "'"
+
+
+def path_literal(path: Path) -> str:
+    """For reading, where DuckDB takes every path for a pattern."""
+    return literal(glob.escape(str(path)))
 
 
 def concat(parts: Iterable[str | None]) -> str:

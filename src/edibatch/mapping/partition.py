@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
+from edibatch.expression.keeping import keep
 from edibatch.expression.plan import Plan
 from edibatch.expression.query import select
 from edibatch.mapping.model import Loop, Segment, walk
@@ -52,11 +53,13 @@ def partition(connection: DuckDBPyConnection, program: Program, attachments: Seq
     relations = {}
     for index, (attachment, belonging) in enumerate(belongings.items()):
         ranges = _ranges(spans[attachment], chunk_of)
-        if _in_order(attachment, list(ranges.values()), program.tables[attachment.source].table.rows):
+        loaded = program.tables[attachment.source]
+        if _in_order(attachment, list(ranges.values()), loaded.table.rows):
             tests = ["{} BETWEEN {} AND {}".format(ORDINAL, *ranges.get(chunk, (0, -1))) for chunk in range(count)]
             relations[attachment] = [f"(FROM {belonging.table} WHERE {test})" for test in tests]
         else:
-            copy = _sort(connection, belonging, chunk_of, f"{belonging.table}_sorted_{index}")
+            copy = f"{belonging.table}_sorted_{index}"
+            keep(connection, copy, _by_chunk(belonging, chunk_of), loaded.width * loaded.table.rows)
             relations[attachment] = [f"(FROM {copy} WHERE _chunk = {chunk})" for chunk in range(count)]
     return [{each: relations[each][chunk] for each in relations} for chunk in range(count)]
 
@@ -127,12 +130,11 @@ def _in_order(attachment: Attachment, ranges: list[tuple[int, int]], rows: int) 
     return rows <= SMALL_TABLE_ROWS or sum(last - first for first, last in ranges) <= 3 * rows
 
 
-def _sort(connection: DuckDBPyConnection, belonging: _Belonging, chunk_of: Mapping[int, int], name: str) -> str:
+def _by_chunk(belonging: _Belonging, chunk_of: Mapping[int, int]) -> str:
     table, owners, condition = belonging
     chunks = ",".join(str(chunk_of.get(stretch, 0)) for stretch in range(max(chunk_of) + 1))
     chunk = f"CAST('[{chunks}]' AS INTEGER[])[stretch + 1]"
     owners = f"SELECT {chunk} AS _chunk, COLUMNS('^value_'), min(stretch) AS first_stretch FROM ({owners}) GROUP BY ALL"
     rows = f"SELECT _chunk, {table}.* FROM {table} JOIN ({owners}) ON {condition}"
     # Sorting more finely than by chunk keeps a document's rows together, which makes its aggregates faster.
-    connection.execute(f"CREATE OR REPLACE TABLE {name} AS {rows} ORDER BY first_stretch")
-    return name
+    return f"{rows} ORDER BY first_stretch"

@@ -11,9 +11,10 @@ from uuid import uuid4
 
 import duckdb
 
+from edibatch.expression.connection import path_literal
 from edibatch.sources.conversion import quoted, shortest_float
 from edibatch.sources.reading import SAMPLE_ROWS, UNUSABLE, RawColumn, Request, Rows
-from edibatch.sources.spool import Cells, path_literal
+from edibatch.sources.spool import Cells
 from edibatch.sources.tables import ColumnType, fold
 
 

@@ -28,6 +28,16 @@ class Conversion(NamedTuple):
         return Misfits(sql, self.code, self.complaint, self.remedy)
 
 
+AS_IT_IS = Conversion(
+    (),
+    "unusable-cell",
+    "cannot be used as a value",
+    "Correct the cell, and in Excel store a long number as text. "
+    "Leave a row of subtotals out with `where`, or if it is data set the source's `footer: 0`.",
+)
+"""For a column that needs no conversion, but has cells that its reader marked as unusable."""
+
+
 def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 

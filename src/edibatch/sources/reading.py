@@ -42,10 +42,14 @@ class Rows:
     columns: Sequence[RawColumn]
     row: str | int = 1
     """SQL for a row's number, or the first row's number if the others follow without a gap."""
+    file: str | None = None
+    """SQL for the label of a row's file, where the rows are those of all of a pattern's files."""
     blank: str = "false"
     """SQL that is true for a blank row. Readers keep those only when blocks are wanted."""
     sparse: bool = False
     """Whether a column may be absent just because it has no values, as in JSON."""
+    size: int = 0
+    """About how many bytes of text they hold. That decides whether they are kept in memory."""
     clean_bytes: int | None = None
     """The file's size, if its reader has seen that it holds no reserved character."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date, datetime, time, timedelta
@@ -16,7 +15,7 @@ from types import NoneType
 from typing import Any
 
 from edibatch.core import limits
-from edibatch.expression.connection import literal
+from edibatch.expression.connection import literal, path_literal
 from edibatch.sources.reading import SAMPLE_ROWS, UNUSABLE, RawColumn, Request, Rows
 from edibatch.sources.store import common_type
 from edibatch.sources.tables import ColumnType
@@ -37,11 +36,6 @@ Batch = tuple[Sequence[int | None], Sequence[Sequence[Any]]]
 
 class Unusable(str):
     """What a cell shows in place of a value."""
-
-
-def path_literal(path: Path) -> str:
-    """DuckDB takes every path for a pattern."""
-    return literal(glob.escape(str(path)))
 
 
 def read_csv(path: Path, width: int, *, delimiter: str = ",", skip: int = 0, null: str = "") -> str:

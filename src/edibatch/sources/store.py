@@ -1,4 +1,4 @@
-"""Collects a source's rows in one DuckDB table, converting typed columns on the way in."""
+"""Collects a source's rows in one DuckDB relation, converting typed columns on the way in."""
 
 from __future__ import annotations
 
@@ -9,14 +9,11 @@ from uuid import uuid4
 from duckdb import DuckDBPyConnection
 
 from edibatch.expression.connection import literal
-from edibatch.sources.conversion import Conversion, conversion, untyped_numbers
+from edibatch.expression.keeping import forget, keep
+from edibatch.sources.conversion import AS_IT_IS, Conversion, conversion, untyped_numbers
 from edibatch.sources.reading import UNUSABLE, RawColumn, Request, Rows
 from edibatch.sources.settings import Declared
 from edibatch.sources.tables import BLANKS, BLOCK, FILE, ORDINAL, ROW, Column, ColumnType, Table, fold
-
-_AS_IT_IS = Conversion(
-    (), "unusable-cell", "cannot be used as a value", "Correct the cell. Store a long number in Excel as text."
-)
 
 
 @dataclass(slots=True)
@@ -35,7 +32,8 @@ def common_type(types: set[ColumnType]) -> ColumnType:
 
 
 def drop(connection: DuckDBPyConnection, view: str) -> None:
-    connection.execute(f"DROP VIEW IF EXISTS {view}; DROP TABLE IF EXISTS {view}_rows")
+    connection.execute(f"DROP VIEW IF EXISTS {view}")
+    forget(connection, f"{view}_rows")
 
 
 class Store:
@@ -59,7 +57,10 @@ class Store:
         """Adds one file's rows. If there are not as many as `expected`, adds none and says so."""
         select, names = self._select(rows, label)
         if not self._created:
-            added = self._number(f"CREATE TABLE {self._table} AS {select}")
+            # Only what is in memory can be added to.
+            is_whole = not self._request.wanted.blocks and (rows.file or not self._many_files)
+            size = rows.size or rows.clean_bytes or 0
+            added = keep(self._request.connection, self._table, select, size if is_whole else 0)
         else:
             if self._request.wanted.blocks:
                 self._end_block()
@@ -68,8 +69,10 @@ class Store:
                 self._created.add(name)
             added = self._number(f"INSERT INTO {self._table} BY NAME {select}")
         if expected not in (None, added):
-            undo = f"DELETE FROM {self._table} WHERE {FILE} = {literal(label)}"
-            self._execute(undo if self._created else f"DROP TABLE {self._table}")
+            if self._created:
+                self._execute(f"DELETE FROM {self._table} WHERE {FILE} = {literal(label)}")
+            else:
+                forget(self._request.connection, self._table)
             return False
         self._created |= names
         self._count += added
@@ -108,7 +111,6 @@ class Store:
         if stored.conversion and self._number(f"SELECT count({sql}) FROM {self._table}"):
             misfits = stored.conversion.misfits(sql)
         elif stored.conversion:
-            self._execute(f"ALTER TABLE {self._table} DROP COLUMN {sql}")
             self._created.remove(sql)
         return Column(stored.name, stored.sql, common_type(stored.types), misfits)
 
@@ -158,7 +160,7 @@ class Store:
         self._row = ROW
         read = {ROW: rows.row if isinstance(rows.row, str) else f"row_number() OVER () + {rows.row - 1}"}
         if self._many_files:
-            read[FILE] = literal(label)
+            read[FILE] = rows.file or literal(label)
         if blocks:
             read["blank"] = rows.blank
         return read
@@ -193,7 +195,7 @@ class Store:
         elif mark and not declared:
             found = untyped_numbers(mark)
         elif raw.has_unusable:
-            found = _AS_IT_IS
+            found = AS_IT_IS
         else:
             return None
         stored.conversion = found
