@@ -6,7 +6,8 @@ from sqlalchemy import select
 from support.databases import postgresql
 from support.interchanges import NOW, ORDER, body
 
-from edibatch import acknowledgments, syntax
+from edibatch import syntax
+from edibatch.acknowledgments.recording import record
 from edibatch.core.documents import Chunk
 from edibatch.ledger import Ledger, tables
 from edibatch.ledger.contents import compress
@@ -64,8 +65,8 @@ class Sent:
 
     def receive(self, text):
         [chunk] = syntax.read(io.BytesIO(text.encode()), "answer.edi")
-        indexes = [index for index, kind in enumerate(chunk.kinds) if acknowledgments.is_acknowledgment(kind)]
-        return acknowledgments.record(self.ledger, chunk, indexes, NOW)
+        indexes = [index for index, kind in enumerate(chunk.kinds) if syntax.is_acknowledgment(kind)]
+        return record(self.ledger, chunk, indexes, NOW)
 
     def column(self, column):
         with self.ledger.read() as connection:

@@ -1,7 +1,7 @@
 from mockedi import ack, edifact, validate
 from support.interchanges import ORDERS, body, edifact_partner
 
-from edibatch.acknowledgments import Recorded
+from edibatch.acknowledgments.recording import Recorded
 
 NORDIC, GROUPED = edifact_partner(), edifact_partner(ung="true")
 

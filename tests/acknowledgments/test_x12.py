@@ -5,7 +5,7 @@ from mockedi import ack, validate, x12
 from support.interchanges import NOW, ORDER, body, isa, x12_partner
 
 from edibatch import acknowledgments
-from edibatch.acknowledgments import Recorded
+from edibatch.acknowledgments.recording import Recorded
 from edibatch.ledger import tables
 
 ACME = x12_partner()

@@ -1,7 +1,8 @@
-"""Matches partners' acknowledgments to what was sent, down to each document, and finds what is still unanswered."""
+"""Matches partners' acknowledgments to what was sent, down to each document, and finds what is still unanswered.
+
+Every command reads the lists. Only one that takes in files needs `recording`, and imports it.
+"""
 
 from edibatch.acknowledgments.listing import Kept, Overdue, answers_to, overdue, unmatched
-from edibatch.acknowledgments.recording import Recorded, record
-from edibatch.syntax import is_acknowledgment
 
-__all__ = ["Kept", "Overdue", "Recorded", "answers_to", "is_acknowledgment", "overdue", "record", "unmatched"]
+__all__ = ["Kept", "Overdue", "answers_to", "overdue", "unmatched"]

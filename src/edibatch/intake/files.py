@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from edibatch import acknowledgments, biztalk
+from edibatch import biztalk
+from edibatch.acknowledgments import recording
 from edibatch.core.columns import concatenate, group_indexes, joined, pick, shape, take
 from edibatch.core.documents import Chunk
 from edibatch.core.plain import counted
@@ -23,6 +24,7 @@ from edibatch.ledger import Ledger
 from edibatch.ledger.events import record_events
 from edibatch.release.triggers import store_trigger
 from edibatch.routing import properties
+from edibatch.syntax import is_acknowledgment
 
 _KEYS_SHOWN = 100
 _GATHERED = 5000
@@ -102,9 +104,9 @@ class FileIntake:
         declared = self._admission.router.with_inbox_properties(chunk).properties
         if not any(name in declared for name in properties.PARTNER + properties.BATCH):
             kinds = group_indexes(chunk.kinds)
-            if answers := sorted(i for kind in kinds if acknowledgments.is_acknowledgment(kind) for i in kinds[kind]):
+            if answers := sorted(i for kind in kinds if is_acknowledgment(kind) for i in kinds[kind]):
                 received.acknowledgments += len(answers)
-                received.notices += acknowledgments.record(self._ledger, chunk, answers, self._now).problems
+                received.notices += recording.record(self._ledger, chunk, answers, self._now).problems
                 chunk = take(chunk, sorted(set(range(len(chunk))) - set(answers)))
         if not chunk:
             return
