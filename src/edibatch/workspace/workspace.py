@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from edibatch.importers import Imported
     from edibatch.intake.files import Upload
     from edibatch.repairs.numbers import NextNumbers
-    from edibatch.reports.documents import Document
+    from edibatch.reports.documents import Document, Selection
     from edibatch.reports.interchanges import File
     from edibatch.reports.status import Status
     from edibatch.reports.trace import Trace
@@ -207,17 +207,16 @@ class Workspace:
 
     def iter_documents(self, state: str | None = None, *, key: str | None = None, **where: Any) -> Iterator[Document]:
         """As `documents`, for more than fit in memory."""
-        from edibatch.reports.documents import Selection, stream
+        from edibatch.reports.documents import stream
 
-        return stream(self.session.ledger(), Selection([key] if key else (), (), state, **where))
+        return stream(self.session.ledger(), _selection(() if key is None else key, state=state, **where))
 
     def trace(self, key: str, partner: str | None = None, map: str | None = None) -> list[Trace]:
         """Each copy of a document, from its source row to its acknowledgment."""
-        from edibatch.reports.documents import Selection
         from edibatch.reports.trace import trace
 
         with self.session.ledger().read() as connection:
-            return trace(connection, Selection([str(key)], partner=partner, map=map))
+            return trace(connection, _selection(key, partner=partner, map=map))
 
     def resume(
         self,
@@ -230,10 +229,7 @@ class Workspace:
         **where: Any,
     ) -> Repaired:
         """Checks suspended copies again, and lets those through that only waited for a person's word."""
-        from edibatch.reports.documents import Selection
-
-        selection = Selection(list(map(str, _flat(keys))), ids, **where)
-        return self._actions.resume(selection, all, code, filter, discarded=discarded)
+        return self._actions.resume(_selection(*keys, ids=ids, **where), all, code, filter, discarded=discarded)
 
     def discard(
         self,
@@ -245,15 +241,13 @@ class Workspace:
         **where: Any,
     ) -> Repaired:
         """Gives up on suspended copies. A key, id, `state` or `filter` also reaches waiting and rejected ones."""
-        from edibatch.reports.documents import Selection
-
-        return self._actions.discard(Selection(list(map(str, _flat(keys))), ids, **where), all, code, filter)
+        return self._actions.discard(_selection(*keys, ids=ids, **where), all, code, filter)
 
     def resend(
         self,
         control_number: str | int | None = None,
         *,
-        keys: Sequence[str] = (),
+        keys: str | Iterable[str] = (),
         renumber: bool = False,
         rebuild: bool = False,
         rejected: bool = False,
@@ -262,8 +256,6 @@ class Workspace:
         port: str | None = None,
     ) -> Outcome:
         """Sends an interchange's bytes again; or documents under new numbers, as they were or rebuilt."""
-        from edibatch.reports.documents import Selection
-
         number = None if control_number is None else str(control_number)
         if not (renumber or rebuild):
             if keys or rejected or map or number is None:
@@ -272,7 +264,7 @@ class Workspace:
             return self._actions.redeliver(number, partner, port)
         if (renumber and rebuild) or port:
             raise UsageError(Problem("usage", "choose one of --renumber, --rebuild and --port"))
-        selection = Selection(keys, state="rejected" if rejected else None, partner=partner, map=map)
+        selection = _selection(keys, state="rejected" if rejected else None, partner=partner, map=map)
         return self._actions.send_again(number, selection, rebuild).checked()
 
     def settle(self, delivery: int, arrived: bool) -> Outcome:
@@ -344,11 +336,11 @@ class Workspace:
         with opened(Path(file)) as content:
             yield from syntax.show(content, str(file))
 
-    def import_(self, file: PathLike, types: Sequence[str] = ()) -> Imported:
+    def import_(self, file: PathLike, types: str | Iterable[str] = ()) -> Imported:
         """A BizTalk XSD or a UN directory to schemas/; an edimap to maps/ and schemas/."""
         from edibatch.importers import import_file
 
-        return import_file(Path(file), self.root, types)
+        return import_file(Path(file), self.root, _flat([types]))
 
     @property
     def _relocation(self) -> Relocation:
@@ -361,6 +353,14 @@ class Workspace:
         from edibatch.workspace.actions import Actions
 
         return Actions(self.session.engine(), self._actor, self._progress)
+
+
+def _selection(*keys: object, **where: Any) -> Selection:
+    """Keys, types and control numbers are text in the ledger, but a caller may well give them as numbers."""
+    from edibatch.reports.documents import Selection
+
+    texts = {name: str(where[name]) for name in ("type", "control_number") if where.get(name) is not None}
+    return Selection([str(key) for key in _flat(keys)], **{**where, **texts})
 
 
 def _flat(arguments: Iterable[object]) -> list[Any]:
