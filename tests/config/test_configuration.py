@@ -1,6 +1,7 @@
 import pytest
 
 from edibatch import ConfigError, Workspace
+from edibatch.config.configuration import signature
 
 
 @pytest.mark.parametrize(
@@ -61,3 +62,11 @@ def test_a_folder_that_is_no_workspace(tmp_path):
     with pytest.raises(ConfigError, match="edibatch init"):
         Workspace(tmp_path).run()
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["maps/other.YAML", "maps/other.Yml", "schemas/acme/850.YAML"])
+def test_an_edit_is_noticed_in_every_file_that_is_read(local_shop, name):
+    path = local_shop.write(name, "")
+    before = signature(local_shop.root)
+    path.write_text("type: 850")
+    assert signature(local_shop.root) != before

@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo
 from edibatch.config.references import find_mistakes
 from edibatch.config.settings import WorkspaceSettings
 from edibatch.core.problems import ConfigError, Problem, UsageError, suggestion
-from edibatch.core.yamlfile import YamlFile
+from edibatch.core.yamlfile import YamlFile, is_yaml
 from edibatch.mapping import Map, load_maps
 from edibatch.sources import Catalog
 from edibatch.syntax.protocol import Writer
@@ -30,7 +30,7 @@ Signature = tuple[tuple[str, int, int, int], ...]
 
 def signature(root: Path) -> Signature:
     """Changes when any of the files does, without reading them. Only its folder tells when a file was removed."""
-    files = [root / FILE, *root.glob("maps/*.y*ml"), *root.glob("schemas/**/*.y*ml")]
+    files = [root / FILE, *filter(is_yaml, [*root.glob("maps/*"), *root.glob("schemas/**/*")])]
     found = []
     for path in sorted([*files, root / "maps", *root.glob("schemas/**/")]):
         try:

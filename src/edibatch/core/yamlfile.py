@@ -36,6 +36,11 @@ _EXPECTED = {
 }
 
 
+def is_yaml(path: Path) -> bool:
+    """Whether a file in maps/ or schemas/ is read. Editors keep their hidden working copies there too."""
+    return path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
+
+
 class YamlFile:
     """`data` holds dicts, lists, text, and None for a value that was left empty."""
 

@@ -14,14 +14,13 @@ from typing import NamedTuple
 from edibatch.core import limits
 from edibatch.core.documents import Kind
 from edibatch.core.problems import ConfigError, Problem, suggestion
-from edibatch.core.yamlfile import YamlFile
+from edibatch.core.yamlfile import YamlFile, is_yaml
 from edibatch.schema.build import Layer, build
 from edibatch.schema.model import Schema
 from edibatch.schema.settings import HeadingSettings, SchemaSettings
 from edibatch.schema.validator import Validator
 
 _PROFILES = Path(__file__).with_name("profiles")
-_SUFFIXES = (".yaml", ".yml")
 _TOP_LEVEL_LINE = re.compile(r"^([\w\"'{?][^:\n]*)(:.*|$)", re.MULTILINE)
 
 
@@ -259,7 +258,7 @@ def _profiles() -> list[_File]:
 def _files_in(folder: Path | None, label: str, *, built_in: bool = False) -> Iterator[_File]:
     for path in sorted(folder.rglob("*")) if folder else ():
         relative = path.relative_to(folder or "")
-        if path.suffix.lower() in _SUFFIXES and not any(part.startswith(".") for part in relative.parts):
+        if is_yaml(path) and not any(part.startswith(".") for part in relative.parts):
             yield _File(path, f"{label}/{relative.as_posix()}", relative.with_suffix("").as_posix(), built_in)
 
 
