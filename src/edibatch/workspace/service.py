@@ -54,9 +54,9 @@ class Service:
     def run(self) -> None:
         """Returns once `stop` is set and the work in hand is committed."""
         steps = {
-            "intake": (self._take_in, TICK_SECONDS),
-            "release": (self._release, TICK_SECONDS),
-            "review": (self._review, _REVIEW_SECONDS),
+            "intake": (self._take_in, lambda _: self._stop.wait(TICK_SECONDS)),
+            "release": (self._release, self._await_arrivals),
+            "review": (self._review, lambda _: self._stop.wait(_REVIEW_SECONDS)),
         }
         threads = [threading.Thread(target=self._repeat, args=(name, *step), name=name) for name, step in steps.items()]
         for thread in threads:
@@ -76,27 +76,25 @@ class Service:
         if self._stop.is_set():
             raise _Stopping
 
-    def _repeat(self, name: str, step: Callable[[Engine, Outcome], None], seconds: float) -> None:
+    def _repeat(self, name: str, step: Callable[[Engine, Outcome], None], rest: Callable[[float], object]) -> None:
+        """`rest` is told how many seconds the step took, if it sealed nothing."""
         try:
             while not self._stop.is_set():
                 started = time.monotonic()
                 with self._logging(name) as outcome:
                     step(self._session.engine(), outcome)
-                if name == "release":
-                    self._await_arrivals(seconds, 0 if outcome.sealed else time.monotonic() - started)
-                else:
-                    self._stop.wait(seconds)
+                rest(0 if outcome.sealed else time.monotonic() - started)
         except _Stopping:
             pass
         except BaseException as error:
             self._failure = error
             self._stop.set()
 
-    def _await_arrivals(self, seconds: float, wasted: float) -> None:
+    def _await_arrivals(self, wasted: float) -> None:
         """Woken for nothing, it rests first, so that a stream of posts into a long batch keeps the ledger's time."""
         if self._woken:
-            self._stop.wait(min(seconds, _REST_PER_WASTE * wasted))
-        self._woken = self._session.arrived.wait(seconds)
+            self._stop.wait(min(TICK_SECONDS, _REST_PER_WASTE * wasted))
+        self._woken = self._session.arrived.wait(TICK_SECONDS)
         self._session.arrived.clear()
 
     def _take_in(self, engine: Engine, outcome: Outcome) -> None:
