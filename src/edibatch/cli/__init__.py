@@ -3,10 +3,7 @@
 import gc
 import os
 
-from edibatch.cli import files, repairing, running, serving, upkeep, watching
 from edibatch.cli.app import app
-
-__all__ = ["files", "main", "repairing", "running", "serving", "upkeep", "watching"]
 
 
 def main() -> None:

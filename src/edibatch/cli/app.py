@@ -1,24 +1,38 @@
-"""What every command shares: the workspace option, --json, progress bars, errors and the exit status."""
+"""The program: its own options, and its commands in the order that --help lists them."""
 
 from __future__ import annotations
 
-import functools
 import io
 import sys
-from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
 
 import click
 
-from edibatch import EdibatchError, Workspace
-from edibatch.cli.output import print_json, print_lines
-from edibatch.cli.progress import progress_bars
+from edibatch.cli import looking, repairing, sending, serving, setting_up, upkeep
 
-Command = Callable[..., Any]
+_SECTIONS = {
+    "Setting up": [setting_up.init, setting_up.check, setting_up.render, setting_up.import_, serving.demo],
+    "Sending": [sending.run, serving.serve, sending.submit, sending.release, sending.start, sending.stop],
+    "Looking": [looking.status, looking.documents, looking.trace, looking.validate, looking.show],
+    "Repairs": [repairing.resume, repairing.discard, repairing.resend, repairing.settle, repairing.numbers],
+    "Upkeep": [upkeep.verify, upkeep.backup, upkeep.restore, upkeep.move, upkeep.purge],
+}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+class _Sectioned(click.Group):
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{each.name:{width}}", each.get_short_help_str(limit=100)) for each in commands])
+
+
+@click.group(
+    cls=_Sectioned,
+    commands=[each for commands in _SECTIONS.values() for each in commands],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="Start with `edibatch init DIR`. `edibatch COMMAND --help` shows an example.",
+)
 @click.option(
     "-C",
     "folder",
@@ -36,44 +50,5 @@ def app(folder: Path) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # A Windows pipe cannot encode every name.
             stream.reconfigure(errors="backslashreplace")
-
-
-def command(
-    example: str, describe: Callable[[Any], Iterable[str]] | None = None, name: str | None = None
-) -> Callable[[Command], click.Command]:
-    """Makes a command of a function that takes the workspace first.
-
-    With `describe`, the function returns a result, which is printed through it or, under --json, as it is.
-    """
-
-    def decorate(function: Command) -> click.Command:
-        def show(result: Any, as_json: bool) -> None:
-            if as_json:
-                print_json(result)
-            elif describe:
-                print_lines(describe(result))
-
-        @functools.wraps(function)
-        def invoke(as_json: bool = False, **arguments: Any) -> None:
-            folder = click.get_current_context().find_root().params["folder"]
-            try:
-                with progress_bars() as progress, Workspace(folder, progress=progress) as workspace:
-                    result = function(workspace, **arguments)
-                    progress.finish()
-                    if describe:
-                        show(result, as_json)
-            except EdibatchError as error:
-                if outcome := getattr(error, "outcome", None):
-                    show(outcome, as_json)
-                elif as_json:
-                    print_json({"errors": error.problems})
-                print_lines([str(error)], error=True)
-                sys.exit(2)
-            sys.exit(getattr(result, "exit_status", 0))
-
-        made = app.command(name, epilog=f"\b\nExample: edibatch {example}")(invoke)
-        if describe:
-            made.params.append(click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."))
-        return made
-
-    return decorate
+    if isinstance(sys.stdout, io.TextIOWrapper):  # PYTHONUNBUFFERED would cost a listing a system call for each line.
+        sys.stdout.reconfigure(write_through=False)

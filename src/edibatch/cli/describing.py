@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from edibatch.reports.documents import Document
     from edibatch.reports.status import Status
     from edibatch.reports.trace import Trace
+    from edibatch.upkeep.purging import Purged
+    from edibatch.upkeep.relocating import Copied, Restored
+    from edibatch.upkeep.verifying import Verification
     from edibatch.workspace.actions import Repaired
     from edibatch.workspace.checking import Findings
     from edibatch.workspace.outcome import Outcome
@@ -31,7 +34,7 @@ _LISTING_PAGE = 1000
 
 def outcome(result: Outcome) -> Iterator[str]:
     tally = result.documents
-    yield from faults(tally.suspensions[:_SHOWN], tally.suspended)
+    yield from _faults(tally.suspensions[:_SHOWN], tally.suspended)
     counts = {"accepted": tally.accepted, "suspended": tally.suspended, "skipped": tally.skipped}
     if tally.total:
         yield f"{counted(tally.total, 'document')}: {', '.join(f'{n:,} {what}' for what, n in counts.items() if n)}."
@@ -57,13 +60,6 @@ def outcome(result: Outcome) -> Iterator[str]:
     yield from (each.describe() for each in dict.fromkeys(result.attention))
 
 
-def faults(documents: Sequence[Suspension] | Sequence[Document], total: int) -> Iterator[str]:
-    for each in documents:
-        yield from (problem.describe(_subject(each)) for problem in each.problems)
-    if total > len(documents):
-        yield f"... and {total - len(documents):,} more."
-
-
 def findings(result: Findings) -> Iterator[str]:
     yield from (each.describe() for each in result.problems)
     yield from (f"note: {each.describe()}" for each in result.notes)
@@ -71,7 +67,7 @@ def findings(result: Findings) -> Iterator[str]:
 
 
 def rendering(result: Rendering) -> Iterator[str]:
-    yield from faults(result.faulty[:_SHOWN], len(result.faulty))
+    yield from _faults(result.faulty[:_SHOWN], len(result.faulty))
     yield from (each.describe() for each in result.differences or ())
     left_out = f", {len(result.faulty):,} left out for faults" if result.faulty else ""
     compared = "" if result.differences is None else f", {counted(len(result.differences), 'difference')}"
@@ -81,7 +77,8 @@ def rendering(result: Rendering) -> Iterator[str]:
 def status(result: Status) -> Iterator[str]:
     yield from (each.describe() for each in result.attention)
     yield from (f"note: {each.describe()}" for each in result.warnings)
-    yield from [""] if result.attention or result.warnings else []
+    if result.attention or result.warnings:
+        yield ""
     yield from table(
         ["BATCH", "PARTNER", "STATE", "WAITING", "NEXT", "WAITS FOR"],
         (
@@ -116,16 +113,19 @@ def documents(listed: Iterable[Document]) -> Iterator[str]:
         yield header
         for each, line in zip(page, lines, strict=True):
             yield line
-            yield from _indented(each.problems)
+            if each.problems:
+                yield from _indented(each.problems)
         empty = False
-    yield from ["No documents."] if empty else []
+    if empty:
+        yield "No documents."
 
 
 def traces(result: Sequence[Trace]) -> Iterator[str]:
     for index, each in enumerate(result):
         document = each.document
         made_by = f" (map {document.map})" if document.map else ""
-        yield from [""] if index else []
+        if index:
+            yield ""
         yield f"{_subject(document)}{made_by}: {document.state}"
         yield from _indented(document.problems)
         yield from (f"  {_time(step.at)}  {step.what:<12}  {step.detail}".rstrip() for step in each.timeline)
@@ -139,7 +139,7 @@ def repaired(result: Repaired) -> Iterator[str]:
     states = defaultdict(list)
     for each in result.documents:
         states[each.state].append(each)
-    yield from faults(states["suspended"][:_SHOWN], len(states["suspended"]))
+    yield from _faults(states["suspended"][:_SHOWN], len(states["suspended"]))
     words = {"waiting": "waiting for the next pass", "suspended": "still suspended"}
     lines = [f"{counted(len(same), 'document')} {words.get(state, state)}." for state, same in states.items() if same]
     yield from lines or ["No document matches."]
@@ -169,12 +169,59 @@ def validation(result: Validation) -> Iterator[str]:
 
 def imported(result: Imported) -> Iterator[str]:
     yield from (f"Wrote {name}" for name in result.files[:_SHOWN])
-    yield from [f"... and {len(result.files) - _SHOWN} more."] if len(result.files) > _SHOWN else []
-    yield from (
-        [f"{counted(len(result.unchanged), 'file was', 'files were')} there already."] if result.unchanged else []
-    )
+    if len(result.files) > _SHOWN:
+        yield f"... and {len(result.files) - _SHOWN} more."
+    if result.unchanged:
+        yield f"{counted(len(result.unchanged), 'file was', 'files were')} there already."
     yield from (f"note: {note}" for note in result.notes)
-    yield from [f"Add to edibatch.yaml:\n\n{result.sources}"] if result.sources else []
+    if result.sources:
+        yield f"Add to edibatch.yaml:\n\n{result.sources}"
+
+
+def verified(result: Verification) -> Iterator[str]:
+    yield from (f"Note: {note}." for note in result.notes)
+    yield from (problem.describe() for problem in result.problems)
+    if not result.problems:
+        held = f"{counted(result.documents, 'document')} and {counted(result.interchanges, 'interchange')}"
+        yield f"The ledger is sound: {held}."
+
+
+def backed_up(result: Copied) -> Iterator[str]:
+    yield from verified(result.verification)
+    yield f"Wrote {result.to}."
+
+
+def moved(result: Copied) -> Iterator[str]:
+    yield from verified(result.verification)
+    yield f"Moved it to {result.to}, and closed the old one. Now set `store` in edibatch.yaml to the new URL."
+
+
+def restored(result: Restored) -> Iterator[str]:
+    yield from verified(result.verification)
+    since = f"{result.last_sealed_at:%Y-%m-%d %H:%M:%S %Z}" if result.last_sealed_at else "it was made"
+    yield f"Restored it to {result.to}. It knows of nothing sent after {since}, so every batch is stopped. In order:"
+    yield "  1. `edibatch numbers PARTNER --interchange N --group N`, past the last numbers that each partner has."
+    yield "  2. `edibatch run --baseline`, with only rows that have gone in the sources. Otherwise they go again."
+    yield f"  3. `edibatch discard` what has gone of the {counted(result.waiting, 'waiting document')}."
+    yield f"  4. `edibatch settle` the {counted(result.in_doubt, 'delivery', 'deliveries')} in doubt; see `status`."
+    yield "  5. `edibatch start BATCH` for each batch."
+
+
+def purged(result: Purged) -> Iterator[str]:
+    yield (
+        f"Purged the bodies of {counted(result.documents, 'document')}, {counted(result.interchanges, 'interchange')} "
+        f"and {counted(result.acknowledgments, 'acknowledgment')} from before {result.before:%Y-%m-%d %H:%M %Z}."
+    )
+    if result.kept:
+        yield f"Kept {counted(result.kept, 'older interchange')}: undelivered, rejected or overdue. See `status`."
+    yield from (problem.describe() for problem in result.problems)
+
+
+def _faults(documents: Sequence[Suspension] | Sequence[Document], total: int) -> Iterator[str]:
+    for each in documents:
+        yield from (problem.describe(_subject(each)) for problem in each.problems)
+    if total > len(documents):
+        yield f"... and {total - len(documents):,} more."
 
 
 def _subject(each: Suspension | Document) -> str:

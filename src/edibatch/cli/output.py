@@ -15,8 +15,12 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def print_lines(lines: Iterable[str], *, error: bool = False) -> None:
     """Control characters are spelled out, so that a document's text cannot steer the terminal."""
     stream = sys.stderr if error else sys.stdout
-    stream.writelines(_CONTROL.sub(lambda match: ascii(match[0])[1:-1], line) + "\n" for line in lines)
+    stream.writelines(f"{line if line.isprintable() else _CONTROL.sub(_spelled, line)}\n" for line in lines)
     stream.flush()
+
+
+def _spelled(control: re.Match[str]) -> str:
+    return ascii(control[0])[1:-1]
 
 
 def print_json(result: Any) -> None:
@@ -27,4 +31,4 @@ def print_json(result: Any) -> None:
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
     cells = [header, *(["-" if cell is None else str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in cells)
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

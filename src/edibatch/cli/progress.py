@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections import Counter
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
 
-_QUIET_SECONDS = 1.0
+QUIET_SECONDS = 1.0
 
 
 class Bars:
@@ -19,7 +19,8 @@ class Bars:
 
     def __init__(self) -> None:
         self._guard = threading.Lock()
-        self._counts: dict[str, int] = {}
+        self._counts: Counter[str] = Counter()
+        self._started: dict[str, float] = {}
         self._tasks: dict[str, TaskID] = {}
         self._display: Progress | None = None
         self._timer: threading.Timer | None = None
@@ -27,46 +28,49 @@ class Bars:
 
     def __call__(self, step: str, documents: int) -> None:
         with self._guard:
-            self._counts[step] = self._counts.get(step, 0) + documents
-            self._draw()
-            if self._wanted and self._timer is None:
-                self._timer = threading.Timer(_QUIET_SECONDS, self._start)
+            if not self._wanted:
+                return
+            self._counts[step] += documents
+            self._started.setdefault(step, time.monotonic())
+            if self._display:
+                self._draw(self._display)
+            elif self._timer is None:
+                self._timer = threading.Timer(QUIET_SECONDS, self._start)
                 self._timer.start()
 
-    def finish(self) -> None:
+    def close(self) -> None:
+        """Clears them from the terminal, and draws no more."""
         with self._guard:
             self._wanted = False
             if self._timer:
                 self._timer.cancel()
             if self._display:
                 self._display.stop()
+                self._display = None
 
     def _start(self) -> None:
         from rich.console import Console
         from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-        columns = TextColumn("{task.description}", markup=False), BarColumn(), "{task.completed:,} documents"
+        display = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            "{task.completed:,} documents",
+            TimeElapsedColumn(),
+            console=Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+            get_time=time.monotonic,
+        )
         with self._guard:
             if self._wanted:
-                self._display = Progress(
-                    *columns, TimeElapsedColumn(), console=Console(stderr=True), transient=True, redirect_stdout=False
-                )
-                self._draw()
-                self._display.start()
+                self._display = display
+                self._draw(display)
+                display.start()
 
-    def _draw(self) -> None:
-        if self._display is None:
-            return
+    def _draw(self, display: Progress) -> None:
         for step, count in self._counts.items():
             if step not in self._tasks:
-                self._tasks[step] = self._display.add_task(step, total=None)
-            self._display.update(self._tasks[step], completed=count)
-
-
-@contextmanager
-def progress_bars() -> Iterator[Bars]:
-    bars = Bars()
-    try:
-        yield bars
-    finally:
-        bars.finish()
+                self._tasks[step] = display.add_task(step, total=None)
+                display.tasks[-1].start_time = self._started[step]
+            display.update(self._tasks[step], completed=count)

@@ -1,4 +1,4 @@
-"""Repairs and upkeep. Each is recorded in the audit trail."""
+"""The commands that repair documents, deliveries and counters. Each is recorded in the audit trail."""
 
 from __future__ import annotations
 
@@ -7,22 +7,18 @@ from typing import Any
 import click
 
 from edibatch import Workspace
-from edibatch.cli import describing
-from edibatch.cli.app import Command, command
+from edibatch.cli import describing, names
+from edibatch.cli.command import command, together
 
-
-def _choosing(function: Command) -> Command:
-    for option in (
-        click.option("--map"),
-        click.option("--batch"),
-        click.option("--partner"),
-        click.option("--code", help="Those with this problem, as changed-after-release."),
-        click.option("--filter", metavar="SQL", help="Over their properties, and partner, batch, state and code."),
-        click.option("--all", is_flag=True, help="All that are suspended."),
-        click.argument("keys", nargs=-1, metavar="[KEY]..."),
-    ):
-        function = option(function)
-    return function
+_choosing = together(
+    click.argument("keys", nargs=-1, metavar="[KEY]..."),
+    click.option("--all", is_flag=True, help="All that are suspended."),
+    click.option("--filter", metavar="SQL", help="Over their properties, and partner, batch, state and code."),
+    click.option("--code", metavar="CODE", help="Those with this problem, as changed-after-release."),
+    names.of_partner,
+    names.of_batch,
+    names.of_map,
+)
 
 
 @command("resume --code changed-after-release --partner acme", describing.repaired)
@@ -35,7 +31,7 @@ def resume(workspace: Workspace, keys: tuple[str, ...], **options: Any) -> objec
 
 @command("discard 10442 --map invoice", describing.repaired)
 @_choosing
-@click.option("--state", type=click.Choice(["suspended", "waiting", "rejected"]))
+@click.option("--state", type=click.Choice(["suspended", "waiting", "rejected"]), help="Only those in this state.")
 def discard(workspace: Workspace, keys: tuple[str, ...], **options: Any) -> object:
     """Give up on documents that are suspended, waiting or rejected."""
     return workspace.discard(keys, **options)
@@ -45,13 +41,13 @@ def discard(workspace: Workspace, keys: tuple[str, ...], **options: Any) -> obje
 @click.argument("control_number", required=False, metavar="[NUMBER]")
 @click.option("--renumber", is_flag=True, help="The same documents, under new control numbers.")
 @click.option("--rebuild", is_flag=True, help="The documents as their rows are now, under new control numbers.")
-@click.option("--key", "keys", multiple=True, help="Only this document.")
+@click.option("--key", "keys", multiple=True, metavar="KEY", help="Only this document.")
 @click.option("--rejected", is_flag=True, help="Only documents that were rejected.")
-@click.option("--partner")
-@click.option("--map")
-@click.option("--port", help="For the same bytes: only through this port.")
+@names.of_partner
+@names.of_map
+@click.option("--port", metavar="NAME", shell_complete=names.ports, help="For the same bytes: only through this port.")
 def resend(workspace: Workspace, control_number: str | None, **options: Any) -> object:
-    """Send an interchange again: the same bytes, renumbered or rebuilt."""
+    """Send an interchange again: as it was, renumbered or rebuilt."""
     return workspace.resend(control_number, **options)
 
 
@@ -61,12 +57,15 @@ def resend(workspace: Workspace, control_number: str | None, **options: Any) -> 
     "--arrived/--lost", required=True, default=None, help="Whether the partner has it. A lost one is sent afresh."
 )
 def settle(workspace: Workspace, delivery: int, arrived: bool) -> object:
-    """Say what became of a delivery that is in doubt."""
+    """Say what became of a delivery that is in doubt.
+
+    DELIVERY is the number that `status` shows.
+    """
     return workspace.settle(delivery, arrived)
 
 
 @command("numbers acme --interchange 5001", describing.numbers)
-@click.argument("partner", required=False)
+@click.argument("partner", required=False, shell_complete=names.partners)
 @click.option("--interchange", type=int, help="Set the next ISA13 or UNB05.")
 @click.option("--group", type=int, help="Set the next GS06 or UNG05.")
 @click.option("--document", type=int, help="Set the next ST02 or UNH01, where they run on.")

@@ -14,28 +14,14 @@ from urllib.parse import quote
 import click
 
 from edibatch import Workspace
-from edibatch.cli.app import Command, command
+from edibatch.cli.command import command, together
 from edibatch.cli.output import print_lines
 
-_DEFAULT_PORT = 8080
-
-
-def _listening_options(function: Command) -> Command:
-    for option in (
-        click.option(
-            "--log-format", type=click.Choice(["text", "json"]), help="Default: text on a terminal, else json."
-        ),
-        click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on."),
-        click.option(
-            "--port",
-            type=click.IntRange(0, 65535),
-            default=_DEFAULT_PORT,
-            show_default=True,
-            help="0 takes a free one.",
-        ),
-    ):
-        function = option(function)
-    return function
+_listening_options = together(
+    click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 takes a free one."),
+    click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on."),
+    click.option("--log-format", type=click.Choice(["text", "json"]), help="Default: text on a terminal, else json."),
+)
 
 
 @command("serve --port 8080")
@@ -90,10 +76,7 @@ def _http(workspace: Workspace, stop: threading.Event, host: str, port: int) -> 
     tokens = Tokens.from_environment()
     with listening(workspace, tokens, stop, host, port) as url:
         workspace.session.engine()  # So that no address is announced for a workspace that cannot run.
+        print_lines([f"Listening on {url}"])
         if tokens.generated:
-            print_lines(
-                [f"Listening on {url}", f"Token: {tokens.operator}", f"Console: {url}/#token={quote(tokens.operator)}"]
-            )
-        else:
-            print_lines([f"Listening on {url}"])
+            print_lines([f"Token: {tokens.operator}", f"Console: {url}/#token={quote(tokens.operator)}"])
         yield

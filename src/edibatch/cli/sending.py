@@ -7,12 +7,12 @@ from pathlib import Path
 import click
 
 from edibatch import Workspace
-from edibatch.cli import describing
-from edibatch.cli.app import command
+from edibatch.cli import describing, names
+from edibatch.cli.command import command
 
 
 @command("run --flush", describing.outcome)
-@click.argument("maps", nargs=-1, metavar="[MAP]...")
+@click.argument("maps", nargs=-1, metavar="[MAP]...", shell_complete=names.maps)
 @click.option("--flush", is_flag=True, help="Release all that waits, whatever the rules say.")
 @click.option("--baseline", is_flag=True, help="Record what the sources hold as already sent, and send nothing.")
 def run(workspace: Workspace, maps: tuple[str, ...], flush: bool, baseline: bool) -> object:
@@ -40,21 +40,21 @@ def submit(workspace: Workspace, files: tuple[Path, ...], given: dict[str, str])
 
 
 @command("release acme-orders", describing.outcome)
-@click.argument("batch")
+@names.batch_argument
 def release(workspace: Workspace, batch: str) -> object:
     """Send what waits in a batch, now."""
     return workspace.release(batch)
 
 
 @command("start acme-orders", describing.outcome)
-@click.argument("batch")
+@names.batch_argument
 def start(workspace: Workspace, batch: str) -> object:
     """Let a stopped batch release again."""
     return workspace.start(batch)
 
 
 @command("stop acme-orders --hold", describing.outcome)
-@click.argument("batch")
+@names.batch_argument
 @click.option("--hold", is_flag=True, help="Keep what waits, too.")
 def stop(workspace: Workspace, batch: str, hold: bool) -> object:
     """Send what waits in a batch, then hold what comes."""
