@@ -71,6 +71,8 @@ def assert_sound(paths, documents):
     for lessons in (good[:2], good, documents):
         passes = paths.fast_path_after(lessons)
         assert [document for document in documents if passes(document) and document not in good] == []
+    compact = paths.fast_path_after([], compact=True)
+    assert list(map(compact, documents)) == list(map(passes, documents))
     return good, passes
 
 
@@ -147,14 +149,31 @@ def test_the_paths_agree_on_random_schemas(tmp_path, seeds):
         good, passes = assert_sound(BothPaths(schema), documents + [mutant(each, random) for each in documents * 2])
         good_in_all += len(good)
         passed += sum(map(bool, map(passes, good)))
-    # The rest are left to the walker on purpose: a bare tag, or a segment that overflows into a later slot.
+    # The rest are left to the walker on purpose, such as a segment that overflows into a later slot.
     assert passed > 0.6 * good_in_all > 100
 
 
-def test_the_fast_path_takes_other_alphabets_once_it_has_seen_one():
+@pytest.mark.parametrize(("standard", "type_", "level"), [("x12", "856", "HL"), ("edifact", "DESADV", "CPS")])
+def test_the_paths_agree_on_hierarchies(standard, type_, level):
+    random, odd = Random(level), ["", "0", "00", "1", "01", "2", "3", "9", "A", "1:2", "0:1", "1^2"]
+
+    def levels():
+        for number in range(1, random.randint(2, 6)):
+            fields = [str(number), random.choice(["", str(random.randint(1, number))]), "I", random.choice("0111")]
+            if random.random() < 0.2:
+                fields[random.randrange(4)] = random.choice(odd)
+            yield "*".join([level, *fields[: random.choice([0, 1, 2, *[4] * 12])]]).rstrip("*") + "~REF*1~"
+
+    documents = [body("".join(levels())) for _ in range(2000)]
+    good, passes = assert_sound(BothPaths(Schema("", standard, type_)), documents)
+    assert 100 < 0.9 * len(good) < sum(map(passes, good)) < 1500
+
+
+def test_the_fast_path_counts_characters_of_any_alphabet():
     kind = Kind("x12", "850", "004010")
-    swedish, japanese = (body(VALID[kind].replace("Springfield", city)) for city in ("Malmö", "東京"))
-    assert BothPaths(PROFILES.find(kind)).fast_path_after([swedish])(japanese)
+    passes = BothPaths(PROFILES.find(kind)).fast_path_after([body(VALID[kind])])
+    cities = "Malmö", "東京", "東" * 30, "東" * 31, "東"
+    assert [passes(body(VALID[kind].replace("Springfield", city))) for city in cities] == [True] * 3 + [False] * 2
 
 
 def test_a_validator_gives_the_walkers_answers_while_it_learns():

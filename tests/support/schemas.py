@@ -5,7 +5,7 @@ from textwrap import dedent
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT, Kind
 from edibatch.schema import Library
 from edibatch.schema.elements import NUMBERS, date_form
-from edibatch.schema.fastpath import Seen, compile_test
+from edibatch.schema.fastpath import FastPath, Seen
 from edibatch.schema.totals import Totals
 from edibatch.schema.walker import Walker
 
@@ -49,10 +49,11 @@ class BothPaths:
     def problems(self, document):
         return self._walker.walk(document).problems
 
-    def fast_path_after(self, documents):
+    def fast_path_after(self, documents, compact=False):
         for document in documents:
-            self.seen.add(self.schema, document, self._walker.walk(document).steps)
-        return compile_test(self.schema, self._totals, self.seen)
+            self.seen.add(self.schema, self._walker.walk(document).steps)
+        fast_path = FastPath(self.schema, self._totals, self.seen, compact=compact)
+        return lambda document: not fast_path.doubts([document])
 
 
 def made_up(schema, random, chance=0.3):

@@ -5,26 +5,28 @@ sends. So the expression is the schema cut down to what the walker has seen in g
 the elements they filled. It passes nothing that the walker would not. What it does not pass goes to the walker, and
 if that is good too, the next expression covers it.
 
-Groups are atomic, as the walker's choices are final. Possessive groups would say the same, but Python 3.11.2 gets
-them wrong.
+Groups are atomic, as the walker's choices are final.
 """
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import compress
 
 from edibatch.core import limits
+from edibatch.core.documents import BETWEEN
 from edibatch.schema.model import Schema, Segment, Slot
-from edibatch.schema.segment_patterns import Presence, SegmentPatterns, count, value_is
+from edibatch.schema.pcre import Digest, Subroutines, TooLargeError, any_number
+from edibatch.schema.segment_patterns import Presence, SegmentPatterns, one_of, value_is
 from edibatch.schema.settings import MANY
 from edibatch.schema.standards import STANDARDS
-from edibatch.schema.totals import Totals
+from edibatch.schema.totals import OutlineTest, Totals
 from edibatch.schema.walker import Step
 
-_REST = r"(?=[\x01\x04])[^\x04]*+\x04"
-_NOT_EMPTY = r"(?!\Z)"
+_REST = r"(?=[\x01\x04])[^\x00\x04]*+\x04"
+_NOT_EMPTY = r"(?!\x00)"
 
 
 class Seen:
@@ -36,13 +38,9 @@ class Seen:
         self.tags: set[str] = set()
         self.forms: set[str] = set()
         """The codes that gave the form of a date."""
-        self.only_ascii = True
         self.changes = 0
 
-    def add(self, schema: Schema, body: str, steps: Iterable[Step]) -> None:
-        if self.only_ascii and not body.isascii():
-            self.only_ascii = False
-            self.changes += 1
+    def add(self, schema: Schema, steps: Iterable[Step]) -> None:
         for tag, slot, present, form in steps:
             if slot is None and (tag in schema.places or len(self.tags) > limits.SCHEMA_ELEMENTS):
                 continue
@@ -55,36 +53,48 @@ class Seen:
                 self.changes += 1
 
 
-def compile_test(schema: Schema, totals: Totals, seen: Seen) -> Callable[[str], object]:
-    """A function that is true only for a body without faults."""
-    matches = re.compile(_Expression(schema, seen).document()).fullmatch
-    match [total.passes for total in totals.concerning(seen.tags)]:
-        case []:
-            return matches
-        case [only]:
-            return lambda body: matches(body) and only(body)
-        case several:
-            return lambda body: matches(body) and all(passes(body) for passes in several)
+class FastPath:
+    """Raises TooLargeError if the documents have used more of their schema than one expression can hold."""
+
+    def __init__(self, schema: Schema, totals: Totals, seen: Seen, *, compact: bool = False) -> None:
+        try:
+            self._verdicts = _Expression(schema, seen, compact=compact).verdicts()
+        except TooLargeError:
+            self._verdicts = _Expression(schema, seen, compact=True).verdicts()
+        self._totals = [OutlineTest(total) for total in totals.concerning(seen.tags)]
+
+    def doubts(self, bodies: Sequence[str]) -> list[int]:
+        """The indexes of the bodies that it does not pass, in order."""
+        doubted = set(compress(range(len(bodies)), self._verdicts.of(bodies)))
+        return sorted(doubted.union(*(total.doubts(bodies) for total in self._totals)))
 
 
 class _Expression:
-    def __init__(self, schema: Schema, seen: Seen) -> None:
+    def __init__(self, schema: Schema, seen: Seen, *, compact: bool) -> None:
         self._schema, self._seen = schema, seen
         standard = STANDARDS[schema.standard]
-        self._patterns = SegmentPatterns(standard, open=schema.open, only_ascii=seen.only_ascii)
+        self._subroutines = Subroutines()
+        self._patterns = SegmentPatterns(standard, self._subroutines, open=schema.open, compact=compact)
         self._takers = Counter(slot.label for slot in seen.slots if isinstance(slot, Slot))
         unknown = (tag for tag in seen.slots if isinstance(tag, str) and schema.open)
         self._unknown = [tag for tag in unknown if standard.is_tag(tag) and tag not in standard.envelope_tags]
-        self._past_unknown = _any_number(re.escape(tag) + _REST for tag in self._unknown)
+        self._past_unknown = self._subroutines.call(f"(?:{one_of(self._unknown)}{_REST})*+") if self._unknown else ""
 
-    def document(self) -> str:
+    def verdicts(self) -> Digest:
+        """Leaves nothing of a body that passes, and a question mark of any other."""
+        good, other = self._document(), r"[^\x00]*+(?<doubt>)"
+        pattern = rf"{self._subroutines.definitions()}(?:{good}\x00|{other}\x00)"
+        return Digest(pattern, "${doubt:+?}" + BETWEEN)
+
+    def _document(self) -> str:
         structure = self._past_unknown + self._pass(self._schema.root, outline=False)
         if not self._unknown:
             return _NOT_EMPTY + structure
         # Unknown segments may stand anywhere. To check them once, the whole document is read a second time.
         checked = [self._segment(tag, self._schema.segments.get(tag), tag) for tag in self._unknown]
-        known = [re.escape(tag) + _REST for tag in sorted(self._seen.tags) if tag in self._schema.places]
-        return _NOT_EMPTY + (rf"(?={structure}\Z)" if self._schema.places else "") + _any_number([*known, *checked])
+        tags = self._seen.tags.intersection(self._schema.places)
+        known = [one_of(tags) + _REST] if tags else []
+        return _NOT_EMPTY + (rf"(?={structure}\x00)" if self._schema.places else "") + any_number([*known, *checked])
 
     def _segment(self, tag: str, segment: Segment | None, key: Slot | str, qualifier: str = "") -> str:
         return (
@@ -116,7 +126,7 @@ class _Expression:
             return entry + self._pass(slot, outline=outline)
         qualifier = f"(?={value_is(slot.qualifier_at, slot.qualifiers)})" if slot.qualifiers else ""
         if outline:
-            return re.escape(slot.label) + qualifier + _REST + self._past_unknown
+            return re.escape(slot.label) + self._subroutines.call(qualifier + _REST) + self._past_unknown
         return self._segment(slot.label, slot.segment, slot, qualifier) + self._past_unknown
 
     def _single(self, slot: Slot, *, outline: bool) -> str:
@@ -130,7 +140,7 @@ class _Expression:
         once = self._once(slot, outline=outline)
         if slot.repeat == 1:
             return once if slot.least else f"(?>{once}|{not_next})"
-        return f"(?>(?:{once}){count(slot.least, slot.repeat)}){not_next}"
+        return self._subroutines.repeated(once, slot.least, slot.repeat) + not_next
 
     def _any_order(self, run: Sequence[Slot], *, outline: bool) -> str:
         if any(slot.least and not self._used(slot) for slot in run):
@@ -142,17 +152,12 @@ class _Expression:
             leftover = f"(?!{qualified})" if qualified and not slot.starts[0].qualifiers else ""
             return leftover + self._once(slot, outline=outline)
 
+        call = self._subroutines.call
         used = [slot for slot in run if self._used(slot)]
         counted = ""
-        for slot in () if outline else used:
-            others = _any_number(once(other, True) for other in used if other is not slot)
-            up_to_next = f"(?>{others}{once(slot, True)})"
-            counted += f"(?={up_to_next}{count(slot.least, slot.least)})" if slot.least else ""
-            counted += f"(?!{up_to_next}{count(slot.repeat + 1, slot.repeat + 1)})" if slot.repeat < MANY else ""
+        for slot in () if outline else (slot for slot in used if slot.least or slot.repeat < MANY):
+            others = any_number(call(once(other, True)) for other in used if other is not slot)
+            up_to_next = call(others + call(once(slot, True)))
+            counted += f"(?={self._subroutines.repeated(up_to_next, slot.least, slot.repeat)}(?!{up_to_next}))"
         not_next = f"(?!{'|'.join(heads.values())})" if heads else ""
-        return counted + _any_number(once(slot, outline) for slot in used) + not_next
-
-
-def _any_number(alternatives: Iterable[str]) -> str:
-    joined = "|".join(alternatives)
-    return f"(?>(?>{joined})*)" if joined else ""
+        return counted + any_number(once(slot, outline) for slot in used) + not_next

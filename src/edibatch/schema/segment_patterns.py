@@ -10,11 +10,11 @@ from typing import NamedTuple
 from edibatch.schema import dates
 from edibatch.schema.elements import NUMBERS, date_form
 from edibatch.schema.model import Element, Reference, Rule, Segment
+from edibatch.schema.pcre import LARGEST_COUNT, Subroutines
+from edibatch.schema.settings import MANY
 from edibatch.schema.standards import Dated, StandardRules
 
-_LARGEST_COUNT = 1 << 30
 _NESTED_PARTS = 12
-_CODE_CHARACTERS = 3
 
 
 class Presence(NamedTuple):
@@ -43,13 +43,13 @@ _CUSTOM_COMPONENTS = _Level(r"\x02", r"\x01\x04", r"\x03")
 _SUBCOMPONENTS = _Level(r"\x03", r"\x01\x02\x04", "")
 
 
-def count(least: int, most: int) -> str:
-    """A quantifier. No document can reach the largest count that `re` takes."""
-    return f"{{{min(least, _LARGEST_COUNT)},{most if most < _LARGEST_COUNT else ''}}}"
+def _count(least: int, most: int) -> str:
+    """A quantifier for characters. A value that is longer than a quantifier can say is left to the walker."""
+    return f"{{{least},{min(most, LARGEST_COUNT) if most < MANY else ''}}}"
 
 
 def one_of(words: Collection[str]) -> str:
-    """Alternatives grouped by their first character, since `re` tries them one at a time."""
+    """Alternatives grouped by their first character, since they are tried one at a time."""
     if len(words) < 8:
         return f"(?:{'|'.join(map(re.escape, sorted(words)))})"
     branches = []
@@ -72,10 +72,13 @@ def value_is(reference: Reference, codes: Collection[str]) -> str:
 
 
 class SegmentPatterns:
-    """Makes the expression for all that follows a tag, up to and with the segment's end."""
+    """Makes the expression for all that follows a tag, up to and with the segment's end.
 
-    def __init__(self, standard: StandardRules, *, open: bool, only_ascii: bool) -> None:
-        self._standard, self._open, self._only_ascii = standard, open, only_ascii
+    A `compact` one calls a subroutine for each value, which is slower but takes far less room.
+    """
+
+    def __init__(self, standard: StandardRules, subroutines: Subroutines, *, open: bool, compact: bool) -> None:
+        self._standard, self._subroutines, self._open, self._compact = standard, subroutines, open, compact
         self._controls = r"\x00" if standard.free_form else r"\x00\x05-\x1f\x7f"
         self._levels = (
             [_ELEMENTS, _CUSTOM_COMPONENTS, _SUBCOMPONENTS] if standard.free_form else [_ELEMENTS, _COMPONENTS]
@@ -84,15 +87,21 @@ class SegmentPatterns:
     def content(self, tag: str, segment: Segment | None, seen: Presence, forms: Collection[str]) -> str:
         """It allows only the elements that were seen, and of the codes for a date's form only `forms`.
 
-        That keeps it short, and settles most rules while it is made instead of for every segment. A bare tag is left
-        to the walker, so that lines can be counted by their tag and separator.
+        That keeps it short, and settles most rules while it is made instead of for every segment.
         """
         parts = segment.elements if segment else {}
-        dated = "".join(self._dated(dated, parts, seen, forms) for dated in self._standard.dates.get(tag, ()))
+        dated = "".join(
+            self._shared(self._dated(dated, parts, seen, forms)) for dated in self._standard.dates.get(tag, ())
+        )
         if not (segment and parts):
-            start = r"(?=[\x01\x04])" if self._standard.free_form else r"\x01"
-            return rf"{dated}{start}[^\x04{self._controls}]*+\x04"
-        return dated + self._parts(parts, segment.rules, 0, seen) + r"\x04"
+            return self._shared(rf"{dated}(?=[\x01\x04])[^\x04{self._controls}]*+\x04")
+        return self._shared(dated + self._parts(parts, segment.rules, 0, seen) + r"\x04")
+
+    def _shared(self, pattern: str, ends: str = "") -> str:
+        """A call is atomic, so a value must say where it `ends`: else the 1 of 1.5 would do for a number."""
+        if not (self._compact and pattern):
+            return pattern
+        return self._subroutines.call(f"{pattern}(?=[{ends}])" if ends else pattern)
 
     def _dated(self, dated: Dated, parts: Mapping[int, Element], seen: Presence, forms: Collection[str]) -> str:
         if element := parts.get(dated.value_at.element):
@@ -123,6 +132,7 @@ class SegmentPatterns:
         for position in range(1, max(parts) + 1 if others else max(allowed.ever.bit_length(), 2)):
             if allowed.ever >> position & 1:
                 value = self._part(parts[position], depth, required=bool(allowed.always >> position & 1))
+                value = self._shared(value, level.separator + level.outer)
             elif others and position not in parts:
                 value = self._anything(level)
             else:
@@ -156,39 +166,32 @@ class SegmentPatterns:
         if element.components:
             components = self._parts(element.components, element.rules, depth + 1, _UNKNOWN)
             filled = any(part.usage == "required" for part in element.components.values())
-            value = ("" if filled else f"(?={_has_value(level)})") + f"{blank}(?>{components})"
+            value = (
+                "" if filled else f"(?={_has_value(level)})"
+            ) + f"{blank}(?>{components}(?=[{self._levels[depth + 1].outer}]))"
         else:
             value = self._value(element, blank)
         if element.repeat > 1 and not depth and not self._standard.free_form:
-            value = rf"(?>(?:{value}(?:\x03(?![\x01\x04])|(?=[\x01\x04]))){count(1, element.repeat)})"
+            value = self._subroutines.repeated(rf"{value}(?:\x03(?![\x01\x04])|(?=[\x01\x04]))", 1, element.repeat)
         if required:
             return value
         return f"(?:{value}|[{level.inner}]*+)" if self._standard.free_form and level.inner else f"(?:{value}|)"
 
     def _value(self, element: Element, blank: str) -> str:
         """One simple value that is not empty."""
-        length = count(element.least, element.most)
+        length = _count(element.least, element.most)
         if element.codes:
             plain = [code for code in element.codes if code.strip(" ") and code.isprintable()]
             return one_of(plain) if plain else "(?!)"
         if element.type in ("R", "n"):
             mark = "." if element.type == "R" else ".,"
-            with_mark = count(element.least + 1, element.most + 1)
+            with_mark = _count(element.least + 1, element.most + 1)
             return rf"-?+(?:[0-9]{length}+|(?=[0-9{mark}]{with_mark}+[\x01-\x04])[0-9]*+[{mark}][0-9]*+)"
         if element.type in NUMBERS:
             return f"-?+[0-9]{length}+"
         if form := date_form(element):
             return rf"(?=[0-9]{length}+[\x01-\x04]){dates.pattern(form)}"
-        refused = rf"\x01-\x04{self._controls}{'0-9' if element.type == 'a' else ''}"
-        first, character = f"[^ {refused}]", f"[^{refused}]"
-        if self._only_ascii and element.type != "a" and not self._standard.free_form:
-            # One range is matched a third faster than the complement of several.
-            first, character = "[!-~]", "[ -~]"
-        if element.most <= _CODE_CHARACTERS:
-            # A short value is quicker spelled out. One that starts with a space goes to the walker.
-            more = f"{character}{count(0, element.most - element.least)}+" if element.most > element.least else ""
-            return first + character * (element.least - 1) + more
-        return f"{blank}{character}{length}+"
+        return rf"{blank}[^\x01-\x04{self._controls}{'0-9' if element.type == 'a' else ''}]{length}+"
 
 
 def _has_value(level: _Level) -> str:

@@ -4,15 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container, Sequence
+from functools import lru_cache
+from itertools import compress, count, repeat
+from operator import lt
 from typing import Protocol
 
 from edibatch.core.documents import ELEMENT, SEGMENT
 from edibatch.core.problems import Problem
 from edibatch.schema.elements import Fault, shown
 from edibatch.schema.model import Fields, Reference, Schema
+from edibatch.schema.order import FIRST_POSITION
+from edibatch.schema.pcre import UNREAD, Digest
 from edibatch.schema.standards import STANDARDS, Levels, LineCount
 
 _ID, _PARENT, _HAS_CHILDREN = Reference(1), Reference(2), Reference(4)
+_REST = r"[^\x00\x04]*+"
+_VALUE = r"[^\x00-\x02\x04]*+"
+_REMEMBERED_OUTLINES = 2000
+_REMEMBERED_CHARACTERS = 2000
 
 
 class Total(Protocol):
@@ -21,11 +30,11 @@ class Total(Protocol):
 
     def faults(self, segments: Sequence[Fields]) -> list[Problem]: ...
 
-    def passes(self, body: str) -> bool:
-        """The quick answer, which may be no for an unusual document that has no fault.
+    def outlines(self) -> Digest:
+        """Cuts bodies down to what this total reads."""
 
-        It is asked only of a document in which no segment is a bare tag.
-        """
+    def passes(self, outline: str) -> bool:
+        """The quick answer, which may be no for an unusual document that has no fault."""
 
 
 class Totals:
@@ -34,11 +43,28 @@ class Totals:
     def __init__(self, schema: Schema, type_: str) -> None:
         standard = STANDARDS[schema.standard]
         self._totals: list[Total] = [_Hierarchy(standard.levels)] if standard.levels else []
-        if (count := standard.line_count) and type_ in count.counted:
-            self._totals.append(_Lines(count, count.counted[type_]))
+        if (lines := standard.line_count) and type_ in lines.counted:
+            self._totals.append(_Lines(lines, lines.counted[type_]))
 
     def concerning(self, tags: Container[str]) -> list[Total]:
         return [total for total in self._totals if total.tag in tags]
+
+
+class OutlineTest:
+    """One total's quick answer for many documents. Most share their outline with others, and it is judged once."""
+
+    def __init__(self, total: Total) -> None:
+        self._outlines, self._passes = total.outlines(), total.passes
+        self._remembered = lru_cache(maxsize=_REMEMBERED_OUTLINES)(total.passes)
+
+    def doubts(self, bodies: Sequence[str]) -> list[int]:
+        outlines = self._outlines.of(bodies)
+        doubted = {outline for outline in set(outlines) if not self._is_passed(outline)}
+        return [index for index, outline in enumerate(outlines) if outline in doubted] if doubted else []
+
+    def _is_passed(self, outline: str) -> bool:
+        passes = self._remembered if len(outline) <= _REMEMBERED_CHARACTERS else self._passes
+        return outline != UNREAD and passes(outline)
 
 
 def _number(text: str) -> str:
@@ -48,18 +74,16 @@ def _number(text: str) -> str:
 
 
 class _Lines:
-    def __init__(self, count: LineCount, line_tag: str) -> None:
-        self.tag = count.tag
-        self._count, self._line_tag = count, line_tag
-        self._line = SEGMENT + line_tag + ELEMENT
-        self._stated = re.compile(rf"{SEGMENT}{count.start}([^\x01-\x04]*)").findall
+    def __init__(self, rule: LineCount, line_tag: str) -> None:
+        self.tag = rule.tag
+        self._rule, self._line_tag = rule, line_tag
 
     def faults(self, segments: Sequence[Fields]) -> list[Problem]:
         lines = str(sum(fields[0] == self._line_tag for fields in segments))
-        name, faults = self._count.value_at.name(self.tag), []
-        for position, fields in enumerate(segments, 2):
-            if fields[0] == self.tag and ELEMENT.join(fields).startswith(self._count.start):
-                value = self._count.value_at.value(fields)
+        name, faults = self._rule.value_at.name(self.tag), []
+        for position, fields in enumerate(segments, FIRST_POSITION):
+            if fields[0] == self.tag and ELEMENT.join(fields).startswith(self._rule.start):
+                value = self._rule.value_at.value(fields)
                 if value and _number(value) != lines:
                     counted = f"{lines} {self._line_tag} segment{'' if lines == '1' else 's'}"
                     message = f"{name} is {shown(value)}, but the document has {counted}"
@@ -67,25 +91,30 @@ class _Lines:
                     faults.append(Fault("wrong-line-count", name, message, value, remedy).at(self.tag, position))
         return faults
 
-    def passes(self, body: str) -> bool:
-        body = SEGMENT + body
-        lines = body.count(self._line)
-        stated = self._stated(body)
-        return stated == [f"{lines}"] or all(_number(value) == str(lines) for value in stated)
+    def outlines(self) -> Digest:
+        """Each line's tag, and each count's segment up to the number."""
+        read = rf"{self._line_tag}(?=[\x01\x04])|{self._rule.start}{_VALUE}"
+        return Digest(rf"(?:(?!{read}){_REST}\x04)*+({read}|){_REST}([\x00\x04])", "$1$2")
+
+    def passes(self, outline: str) -> bool:
+        segments = outline.split(SEGMENT)
+        lines = str(segments.count(self._line_tag))
+        counts = set(segments) - {self._line_tag, ""}
+        return all(_number(text.removeprefix(self._rule.start)) == lines for text in counts)
 
 
 class _Hierarchy:
     def __init__(self, levels: Levels) -> None:
         self.tag = levels.tag
         self._numbered = levels.numbered
-        value = r"\x01?([^\x01\x04]*)"
-        self._levels = re.compile(rf"{SEGMENT}{levels.tag}(?=\x01){value}{value}\x01?[^\x01\x04]*{value}").findall
 
     def faults(self, segments: Sequence[Fields]) -> list[Problem]:
         faults: list[Problem] = []
         childless: dict[str, bool] = {}
         previous = ""
-        levels = ((position, fields) for position, fields in enumerate(segments, 2) if fields[0] == self.tag)
+        levels = (
+            (position, fields) for position, fields in enumerate(segments, FIRST_POSITION) if fields[0] == self.tag
+        )
         for number, (position, fields) in enumerate(levels, 1):
             own, parent = self._id(_ID.value(fields)), self._id(_PARENT.value(fields))
             # One level too many or too few puts all the later ones out. That is one fault, where it starts.
@@ -113,11 +142,19 @@ class _Hierarchy:
         remedy = "In a map, `level:` numbers the levels and finds their parents."
         return Fault(code, name, f"{name} {shown(value)} {reason}", value, remedy).at(self.tag, position)
 
-    def passes(self, body: str) -> bool:
-        parents = {""}
-        for number, (own, parent, has_children) in enumerate(self._levels(SEGMENT + body), 1):
-            if own.lstrip("0") != str(number) or parent not in parents:
-                return False
-            if has_children in ("", "1"):
-                parents.add(own)
-        return True
+    def outlines(self) -> Digest:
+        """Three fields for each level: its id, its parent's, and a 0 if it says that it has no children."""
+        start, other = rf"{self.tag}(?=[\x01\x04])", r"[^\x00\x01\x04]*+"
+        id_ = rf"\x01?+{'(?:0++(?=[1-9]))?+' if self._numbered else ''}({_VALUE}){other}"
+        level = start + id_ + id_ + (rf"\x01?+{other}\x01?+(0?+)" if self._numbered else "()")
+        return Digest(rf"(?:(?!{start}){_REST}\x04)*+(?:{level}|){_REST}(?:\x04|(\x00))", "$1\x01$2\x01$3\x01$4")
+
+    def passes(self, outline: str) -> bool:
+        # The end of the body has left three empty fields too, and one follows the last separator.
+        fields = outline.split(ELEMENT)[:-4]
+        ids, parents, childless = fields[0::3], fields[1::3], fields[2::3]
+        if self._numbered and ids != [f"{number}" for number in range(1, len(ids) + 1)]:
+            return False
+        places = dict(zip(["", *ids], count()))
+        parents_are_earlier = all(map(lt, map(places.get, parents, repeat(len(places))), count(1)))
+        return len(places) > len(ids) and parents_are_earlier and set(compress(ids, childless)).isdisjoint(parents)

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
-from edibatch.core.documents import Standard
+from edibatch.core.documents import SEGMENT, Standard
 from edibatch.core.problems import Problem
-from edibatch.schema.fastpath import Seen, compile_test
+from edibatch.schema.fastpath import FastPath, Seen
 from edibatch.schema.model import Schema
+from edibatch.schema.pcre import TooLargeError
 from edibatch.schema.totals import Totals
-from edibatch.schema.walker import Walker
+from edibatch.schema.walker import Step, Walker
 
 _SEGMENTS_PER_COMPILE = 2000
 """Walking this many takes about as long as compiling, so a small run never compiles."""
+_DOCUMENTS_AT_ONCE = 500
+"""Few enough for their text to stay in the processor's cache."""
+_LONG_CHARACTERS = 250_000
+_SAMPLE_CHARACTERS = 50_000
 
 
 class Validator:
@@ -25,7 +31,7 @@ class Validator:
         self._totals = Totals(self._rules, type.upper())
         self._walker = Walker(self._rules, self._totals)
         self._seen = Seen()
-        self._passes: Callable[[str], object] = lambda body: False
+        self._fast_path: FastPath | None = None
         self._compiled_changes = 0
         self._walked = 0
         self._patience = _SEGMENTS_PER_COMPILE
@@ -35,19 +41,47 @@ class Validator:
         faults: dict[int, list[Problem]] = {}
         if self._checks_nothing:
             return faults
-        for index, body in enumerate(bodies):
-            if not self._passes(body) and (problems := self._walk(body)):
-                faults[index] = problems
+        start = 0
+        while piece := bodies[start : start + _DOCUMENTS_AT_ONCE]:
+            fast_path, end = self._fast_path, start + len(piece)
+            for index in fast_path.doubts(piece) if fast_path else range(len(piece)):
+                if problems := self._problems(piece[index]):
+                    faults[start + index] = problems
+                if self._fast_path is not fast_path:
+                    end = start + index + 1
+                    break
+            start = end
         return faults
 
-    def _walk(self, body: str) -> list[Problem]:
+    def _problems(self, body: str) -> list[Problem]:
+        if len(body) > _LONG_CHARACTERS and self._passes_after_sample(body):
+            return []
         problems, steps = self._walker.walk(body)
         if not problems:
-            self._seen.add(self._rules, body, steps)
-            self._walked += len(steps)
-            if self._walked > self._patience and self._seen.changes > self._compiled_changes:
-                self._passes = compile_test(self._rules, self._totals, self._seen)
-                # Each expression is larger than the last, so it waits longer. That bounds the share of compiling.
-                self._compiled_changes, self._walked = self._seen.changes, 0
-                self._patience += _SEGMENTS_PER_COMPILE
+            self._learn(steps)
+            if self._walked > self._patience:
+                self._compile()
         return problems
+
+    def _passes_after_sample(self, body: str) -> bool:
+        """A long document mostly repeats itself, so its two ends show what it holds.
+
+        That they make no good document together does no harm: nothing learned can let a fault pass.
+        """
+        head, tail = body[:_SAMPLE_CHARACTERS], body[-_SAMPLE_CHARACTERS:]
+        self._learn(self._walker.walk(head[: head.rfind(SEGMENT)] + tail[tail.find(SEGMENT) :]).steps)
+        self._compile()
+        return self._fast_path is not None and not self._fast_path.doubts([body])
+
+    def _learn(self, steps: Sequence[Step]) -> None:
+        self._seen.add(self._rules, steps)
+        self._walked += len(steps)
+
+    def _compile(self) -> None:
+        if self._seen.changes > self._compiled_changes:
+            # The last expression that fitted goes on passing the documents that it knows.
+            with suppress(TooLargeError):
+                self._fast_path = FastPath(self._rules, self._totals, self._seen)
+            # Each expression is larger than the last, so it waits longer. That bounds the share of compiling.
+            self._compiled_changes, self._walked = self._seen.changes, 0
+            self._patience += _SEGMENTS_PER_COMPILE
