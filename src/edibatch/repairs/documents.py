@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, literal, select, update
 
 from edibatch.core.plain import counted
 from edibatch.core.problems import Problem, UsageError
@@ -22,6 +22,23 @@ AWAITING_REBUILD = Problem(
     "it is to be sent again, rebuilt, but its map has not made it since",
     "Put its rows back in the source and run, or `edibatch discard KEY`.",
 )
+
+
+class _Edition(NamedTuple):
+    id: int
+    key: str
+    map_id: int
+    partner_id: int
+    state: str
+    group_id: int | None
+    pack_id: int | None
+
+    @property
+    def identity(self) -> tuple[str, int, int]:
+        return self.key, self.map_id, self.partner_id
+
+
+_EDITIONS = select(*(copies.c[name] for name in _Edition._fields)).order_by(copies.c.edition)
 
 
 def resume(connection: Connection, admission: Admission, chosen: Sequence[Document], actor: str, now: datetime) -> None:
@@ -65,47 +82,58 @@ def send_again(
     connection: Connection, admission: Admission, chosen: Sequence[Document], rebuild: bool, actor: str, now: datetime
 ) -> list[int]:
     """Makes an approved next edition of each copy, and returns their ids. One to be rebuilt has no body yet."""
-    rows = connection.execute(
-        select(copies).where(among(connection, copies.c.key, {each.key for each in chosen}))
-    ).all()
-    by_id = {row.id: row for row in rows}
-    latest = {_identity(row): row for row in sorted(rows, key=lambda row: row.edition)}
-    first_id, new, reopened = next_id(connection, copies), list[dict[str, Any]](), []
+    rows = connection.execute(_EDITIONS.where(among(connection, copies.c.key, {each.key for each in chosen})))
+    by_id = {edition.id: edition for edition in map(_Edition._make, rows.all())}
+    latest = {edition.identity: edition for edition in by_id.values()}
+    followed, reopened = [], {}
     for document in chosen:
         sent = by_id[document.id]
-        last = latest[_identity(sent)]
+        last = latest[sent.identity]
         _check_resendable(admission, document, sent, last, rebuild)
-        values = {
-            **sent._mapping,
-            "state": "suspended",
-            "approved": True,
-            "group_id": None,
-            "received_at": now,
-            "pack_id": None if rebuild else sent.pack_id,
-            "problems": [AWAITING_REBUILD.as_dict()],
-            "cause": AWAITING_REBUILD.code,
-        }
         if last is sent:
-            new.append({**values, "id": first_id + len(new), "edition": sent.edition + 1})
+            followed.append(sent.id)
         else:
-            reopened.append({**values, "id": last.id, "edition": last.edition, "copy": last.id})
-    if new:
-        connection.execute(insert(copies), new)
-    if reopened:
-        connection.execute(update(copies).where(copies.c.id == bindparam("copy")), reopened)
+            reopened[sent.id] = last.id
+    afresh = {
+        "state": "suspended",
+        "approved": True,
+        "group_id": None,
+        "received_at": now,
+        "problems": [AWAITING_REBUILD.as_dict()],
+        "cause": AWAITING_REBUILD.code,
+        **({"pack_id": None} if rebuild else {}),
+    }
+    ids = [*_add_editions(connection, followed, afresh), *_reopen(connection, reopened, afresh)]
     if rebuild:
-        connection.execute(update(maps).where(maps.c.id.in_({row.map_id for row in rows})).values(stamp=None))
-    ids = [each["id"] for each in new + reopened]
+        connection.execute(update(maps).where(maps.c.name.in_({each.map for each in chosen})).values(stamp=None))
     action = "resend --rebuild" if rebuild else "resend --renumber"
     _record(connection, action, chosen, [*(each.id for each in chosen), *ids], actor, now)
     return ids
 
 
-def _identity(row: AnyRow) -> tuple[str, int, int]:
-    return row.key, row.map_id, row.partner_id
+def _add_editions(connection: Connection, sent_ids: Sequence[int], afresh: Mapping[str, Any]) -> range:
+    """Each is like the one that was sent, but for `afresh`. The database copies them, in their order."""
+    first_id = next_id(connection, copies)
+    changed: dict[str, Any] = {
+        "id": func.row_number().over(order_by=copies.c.id) + (first_id - 1),
+        "edition": copies.c.edition + 1,
+        **{name: literal(value, copies.c[name].type) for name, value in afresh.items()},
+    }
+    rows = select(*(changed.get(each.name, each) for each in copies.c)).where(among(connection, copies.c.id, sent_ids))
+    connection.execute(insert(copies).from_select(copies.c.keys(), rows))
+    return range(first_id, first_id + len(sent_ids))
 
 
-def _check_resendable(admission: Admission, document: Document, sent: AnyRow, last: AnyRow, rebuild: bool) -> None:
+def _reopen(connection: Connection, later_ids: Mapping[int, int], afresh: Mapping[str, Any]) -> Collection[int]:
+    """A later edition that never went is used again. `later_ids` has its id under that of the one that was sent."""
+    kept = (each for each in copies.c if each.name not in ("id", "edition"))
+    sent = select(copies.c.id.label("copy"), *kept).where(among(connection, copies.c.id, later_ids))
+    if changes := [{**row._mapping, **afresh, "copy": later_ids[row[0]]} for row in connection.execute(sent)]:
+        connection.execute(update(copies).where(copies.c.id == bindparam("copy")), changes)
+    return later_ids.values()
+
+
+def _check_resendable(admission: Admission, document: Document, sent: _Edition, last: _Edition, rebuild: bool) -> None:
     roster = admission.roster
     if sent.partner_id not in roster.partner_names:
         cause, remedy = f"its partner {document.partner} is no longer configured", "Put the partner back."
