@@ -1,10 +1,11 @@
-"""Times `serve` over HTTP: `serving.py [latency] [throughput] [pages] [--documents 1000000] [--seconds 5]`.
+"""Times `serve` over HTTP: `serving.py [CASE...] [--documents 1000000] [--sizes 1 1000 100000] [--seconds 5]`.
 
 The server is a process of its own, as a user would start it. Exits with 1 if a target is missed.
 """
 
 import argparse
 import asyncio
+import json
 import os
 import re
 import statistics
@@ -12,12 +13,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from http.client import HTTPConnection
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from edibatch import Workspace
+from edibatch.core.limits import REQUEST_BYTES
 
 TOKEN = "benchmark"
 HEADERS = {"Authorization": f"Bearer {TOKEN}"}
@@ -71,9 +76,14 @@ def interchange(number, documents=1, date="20270102"):
         f"ST*850*{each:04}~BEG*00*SA*P{number}-{each}**{date}~N1*ST*Store 12~{lines}CTT*3~SE*8*{each:04}~"
         for each in range(1, documents + 1)
     )
+    return enveloped(sets, documents, number, "PO", "ERP", "HUB")
+
+
+def enveloped(sets, documents, number, functional_id, sender, receiver):
     return (
-        f"ISA*00*{'':10}*00*{'':10}*ZZ*{'ERP':15}*ZZ*{'HUB':15}*270104*1530*U*00401*{number:09}*0*P*>~"
-        f"GS*PO*ERP*HUB*20270104*1530*{number}*X*004010~{sets}GE*{documents}*{number}~IEA*1*{number:09}~"
+        f"ISA*00*{'':10}*00*{'':10}*ZZ*{sender:15}*ZZ*{receiver:15}*270104*1530*U*00401*{number:09}*0*P*>~"
+        f"GS*{functional_id}*{sender}*{receiver}*20270104*1530*{number}*X*004010~"
+        f"{sets}GE*{documents}*{number}~IEA*1*{number:09}~"
     ).encode()
 
 
@@ -84,13 +94,26 @@ def workspace(documents):
         yield Path(scratch)
 
 
+@dataclass
+class Served:
+    port: int
+    pid: int
+
+    def connect(self):
+        return closing(HTTPConnection("127.0.0.1", self.port))
+
+    def megabytes(self):
+        """Its peak so far, as Linux tells it."""
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1]) / 1024
+
+
 @contextmanager
 def server(*arguments):
     environment = {**os.environ, "EDIBATCH_TOKEN": TOKEN}
     command = [sys.executable, *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment) as process:
         try:
-            yield int(process.stdout.readline().rpartition(b":")[2])
+            yield Served(int(process.stdout.readline().rpartition(b":")[2]), process.pid)
         finally:
             process.terminate()
 
@@ -99,18 +122,18 @@ def serve(root):
     return server("-m", "edibatch", "-C", root, "serve", "--port", 0)
 
 
-def ask(connection, method, path, body=None):
+def ask(connection, method, path, body=None, status=200):
     connection.request(method, path, body, HEADERS)
     response = connection.getresponse()
     response.read()
-    if response.status != 200:
+    if response.status != status:
         sys.exit(f"{method} {path} was answered with {response.status}")
 
 
 def latency():
     """From the start of a post to the file's being there, for a batch with `documents: 1`."""
     times = []
-    with workspace(1) as root, serve(root) as port, closing(HTTPConnection("127.0.0.1", port)) as connection:
+    with workspace(1) as root, serve(root) as served, served.connect() as connection:
         for number in range(1, 201):
             start = time.perf_counter()
             ask(connection, "POST", "/api/documents?partner=acme", interchange(number))
@@ -148,14 +171,14 @@ def throughput():
     numbers, posted, rates = count(1), {}, {}
     with workspace(1000) as root:
         with server("-c", EMPTY) as empty, serve(root) as ours:
-            for port in [empty, ours] * 4:
+            for port in [empty.port, ours.port] * 4:
                 start = time.perf_counter()
                 done = asyncio.run(post_for(port, options.seconds, numbers))
                 rates.setdefault(port, []).append(done / (time.perf_counter() - start))
                 posted[port] = posted.get(port, 0) + done
         with Workspace(root) as opened:
-            assert sum(each.state != "suspended" for each in opened.iter_documents()) == posted[ours]
-    durable, yardstick = (statistics.median(rates[port][1:]) for port in (ours, empty))
+            assert sum(each.state != "suspended" for each in opened.iter_documents()) == posted[ours.port]
+    durable, yardstick = (statistics.median(rates[each.port][1:]) for each in (ours, empty))
     print(
         f"{CLIENTS} clients: {durable:,.0f} documents/s, empty endpoint {yardstick:,.0f}/s: {durable / yardstick:.2f}"
     )
@@ -175,9 +198,9 @@ def fill(root, state):
         opened.run()
 
 
-def time_pages(port):
+def time_pages(served):
     times = {}
-    with closing(HTTPConnection("127.0.0.1", port)) as connection:
+    with served.connect() as connection:
         for path in PAGES * 5:
             start = time.perf_counter()
             ask(connection, "GET", path)
@@ -191,20 +214,100 @@ def pages():
     for state in ("delivered", "waiting", "suspended"):
         with workspace(1000) as root:
             fill(root, state)
-            with serve(root) as port:
-                medians[state] = time_pages(port)
+            with serve(root) as served:
+                medians[state] = time_pages(served)
     print(f"{f'median ms, {options.documents:,} documents':<36}", *(f"{state:>10}" for state in medians))
     for path in PAGES:
         print(f"{path:<36}", *(f"{each[path]:>10.0f}" for each in medians.values()))
     return all(median <= 200 for each in medians.values() for median in each.values())
 
 
+class Step(NamedTuple):
+    what: str
+    command: list
+    request: str
+    body: Path | dict | None = None
+
+
+def steps(root, size):
+    """A life of `size` documents, and of as many faulty ones. The 997 answers each document by its number."""
+    good, faulty, answer = (root / name for name in ("good.edi", "faulty.edi", "997.edi"))
+    good.write_bytes(interchange(1, size))
+    faulty.write_bytes(interchange(2, size, "20270231"))
+    answers = "".join(f"AK2*850*{each:04}~AK5*A~" for each in range(1, size + 1))
+    whole = f"ST*997*0001~AK1*PO*1~{answers}AK9*A*{size}*{size}*{size}~SE*{2 * size + 4}*0001~"
+    answer.write_bytes(enveloped(whole, 1, 1, "FA", "ACME", "MYCO"))
+    to_acme, post = ["--set", "partner=acme"], "POST /api/documents?partner=acme"
+    renumber = {"control_number": 1, "renumber": True}
+    return [
+        Step("`submit`", ["submit", good, *to_acme], post, good),
+        Step("`status`", ["status"], "GET /api/status"),
+        Step("list all", ["documents", "--json"], "GET /api/documents.csv"),
+        Step("`release`", ["release", "orders"], "POST /api/batches/orders/release"),
+        Step("their 997", ["submit", answer], "POST /api/documents", answer),
+        Step("`resend --renumber`", ["resend", 1, "--renumber"], "POST /api/resend", renumber),
+        Step("`submit`, all faulty", ["submit", faulty, *to_acme], post, faulty),
+        Step("`resume --all`", ["resume", "--all"], "POST /api/resume", {"all": True}),
+        Step("`discard --all`", ["discard", "--all"], "POST /api/discard", {"all": True}),
+        Step("`purge`", ["purge", "--before", "2999-01-01"], "POST /api/purge", {"before": "2999-01-01"}),
+    ]
+
+
+def by_command(root, size):
+    for step in steps(root, size):
+        line = [sys.executable, "-m", "edibatch", "-C", root, *map(str, step.command)]
+        start = time.perf_counter()
+        if subprocess.run(line, stdout=subprocess.DEVNULL).returncode not in (0, 1):
+            sys.exit(f"failed: {step.command}")
+        yield step.what, time.perf_counter() - start
+
+
+def by_request(root, size):
+    with serve(root) as served:
+        for step in steps(root, size):
+            body = step.body.read_bytes() if isinstance(step.body, Path) else step.body and json.dumps(step.body)
+            with served.connect() as connection:
+                start = time.perf_counter()
+                ask(connection, *step.request.split(), body)
+                yield step.what, time.perf_counter() - start
+
+
+def commands():
+    """Each is timed once, as a new process and as a request to a server that is running."""
+    columns = {}
+    for size in options.sizes:
+        for name, way in (("command", by_command), ("HTTP", by_request)):
+            with workspace(999_999) as root:
+                columns[f"{size:,}, {name}"] = dict(way(root, size))
+                with Workspace(root) as opened:
+                    states = Counter(each.state for each in opened.iter_documents())
+                assert states == dict.fromkeys(("accepted", "delivered", "discarded"), size), states
+    print(f"| seconds | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
+    for what in next(iter(columns.values())):
+        print(f"| {what} | {' | '.join(f'{column[what]:.2f}' for column in columns.values())} |")
+    return True
+
+
+def bodies():
+    """About the largest body that is taken, and one of `--documents`."""
+    for documents in (min(REQUEST_BYTES // 155, options.documents // 2), options.documents):
+        with workspace(1000) as root, serve(root) as served, served.connect() as connection:
+            body = interchange(1, documents)
+            start = time.perf_counter()
+            status = 200 if len(body) <= REQUEST_BYTES else 413
+            ask(connection, "POST", "/api/documents?partner=acme", body, status)
+            seconds, memory = time.perf_counter() - start, served.megabytes()
+        print(f"{documents:,} documents, {len(body) >> 20} MiB: {status} in {seconds:.2f} s, server {memory:.0f} MB")
+    return True
+
+
 if __name__ == "__main__":
-    cases = {each.__name__: each for each in (latency, throughput, pages)}
+    cases = {each.__name__: each for each in (latency, throughput, pages, commands, bodies)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=", ".join(cases))
-    parser.add_argument("--documents", type=int, default=1_000_000)
-    parser.add_argument("--seconds", type=float, default=5)
+    parser.add_argument("--documents", type=int, default=1_000_000, help="for pages and bodies")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[1, 1000, 100_000], help="for commands")
+    parser.add_argument("--seconds", type=float, default=5, help="for throughput")
     options = parser.parse_args()
     met = [cases[name]() for name in options.cases or cases]
     sys.exit(not all(met))
