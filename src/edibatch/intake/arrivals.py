@@ -31,8 +31,6 @@ class Arrival:
     """A chunk with no repeated key. As it stands, this class is for submitted files."""
 
     map_id = SUBMITTED
-    is_new = False
-    """Known to hold nothing that the ledger has."""
 
     def __init__(self, chunk: Chunk, now: datetime) -> None:
         self.chunk, self._now = chunk, now
@@ -85,17 +83,22 @@ class Revision(NamedTuple):
 class Mapped(Arrival):
     def __init__(self, chunk: Chunk, now: datetime, connection: Connection, revision: Revision, is_new: bool) -> None:
         super().__init__(chunk, now)
-        self.map_id, self.is_new = revision.map_id, is_new
+        self.map_id = revision.map_id
+        self.is_new = is_new
+        """The map has never made a copy."""
         self._connection, self._revision = connection, revision
         rows = connection.execute(select(revisions).where(revisions.c.map_id == self.map_id)).all()
-        self._fingerprints_by_revision = {row.id: chunk.fingerprints.get(row.reading) for row in rows}
-        self._current = {row.id for row in rows if row.digest == revision.digest}
+        self.fingerprints_by_revision = {
+            row.id: chunk.fingerprints[row.reading] for row in rows if row.reading in chunk.fingerprints
+        }
+        """Of those whose columns the sources still have."""
+        self.current_revisions = {row.id for row in rows if row.digest == revision.digest}
         self._pack = lru_cache(maxsize=8)(lambda pack_id: read_packs(connection, [pack_id]).get(pack_id))
         self._refreshed: dict[int, int] = {}
 
     def same_values(self, index: int, copy: Copy) -> bool:
         """Judged on the columns that the map read when the copy was made, whatever it reads today."""
-        fingerprints = self._fingerprints_by_revision.get(copy.revision_id)
+        fingerprints = self.fingerprints_by_revision.get(copy.revision_id)
         if fingerprints is not None and fingerprints[index] == copy.fingerprint:
             return True
         # If those columns are gone, or the change makes no difference to the body, there is nothing new to send.
@@ -105,7 +108,8 @@ class Mapped(Arrival):
         return False
 
     def is_stale(self, index: int, copy: Copy) -> bool:
-        return copy.pack_id is None or copy.revision_id not in self._current or not self.same_values(index, copy)
+        is_current = copy.pack_id is not None and copy.revision_id in self.current_revisions
+        return not (is_current and self.same_values(index, copy))
 
     def speaks_for(self, index: int, copy: Copy) -> bool:
         return True

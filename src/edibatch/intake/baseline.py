@@ -12,20 +12,20 @@ from edibatch.intake.arrivals import Mapped
 from edibatch.intake.planning import known_copies
 from edibatch.ledger.packs import kind_text
 from edibatch.ledger.sql import add_many, among, find_or_add
-from edibatch.ledger.tables import NOBODY, copies, kinds
+from edibatch.ledger.tables import copies, kinds
 
 
 def record_as_sent(connection: Connection, admission: Admission, arrival: Mapped) -> None:
     """Copies that have not gone are replaced. Faults do not matter, since nothing is written for a partner."""
     roster, chunk = admission.roster, arrival.chunk
     roster.fence(connection)
-    known = known_copies(connection, arrival)
+    known = known_copies(connection, arrival.map_id, chunk.keys)
     void = [copy.id for history in known.values() for copy in history if not copy.has_gone]
     connection.execute(delete(copies).where(among(connection, copies.c.id, void)))
     kind_id = find_or_add(connection, kinds, type=chunk.kinds[0].type, kind=kind_text(chunk.kinds[0]))
     takers: defaultdict[int, list[int]] = defaultdict(list)
     for target, indexes in admission.router.route(chunk).items():
-        takers[roster.partner_ids.get(target.partner or "", NOBODY)] += indexes
+        takers[roster.id_of(target.partner)] += indexes
     for partner_id, indexes in takers.items():
         editions = {}
         for index in sorted(indexes):

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from sqlalchemy import Connection, select
 
+from edibatch.core.columns import pick
 from edibatch.core.problems import Problem
-from edibatch.intake.arrivals import Arrival
+from edibatch.intake.arrivals import Arrival, Mapped
 from edibatch.intake.identity import OPEN, Copy, Drop, Make, judge
+from edibatch.intake.unchanged import sift
 from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import among
 from edibatch.ledger.tables import NOBODY, SUBMITTED, addresses, copies
@@ -50,42 +52,55 @@ class Plan:
 
 
 def plan(connection: Connection, roster: Roster, arrival: Arrival, routes: Mapping[Target, Sequence[int]]) -> Plan:
-    keys, known = arrival.chunk.keys, known_copies(connection, arrival)
-    if not known:
-        return Plan([_order(roster, target, indexes) for target, indexes in routes.items()])
-    targets: list[list[Target]] = [[] for _ in keys]
+    keys, skipped = arrival.chunk.keys, 0
+    asked = keys
+    if isinstance(arrival, Mapped):
+        seen = sift(connection, roster, arrival, routes)
+        asked = pick(keys, list(seen.doubtful))
+        routes, skipped = _without(routes, seen.unchanged)
+    if not (known := known_copies(connection, arrival.map_id, asked)):
+        return Plan([_order(roster, target, indexes) for target, indexes in routes.items()], skipped=skipped)
+    targets: defaultdict[int, list[Target]] = defaultdict(list)
     for target, indexes in routes.items():
         for index in indexes:
             targets[index].append(target)
-    planner = _Planner(connection, roster, arrival)
-    for index, key in enumerate(keys):
-        planner.consider(index, targets[index], known.get(key, ()))
+    planner = _Planner(connection, roster, arrival, Plan([], skipped=skipped))
+    for index in sorted(targets):
+        planner.consider(index, targets[index], known.get(keys[index], ()))
     return planner.finish()
 
 
-def known_copies(connection: Connection, arrival: Arrival) -> Mapping[str, Sequence[Copy]]:
+def known_copies(connection: Connection, map_id: int, keys: Sequence[str]) -> Mapping[str, Sequence[Copy]]:
     """By key, oldest first."""
-    if arrival.is_new:
+    if not keys:
         return {}
-    query = COPIES.where(among(connection, copies.c.key, arrival.chunk.keys), copies.c.map_id == arrival.map_id)
+    query = COPIES.where(among(connection, copies.c.key, keys), copies.c.map_id == map_id)
     known: defaultdict[str, list[Copy]] = defaultdict(list)
     for copy in map(Copy._make, connection.execute(query.order_by(copies.c.edition))):
         known[copy.key].append(copy)
     return known
 
 
+def _without(
+    routes: Mapping[Target, Sequence[int]], documents: Collection[int]
+) -> tuple[Mapping[Target, Sequence[int]], int]:
+    """The other documents' routes, and how many copies that leaves out."""
+    if not documents:
+        return routes, 0
+    left = {target: [index for index in indexes if index not in documents] for target, indexes in routes.items()}
+    dropped = sum(map(len, routes.values())) - sum(map(len, left.values()))
+    return {target: indexes for target, indexes in left.items() if indexes}, dropped
+
+
 def _order(roster: Roster, target: Target, indexes: Sequence[int]) -> Order:
-    partner = target.partner or ""
-    return Order(
-        target, roster.partner_ids.get(partner, NOBODY), Make(None, 1, roster.address_ids.get(partner)), indexes
-    )
+    plain = Make(None, 1, roster.address_ids.get(target.partner or ""))
+    return Order(target, roster.id_of(target.partner), plain, indexes)
 
 
 class _Planner:
-    def __init__(self, connection: Connection, roster: Roster, arrival: Arrival) -> None:
-        self._roster, self._arrival = roster, arrival
+    def __init__(self, connection: Connection, roster: Roster, arrival: Arrival, plan: Plan) -> None:
+        self._roster, self._arrival, self._plan = roster, arrival, plan
         self._addresses = {row.id: Address(*row[1:]) for row in connection.execute(select(addresses))}
-        self._plan = Plan([])
         self._makes: defaultdict[tuple[Target, int], dict[int, Make | None]] = defaultdict(dict)
 
     def consider(self, index: int, targets: Sequence[Target], known: Sequence[Copy]) -> None:

@@ -16,7 +16,7 @@ from edibatch.config import Configuration
 from edibatch.config.schedule import in_zone
 from edibatch.core.problems import ConfigError, Problem
 from edibatch.ledger.sql import AnyRow, add, find_or_add
-from edibatch.ledger.tables import addresses, batches, configurations, partners
+from edibatch.ledger.tables import NOBODY, addresses, batches, configurations, partners
 from edibatch.syntax.protocol import Address
 
 _LATEST = select(configurations).order_by(configurations.c.id.desc()).limit(1)
@@ -52,6 +52,9 @@ class Roster:
     @cached_property
     def batch_names(self) -> dict[int, str]:
         return {id_: name for name, id_ in self.batch_ids.items()}
+
+    def id_of(self, partner: str | None) -> int:
+        return self.partner_ids.get(partner or "", NOBODY)
 
     def fence(self, connection: Connection) -> AnyRow:
         """Comes first in each transaction that routes or seals, so that workers cannot undo each other's routing."""

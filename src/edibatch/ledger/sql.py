@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from sqlalchemy import (
@@ -31,6 +31,7 @@ from sqlalchemy import (
 )
 
 from edibatch.core.columns import is_constant
+from edibatch.core.documents import ELEMENT
 
 AnyRow: TypeAlias = Row[*tuple[Any, ...]]
 
@@ -77,20 +78,28 @@ def among(connection: Connection, column: ColumnElement[Any], values: Collection
     return column.in_(select(func.json_each(listed).table_valued("value").c.value))
 
 
-def number_columns(
-    connection: Connection, query: Select[*tuple[Any, ...]], parameters: Mapping[str, Any]
-) -> list[list[int]]:
-    """A query's result as columns, in the order of the first. They come as one row, since each row costs a call."""
+def read_columns(
+    connection: Connection, query: Select[*tuple[Any, ...]], parameters: Mapping[str, Any] | None = None
+) -> list[list[Any]]:
+    """A query's result as columns, in no certain order of rows. They come as one row, since each row costs a call.
+
+    The values are whole numbers, or text without reserved characters, and are never null.
+    """
     texts = connection.execute(_as_one_row(query), parameters).one()
-    columns = [json.loads(f"[{text or ''}]") for text in texts]
-    if columns[0] != sorted(columns[0]):  # Neither database promises to aggregate in the order given, though both do.
-        return list(map(list, zip(*sorted(zip(*columns, strict=True)), strict=True)))
-    return columns
+    return [
+        [] if text is None else text.split(ELEMENT) if _is_text(column) else json.loads(f"[{text}]")
+        for column, text in zip(query.selected_columns, texts, strict=True)
+    ]
 
 
-@cache
+@lru_cache(maxsize=4)
 def _as_one_row(query: Select[*tuple[Any, ...]]) -> Select[*tuple[Any, ...]]:
-    return select(*(func.aggregate_strings(cast(each, types.Text), ",") for each in query.subquery().c))
+    columns = query.subquery().c
+    return select(*(func.aggregate_strings(cast(c, types.Text), ELEMENT if _is_text(c) else ",") for c in columns))
+
+
+def _is_text(column: ColumnElement[Any]) -> bool:
+    return isinstance(column.type, Text)
 
 
 def pages(connection: Connection, query: Select[*tuple[Any, ...]], table: Table) -> Iterator[Sequence[AnyRow]]:

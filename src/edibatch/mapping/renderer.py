@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -26,6 +28,9 @@ from edibatch.sources import Catalog, Table, Wanted
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+AHEAD = 2
+"""Chunks being made at once. While one waits for the interpreter to hand over its rows, the other uses the core."""
 
 
 class Renderer:
@@ -133,7 +138,7 @@ class Renderer:
     def chunks(
         self, readings: Iterable[str] = (), partner_names: Mapping[str, Collection[str]] | None = None
     ) -> Iterator[Chunk]:
-        """In source order. The next chunk is made while the caller works on this one."""
+        """In source order. The next chunks are made while the caller works on this one."""
         readings = list(readings)
         program = self._loaded(readings)
         evaluable = {
@@ -150,11 +155,12 @@ class Renderer:
             selections = partition(self._connection, program, attachments)
             # A chunk is too small to share among threads, which then only cost memory and the caller's processor.
             self._connection.execute("SET threads = 1")
-            worker = self._stack.enter_context(ThreadPoolExecutor(1, "edibatch-map"))
-            ahead = [worker.submit(maker.make, selection) for selection in selections[:1]]
-            for index in range(len(selections)):
-                chunk = ahead.pop().result()
-                ahead += [worker.submit(maker.make, selection) for selection in selections[index + 1 : index + 2]]
+            workers = self._stack.enter_context(ThreadPoolExecutor(AHEAD, "edibatch-map"))
+            started = (workers.submit(maker.make, selection) for selection in selections)
+            ahead = deque(islice(started, AHEAD))
+            while ahead:
+                chunk = ahead.popleft().result()
+                ahead += islice(started, 1)
                 if chunk:
                     yield chunk
 

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, bindparam, select
 from edibatch.core.columns import pick
 from edibatch.core.documents import Kind
 from edibatch.ledger.packs import read_packs
-from edibatch.ledger.sql import among, number_columns
+from edibatch.ledger.sql import among, read_columns
 from edibatch.ledger.tables import copies, in_state, queues
 from edibatch.release.fresh import Fresh, Packed
 from edibatch.release.rules import Fill, Limits, Line, Numbers, fill
@@ -137,7 +137,9 @@ class Queue:
     def _read_more(self) -> None:
         most = max(_PAGE, len(self._ids))
         asked = {"queue": self.id, "after": self._read_to, "through": self._through, "most": most}
-        new = number_columns(self._connection, _ENTRIES, asked)
+        new = read_columns(self._connection, _ENTRIES, asked)
+        if new[0] != sorted(new[0]):  # Neither database promises to aggregate in the order given, though both do.
+            new = list(map(list, zip(*sorted(zip(*new, strict=True)), strict=True)))
         self._at_end = len(new[0]) < most
         self._append(new)
         if self._at_end and self._fresh:
