@@ -71,7 +71,6 @@ def test_naming_a_schema_that_is_missing_or_for_another_type(tmp_path):
     assert error_of(lambda: schemas.find(ORDER, ["onw"])) == [("unknown-schema", None)]
     assert error_of(lambda: schemas.find(Kind("x12", "810", schema="own"))) == [("wrong-schema", "schemas/own.yaml")]
     assert error_of(lambda: schemas.get("shared")) == [("wrong-schema", "schemas/shared.yaml")]
-    assert "own" in schemas.names and "shared" not in schemas.names
 
 
 def test_a_schema_that_is_not_used_is_not_parsed(tmp_path):

@@ -113,6 +113,8 @@ def test_names_for_people():
 
 def test_each_profile_is_found_by_its_own_type_and_version():
     """The library opens only those whose file name ends with the type."""
-    assert len(PROFILES.names) > 20
-    for schema in map(PROFILES.get, PROFILES.names):
+    paths = (files("edibatch.schema") / "profiles").iterdir()
+    schemas = [PROFILES.get(path.name) for path in paths if "\ntype:" in path.read_text()]
+    assert len(schemas) > 20
+    for schema in schemas:
         assert PROFILES.find(Kind(schema.standard, schema.type, schema.version)) is schema

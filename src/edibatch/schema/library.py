@@ -103,11 +103,6 @@ class Library:
                 raise ConfigError(_same_name(file, other))
         return files
 
-    @property
-    def names(self) -> list[str]:
-        """The schemas that a map or a partner can name."""
-        return sorted(file.name for file in self._readable() if file.heading.standard or file.heading.extends)
-
     @cached_property
     def digest(self) -> str:
         """Changes when any schema does."""
@@ -158,9 +153,8 @@ class Library:
         )
         return list(dict.fromkeys(problems))
 
-    def _readable(self, problems: list[Problem] | None = None) -> Iterator[_File]:
-        """The files that say what they are for, under a name that no earlier one has."""
-        problems = [] if problems is None else problems
+    def _readable(self, problems: list[Problem]) -> Iterator[_File]:
+        """The files that say what they are for, under a name that no earlier one has. The rest add to `problems`."""
         named: dict[str, _File] = {}
         for file in self._files:
             try:
