@@ -13,7 +13,6 @@ from edibatch.core.columns import group_indexes
 from edibatch.core.plain import counted
 from edibatch.core.problems import Problem
 from edibatch.ledger.tables import copies, in_state, interchanges, is_latest
-from edibatch.reports.documents import DOCUMENTS, as_document
 
 _CLOCK_SLACK = timedelta(minutes=5)
 
@@ -81,6 +80,8 @@ def alarms(
     connection: Connection, configuration: Configuration, partner_ids: Mapping[str, int], now: datetime
 ) -> list[delivery.Alarm]:
     """All that is wrong now, each under a key of its own so that it is told once. They hold codes, never values."""
+    from edibatch.reports.documents import DOCUMENTS, as_document  # Only a pass with a webhook needs it.
+
     found = []
     for state, condition in (("suspended", in_state("suspended")), ("rejected", unresolved_rejections())):
         for each in map(as_document, connection.execute(DOCUMENTS.where(condition))):
