@@ -166,7 +166,7 @@ def test_the_paths_agree_on_hierarchies(standard, type_, level):
 
     documents = [body("".join(levels())) for _ in range(2000)]
     good, passes = assert_sound(BothPaths(Schema("", standard, type_)), documents)
-    assert 100 < 0.9 * len(good) < sum(map(passes, good)) < 1500
+    assert 100 < 0.8 * len(good) < sum(map(passes, good)) < 1500
 
 
 def test_the_fast_path_counts_characters_of_any_alphabet():

@@ -8,7 +8,7 @@ from support.valid_documents import VALID
 
 from edibatch.core.documents import Kind
 from edibatch.schema import Library
-from edibatch.schema.pcre import UNREAD, Digest, TooLargeError
+from edibatch.schema.pcre import UNREAD, Digest, Joined, TooLargeError
 from edibatch.schema.walker import Walker
 
 KIND = Kind("x12", "850", "004010")
@@ -56,7 +56,7 @@ def test_a_body_that_cannot_be_read_does_not_shift_the_others():
 
 def test_a_body_past_the_limit_of_matching_is_unread():
     digest = Digest(r"(*LIMIT_MATCH=100)(?:(?>ab|ba)c*?)*\x00", "\x00")
-    assert digest.of(["ab", "abba" * 1000, "ba"]) == ["", UNREAD, ""]
+    assert digest.of(Joined(["ab", "abba" * 1000, "ba"])) == ["", UNREAD, ""]
 
 
 def test_good_documents_are_not_walked_even_without_executable_memory(monkeypatch, walked):

@@ -18,7 +18,7 @@ from itertools import compress
 from edibatch.core import limits
 from edibatch.core.documents import BETWEEN
 from edibatch.schema.model import Schema, Segment, Slot
-from edibatch.schema.pcre import Digest, Subroutines, TooLargeError, any_number
+from edibatch.schema.pcre import Digest, Joined, Subroutines, TooLargeError, any_number
 from edibatch.schema.segment_patterns import Presence, SegmentPatterns, one_of, value_is
 from edibatch.schema.settings import MANY
 from edibatch.schema.standards import STANDARDS
@@ -65,8 +65,9 @@ class FastPath:
 
     def doubts(self, bodies: Sequence[str]) -> list[int]:
         """The indexes of the bodies that it does not pass, in order."""
-        doubted = set(compress(range(len(bodies)), self._verdicts.of(bodies)))
-        return sorted(doubted.union(*(total.doubts(bodies) for total in self._totals)))
+        joined = Joined(bodies)
+        doubted = set(compress(range(len(bodies)), self._verdicts.of(joined)))
+        return sorted(doubted.union(*(total.doubts(joined) for total in self._totals)))
 
 
 class _Expression:

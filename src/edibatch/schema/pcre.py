@@ -1,8 +1,7 @@
-"""Expressions for PCRE2, which compiles them to machine code and reads many joined bodies in one call.
+"""Expressions that read many joined bodies in one call, and keep within PCRE2's limits.
 
-It is six times as quick as `re`, but has limits: a compiled expression of 64 KiB, a stack of 32 KiB, and ten million
-steps for a match. So a group is never repeated by a count, which would copy it, and every repetition is possessive,
-which frees its stack.
+Those are a compiled expression of 64 KiB, a stack of 32 KiB, and ten million steps for a match. So a count repeats
+only a call, since it copies what it repeats, and every repetition is possessive, which frees its stack.
 """
 
 from __future__ import annotations
@@ -13,6 +12,7 @@ from contextlib import suppress
 import pcre2
 
 from edibatch.core.documents import BETWEEN
+from edibatch.core.jit import compiled
 from edibatch.schema.settings import MANY
 
 LARGEST_COUNT = 65535
@@ -65,27 +65,33 @@ class Subroutines:
         return f"(?(DEFINE){''.join(f'({pattern})' for pattern in self._numbers)})"
 
 
+class Joined:
+    """Bodies, and their text with BETWEEN after each."""
+
+    def __init__(self, bodies: Sequence[str]) -> None:
+        self.bodies = bodies
+        self.text = BETWEEN.join([*bodies, ""])
+
+
 class Digest:
-    """Rewrites bodies as short texts. The pattern reads them with BETWEEN after each, and the template keeps that."""
+    """Rewrites bodies as short texts. The template must keep the BETWEEN after each."""
 
     def __init__(self, pattern: str, template: str) -> None:
         try:
-            self._pattern = pcre2.compile(pattern, jit=False)
+            self._pattern = compiled(pattern)
         except pcre2.PatternError as error:
             if error.code in _PAST_A_LIMIT:
                 raise TooLargeError from error
             raise
-        # Where the system allows no executable memory, the expression is interpreted.
-        with suppress(pcre2.LibraryError):
-            self._pattern.jit_compile()
         self._template = template
 
-    def of(self, bodies: Sequence[str]) -> list[str]:
+    def of(self, joined: Joined) -> list[str]:
         """For each body its digest, or UNREAD."""
+        bodies = joined.bodies
         with suppress(pcre2.LibraryError, UnicodeError):
-            rewritten: str = self._pattern.sub(self._template, BETWEEN.join([*bodies, ""]))
+            rewritten: str = self._pattern.sub(self._template, joined.text)
             *digests, _ = rewritten.split(BETWEEN)
             if len(digests) == len(bodies):
                 return digests
         half = len(bodies) // 2
-        return self.of(bodies[:half]) + self.of(bodies[half:]) if half else [UNREAD]
+        return self.of(Joined(bodies[:half])) + self.of(Joined(bodies[half:])) if half else [UNREAD]

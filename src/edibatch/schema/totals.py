@@ -14,7 +14,7 @@ from edibatch.core.problems import Problem
 from edibatch.schema.elements import Fault, shown
 from edibatch.schema.model import Fields, Reference, Schema
 from edibatch.schema.order import FIRST_POSITION
-from edibatch.schema.pcre import UNREAD, Digest
+from edibatch.schema.pcre import UNREAD, Digest, Joined
 from edibatch.schema.standards import STANDARDS, Levels, LineCount
 
 _ID, _PARENT, _HAS_CHILDREN = Reference(1), Reference(2), Reference(4)
@@ -57,8 +57,8 @@ class OutlineTest:
         self._outlines, self._passes = total.outlines(), total.passes
         self._remembered = lru_cache(maxsize=_REMEMBERED_OUTLINES)(total.passes)
 
-    def doubts(self, bodies: Sequence[str]) -> list[int]:
-        outlines = self._outlines.of(bodies)
+    def doubts(self, joined: Joined) -> list[int]:
+        outlines = self._outlines.of(joined)
         doubted = {outline for outline in set(outlines) if not self._is_passed(outline)}
         return [index for index, outline in enumerate(outlines) if outline in doubted] if doubted else []
 

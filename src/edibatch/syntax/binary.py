@@ -23,6 +23,11 @@ def hold(payload: bytes) -> str:
     return payload.decode("latin-1").translate(_HOLD)
 
 
+def may_hold(text: str) -> bool:
+    """A quick first look: in UTF-8, every held byte begins alike."""
+    return not text.isascii() and b"\xef" in text.encode("utf-8", "surrogatepass")
+
+
 def encode(text: str, codec: str) -> bytes:
     """Text in a codec, with each payload as the bytes it came as."""
     parts = HELD.split(text)

@@ -13,10 +13,11 @@ from edibatch.core.documents import ELEMENT, SEGMENT, Kind, Layout
 from edibatch.core.problems import InputError, Problem
 from edibatch.syntax.characters import CharacterSet, can_encode
 from edibatch.syntax.encoder import Encoder
+from edibatch.syntax.frame import Frame
 from edibatch.syntax.notation import layout_delimiters
 from edibatch.syntax.protocol import Address, Group, GroupShape
 from edibatch.syntax.settings import Codec, InterchangeNumbers, PartnerSettings
-from edibatch.syntax.writer import BaseWriter, Frame
+from edibatch.syntax.writer import BaseWriter
 
 _NUMBER_WIDTH = 14
 

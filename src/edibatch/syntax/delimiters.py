@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT
 
@@ -23,7 +24,7 @@ _TRAILING = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Delimiters:
     """One that the syntax does not have is empty. Only a custom format's are longer than one character."""
 
@@ -34,7 +35,7 @@ class Delimiters:
     release: str = ""
     suffix: str = ""
 
-    @property
+    @cached_property
     def written(self) -> dict[str, str]:
         """What is written for each separator of the neutral form."""
         return {
@@ -44,7 +45,7 @@ class Delimiters:
             SEGMENT: self.segment + self.suffix,
         }
 
-    @property
+    @cached_property
     def special(self) -> dict[str, str]:
         """The role of each character that data cannot hold as it is. A long delimiter is known by its first."""
         roles = {self.release[0]: "release character"} if self.release else {}
@@ -52,19 +53,29 @@ class Delimiters:
 
     def write(self, text: str) -> str:
         """Neutral text under these delimiters. Where there is no release character, the data must hold none of them."""
-        if self.release:
-            text = self._release(text)
-        for separator, written in self.written.items():
-            text = text.replace(separator, written)
-        return text
-
-    def _release(self, text: str) -> str:
         if len(self.release) > 1:
-            return text.translate({ord(character): self.release + character for character in self.special})
+            text = text.translate({ord(character): self.release + character for character in self.special})
+        try:
+            return self._write(text, "latin-1")
+        except UnicodeError:
+            return self._write(text, "utf-8")
+
+    def _write(self, text: str, codec: str) -> str:
+        """By way of bytes, whose `replace` and `translate` are several times as quick. Latin-1 is a mere copy."""
+        data = text.encode(codec, "surrogatepass")
         # The release character comes first in `special`, so those added here are not released again.
-        for character in self.special:
-            text = text.replace(character, self.release + character)
-        return text
+        for character in self.special if len(self.release) == 1 else ():
+            data = data.replace(character.encode(codec), (self.release + character).encode(codec))
+        data = data.translate(self._table)
+        for separator, written in self.written.items():
+            data = data.replace(separator.encode(), written.encode(codec))
+        return data.decode(codec, "surrogatepass")
+
+    @cached_property
+    def _table(self) -> bytes:
+        """Writes in one pass the delimiters that are one ASCII character."""
+        short = {separator: text for separator, text in self.written.items() if len(text) == 1 and text.isascii()}
+        return bytes.maketrans("".join(short).encode(), "".join(short.values()).encode())
 
 
 def trim(text: str) -> str:

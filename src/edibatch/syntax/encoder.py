@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from edibatch.core.documents import BETWEEN, COMPONENT, ELEMENT, REPETITION, RESERVED, SEGMENT
@@ -44,7 +44,8 @@ class Encoder:
         self._transliterate = transliterate
         self._special = delimiters.special
         self.objection = lru_cache(maxsize=4096)(self._objection)
-        self._plain = bytes(code for code in range(128) if self._is_plain(chr(code)))
+        self._plain = bytes(code for code in range(256) if self._is_plain(chr(code)))
+        self._plain_ascii = bytes(code for code in self._plain if code < 128)
 
     @staticmethod
     def shared(
@@ -54,7 +55,20 @@ class Encoder:
         return _shared(delimiters, characters, tuple(replace.items()), **options)
 
     def residue(self, text: str) -> str:
-        return text.encode("utf-8", "surrogatepass").translate(None, self._plain).decode("utf-8", "surrogatepass")
+        """Beside a character above Latin-1, the plain ones above ASCII are left in it too, which does no harm."""
+        try:
+            return text.encode("latin-1").translate(None, self._plain).decode("latin-1")
+        except UnicodeError:
+            data = text.encode("utf-8", "surrogatepass")
+            return data.translate(None, self._plain_ascii).decode("utf-8", "surrogatepass")
+
+    def growths(self, residues: Sequence[str]) -> list[tuple[int, int]]:
+        """For each, how many more characters and bytes it takes up than plain text of its length would."""
+        written = self.delimiters.write(BETWEEN.join(residues)).split(BETWEEN) if residues else []
+        return [
+            (len(text) - len(residue), len(self.encode_written(text)) - len(residue) * self.plain_bytes)
+            for residue, text in zip(residues, written, strict=True)
+        ]
 
     def refused(self, residue: str) -> frozenset[str]:
         return frozenset(filter(self.objection, set(residue)))
@@ -75,7 +89,7 @@ class Encoder:
         return self.encode_written(self.delimiters.write(text))
 
     def encode_written(self, written: str) -> bytes:
-        if self.payloads and not written.isascii():
+        if self.payloads and binary.may_hold(written):
             return binary.encode(written, self.characters.codec)
         return written.encode(self.characters.codec).removeprefix(self.byte_order_mark)
 

@@ -1,65 +1,27 @@
-"""What the writers of all standards share: checking, measuring and numbering many documents at once."""
+"""What the writers of all standards share: putting documents in their frames, groups and envelope."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
+from edibatch.core.columns import joined
 from edibatch.core.documents import BETWEEN, COMPONENT, ELEMENT, SEGMENT, Kind
-from edibatch.core.problems import Problem
 from edibatch.core.settings import Settings
-from edibatch.syntax import binary
 from edibatch.syntax.delimiters import trim
 from edibatch.syntax.encoder import Encoder
+from edibatch.syntax.frame import Frame
 from edibatch.syntax.protocol import Address, Group, GroupShape, Numbering, Prepared
 
 Fields = TypeVar("Fields", bound=Settings)
 
 _ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
-_USUAL_RESIDUE = 1000
-
-
-@dataclass(frozen=True, slots=True)
-class Frame:
-    """How one kind of document is written for one partner. The texts are neutral, and empty for custom formats."""
-
-    encoder: Encoder
-    before_number: str = ""
-    after_number: str = ""
-    """With `before_number` and the control number between them, the ST or UNH segment."""
-    trailer_tag: str = ""
-    envelope_key: str = ""
-    group_key: str = ""
-    problems: tuple[Problem, ...] = ()
-    """Why no document of this kind can be written."""
-
-    def without_keys(self) -> Frame:
-        """The same for partners whose documents are written alike."""
-        return Frame(self.encoder, self.before_number, self.after_number, self.trailer_tag, problems=self.problems)
-
-    def around(self, numbers: Sequence[str], bodies: Sequence[str]) -> str:
-        if not self.trailer_tag:
-            return "".join(bodies)
-        before, after, trailer = self.before_number, self.after_number, self.trailer_tag + ELEMENT
-        return "".join(
-            [
-                f"{before}{number}{after}{body}{trailer}{body.count(SEGMENT) + 2}{ELEMENT}{number}{SEGMENT}"
-                for number, body in zip(numbers, bodies, strict=True)
-            ]
-        )
-
-
-class _Growth(NamedTuple):
-    """What a document takes up beyond what its length in plain characters would."""
-
-    characters: int
-    bytes: int
-    refused: frozenset[str]
+_DOCUMENTS_AT_ONCE = 500
+"""Few enough for their text to stay in the processor's cache."""
 
 
 class BaseWriter(ABC):
@@ -103,12 +65,23 @@ class BaseWriter(ABC):
 
     def prepare(self, kind: Kind, bodies: Sequence[str]) -> Prepared:
         frame = self._frame(kind)
-        if not bodies:
-            return Prepared(bodies, {}, [], [])
-        text = BETWEEN.join(bodies)
-        if (adapted := self._adapt(frame.encoder, text)) != text:
-            bodies = adapted.split(BETWEEN)
-        return _inspect(frame, bodies, frame.encoder.residue(adapted).split(BETWEEN))
+        pieces = [bodies[start : start + _DOCUMENTS_AT_ONCE] for start in range(0, len(bodies), _DOCUMENTS_AT_ONCE)]
+        parts = [self._prepare(frame, piece, BETWEEN.join(piece)) for piece in pieces]
+        if any(part.bodies is not piece for part, piece in zip(parts, pieces, strict=True)):
+            bodies = joined(part.bodies for part in parts)
+        problems = {
+            number * _DOCUMENTS_AT_ONCE + index: found
+            for number, part in enumerate(parts)
+            for index, found in part.problems.items()
+        }
+        return Prepared(
+            bodies, problems, joined(part.characters for part in parts), joined(part.bytes for part in parts)
+        )
+
+    def _prepare(self, frame: Frame, bodies: Sequence[str], text: str) -> Prepared:
+        """`text` is the bodies, joined."""
+        adapted = self._adapt(frame.encoder, text)
+        return frame.inspect(bodies if adapted == text else adapted.split(BETWEEN), adapted)
 
     def envelope_bytes(self, number: int, groups: Sequence[GroupShape]) -> int:
         return self._envelope_size(number, tuple(groups))
@@ -135,45 +108,10 @@ class BaseWriter(ABC):
         start = 0
         for kind, run in groupby(group.kinds):
             frame, end = self._frame(kind), start + len(list(run))
-            yield self._encode(frame.encoder, frame.around(numbers[start:end], group.bodies[start:end]))
+            for first in range(start, end, _DOCUMENTS_AT_ONCE):
+                piece = slice(first, min(first + _DOCUMENTS_AT_ONCE, end))
+                yield self._encode(frame.encoder, frame.around(numbers[piece], group.bodies[piece]))
             start = end
-
-
-def _inspect(frame: Frame, bodies: Sequence[str], residues: Sequence[str]) -> Prepared:
-    encoder, bare = frame.encoder, frame.without_keys()
-    growths = {
-        residue: (_usual_growth if len(residue) <= _USUAL_RESIDUE else _growth)(bare, residue)
-        for residue in set(residues)
-    }
-    grown = list(map(growths.__getitem__, residues))
-    problems = {index: list(frame.problems) for index in range(len(bodies))} if frame.problems else {}
-    if any(growth.refused for growth in growths.values()):
-        for index in [index for index, growth in enumerate(grown) if growth.refused]:
-            body = bodies[index]
-            if encoder.payloads and binary.HELD.search(residues[index]):
-                body = binary.without_payloads(body)
-                grown[index] = _growth(frame, encoder.residue(body))
-            if grown[index].refused:
-                problems.setdefault(index, []).extend(encoder.faults(body, grown[index].refused))
-    characters = [len(body) + growth.characters for body, growth in zip(bodies, grown, strict=True)]
-    if encoder.plain_bytes == 1 and all(growth.bytes == growth.characters for growth in set(grown)):
-        return Prepared(bodies, problems, characters, characters)
-    sizes = [len(body) * encoder.plain_bytes + growth.bytes for body, growth in zip(bodies, grown, strict=True)]
-    return Prepared(bodies, problems, characters, sizes)
-
-
-def _growth(frame: Frame, residue: str) -> _Growth:
-    encoder = frame.encoder
-    refused = encoder.refused(residue)
-    if refused or frame.problems:
-        return _Growth(0, 0, refused)
-    written = encoder.delimiters.write(frame.around([""], [residue]))
-    size = len(encoder.encode_written(written))
-    return _Growth(len(written) - len(residue), size - len(residue) * encoder.plain_bytes, refused)
-
-
-_usual_growth = lru_cache(maxsize=4096)(_growth)
-"""With a thousand partners, each has only a few documents in a chunk."""
 
 
 @lru_cache(maxsize=4)
@@ -181,7 +119,10 @@ def _number_texts(numbering: Numbering | None, first: int, count: int) -> Sequen
     """Cached, since most groups start again at the same number."""
     if numbering is None:
         return ()
-    return [numbering.text(numbering.step(first, offset)) for offset in range(count)]
+    numbers: Iterable[int] = range(first, first + count)
+    if first + count > numbering.end:
+        numbers = (numbering.step(first, offset) for offset in range(count))
+    return list(map(numbering.text, numbers))
 
 
 def group_fields(general: Fields, particular: Fields | None) -> Fields:

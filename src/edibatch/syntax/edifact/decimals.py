@@ -5,11 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
+from typing import TYPE_CHECKING
 
 from edibatch.core.documents import BETWEEN, COMPONENT, ELEMENT, SEGMENT
+from edibatch.core.jit import compiled
 from edibatch.core.problems import Problem
 from edibatch.syntax.delimiters import SEPARATORS
 from edibatch.syntax.notation import quoted, segments
+
+if TYPE_CHECKING:
+    import pcre2
 
 # Where a number with a fraction can stand, as (element, component). Line and level numbers are left out: 1.2 there
 # is a label.
@@ -49,7 +54,7 @@ def with_points(text: str) -> str:
 
 
 def has_comma(text: str) -> bool:
-    return bool("," in text and _before_digits(",").search(text) and _before_mark(",", "").search(SEGMENT + text))
+    return "," in text and _marks(",", "").search(_data(text)) is not None
 
 
 def ambiguous(body: str) -> Iterator[Problem]:
@@ -69,28 +74,27 @@ def ambiguous(body: str) -> Iterator[Problem]:
 
 
 def _swap(text: str, old: str, new: str, condition: str) -> str:
-    if old not in text or not _before_digits(old).search(text):
+    if old not in text:
         return text
-    swapped = SEGMENT + text
+    data, changed = _data(text), True
     # A pass changes one number of each segment.
-    while len(parts := _before_mark(old, condition).split(swapped)) > 1:
-        parts[1::2] = [part + new for part in parts[1::2]]
-        swapped = "".join(parts)
-    return swapped[1:]
+    while changed:
+        data, changed = _marks(old, condition).subn(new.encode(), data)
+    return data[1:].decode("utf-8", "surrogatepass")
+
+
+def _data(text: str) -> bytes:
+    """With a terminator before the first segment, as before the others."""
+    return (SEGMENT + text).encode("utf-8", "surrogatepass")
 
 
 @cache
-def _before_digits(mark: str) -> re.Pattern[str]:
-    """A quick first look, which most text fails."""
-    return re.compile(f"{re.escape(mark)}[0-9]+[{SEPARATORS}]")
-
-
-@cache
-def _before_mark(mark: str, condition: str) -> re.Pattern[str]:
-    """Captures a segment up to the mark in one of its numbers."""
+def _marks(mark: str, condition: str) -> pcre2.Pattern:
+    """Matches the mark in a segment's first number that has it."""
     element, component = f"[^{ELEMENT}{SEGMENT}]*{ELEMENT}", f"[^{SEPARATORS}]*{COMPONENT}"
     places = "|".join(
         f"{tag}{ELEMENT}(?:{'|'.join(element * (at - 1) + component * (part - 1) for at, part in numbers)})"
         for tag, numbers in _NUMBERS.items()
     )
-    return re.compile(f"({SEGMENT}{BETWEEN}?(?:{places}){condition}-?[0-9]*){re.escape(mark)}(?=[0-9]+[{SEPARATORS}])")
+    before = f"{SEGMENT}{BETWEEN}?(?:{places}){condition}-?[0-9]*"
+    return compiled(rf"{before}\K{re.escape(mark)}(?=[0-9]+[{SEPARATORS}])".encode())

@@ -15,9 +15,10 @@ from edibatch.syntax.delimiters import Delimiters
 from edibatch.syntax.edifact import decimals
 from edibatch.syntax.edifact.levels import LEVELS
 from edibatch.syntax.encoder import Encoder
+from edibatch.syntax.frame import Frame
 from edibatch.syntax.notation import quoted
 from edibatch.syntax.protocol import Address, GroupShape, Prepared
-from edibatch.syntax.writer import BaseWriter, Frame, group_fields, segment
+from edibatch.syntax.writer import BaseWriter, group_fields, segment
 
 if TYPE_CHECKING:
     from edibatch.syntax.edifact.settings import EdifactSettings
@@ -45,13 +46,15 @@ class EdifactWriter(BaseWriter):
             transliterate=settings.transliterate,
         )
 
-    def prepare(self, kind: Kind, bodies: Sequence[str]) -> Prepared:
+    def _prepare(self, frame: Frame, bodies: Sequence[str], text: str) -> Prepared:
         """Numbers get a point here, out of reach of `replace`, and the partner's mark as they are encoded."""
-        text = BETWEEN.join(bodies)
         if not decimals.has_comma(text):
-            return super().prepare(kind, bodies)
-        bodies = decimals.with_points(text).split(BETWEEN)
-        prepared = super().prepare(kind, bodies)
+            return super()._prepare(frame, bodies, text)
+        text = decimals.with_points(text)
+        bodies = text.split(BETWEEN)
+        prepared = super()._prepare(frame, bodies, text)
+        if not decimals.has_comma(text):
+            return prepared
         problems = dict(prepared.problems)
         for index, body in enumerate(bodies):
             if decimals.has_comma(body):

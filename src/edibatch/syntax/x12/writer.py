@@ -13,9 +13,10 @@ from edibatch.core.problems import Problem
 from edibatch.syntax.characters import CAPITALS_AND_DIGITS, CharacterSet
 from edibatch.syntax.delimiters import Delimiters
 from edibatch.syntax.encoder import Encoder
+from edibatch.syntax.frame import Frame
 from edibatch.syntax.notation import quoted
 from edibatch.syntax.protocol import Address, GroupShape
-from edibatch.syntax.writer import BaseWriter, Frame, group_fields, segment
+from edibatch.syntax.writer import BaseWriter, group_fields, segment
 from edibatch.syntax.x12.functional_ids import FUNCTIONAL_IDS
 from edibatch.syntax.x12.versions import RELEASE, has_repetition, implied_implementation
 
