@@ -21,7 +21,10 @@ import yaml
 from workloads import Workload
 
 HERE = Path(__file__).parent
-LIBRARIES = "import click, cronsim, duckdb, pydantic.main, sqlalchemy.dialects.sqlite, xxhash, yaml, zstandard"
+LIBRARIES = (
+    "import click, cronsim, duckdb, pydantic.fields, pydantic.main, sqlalchemy.dialects.sqlite, sqlite3, xxhash, yaml, "
+    "zstandard"
+)
 CASES = {}
 
 

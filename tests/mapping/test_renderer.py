@@ -10,7 +10,8 @@ from support.maps import HEAD, NOW, bodies, faults, render, renderer, shown
 from edibatch.core.documents import Property
 from edibatch.core.problems import InputError
 from edibatch.core.yamlfile import YamlFile
-from edibatch.mapping import Renderer, load_maps, partition
+from edibatch.mapping import load_maps, partition
+from edibatch.mapping.renderer import Renderer
 from edibatch.sources import Catalog, SourceSettings
 
 NESTED = """

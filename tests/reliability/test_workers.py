@@ -13,7 +13,7 @@ import pytest
 from support.workspaces import Shop, x12
 
 from edibatch import EdibatchError, Workspace
-from edibatch.mapping import Renderer
+from edibatch.mapping.renderer import Renderer
 from edibatch.ports import folder
 
 

@@ -4,7 +4,8 @@ from datetime import UTC, datetime
 from textwrap import dedent
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT
-from edibatch.mapping import Renderer, load_maps
+from edibatch.mapping import load_maps
+from edibatch.mapping.renderer import Renderer
 from edibatch.sources import Catalog, SourceSettings
 
 NOW = datetime(2027, 1, 4, 15, 30, tzinfo=UTC)

@@ -5,7 +5,7 @@ from support.serving import acknowledgment, codes, eventually, served
 from support.workspaces import control_message, x12
 
 from edibatch import Workspace
-from edibatch.intake.files import Upload
+from edibatch.intake.uploads import Upload
 from edibatch.web.submissions import Submissions
 
 BAD_DATE = ("850", "PO", "BEG*00*SA*BAD**20270231~PO1*1*1*EA*1~")

@@ -59,10 +59,12 @@ class Tally:
 class Admission:
     """Each call is part of the caller's write transaction."""
 
-    def __init__(self, roster: Roster, router: Router, tally: Tally | None = None) -> None:
-        self.roster, self.router = roster, router
+    def __init__(
+        self, roster: Roster, router: Router, tally: Tally | None = None, sealer: Sealer | None = None
+    ) -> None:
+        self.roster, self.router, self._sealer = roster, router, sealer
         self.tally = tally or Tally()
-        self.sealer: Sealer | None = None
+        self._rooms: dict[str, rules.Room] = {}
         self._configuration = roster.configuration
 
     def admit(self, connection: Connection, arrival: Arrival, urgency: str = "") -> list[Draft]:
@@ -74,7 +76,7 @@ class Admission:
         inspect(self._configuration, [draft.lot for draft in drafts])
         for draft in drafts:
             self._settle(draft)
-        store(connection, self.roster, arrival, wanted.void, drafts, urgency, self.sealer)
+        store(connection, self.roster, arrival, wanted.void, drafts, urgency, self._sealer)
         self.tally.skipped += wanted.skipped
         arrival.finish()
         return drafts
@@ -102,16 +104,19 @@ class Admission:
                 writer, schemas = self._configuration.writers[partner], settings.schemas
             else:
                 writer, schemas = default_writer(kind.standard), ()
-            limits = (
-                rules.ceilings(self._configuration.settings.batches[batch].release.limits, writer) if batch else None
-            )
-            lot = Lot(made.chunk, pick(positions, members), writer, schemas, limits)
+            lot = Lot(made.chunk, pick(positions, members), writer, schemas, self._room(batch) if batch else None)
             draft = Draft(order, pick(indexes, members), lot, made.variant)
             if order.target.problem or order.special:
                 for at, index in enumerate(draft.indexes):
                     if reasons := [each for each in (draft.make(index).hold, order.target.problem) if each]:
                         lot.problems[at] += reasons
             yield draft
+
+    def _room(self, name: str) -> rules.Room:
+        if name not in self._rooms:
+            batch = self._configuration.settings.batches[name]
+            self._rooms[name] = rules.Room(batch.release.limits, self._configuration.writers[batch.partner])
+        return self._rooms[name]
 
     def _settle(self, draft: Draft) -> None:
         """Lets through what someone has approved, and counts the rest."""

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 
 from edibatch import biztalk
 from edibatch.acknowledgments import recording
 from edibatch.core.columns import concatenate, group_indexes, joined, pick, shape, take
 from edibatch.core.documents import Chunk
-from edibatch.core.plain import counted
-from edibatch.core.problems import InputError, Problem
+from edibatch.core.problems import InputError
 from edibatch.core.progress import Progress
-from edibatch.intake.admission import Admission, Tally
+from edibatch.intake.admission import Admission
 from edibatch.intake.arrivals import Arrival, without_repeats
 from edibatch.intake.control import batch_meant
 from edibatch.intake.reading import opened, read_file
 from edibatch.intake.storing import Draft
+from edibatch.intake.uploads import Received, Upload
 from edibatch.ledger import Ledger
 from edibatch.ledger.events import record_events
 from edibatch.release.triggers import store_trigger
@@ -29,39 +27,6 @@ from edibatch.syntax import is_acknowledgment
 _KEYS_SHOWN = 100
 _GATHERED = 5000
 _GATHERED_CHARACTERS = 1 << 24
-
-
-@dataclass(frozen=True, slots=True)
-class Upload:
-    name: str
-    content: Path | bytes
-    properties: Mapping[str, str] = field(default_factory=dict)
-    actor: str = ""
-    """Who submitted it, for the audit trail. Nobody, if an inbox found it."""
-
-
-@dataclass
-class Received:
-    """What one file held."""
-
-    name: str
-    documents: int = 0
-    acknowledgments: int = 0
-    triggers: list[int] = field(default_factory=list)
-    refusal: Sequence[Problem] = ()
-    """Why it could not be read."""
-    notices: list[Problem] = field(default_factory=list)
-    """What is wrong with its acknowledgments."""
-    keys: list[str] = field(default_factory=list)
-    """Of its first hundred documents."""
-    copies: Tally = field(default_factory=Tally)
-    """Its own share of a transaction. `skipped` counts the documents of which no copy was made."""
-
-    def summary(self) -> str:
-        if self.refusal:
-            return f"{self.name}: refused, {self.refusal[0].code}"
-        counts = {"document": self.documents, "acknowledgment": self.acknowledgments, "trigger": len(self.triggers)}
-        return f"{self.name}: {', '.join(counted(n, what) for what, n in counts.items() if n) or 'empty'}"
 
 
 class FileIntake:

@@ -11,9 +11,10 @@ from typing import Any
 from edibatch.core.problems import ConfigError, InputError, Problem
 from edibatch.core.progress import Progress
 from edibatch.intake.admission import Admission
-from edibatch.intake.files import FileIntake, Received, Upload
+from edibatch.intake.files import FileIntake
 from edibatch.intake.folders import Dropped, Folder, open_folder
 from edibatch.intake.mapped import Feed, MapRun
+from edibatch.intake.uploads import Received, Upload
 from edibatch.ledger import Ledger
 from edibatch.release.triggers import store_trigger
 

@@ -24,7 +24,7 @@ class Lot:
     """Which of `whole` they are."""
     writer: Writer
     schemas: Sequence[str] = ()
-    limits: rules.Limits | None = None
+    room: rules.Room | None = None
     problems: defaultdict[int, list[Problem]] = field(default_factory=lambda: defaultdict(list))
     """By index in the lot."""
     documents: Chunk = field(init=False)
@@ -48,8 +48,9 @@ def inspect(configuration: Configuration, lots: Sequence[Lot]) -> None:
             for index, found in faults.items():
                 _add(lot, index, found)
         alike[lot.bare_kind, lot.schemas].append(lot)
-        if lot.limits:
-            _check_size(lot, lot.limits)
+        if lot.room:
+            for index, problem in lot.room.misfits(lot.kind, lot.prepared.characters, lot.prepared.bytes):
+                lot.problems[index].append(problem)
     # Together, since a call for each of a thousand partners would cost more than the checks.
     for (kind, schemas), same in alike.items():
         bodies = same[0].prepared.bodies if len(same) == 1 else joined(lot.prepared.bodies for lot in same)
@@ -67,15 +68,6 @@ def _add(lot: Lot, index: int, found: Sequence[Problem]) -> None:
     problems += [
         each for each in found if not each.element or (each.position, each.element.partition("-")[0]) not in faulted
     ]
-
-
-def _check_size(lot: Lot, limits: rules.Limits) -> None:
-    sizes = lot.prepared.characters, lot.prepared.bytes
-    numbers = rules.Numbers.first(lot.writer)
-    if rules.too_large(lot.kind, max(sizes[0]), max(sizes[1]), limits, lot.writer, numbers):
-        for index, (characters, size) in enumerate(zip(*sizes, strict=True)):
-            if problem := rules.too_large(lot.kind, characters, size, limits, lot.writer, numbers):
-                lot.problems[index].append(problem)
 
 
 def _locate(lots: Sequence[Lot]) -> None:

@@ -52,7 +52,7 @@ class MapRun:
             return had
 
     def _run(self, progress: Progress, baseline: bool) -> None:
-        from edibatch.mapping import Renderer
+        from edibatch.mapping.renderer import Renderer
 
         stamp = self._stamp()
         with self._ledger.write() as connection:

@@ -18,11 +18,12 @@ from edibatch.core.columns import is_constant
 from edibatch.core.documents import BETWEEN, Chunk, Kind, Layout, Property
 from edibatch.core.problems import Problem
 from edibatch.ledger.contents import compress, decompress
-from edibatch.ledger.sql import among
+from edibatch.ledger.sql import select_among
 from edibatch.ledger.tables import kinds, packs
 
 DOCUMENTS = 1000
 """The most in a pack, which bounds what it costs to read one document."""
+_ALL = select(packs)
 
 
 def kind_text(kind: Kind) -> str:
@@ -100,7 +101,7 @@ class Pack:
 
 def read_packs(connection: Connection, ids: Iterable[int | None]) -> dict[int, Pack]:
     wanted = {each for each in ids if each is not None}
-    rows = connection.execute(select(packs).where(among(connection, packs.c.id, wanted)))
+    rows = select_among(connection, _ALL, packs.c.id, wanted)
     return {row.id: Pack(row.content) for row in rows}
 
 

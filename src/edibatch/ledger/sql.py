@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 from sqlalchemy import (
@@ -15,6 +15,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     Dialect,
+    Executable,
     Integer,
     LargeBinary,
     Row,
@@ -69,10 +70,30 @@ class Text(TypeDecorator[str]):
 
 def among(connection: Connection, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
     """`column in values`, with one parameter however many values there are."""
-    listed = json.dumps(_for_driver(connection, column, list(values)))
-    if connection.dialect.name == "postgresql":
+    return _among(connection.dialect.name, column, bindparam(None, _listed(connection, column, values), types.Text))
+
+
+def select_among(
+    connection: Connection, query: Select[*tuple[Any, ...]], column: ColumnElement[Any], values: Collection[Any]
+) -> Iterable[AnyRow]:
+    """For a constant query that is asked often. Building a statement takes longer than running it."""
+    statement = _with_among(connection.dialect.name, query, column)
+    return connection.execute(statement, {"listed": _listed(connection, column, values)})
+
+
+@lru_cache(maxsize=16)
+def _with_among(dialect: str, query: Select[*tuple[Any, ...]], column: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
+    return query.where(_among(dialect, column, bindparam("listed", type_=types.Text)))
+
+
+def _listed(connection: Connection, column: ColumnElement[Any], values: Collection[Any]) -> str:
+    return json.dumps(_for_driver(connection, column, list(values)))
+
+
+def _among(dialect: str, column: ColumnElement[Any], listed: ColumnElement[str]) -> ColumnElement[bool]:
+    if dialect == "postgresql":
         # As a subquery, because the planner answers a long array that it can see by reading the whole table.
-        each = func.json_array_elements_text(cast(bindparam(None, listed, types.Text), types.JSON))
+        each = func.json_array_elements_text(cast(listed, types.JSON))
         members = select(cast(each, BigInteger) if isinstance(column.type, Integer) else each)
         return column == any_(func.array(members.scalar_subquery()))
     return column.in_(select(func.json_each(listed).table_valued("value").c.value))
@@ -115,21 +136,35 @@ def pages(connection: Connection, query: Select[*tuple[Any, ...]], table: Table)
 def next_id(connection: Connection, table: Table) -> int:
     """Safe to count on from, because a write transaction is the only one."""
     assert _is_counted(table), f"a sequence gives the ids of {table.name}"
-    return int(connection.scalar(select(func.coalesce(func.max(table.c.id), 0) + 1)) or 1)
+    return int(connection.scalar(_counting_on(table)))
 
 
 def add(connection: Connection, table: Table, **values: Any) -> int:
     """Inserts a row and returns its id."""
     if "id" not in values and _is_counted(table):
         values["id"] = next_id(connection, table)
-    new_id: int = connection.execute(insert(table).returning(table.c.id), values).scalar_one()
+    new_id: int = connection.execute(_adding(table), values).scalar_one()
     return new_id
 
 
 def find_or_add(connection: Connection, table: Table, **values: Any) -> int:
-    query = select(table.c.id).where(*(table.c[name] == bindparam(name) for name in values))
-    found: int | None = connection.scalar(query, values)
+    found: int | None = connection.scalar(_finding(table, *values), values)
     return add(connection, table, **values) if found is None else found
+
+
+@cache
+def _adding(table: Table) -> Executable:
+    return insert(table).returning(table.c.id)
+
+
+@cache
+def _finding(table: Table, *names: str) -> Executable:
+    return select(table.c.id).where(*(table.c[name] == bindparam(name) for name in names))
+
+
+@cache
+def _counting_on(table: Table) -> Executable:
+    return select(func.coalesce(func.max(table.c.id), 0) + 1)
 
 
 def add_many(

@@ -1,8 +1,7 @@
-"""Maps: read from YAML without touching any data, and compiled to DuckDB queries that make documents."""
+"""Maps: read from YAML without touching any data, and compiled by `renderer` to queries that make documents."""
 
 from edibatch.mapping.loader import load_map, load_maps
 from edibatch.mapping.model import Map, Variant
-from edibatch.mapping.renderer import Renderer
 from edibatch.mapping.settings import MapSettings, VariantSettings
 
-__all__ = ["Map", "MapSettings", "Renderer", "Variant", "VariantSettings", "load_map", "load_maps"]
+__all__ = ["Map", "MapSettings", "Variant", "VariantSettings", "load_map", "load_maps"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,10 +15,10 @@ from edibatch.core.problems import Problem
 from edibatch.ledger import Ledger
 from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.roster import Roster
-from edibatch.ledger.sql import AnyRow, among
+from edibatch.ledger.sql import AnyRow, among, next_id
 from edibatch.ledger.tables import batches, copies
 from edibatch.release import rules, triggers
-from edibatch.release.fresh import Fresh
+from edibatch.release.fresh import Fresh, Sealer
 from edibatch.release.queue import ALL, Queue, QueueRow, occupied_queues, queues_with
 from edibatch.release.sealing import NOTHING, OutOfNumbers, Sealed, Sealing
 from edibatch.release.timing import Timing
@@ -74,23 +74,28 @@ class Releaser:
             if sealing.sealed:
                 yield sealing.sealed
 
-    @contextmanager
-    def release_fresh(self, connection: Connection, fresh: Fresh, first_id: int) -> Iterator[Sealing]:
-        """Seals what a large chunk fills, while the caller stores the chunk. The rest is left to `release`.
-
-        `first_id` is the first that this pass gave out. An earlier copy must wait, since the pass may yet rebuild it.
-        """
+    def sealer(self, sealed: list[Sealed]) -> Sealer:
+        """It seals what a large chunk fills while the chunk is stored, adding to `sealed`. `release` does the rest."""
+        with self._ledger.read() as connection:
+            first_id = next_id(connection, copies)
 
         def is_ready(row: QueueRow) -> bool:
-            # A slot must find what came before it, or it would send an empty envelope.
+            # A copy from before this pass must wait, since the pass may yet rebuild it. And a slot must find what came
+            # before it, or it would send an empty envelope.
             release = self._roster.configuration.settings.batches[self._roster.batch_names[row.batch_id]].release
             return row.head >= first_id and bool(release.limits) and not release.send_empty
 
-        sealing = Sealing(connection, self._roster, self._filters, self._now, fresh.first_id)
-        if filled := [queue for queue, rows in fresh.waiting.items() if queue and len(rows) >= _WORTH_SEALING]:
-            self._seal_due(connection, sealing, list(filter(is_ready, queues_with(connection, filled, fresh))), fresh)
-        yield sealing
-        sealing.save()
+        @contextmanager
+        def around_storing(connection: Connection, fresh: Fresh) -> Iterator[Mapping[int, int]]:
+            sealing = Sealing(connection, self._roster, self._filters, self._now, fresh.first_id)
+            if filled := [queue for queue, rows in fresh.waiting.items() if queue and len(rows) >= _WORTH_SEALING]:
+                ready = list(filter(is_ready, queues_with(connection, filled, fresh)))
+                self._seal_due(connection, sealing, ready, fresh)
+            yield sealing.fresh_groups
+            sealing.save()
+            sealed.extend(sealing.sealed)
+
+        return around_storing
 
     def flush(self) -> bool:
         """Makes all that waits in an active batch due. False if nothing waits."""
@@ -113,7 +118,7 @@ class Releaser:
             timing = triggers.timing(self._roster, self._roster.batch_names[row.id])
             if timing.condition(self._now, row.stopped, row.releases) == "ended" and row.scheduled_to < timing.until:
                 triggers.change(connection, row.id, scheduled_to=timing.until)
-                in_time = triggers.last_waiting(connection, row.id, copies.c.received_at < timing.until) or 0
+                in_time = triggers.last_waiting(connection, row.id, before=timing.until) or 0
                 if in_time > (row.due_through or 0):
                     triggers.change(connection, row.id, due_through=in_time, due_reason="end of range")
 

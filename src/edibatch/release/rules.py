@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -137,6 +137,29 @@ def too_large(
             message = f"alone it comes to {alone[rule]:,} {rule}, and its batch allows {limits[rule]:,}"
             return Problem("too-large-for-batch", message, f"Raise the batch's `{rule}`, or split the document.")
     return None
+
+
+class Room:
+    """What one document may take up in a batch."""
+
+    def __init__(self, limits: Limits, writer: Writer) -> None:
+        self._limits, self._writer, self._numbers = ceilings(limits, writer), writer, Numbers.first(writer)
+        self._fitting: dict[Kind, int] = {}
+        """A size that is known to fit."""
+
+    def misfits(self, kind: Kind, characters: Sequence[int], sizes: Sequence[int]) -> Iterator[tuple[int, Problem]]:
+        """By index, the documents that are too large."""
+        largest, bare = max(max(characters), max(sizes)), kind._replace(header="")
+        if largest <= self._fitting.get(bare, 0):
+            return
+        # With some to spare, so that the next chunk need not be measured.
+        for size in (4 * largest, largest):
+            if not too_large(kind, size, size, self._limits, self._writer, self._numbers):
+                self._fitting[bare] = size
+                return
+        for index, (length, size) in enumerate(zip(characters, sizes, strict=True)):
+            if problem := too_large(kind, length, size, self._limits, self._writer, self._numbers):
+                yield index, problem
 
 
 def _width(numbering: Numbering, first: int, count: int) -> int:

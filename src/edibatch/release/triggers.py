@@ -6,7 +6,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, exists, func, select, update
 
 from edibatch.core.problems import Problem
 from edibatch.ledger.events import record_event
@@ -24,18 +24,25 @@ _STILL_DUE = exists().where(
     copies.c.id <= batches.c.due_through,
 )
 _CLEAR_DUE = update(batches).where(batches.c.due_through.is_not(None), ~_STILL_DUE).values(due_through=None)
+_CHANGE = update(batches).where(batches.c.id == bindparam("batch"))
+
+
+def _last_waiting(*conditions: ColumnElement[bool]) -> Select[Any]:
+    in_queue = select(copies.c.id).where(in_state("waiting"), copies.c.queue_id == queues.c.id, *conditions)
+    last = in_queue.order_by(copies.c.id.desc()).limit(1).scalar_subquery()
+    return select(func.max(last)).select_from(queues).where(queues.c.batch_id == bindparam("batch"))
+
+
+_LAST_WAITING = _last_waiting()
 
 
 def timing(roster: Roster, batch: str) -> Timing:
     return Timing(roster.configuration.settings.batches[batch], roster.configuration.zone(batch))
 
 
-def last_waiting(connection: Connection, batch_id: int, *conditions: ColumnElement[bool]) -> int | None:
-    in_queue = select(copies.c.id).where(in_state("waiting"), copies.c.queue_id == queues.c.id, *conditions)
-    last = in_queue.order_by(copies.c.id.desc()).limit(1).scalar_subquery()
-    found: int | None = connection.scalar(
-        select(func.max(last)).select_from(queues).where(queues.c.batch_id == batch_id)
-    )
+def last_waiting(connection: Connection, batch_id: int, before: datetime | None = None) -> int | None:
+    query = _LAST_WAITING if before is None else _last_waiting(copies.c.received_at < before)
+    found: int | None = connection.scalar(query, {"batch": batch_id})
     return found
 
 
@@ -54,7 +61,7 @@ def clear_due(connection: Connection) -> None:
 
 
 def change(connection: Connection, batch_id: int, **values: Any) -> None:
-    connection.execute(update(batches).where(batches.c.id == batch_id), values)
+    connection.execute(_CHANGE, {"batch": batch_id, **values})
 
 
 def store_trigger(connection: Connection, batch_id: int, action: Action, actor: str) -> int:

@@ -13,7 +13,7 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 
 from edibatch.core.problems import ConfigError, Problem, UsageError
-from edibatch.intake.files import Received, Upload
+from edibatch.intake.uploads import Received, Upload
 from edibatch.routing.properties import canonical
 from edibatch.syntax.notation import printable
 from edibatch.workspace import Workspace

@@ -14,9 +14,10 @@ from edibatch import delivery
 from edibatch.core.plain import counted
 from edibatch.core.problems import Problem, UsageError, suggestion
 from edibatch.core.progress import Progress
-from edibatch.intake.files import FileIntake, Upload
+from edibatch.intake.files import FileIntake
 from edibatch.intake.mapped import Feed
 from edibatch.intake.stored import readmit
+from edibatch.intake.uploads import Upload
 from edibatch.ledger.events import record_event
 from edibatch.ledger.tables import StoredState, copies, groups, in_state, is_latest
 from edibatch.release import triggers

@@ -12,8 +12,9 @@ from edibatch.config import Configuration
 from edibatch.core.documents import ValueType
 from edibatch.core.problems import ConfigError, InputError, Problem
 from edibatch.ledger.store import open_store
-from edibatch.mapping import Map, Renderer
+from edibatch.mapping import Map
 from edibatch.mapping.conformance import check_map
+from edibatch.mapping.renderer import Renderer
 from edibatch.ports import remote_label
 from edibatch.routing import Filters
 from edibatch.routing.properties import document_types

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 
 from sqlalchemy import Connection, select
@@ -14,10 +13,9 @@ from edibatch.core.progress import Progress, silent
 from edibatch.intake.admission import Admission
 from edibatch.intake.stored import apply_configuration
 from edibatch.ledger import Ledger, roster
-from edibatch.ledger.sql import AnyRow, next_id
-from edibatch.ledger.tables import addresses, copies
+from edibatch.ledger.sql import AnyRow
+from edibatch.ledger.tables import addresses
 from edibatch.release import Releaser, triggers
-from edibatch.release.fresh import Fresh
 from edibatch.reports.attention import alarms, attention
 from edibatch.routing import Filters, Router
 from edibatch.workspace.outcome import Outcome
@@ -46,28 +44,19 @@ class Engine:
         with self.ledger.read() as connection:
             return bool(roster.latest_configuration(connection).id == self.roster.configuration_id)
 
-    def admission(self, outcome: Outcome, progress: Progress = silent) -> Admission:
-        """Counts into `outcome`. Copies from an earlier configuration are routed again first."""
+    def route_again(self, progress: Progress) -> None:
+        """The open copies from an earlier configuration. Nothing is admitted or sealed before this."""
         if not self._applied:
-            rerouting = Admission(self.roster, self.router)
-            apply_configuration(self.ledger, rerouting, progress)
+            apply_configuration(self.ledger, Admission(self.roster, self.router), progress)
             self._applied = True
-        return Admission(self.roster, self.router, outcome.documents)
 
-    def sealing_admission(self, outcome: Outcome, now: datetime, progress: Progress) -> Admission:
-        """One that seals each interchange that a large input fills, without waiting for the end of the input."""
-        admission, releaser = self.admission(outcome, progress), Releaser(self.ledger, self.roster, self.filters, now)
-        with self.ledger.read() as connection:
-            first_id = next_id(connection, copies)
-
-        @contextmanager
-        def sealer(connection: Connection, fresh: Fresh) -> Iterator[Mapping[int, int]]:
-            with releaser.release_fresh(connection, fresh, first_id) as sealing:
-                yield sealing.fresh_groups
-            outcome.sealed += sealing.sealed
-
-        admission.sealer = sealer
-        return admission
+    def admission(
+        self, outcome: Outcome, progress: Progress = silent, *, sealing_at: datetime | None = None
+    ) -> Admission:
+        """Counts into `outcome`. Given a time, it seals each interchange that a large input fills as it goes."""
+        self.route_again(progress)
+        sealer = sealing_at and Releaser(self.ledger, self.roster, self.filters, sealing_at).sealer(outcome.sealed)
+        return Admission(self.roster, self.router, outcome.documents, sealer)
 
     def start_deliveries(self, outcome: Outcome) -> None:
         """They go on beside the caller's next work. `deliver` sees to the rest, and reports."""

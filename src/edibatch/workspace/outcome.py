@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from edibatch.core.problems import InputError, Problem
 from edibatch.delivery import Delivered
 from edibatch.intake.admission import Tally
-from edibatch.intake.files import Received
+from edibatch.intake.uploads import Received
 from edibatch.release import Sealed
 
 

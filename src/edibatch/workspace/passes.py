@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from edibatch.core.problems import ConfigError, InputError, Problem, UsageError, suggestion
 from edibatch.core.progress import Progress
 from edibatch.intake.admission import Admission
-from edibatch.intake.folders import Dropped
-from edibatch.intake.inboxes import Inbox
 from edibatch.intake.mapped import Feed, MapRun
 from edibatch.intake.recorded_maps import record_maps
 from edibatch.ledger.events import record_event
@@ -21,6 +20,9 @@ from edibatch.release.triggers import stored_triggers
 from edibatch.reports.attention import count_copies
 from edibatch.workspace.engine import Engine
 from edibatch.workspace.outcome import Outcome
+
+if TYPE_CHECKING:
+    from edibatch.intake.folders import Dropped
 
 
 class Pass:
@@ -97,6 +99,8 @@ class Pass:
         """One lock covers them all, so that no worker applies a control message while another reads its data."""
         if not (names := self.configuration.settings.inboxes if names is None else names):
             return True
+        from edibatch.intake.inboxes import Inbox
+
         admission = self._admission
         with self.engine.ledger.lock("inboxes", wait=self.patient) as had:
             # Twice if a trigger came, since its data may have been dropped in an inbox that was read just before.
@@ -105,7 +109,7 @@ class Pass:
                 for name in names:
                     with self._carrying_on():
                         inbox = Inbox(self.engine.ledger, admission, name, map_ids, self.now, self._advance)
-                        inbox.empty(lambda file, name=name: self.is_ready(name, file), self.outcome.add_file)  # type: ignore[misc]
+                        inbox.empty(partial(self.is_ready, name), self.outcome.add_file)
                 if not any(file.triggers for file in self.outcome.files[before:]):
                     break
         return had
@@ -115,7 +119,7 @@ class Pass:
 
     @cached_property
     def _admission(self) -> Admission:
-        return self.engine.sealing_admission(self.outcome, self.now, self.progress)
+        return self.engine.admission(self.outcome, self.progress, sealing_at=self.now)
 
     def _advance(self, step: str, documents: int) -> None:
         """Comes after each commit."""

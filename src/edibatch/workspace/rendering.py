@@ -18,7 +18,7 @@ from edibatch.core.progress import Progress
 from edibatch.intake.admission import Suspension
 from edibatch.intake.inspection import Lot, inspect
 from edibatch.intake.reading import opened
-from edibatch.mapping import Renderer
+from edibatch.mapping.renderer import Renderer
 from edibatch.routing.names import Names
 from edibatch.routing.properties import PARTNER
 

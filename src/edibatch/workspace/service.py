@@ -114,7 +114,7 @@ class Service:
             engine.release(outcome, tick.now, due, progress=self.check_stop)
 
     def _release(self, engine: Engine, outcome: Outcome) -> None:
-        engine.admission(outcome, self.check_stop)
+        engine.route_again(self.check_stop)
         engine.release(outcome, engine.clock(), progress=self.check_stop)
         engine.deliver(outcome, patient=False)
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from threading import Event
 
     from edibatch.importers import Imported
-    from edibatch.intake.files import Upload
+    from edibatch.intake.uploads import Upload
     from edibatch.repairs.numbers import NextNumbers
     from edibatch.reports.documents import Document, Selection
     from edibatch.reports.interchanges import File
