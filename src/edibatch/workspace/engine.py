@@ -55,7 +55,9 @@ class Engine:
     ) -> Admission:
         """Counts into `outcome`. Given a time, it seals each interchange that a large input fills as it goes."""
         self.route_again(progress)
-        sealer = sealing_at and Releaser(self.ledger, self.roster, self.filters, sealing_at).sealer(outcome.sealed)
+        sealer = None
+        if sealing_at:
+            sealer = Releaser(self.ledger, self.roster, self.filters, sealing_at).sealer(outcome.sealed)
         return Admission(self.roster, self.router, outcome.documents, sealer)
 
     def start_deliveries(self, outcome: Outcome) -> None:
