@@ -1,0 +1,51 @@
+"""A ledger that a release wrote opens whole: it remembers what was sent, and carries on."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support.workspaces import START
+
+from edibatch import Workspace
+
+RECORDED = sorted((Path(__file__).parent / "released").glob("*.zip"))
+
+
+@pytest.fixture(params=RECORDED, ids=lambda path: path.stem)
+def workspace(request, tmp_path):
+    shutil.unpack_archive(request.param, tmp_path)
+    with Workspace(tmp_path, lambda: START) as opened:
+        yield opened
+
+
+def sent(root):
+    return {path.name: re.findall(r"BEG\*00\*SA\*(\w+)", path.read_text()) for path in root.glob("out/*.edi")}
+
+
+def test_every_document_is_as_it_was_left(workspace):
+    states = ["skipped", "accepted", "rejected", "accepted", "delivered", "waiting", "suspended", "discarded"]
+    assert [each.state for each in workspace.documents()] == states
+    assert workspace.verify().exit_status == 0
+
+
+def test_nothing_goes_twice_and_the_numbers_run_on(workspace, tmp_path):
+    orders = tmp_path / "orders.csv"
+    orders.write_text(orders.read_text().replace("2027-02-30", "2027-02-28", 1))
+    assert workspace.submit(tmp_path / "submitted.edi", set={"partner": "acme"}).documents.skipped == 1
+    tally = workspace.run(flush=True).documents
+    assert (tally.accepted, tally.suspended) == (1, 0)
+    assert sent(tmp_path) == {"acme-3.edi": ["P5", "P6"]}
+
+
+def test_an_edited_map_does_not_make_what_was_sent_look_changed(workspace, tmp_path):
+    path = tmp_path / "maps/order.yaml"
+    path.write_text(path.read_text().replace("*EA*", "*CA*"))
+    workspace.run()
+    assert [each.key for each in workspace.documents("suspended")] == ["6"]
+
+
+def test_its_bodies_and_interchanges_can_be_sent_again(workspace, tmp_path):
+    workspace.resend(2)
+    workspace.resend(rejected=True, renumber=True)
+    assert sent(tmp_path) == {"acme-2.edi": ["FILED"], "acme-3.edi": ["P3"]}
