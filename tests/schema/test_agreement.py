@@ -67,10 +67,12 @@ def mutant(document, random):
 
 def assert_sound(paths, documents):
     """Learning from bad documents too makes the expression as generous as it can be."""
-    good = [document for document in documents if not paths.problems(document)]
+    problems = list(map(paths.problems, documents))
+    good = [document for document, found in zip(documents, problems, strict=True) if not found]
     for lessons in (good[:2], good, documents):
         passes = paths.fast_path_after(lessons)
         assert [document for document in documents if passes(document) and document not in good] == []
+        assert list(map(paths.sieved_problems, documents)) == problems
     compact = paths.fast_path_after([], compact=True)
     assert list(map(compact, documents)) == list(map(passes, documents))
     return good, passes

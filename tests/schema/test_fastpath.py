@@ -27,7 +27,7 @@ def codes(found):
 def walked(monkeypatch):
     """The length of each body that the walker is given."""
     lengths, walk = [], Walker.walk
-    monkeypatch.setattr(Walker, "walk", lambda self, text: lengths.append(len(text)) or walk(self, text))
+    monkeypatch.setattr(Walker, "walk", lambda self, text, *rest: lengths.append(len(text)) or walk(self, text, *rest))
     return lengths
 
 

@@ -49,10 +49,14 @@ class BothPaths:
     def problems(self, document):
         return self._walker.walk(document).problems
 
+    def sieved_problems(self, document):
+        """When the walker checks only the segments that the latest fast path doubts."""
+        return self._walker.walk(document, self.fast_path.doubted_segments).problems
+
     def fast_path_after(self, documents, compact=False):
         for document in documents:
             self.seen.add(self.schema, self._walker.walk(document).steps)
-        fast_path = FastPath(self.schema, self._totals, self.seen, compact=compact)
+        self.fast_path = fast_path = FastPath(self.schema, self._totals, self.seen, compact=compact)
         return lambda document: not fast_path.doubts([document])
 
 

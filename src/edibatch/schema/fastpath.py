@@ -12,13 +12,12 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import compress
+from collections.abc import Iterable, Mapping, Sequence
 
 from edibatch.core import limits
-from edibatch.core.documents import BETWEEN
-from edibatch.schema.model import Schema, Segment, Slot
-from edibatch.schema.pcre import Digest, Joined, Subroutines, TooLargeError, any_number
+from edibatch.core.documents import SEGMENT
+from edibatch.schema.model import Schema, Slot
+from edibatch.schema.pcre import Joined, Sieve, Subroutines, TooLargeError, any_number
 from edibatch.schema.segment_patterns import Presence, SegmentPatterns, one_of, value_is
 from edibatch.schema.settings import MANY
 from edibatch.schema.standards import STANDARDS
@@ -42,7 +41,7 @@ class Seen:
 
     def add(self, schema: Schema, steps: Iterable[Step]) -> None:
         for tag, slot, present, form in steps:
-            if slot is None and (tag in schema.places or len(self.tags) > limits.SCHEMA_ELEMENTS):
+            if slot is None and (len(self.tags) > limits.SCHEMA_ELEMENTS or not _stands_anywhere(schema, tag)):
                 continue
             before = self.slots.get(slot or tag)
             after = Presence(before.always & present, before.ever | present) if before else Presence(present, present)
@@ -53,21 +52,34 @@ class Seen:
                 self.changes += 1
 
 
+def _stands_anywhere(schema: Schema, tag: str) -> bool:
+    standard = STANDARDS[schema.standard]
+    return schema.open and tag not in schema.places and standard.is_tag(tag) and tag not in standard.envelope_tags
+
+
 class FastPath:
     """Raises TooLargeError if the documents have used more of their schema than one expression can hold."""
 
     def __init__(self, schema: Schema, totals: Totals, seen: Seen, *, compact: bool = False) -> None:
         try:
-            self._verdicts = _Expression(schema, seen, compact=compact).verdicts()
+            self._documents = _Expression(schema, seen, compact=compact).sieve()
         except TooLargeError:
-            self._verdicts = _Expression(schema, seen, compact=True).verdicts()
+            self._documents = _Expression(schema, seen, compact=True).sieve()
         self._totals = [OutlineTest(total) for total in totals.concerning(seen.tags)]
+        self._labels = {key: f"{number}:" for number, key in enumerate(seen.slots)}
+        self._segments = _Expression(schema, seen, compact=True).segment_sieve(self._labels)
 
     def doubts(self, bodies: Sequence[str]) -> list[int]:
         """The indexes of the bodies that it does not pass, in order."""
         joined = Joined(bodies)
-        doubted = set(compress(range(len(bodies)), self._verdicts.of(joined)))
-        return sorted(doubted.union(*(total.doubts(joined) for total in self._totals)))
+        return sorted(set(self._documents.others(joined)).union(*(total.doubts(joined) for total in self._totals)))
+
+    def doubted_segments(self, texts: Sequence[str], keys: Iterable[Slot | str]) -> list[int]:
+        """The same for one document's segments, each with its slot or else its tag. Most of a bad one's are good."""
+        labels = self._labels
+        return self._segments.others(
+            Joined([f"{labels.get(key, '?')}{text}{SEGMENT}" for key, text in zip(keys, texts, strict=True)])
+        )
 
 
 class _Expression:
@@ -77,30 +89,30 @@ class _Expression:
         self._subroutines = Subroutines()
         self._patterns = SegmentPatterns(standard, self._subroutines, open=schema.open, compact=compact)
         self._takers = Counter(slot.label for slot in seen.slots if isinstance(slot, Slot))
-        unknown = (tag for tag in seen.slots if isinstance(tag, str) and schema.open)
-        self._unknown = [tag for tag in unknown if standard.is_tag(tag) and tag not in standard.envelope_tags]
+        self._unknown = [key for key in seen.slots if isinstance(key, str)]
         self._past_unknown = self._subroutines.call(f"(?:{one_of(self._unknown)}{_REST})*+") if self._unknown else ""
 
-    def verdicts(self) -> Digest:
-        """Leaves nothing of a body that passes, and a question mark of any other."""
-        good, other = self._document(), r"[^\x00]*+(?<doubt>)"
-        pattern = rf"{self._subroutines.definitions()}(?:{good}\x00|{other}\x00)"
-        return Digest(pattern, "${doubt:+?}" + BETWEEN)
+    def sieve(self) -> Sieve:
+        return Sieve(self._document(), self._subroutines)
+
+    def segment_sieve(self, labels: Mapping[Slot | str, str]) -> Sieve:
+        """For single segments, each after the label of its slot."""
+        return Sieve(f"(?:{'|'.join(label + self._segment(key) for key, label in labels.items())})", self._subroutines)
 
     def _document(self) -> str:
         structure = self._past_unknown + self._pass(self._schema.root, outline=False)
         if not self._unknown:
             return _NOT_EMPTY + structure
         # Unknown segments may stand anywhere. To check them once, the whole document is read a second time.
-        checked = [self._segment(tag, self._schema.segments.get(tag), tag) for tag in self._unknown]
+        checked = [self._segment(tag) for tag in self._unknown]
         tags = self._seen.tags.intersection(self._schema.places)
         known = [one_of(tags) + _REST] if tags else []
         return _NOT_EMPTY + (rf"(?={structure}\x00)" if self._schema.places else "") + any_number([*known, *checked])
 
-    def _segment(self, tag: str, segment: Segment | None, key: Slot | str, qualifier: str = "") -> str:
-        return (
-            re.escape(tag) + qualifier + self._patterns.content(tag, segment, self._seen.slots[key], self._seen.forms)
-        )
+    def _segment(self, key: Slot | str, qualifier: str = "") -> str:
+        tag, segment = (key.label, key.segment) if isinstance(key, Slot) else (key, self._schema.segments.get(key))
+        content = self._patterns.content(tag, segment, self._seen.slots[key], self._seen.forms)
+        return re.escape(tag) + qualifier + content
 
     def _pass(self, loop: Slot, *, outline: bool) -> str:
         """An `outline` follows the same segments as the full expression, but checks nothing in them."""
@@ -128,7 +140,7 @@ class _Expression:
         qualifier = f"(?={value_is(slot.qualifier_at, slot.qualifiers)})" if slot.qualifiers else ""
         if outline:
             return re.escape(slot.label) + self._subroutines.call(qualifier + _REST) + self._past_unknown
-        return self._segment(slot.label, slot.segment, slot, qualifier) + self._past_unknown
+        return self._segment(slot, qualifier) + self._past_unknown
 
     def _single(self, slot: Slot, *, outline: bool) -> str:
         head = self._head(slot)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from itertools import compress, count
 
 import pcre2
 
@@ -95,3 +96,14 @@ class Digest:
                 return digests
         half = len(bodies) // 2
         return self.of(Joined(bodies[:half])) + self.of(Joined(bodies[half:])) if half else [UNREAD]
+
+
+class Sieve:
+    """Finds the texts that a pattern does not match whole. The pattern must never read past BETWEEN."""
+
+    def __init__(self, pattern: str, subroutines: Subroutines) -> None:
+        either = rf"(?:{pattern}\x00|[^\x00]*+(?<other>)\x00)"
+        self._verdicts = Digest(subroutines.definitions() + either, "${other:+?}" + BETWEEN)
+
+    def others(self, joined: Joined) -> list[int]:
+        return list(compress(count(), self._verdicts.of(joined)))

@@ -11,7 +11,7 @@ from edibatch.schema.fastpath import FastPath, Seen
 from edibatch.schema.model import Schema
 from edibatch.schema.pcre import TooLargeError
 from edibatch.schema.totals import Totals
-from edibatch.schema.walker import Step, Walker
+from edibatch.schema.walker import Walker
 
 _SEGMENTS_PER_COMPILE = 2000
 """Walking this many takes about as long as compiling, so a small run never compiles."""
@@ -56,9 +56,10 @@ class Validator:
     def _problems(self, body: str) -> list[Problem]:
         if len(body) > _LONG_CHARACTERS and self._passes_after_sample(body):
             return []
-        problems, steps = self._walker.walk(body)
+        problems, steps = self._walker.walk(body, self._fast_path.doubted_segments if self._fast_path else None)
         if not problems:
-            self._learn(steps)
+            self._seen.add(self._rules, steps)
+            self._walked += body.count(SEGMENT)
             if self._walked > self._patience:
                 self._compile()
         return problems
@@ -69,13 +70,10 @@ class Validator:
         That they make no good document together does no harm: nothing learned can let a fault pass.
         """
         head, tail = body[:_SAMPLE_CHARACTERS], body[-_SAMPLE_CHARACTERS:]
-        self._learn(self._walker.walk(head[: head.rfind(SEGMENT)] + tail[tail.find(SEGMENT) :]).steps)
+        sample = head[: head.rfind(SEGMENT)] + tail[tail.find(SEGMENT) :]
+        self._seen.add(self._rules, self._walker.walk(sample).steps)
         self._compile()
         return self._fast_path is not None and not self._fast_path.doubts([body])
-
-    def _learn(self, steps: Sequence[Step]) -> None:
-        self._seen.add(self._rules, steps)
-        self._walked += len(steps)
 
     def _compile(self) -> None:
         if self._seen.changes > self._compiled_changes:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from edibatch.core import limits
@@ -21,6 +21,9 @@ _CONTROL = re.compile(r"[\x00\x05-\x1f\x7f]")
 Step = tuple[str, Slot | None, int, str]
 """How one segment was read: its tag, its slot, and the elements and date form that `SegmentChecker.check` found."""
 
+Doubted = Callable[[Sequence[str], Sequence[Slot | str]], Sequence[int]]
+"""Given segments, each with its slot or else its tag, the indexes of those that are not known to be good."""
+
 
 class Walk(NamedTuple):
     problems: list[Problem]
@@ -34,22 +37,25 @@ class Walker:
         self._order = Order(schema)
         self._checker = SegmentChecker(self._standard, open=schema.open)
 
-    def walk(self, body: str) -> Walk:
-        segments = [text.split(ELEMENT) for text in body.removesuffix(SEGMENT).split(SEGMENT)] if body else []
+    def walk(self, body: str, doubted: Doubted | None = None) -> Walk:
+        """The steps are those of the segments that were checked: the `doubted`, or else all."""
+        texts = body.removesuffix(SEGMENT).split(SEGMENT) if body else []
+        segments = [text.split(ELEMENT) for text in texts]
         slots, misplaced = self._order.place(segments)
         problems = list(misplaced)
         if not (segments or problems or self._standard.free_form):
             problems.append(Problem("empty-document", "the document has no segments"))
-        has_controls = not self._standard.free_form and _CONTROL.search(body)
+        keys = [slot or fields[0] for slot, fields in zip(slots, segments, strict=True)]
         steps: list[Step] = []
-        for position, (fields, slot) in enumerate(zip(segments, slots, strict=True), FIRST_POSITION):
+        for index in doubted(texts, keys) if doubted else range(len(texts)):
+            fields, slot, position = segments[index], slots[index], index + FIRST_POSITION
             tag = fields[0]
             if tag not in self._schema.places and (problem := self._unknown(tag, position)):
                 problems.append(problem)
             faults, present, form = self._checker.check(
                 slot.segment if slot else self._schema.segments.get(tag), fields
             )
-            if has_controls and tag not in self._standard.binary_tags:
+            if _CONTROL.search(texts[index]) and not (self._standard.free_form or tag in self._standard.binary_tags):
                 faults += _control_characters(fields)
             if faults:
                 problems += (fault.at(tag, position) for fault in sorted(faults, key=lambda fault: fault.element))
