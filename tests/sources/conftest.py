@@ -1,12 +1,13 @@
-import duckdb
 import pytest
 from support.databases import mariadb, postgresql
 from support.sources import Loader
 
+from edibatch.expression.connection import connected
+
 
 @pytest.fixture(scope="session")
 def instance():
-    with duckdb.connect(config={"threads": 2}) as connection:
+    with connected() as connection:
         yield connection
 
 

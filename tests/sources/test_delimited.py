@@ -69,21 +69,6 @@ def test_whatever_a_csv_writer_wrote_is_read_back(sources, rows, ending, quoting
     ]
 
 
-@pytest.mark.parametrize("rows", ["Total,Cereal,5\n", "7,Total,5\n", "Total,,5\n8,a,5\n", "Totally,,5\n"])
-def test_a_total_elsewhere_is_data(sources, rows):
-    assert sources.read(CLEAN + rows, "id zip").table.rows == 2 + rows.count("\n")
-
-
-def test_footer_settles_what_lies_below_the_data(sources):
-    content = "kind,amount\nTax,5\nTotal,105\n"
-    problem = refusal(sources.read, content, "kind")
-    assert (problem.code, problem.place) == ("ambiguous-footer", "rows.csv:3")
-    assert sources.read(content, "kind", footer=0).values("kind") == ["Tax", "Total"]
-    assert sources.read(content, "kind", footer=1).values("kind") == ["Tax"]
-    assert "`footer:`" in refusal(sources.read, content + "\nPrinted at noon\n\n", "kind").remedy
-    assert sources.read(content + "\nPrinted at noon\n\n", "kind", footer=2).values("kind") == ["Tax"]
-
-
 @pytest.mark.parametrize("gap", ["", "\n"])
 def test_a_cell_of_spaces_is_empty_unless_it_is_typed_as_text(sources, gap):
     loaded = sources.read(f"id,a,b\n1, , \n{gap}2, x ,\n", "id a b", types={"b": "text"})

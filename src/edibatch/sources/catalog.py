@@ -6,6 +6,7 @@ import hashlib
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import MappingProxyType
@@ -134,9 +135,11 @@ class Catalog:
 
         queries: dict[str, dict[str, Request]] = defaultdict(dict)
         marks: dict[str, str] = {}
+        decoded: dict[Path, Any] = {}
         with TemporaryDirectory(prefix="edibatch-") as scratch, loading.prepared(connection, self._timezone):
             for name in wanted:
                 request = self._request(name, wanted[name], connection, Path(scratch), sample=sample)
+                request = replace(request, decoded=decoded)
                 top, settings = self._lineage(name)[0], request.file_settings
                 if top in self._tables:
                     tables[name] = loading.load_table(request, self._tables[top])

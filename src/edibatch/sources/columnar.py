@@ -14,12 +14,20 @@ import duckdb
 from edibatch.expression.connection import path_literal
 from edibatch.sources.conversion import quoted, shortest_float
 from edibatch.sources.reading import SAMPLE_ROWS, UNUSABLE, RawColumn, Request, Rows
-from edibatch.sources.spool import Cells
 from edibatch.sources.tables import ColumnType, fold
+from edibatch.sources.values import Cells
+
+_CELL_BYTES = 10
+"""A guess at the length of a value's text."""
 
 
 def read_parquet(path: Path, request: Request) -> Rows:
-    return _scan(f"read_parquet({path_literal(path)}, hive_partitioning=false)", request, {})
+    relation = f"read_parquet({path_literal(path)}, hive_partitioning=false)"
+    try:
+        [(count,)] = request.connection.execute(f"SELECT count(*) FROM {relation}").fetchall()
+    except duckdb.Error:
+        raise request.error("unreadable", "is not a Parquet file, or is damaged", "Export it again.") from None
+    return _scan(relation, request, {}, count)
 
 
 @contextmanager
@@ -34,7 +42,7 @@ def read_frame(frame: Any, request: Request) -> Iterator[Rows]:
     frame, converted = prepare[library](frame, request)
     request.connection.register(name, frame)
     try:
-        yield _scan(name, request, converted)
+        yield _scan(name, request, converted, len(frame))
     finally:
         request.connection.unregister(name)
 
@@ -70,11 +78,8 @@ def _from_pandas(frame: Any, request: Request) -> tuple[Any, dict[str, RawColumn
     return frame, converted
 
 
-def _scan(relation: str, request: Request, converted: Mapping[str, RawColumn]) -> Rows:
-    try:
-        described = request.connection.execute(f"DESCRIBE SELECT * FROM {relation}").fetchall()
-    except duckdb.Error:
-        raise request.error("unreadable", "is not a Parquet file, or is damaged", "Export it again.") from None
+def _scan(relation: str, request: Request, converted: Mapping[str, RawColumn], count: int) -> Rows:
+    described = request.connection.execute(f"DESCRIBE SELECT * FROM {relation}").fetchall()
     header = [row[0] for row in described]
     columns = []
     for index in request.select(header):
@@ -82,8 +87,9 @@ def _scan(relation: str, request: Request, converted: Mapping[str, RawColumn]) -
         known = converted.get(name)
         columns.append(replace(known, sql=known.sql or quoted(name)) if known else _column(name, kind))
     if request.sample:
-        relation = f"(SELECT * FROM {relation} LIMIT {SAMPLE_ROWS})"
-    return Rows(relation, header, columns, blank=" AND ".join(f"{quoted(name)} IS NULL" for name in header))
+        relation, count = f"(SELECT * FROM {relation} LIMIT {SAMPLE_ROWS})", SAMPLE_ROWS
+    blank = " AND ".join(f"{quoted(name)} IS NULL" for name in header)
+    return Rows(relation, header, columns, blank=blank, size=count * len(columns) * _CELL_BYTES)
 
 
 def _column(name: str, kind: str) -> RawColumn:

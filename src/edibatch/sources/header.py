@@ -15,27 +15,37 @@ class Header(NamedTuple):
     line: int
     """The last line that it takes up."""
     delimiter: str = ""
+    padded: bool = False
+    """Whether the spaces around cells are layout."""
 
     @property
     def width(self) -> int:
         return sum(bool(cell.strip()) for cell in self.cells)
 
 
-def fit(header: Header, request: Request) -> tuple[int, int]:
-    """How many required columns the row names, and how many wanted ones."""
-    cells = set(map(fold, header.cells))
-    return len(cells & set(map(fold, request.wanted.required))), len(cells & request.names.keys())
+class Fit(NamedTuple):
+    """How many of the map's columns a row names."""
+
+    required: int
+    wanted: int
 
 
-def find_header(candidates: Iterable[Header], request: Request) -> Header:
+def find_header(candidates: Iterable[Header], request: Request) -> tuple[Header, Fit]:
     """The first row that names most of the wanted columns. If none names any, the first of the widest."""
-
-    def rank(header: Header) -> tuple[tuple[int, int], int, int]:
-        named, width = fit(header, request), header.width
-        return (named, -header.line, width) if any(named) else (named, width, -header.line)
-
-    best = max((header for header in candidates if header.width), key=rank, default=None)
-    if best is None:
+    required, wanted = set(map(fold, request.wanted.required)), request.names.keys()
+    ranked: list[tuple[tuple[Fit, int, int], Header]] = []
+    complete_at = None
+    for header in candidates:
+        if complete_at and header.line > complete_at:
+            break
+        if width := header.width:
+            cells = set(map(fold, header.cells))
+            fit = Fit(len(cells & required), len(cells & wanted))
+            ranked.append(((fit, -header.line, width) if fit.wanted else (fit, width, -header.line), header))
+            if wanted and fit.wanted == len(wanted):
+                complete_at = header.line
+    if not ranked:
         message = f"has no header in its first {limits.HEADER_SEARCH_ROWS} rows"
         raise request.error("no-header", message, "Export it again, with a row of column names.")
-    return best
+    (fit, _, _), best = max(ranked, key=lambda each: each[0])
+    return best, fit

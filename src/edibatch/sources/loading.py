@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,10 +14,11 @@ from edibatch.core import limits
 from edibatch.expression.connection import literal
 from edibatch.sources import files
 from edibatch.sources.columnar import read_frame, read_parquet
-from edibatch.sources.delimited import load_delimited
+from edibatch.sources.delimited import load_delimited, load_together
 from edibatch.sources.nested import read_json, read_json_lines, read_objects
 from edibatch.sources.reading import RawColumn, Request, Rows
-from edibatch.sources.records import read_records
+from edibatch.sources.records import load_records
+from edibatch.sources.settings import Format
 from edibatch.sources.store import Store, drop
 from edibatch.sources.tables import ID, PARENT, Table, fold
 
@@ -66,6 +67,8 @@ def load_files(request: Request, paths: Mapping[str, Path], *, pattern: bool) ->
         remedy = "Correct the pattern. For files that come and go, use an inbox."
         raise request.error("missing-file", "no file matches", remedy)
     with _storing(request, many_files=pattern) as store:
+        if len(paths) > 1 and _are_delimited(paths.values(), request) and load_together(paths, request, store):
+            return store.finish()
         for part, (label, path) in enumerate(paths.items()):
             one = replace(request, label=label, part=part)
             with _explained(one):
@@ -73,15 +76,27 @@ def load_files(request: Request, paths: Mapping[str, Path], *, pattern: bool) ->
         return store.finish()
 
 
+def _kind(path: Path, request: Request) -> Format:
+    return request.file_settings.format or files.format_of(path)
+
+
+def _are_delimited(paths: Iterable[Path], request: Request) -> bool:
+    """With a header, and no key that would be refused."""
+    settings, kinds = request.settings, {_kind(path, request) for path in paths}
+    return kinds == {"csv"} and not (settings.columns or settings.array or settings.sheet)
+
+
 def _load_file(path: Path, request: Request, store: Store) -> None:
     if not path.is_file():
         raise request.error("missing-file", "there is no such file", "Correct the path, which starts at the workspace.")
-    kind = request.file_settings.format or files.format_of(path)
+    kind = _kind(path, request)
     _check_keys(request, kind)
-    if kind == "csv" and not request.settings.columns:
+    if kind != "csv":
+        store.append(_READERS[kind](path, request), request.label)
+    elif request.settings.columns:
+        load_records(path, request, store)
+    else:
         load_delimited(path, request, store)
-        return
-    store.append(_READERS[kind](path, request), request.label)
 
 
 def _check_keys(request: Request, kind: str) -> None:
@@ -98,13 +113,7 @@ def _read_excel(path: Path, request: Request) -> Rows:
     return read_excel(path, request)
 
 
-_READERS = {
-    "csv": read_records,
-    "xlsx": _read_excel,
-    "parquet": read_parquet,
-    "json": read_json,
-    "jsonl": read_json_lines,
-}
+_READERS = {"xlsx": _read_excel, "parquet": read_parquet, "json": read_json, "jsonl": read_json_lines}
 
 
 def load_table(request: Request, table: Any) -> Table:

@@ -47,7 +47,7 @@ def copy_out(connection: Any, query: str, request: Request) -> Rows:
     for position, index in enumerate(indexes, 1):
         kind = _TYPES.get(kinds[index], "text")
         columns.append(RawColumn(header[index], f"f{position}", kind, plain=kind in ("text", "integer", "boolean")))
-    return Rows(read_csv(path, len(fields), skip=1), header, columns, blank="f0 = '1'")
+    return Rows(read_csv(path, len(fields), skip=1), header, columns, blank="f0 = '1'", size=path.stat().st_size)
 
 
 def _receive(libpq: pq.abc.PGconn, file: BinaryIO) -> None:

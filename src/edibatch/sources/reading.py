@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from edibatch.core.problems import InputError, Problem, suggestion
@@ -40,8 +40,10 @@ class Rows:
     relation: str
     header: Sequence[str]
     columns: Sequence[RawColumn]
-    row: str | int = 1
-    """SQL for a row's number, or the first row's number if the others follow without a gap."""
+    row: str | None = None
+    """SQL for a row's number. Without it, that is the row's position from 0 plus `offset`."""
+    offset: str | int = 1
+    """A number, or SQL for one."""
     file: str | None = None
     """SQL for the label of a row's file, where the rows are those of all of a pattern's files."""
     blank: str = "false"
@@ -50,8 +52,8 @@ class Rows:
     """Whether a column may be absent just because it has no values, as in JSON."""
     size: int = 0
     """About how many bytes of text they hold. That decides whether they are kept in memory."""
-    clean_bytes: int | None = None
-    """The file's size, if its reader has seen that it holds no reserved character."""
+    clean: bool = False
+    """Whether the reader has seen that they hold no reserved character."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +72,8 @@ class Request:
     timezone: str = "UTC"
     family: dict[str, SourceSettings] = field(default_factory=dict)
     """Every source that reads the same file."""
+    decoded: dict[Path, Any] = field(default_factory=dict)
+    """The JSON file that this load read last, for the sources within it."""
     part: int = 0
     """Which of a pattern's files this is."""
 

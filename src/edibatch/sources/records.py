@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from edibatch.core import limits
-from edibatch.sources.delimited import DELIMITERS
+from edibatch.sources.bulk import load_in_bulk
+from edibatch.sources.header import Header
 from edibatch.sources.reading import Request, Rows
 from edibatch.sources.settings import SourceSettings, parse_positions
 from edibatch.sources.spool import Numbered, spool
+from edibatch.sources.store import Store
 from edibatch.sources.tables import ID, PARENT, fold
-from edibatch.sources.text import BLANK, lines_of, open_text, ragged, split_lines
+from edibatch.sources.text import BLANK, DELIMITERS, lines_of, open_text, ragged, split_lines
 
 Line = str | list[str]
 """A fixed-width line, or a delimited one's cells."""
@@ -30,9 +32,6 @@ class _Layout:
         self._slices = [parse_positions(text) for text in columns.values()] if isinstance(columns, dict) else []
         self._tag_at = list(map(fold, columns)).index(fold(settings.record_column)) if settings.record_column else None
 
-    def takes(self, line: Line) -> bool:
-        return self.tag is None or self.has_tag(line, self.tag)
-
     def has_tag(self, line: Line, tag: str) -> bool:
         if isinstance(line, str):
             return line.startswith(tag) if self._tag_at is None else line[self._slices[self._tag_at]].strip() == tag
@@ -43,7 +42,16 @@ class _Layout:
         return [line[positions].strip() for positions in self._slices] if isinstance(line, str) else line
 
 
-def read_records(path: Path, request: Request) -> Rows:
+def load_records(path: Path, request: Request, store: Store) -> None:
+    settings = request.settings
+    if isinstance(settings.columns, tuple) and not settings.record and not request.names.keys() & {ID, PARENT}:
+        header = Header(settings.columns, settings.skip, _delimiter(path, request))
+        if load_in_bulk({request.label: (path, header)}, request.select(header.cells), request, store):
+            return
+    store.append(_read(path, request), request.label)
+
+
+def _read(path: Path, request: Request) -> Rows:
     layouts = {name: _Layout(name, settings) for name, settings in request.family.items()}
     lineage = [layouts[request.name]]
     while lineage[-1].parent:
@@ -69,22 +77,25 @@ def _records(
     path: Path, request: Request, layouts: Sequence[_Layout]
 ) -> Iterator[tuple[int | None, dict[str, list[str]]]]:
     """At each of the source's lines, and each blank one, the open record of every type."""
+    tags: list[tuple[str | None, _Layout | None]] = [(layout.tag, layout) for layout in layouts]
+    tags += [(tag, None) for tag in request.file_settings.ignore_records]
     # A fixed-width line that starts with HD2 also starts with HD.
-    longest_first = sorted(layouts, key=lambda layout: -len(layout.tag or ""))
+    tags.sort(key=lambda each: -len(each[0] or ""))
     top = next(layout for layout in layouts if layout.parent is None)
     latest: dict[str, list[str]] = {}
     for number, line in _lines(path, request):
-        if not "".join(line).strip(BLANK):
+        if not (line if isinstance(line, str) else "".join(line)).strip(BLANK):
             yield None, latest
             continue
-        layout = next((layout for layout in longest_first if layout.takes(line)), None)
-        ignored = [len(tag) for tag in request.file_settings.ignore_records if top.has_tag(line, tag)]
-        if ignored and (layout is None or max(ignored) > len(layout.tag or "")):
-            continue
-        if layout is None:
-            tags = ", ".join(layout.tag or "" for layout in layouts)
+        for tag, layout in tags:
+            if tag is None or (layout or top).has_tag(line, tag):
+                break
+        else:
+            named = ", ".join(layout.tag or "" for layout in layouts)
             remedy = "Give it a source `within` another, or list its tag under `ignore_records`."
-            raise request.error("unknown-record", f"the line is none of the records {tags}", remedy, number)
+            raise request.error("unknown-record", f"the line is none of the records {named}", remedy, number)
+        if layout is None:
+            continue
         if len(values := layout.values(line)) != len(layout.names):
             raise ragged(request, number, len(values), len(layout.names))
         if layout.parent and layout.parent not in latest:
@@ -111,15 +122,18 @@ def _lines(path: Path, request: Request) -> Iterator[tuple[int, Line]]:
         if isinstance(settings.columns, dict):
             yield from enumerate((line.rstrip("\r\n") for line in lines), settings.skip + 1)
         else:
-            first = list(islice(lines, limits.HEADER_SEARCH_ROWS))
-            delimiter = settings.delimiter or _delimiter(first, request)
-            yield from split_lines(chain(first, lines), request, delimiter, after=settings.skip)
+            yield from split_lines(lines, request, _delimiter(path, request), after=settings.skip)
 
 
-def _delimiter(lines: Sequence[str], request: Request) -> str:
+def _delimiter(path: Path, request: Request) -> str:
     """With no header to tell, only a character that every line holds will do."""
-    filled = [line for line in lines if line.strip(BLANK)]
-    if not filled or all(len(settings.columns or ()) == 1 for settings in request.family.values()):
+    settings = request.file_settings
+    if settings.delimiter:
+        return settings.delimiter
+    with open_text(path, request) as file:
+        lines = islice(lines_of(file, request), settings.skip, settings.skip + limits.HEADER_SEARCH_ROWS)
+        filled = [line for line in lines if line.strip(BLANK)]
+    if not filled or all(len(member.columns or ()) == 1 for member in request.family.values()):
         return ","
     found = [delimiter for delimiter in DELIMITERS if all(delimiter in line for line in filled)]
     if len(found) != 1:

@@ -50,7 +50,8 @@ class Store:
         self._created: set[str] = set()
         self._row = ROW
         self._count = 0
-        self._clean_bytes: int | None = 0
+        self._size = 0
+        self._clean = True
         self._found_in: dict[str, set[str]] = {}
 
     def append(self, rows: Rows, label: str, *, expected: int | None = None) -> bool:
@@ -58,9 +59,7 @@ class Store:
         select, names = self._select(rows, label)
         if not self._created:
             # Only what is in memory can be added to.
-            is_whole = not self._request.wanted.blocks and (rows.file or not self._many_files)
-            size = rows.size or rows.clean_bytes or 0
-            added = keep(self._request.connection, self._table, select, size if is_whole else 0)
+            added = keep(self._request.connection, self._table, select, rows.size if self._is_whole(rows) else 0)
         else:
             if self._request.wanted.blocks:
                 self._end_block()
@@ -76,9 +75,8 @@ class Store:
             return False
         self._created |= names
         self._count += added
-        self._clean_bytes = (
-            None if rows.clean_bytes is None or self._clean_bytes is None else self._clean_bytes + rows.clean_bytes
-        )
+        self._size += rows.size
+        self._clean &= rows.clean
         if not rows.sparse:
             self._found_in[label] = {fold(column.name) for column in rows.columns}
         self._header |= {fold(name): name.strip() for name in rows.header if name.strip()}
@@ -103,7 +101,7 @@ class Store:
             ordered,
             self._many_files,
             blanks,
-            self._clean_bytes,
+            self._size if self._clean else None,
         )
 
     def _column(self, stored: _Stored) -> Column:
@@ -151,17 +149,21 @@ class Store:
         filled = f"CASE WHEN trim({raw.sql}, ' ') <> '' THEN {raw.sql} END"
         return f"CASE WHEN {raw.sql} < '!' THEN {filled} ELSE {raw.sql} END"
 
+    def _is_whole(self, rows: Rows) -> bool:
+        """Whether these are all of the table's rows, and will keep their positions."""
+        return not self._request.wanted.blocks and (rows.file is not None or not self._many_files)
+
     def _bookkeeping(self, rows: Rows, label: str) -> dict[str, str]:
-        blocks = self._request.wanted.blocks
-        if isinstance(rows.row, int) and rows.columns and not self._many_files and not blocks:
-            # The usual large file: its row numbers take no memory, and it can be read in parallel.
-            self._row = f"rowid + {rows.row}"
-            return {}
-        self._row = ROW
-        read = {ROW: rows.row if isinstance(rows.row, str) else f"row_number() OVER () + {rows.row - 1}"}
+        # Counting rows as they are read would take one thread, so where it can the view counts them.
+        if rows.row or not rows.columns or not self._is_whole(rows):
+            self._row, read = ROW, {ROW: rows.row or f"row_number() OVER () - 1 + {rows.offset}"}
+        elif isinstance(rows.offset, int):
+            self._row, read = f"rowid + {rows.offset}", {}
+        else:
+            self._row, read = f"rowid + {ROW}", {ROW: rows.offset}
         if self._many_files:
             read[FILE] = rows.file or literal(label)
-        if blocks:
+        if self._request.wanted.blocks:
             read["blank"] = rows.blank
         return read
 

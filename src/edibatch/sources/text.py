@@ -13,6 +13,8 @@ from edibatch.core import limits
 from edibatch.core.problems import InputError
 from edibatch.sources.reading import Request
 
+DELIMITERS = ",;\t|"
+
 BLANK = " \t\r\n\u00a0\x1a"
 """What an empty row may hold. Old exporters end a file with Ctrl-Z."""
 
