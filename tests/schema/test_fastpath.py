@@ -80,6 +80,15 @@ def test_a_long_document_is_learned_from_its_ends(walked):
     ]
 
 
+def test_of_a_long_list_of_codes_those_in_use_are_learned(tmp_path, walked):
+    listed = " ".join(f"C{number}" for number in range(20_000))
+    structure = [{"segment": "AAA", "repeat": "many", "elements": {1: {"codes": listed}}}]
+    validator = validator_for(tmp_path, yaml.dump({"standard": "x12", "structure": structure}))
+    bodies = [body(f"AAA*{code}~" * 100) for code in ["C1"] * 100 + ["C12"] * 100 + ["C20000"]]
+    assert codes(validator.validate(bodies)) == {200: ["unknown-code"] * 100}
+    assert len(walked) < 70
+
+
 def wide_structure(segments, lengths):
     def elements(number):
         return {at: {"type": "R", "length": f"1/{(number * 20 + at) % lengths + 3}"} for at in range(1, 21)}

@@ -74,6 +74,18 @@ def _element_names(tag: str) -> _Names:
     return _Names(tag, 2)
 
 
+Code = tuple[str, str]
+"""A listed code that was used, after its element's id. One that gave the form of a date comes after DATE_FORM."""
+DATE_FORM = "date form"
+
+
+class Found(NamedTuple):
+    """Filled in while a segment is checked."""
+
+    faults: list[Fault]
+    codes: set[Code]
+
+
 class SegmentChecker:
     """Checks segments against their definitions, and the dates that the standard puts in them."""
 
@@ -81,25 +93,24 @@ class SegmentChecker:
         self._standard, self._open = standard, open
         self._usage_faults: dict[tuple[Segment | Element, str, int], Sequence[Fault]] = {}
 
-    def check(self, segment: Segment | None, fields: Fields) -> tuple[list[Fault], int, str]:
-        """The faults, which elements hold a value, and the code that gave the form of a date.
+    def check(self, segment: Segment | None, fields: Fields) -> tuple[Found, int]:
+        """The number says which elements hold a value.
 
         Each defined element has the bit of its position. Bit 0 stands for all the others.
         """
-        faults: list[Fault] = []
-        present, form_code = 0, ""
+        found, present = Found([], set()), 0
         if segment and segment.elements:
-            present = self._parts(segment, segment.elements, fields, _element_names(segment.tag), 0, faults)
+            present = self._parts(segment, segment.elements, fields, _element_names(segment.tag), 0, found)
         for dated in self._standard.dates.get(fields[0], ()):
             value = dated.value_at.value(fields)
             code = dated.code_at.value(fields) if dated.code_at else ""
             if form := dated.forms.get(code):
-                form_code = code or form_code
+                found.codes.add((DATE_FORM, code))
             if value and form and not dates.matcher(form).fullmatch(value):
                 name = dated.value_at.name(fields[0])
-                if all(fault.element != name for fault in faults):
-                    faults.append(_bad_date(name, value, form))
-        return faults, present, form_code
+                if all(fault.element != name for fault in found.faults):
+                    found.faults.append(_bad_date(name, value, form))
+        return found, present
 
     def _parts(
         self,
@@ -108,7 +119,7 @@ class SegmentChecker:
         values: Fields,
         names: _Names,
         depth: int,
-        faults: list[Fault],
+        found: Found,
     ) -> int:
         present = 0
         for position, value in enumerate(values):
@@ -116,22 +127,25 @@ class SegmentChecker:
                 continue
             if (element := parts.get(position)) is None:
                 if not (self._open or present & 1):
-                    faults.append(_undefined(names, position, max(parts), value))
+                    found.faults.append(_undefined(names, position, max(parts), value))
                 present |= self._open or position > max(parts)
                 continue
             present |= 1 << position
+            if element.codes:
+                found.codes.update((element.id, code) for code in value.split(REPETITION) if code in element.codes)
             if not _plainly_good(element, value):
-                self._element(element, value, names.of(position), depth, faults)
+                self._element(element, value, names.of(position), depth, found)
         # Usage and rules depend only on which positions hold a value, and few combinations occur.
         key = whole, names.prefix, present
         if (usage_faults := self._usage_faults.get(key)) is None:
             usage_faults = [*_missing(parts, present, names), *_broken_rules(whole.rules, present, names)]
             if len(self._usage_faults) < _REMEMBERED:
                 self._usage_faults[key] = usage_faults
-        faults += usage_faults
+        found.faults.extend(usage_faults)
         return present
 
-    def _element(self, element: Element, value: str, name: str, depth: int, faults: list[Fault]) -> None:
+    def _element(self, element: Element, value: str, name: str, depth: int, found: Found) -> None:
+        faults = found.faults
         if element.usage == "unused":
             faults.append(Fault("unused-element", name, f"{name} must be empty, but is {shown(value)}", value))
             return
@@ -147,7 +161,7 @@ class SegmentChecker:
         for occurrence in filter(None, (occurrence.rstrip(SEPARATORS) for occurrence in occurrences)):
             if element.components:
                 values = ["", *occurrence.split(REPETITION if depth else COMPONENT)]
-                self._parts(element, element.components, values, _Names(f"{name}-", 1), depth + 1, faults)
+                self._parts(element, element.components, values, _Names(f"{name}-", 1), depth + 1, found)
             elif COMPONENT in occurrence or REPETITION in occurrence:
                 message = f"{name} {shown(occurrence)} has components, but is a simple element"
                 faults.append(Fault("too-many-components", name, message, occurrence))

@@ -1,9 +1,9 @@
 """Passes good documents quickly, with one regular expression for the whole document.
 
-A full schema would give an expression that takes seconds to compile and spends its time trying segments that nobody
-sends. So the expression is the schema cut down to what the walker has seen in good documents: the slots they used, and
-the elements they filled. It passes nothing that the walker would not. What it does not pass goes to the walker, and
-if that is good too, the next expression covers it.
+A full schema would give an expression that is too large to compile, and spends its time trying segments that nobody
+sends. So the expression is the schema cut down to what the walker has seen in good documents: the slots they used, the
+elements they filled and the codes they held. It passes nothing that the walker would not. What it does not pass goes
+to the walker, and if that is good too, the next expression covers it.
 
 Groups are atomic, as the walker's choices are final.
 """
@@ -16,9 +16,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from edibatch.core import limits
 from edibatch.core.documents import SEGMENT
+from edibatch.schema.elements import Code
 from edibatch.schema.model import Schema, Slot
 from edibatch.schema.pcre import Joined, Sieve, Subroutines, TooLargeError, any_number
-from edibatch.schema.segment_patterns import Presence, SegmentPatterns, one_of, value_is
+from edibatch.schema.segment_patterns import TAG_END, Presence, SegmentPatterns, one_of, value_is
 from edibatch.schema.settings import MANY
 from edibatch.schema.standards import STANDARDS
 from edibatch.schema.totals import OutlineTest, Totals
@@ -35,20 +36,19 @@ class Seen:
         self.slots: dict[Slot | str, Presence] = {}
         """A segment that an open schema does not know is here by its tag."""
         self.tags: set[str] = set()
-        self.forms: set[str] = set()
-        """The codes that gave the form of a date."""
+        self.codes: set[Code] = set()
         self.changes = 0
 
     def add(self, schema: Schema, steps: Iterable[Step]) -> None:
-        for tag, slot, present, form in steps:
+        for tag, slot, present, codes in steps:
             if slot is None and (len(self.tags) > limits.SCHEMA_ELEMENTS or not _stands_anywhere(schema, tag)):
                 continue
             before = self.slots.get(slot or tag)
             after = Presence(before.always & present, before.ever | present) if before else Presence(present, present)
-            if after != before or form not in self.forms:
+            if after != before or not codes <= self.codes:
                 self.slots[slot or tag] = after
                 self.tags.add(tag)
-                self.forms.add(form)
+                self.codes |= codes
                 self.changes += 1
 
 
@@ -58,7 +58,7 @@ def _stands_anywhere(schema: Schema, tag: str) -> bool:
 
 
 class FastPath:
-    """Raises TooLargeError if the documents have used more of their schema than one expression can hold."""
+    """Raises TooLargeError if the documents have used more of their schema than an expression can hold."""
 
     def __init__(self, schema: Schema, totals: Totals, seen: Seen, *, compact: bool = False) -> None:
         try:
@@ -87,7 +87,7 @@ class _Expression:
         self._schema, self._seen = schema, seen
         standard = STANDARDS[schema.standard]
         self._subroutines = Subroutines()
-        self._patterns = SegmentPatterns(standard, self._subroutines, open=schema.open, compact=compact)
+        self._patterns = SegmentPatterns(standard, seen.codes, self._subroutines, open=schema.open, compact=compact)
         self._takers = Counter(slot.label for slot in seen.slots if isinstance(slot, Slot))
         self._unknown = [key for key in seen.slots if isinstance(key, str)]
         self._past_unknown = self._subroutines.call(f"(?:{one_of(self._unknown)}{_REST})*+") if self._unknown else ""
@@ -111,7 +111,7 @@ class _Expression:
 
     def _segment(self, key: Slot | str, qualifier: str = "") -> str:
         tag, segment = (key.label, key.segment) if isinstance(key, Slot) else (key, self._schema.segments.get(key))
-        content = self._patterns.content(tag, segment, self._seen.slots[key], self._seen.forms)
+        content = self._patterns.content(tag, segment, self._seen.slots[key])
         return re.escape(tag) + qualifier + content
 
     def _pass(self, loop: Slot, *, outline: bool) -> str:
@@ -127,8 +127,7 @@ class _Expression:
     def _head(self, slot: Slot) -> str:
         """Matches if the next segment has the tag and qualifier for the slot. Empty if no segment that passes can."""
         return "|".join(
-            re.escape(start.label)
-            + (value_is(start.qualifier_at, start.qualifiers) if start.qualifiers else r"[\x01\x04]")
+            re.escape(start.label) + (value_is(start.qualifier_at, start.qualifiers) if start.qualifiers else TAG_END)
             for start in slot.starts
             if start.label in self._seen.tags
         )

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from itertools import combinations, groupby, permutations
 from typing import NamedTuple
 
 from edibatch.schema import dates
-from edibatch.schema.elements import NUMBERS, date_form
+from edibatch.schema.elements import DATE_FORM, NUMBERS, Code, date_form
 from edibatch.schema.model import Element, Reference, Rule, Segment
 from edibatch.schema.pcre import LARGEST_COUNT, Subroutines
 from edibatch.schema.settings import MANY
 from edibatch.schema.standards import Dated, StandardRules
 
+TAG_END = r"(?:\x01|\x04)"
+"""A class of characters would take up 33 bytes."""
 _NESTED_PARTS = 12
+_FEW_CODES = 30
 
 
 class Presence(NamedTuple):
@@ -55,9 +58,7 @@ def one_of(words: Collection[str]) -> str:
     branches = []
     for first, group in groupby(sorted(words), key=lambda word: word[:1]):
         rests = [word[1:] for word in group]
-        characters = "".join(re.escape(rest) for rest in rests if len(rest) == 1)
-        endings = [re.escape(rest) for rest in rests if len(rest) != 1] + [f"[{characters}]"] * bool(characters)
-        branches.append(f"{re.escape(first)}(?:{'|'.join(endings)})")
+        branches.append(f"{re.escape(first)}(?:{'|'.join(map(re.escape, rests))})")
     return f"(?:{'|'.join(branches)})"
 
 
@@ -74,25 +75,27 @@ def value_is(reference: Reference, codes: Collection[str]) -> str:
 class SegmentPatterns:
     """Makes the expression for all that follows a tag, up to and with the segment's end.
 
-    A `compact` one calls a subroutine for each value, which is slower but takes far less room.
+    Of a long list of codes, and of those for a date's form, it allows only the `codes`. A `compact` one calls a
+    subroutine for each value, which is slower but takes far less room.
     """
 
-    def __init__(self, standard: StandardRules, subroutines: Subroutines, *, open: bool, compact: bool) -> None:
+    def __init__(
+        self, standard: StandardRules, codes: Set[Code], subroutines: Subroutines, *, open: bool, compact: bool
+    ) -> None:
+        self._codes = codes
         self._standard, self._subroutines, self._open, self._compact = standard, subroutines, open, compact
         self._controls = r"\x00" if standard.free_form else r"\x00\x05-\x1f\x7f"
         self._levels = (
             [_ELEMENTS, _CUSTOM_COMPONENTS, _SUBCOMPONENTS] if standard.free_form else [_ELEMENTS, _COMPONENTS]
         )
 
-    def content(self, tag: str, segment: Segment | None, seen: Presence, forms: Collection[str]) -> str:
-        """It allows only the elements that were seen, and of the codes for a date's form only `forms`.
+    def content(self, tag: str, segment: Segment | None, seen: Presence) -> str:
+        """It allows only the elements that were seen.
 
         That keeps it short, and settles most rules while it is made instead of for every segment.
         """
         parts = segment.elements if segment else {}
-        dated = "".join(
-            self._shared(self._dated(dated, parts, seen, forms)) for dated in self._standard.dates.get(tag, ())
-        )
+        dated = "".join(self._shared(self._dated(dated, parts, seen)) for dated in self._standard.dates.get(tag, ()))
         if not (segment and parts):
             return self._shared(rf"{dated}(?=[\x01\x04])[^\x04{self._controls}]*+\x04")
         return self._shared(dated + self._parts(parts, segment.rules, 0, seen) + r"\x04")
@@ -101,9 +104,9 @@ class SegmentPatterns:
         """A call is atomic, so a value must say where it `ends`: else the 1 of 1.5 would do for a number."""
         if not (self._compact and pattern):
             return pattern
-        return self._subroutines.call(f"{pattern}(?=[{ends}])" if ends else pattern)
+        return self._subroutines.call(pattern + self._shared(f"(?=[{ends}])") if ends else pattern)
 
-    def _dated(self, dated: Dated, parts: Mapping[int, Element], seen: Presence, forms: Collection[str]) -> str:
+    def _dated(self, dated: Dated, parts: Mapping[int, Element], seen: Presence) -> str:
         if element := parts.get(dated.value_at.element):
             own_check = not dated.code_at and not element.codes and element.repeat == 1 and date_form(element)
             fixed = dated.forms.get("")
@@ -117,7 +120,7 @@ class SegmentPatterns:
         checked = [
             f"(?={value_is(dated.code_at, [code])})(?={value}{dates.pattern(form)}?{end})"
             for code, form in dated.forms.items()
-            if code in forms
+            if (DATE_FORM, code) in self._codes
         ]
         return f"(?>{'|'.join([*checked, f'(?!{value_is(dated.code_at, dated.forms.keys())})'])})"
 
@@ -141,7 +144,7 @@ class SegmentPatterns:
             here = (guard for guard in guards if min(guard, default=1) == position)
             pattern += "".join(_forbid(guard, position, separator, level) for guard in here)
             needed = allowed.always >> position or position == 1
-            ended = f"|(?=[{level.outer}]))"
+            ended = f"|{self._shared(f'(?=[{level.outer}])')})"
             if needed:
                 pattern += separator + value
             elif position > _NESTED_PARTS or any(min(guard, default=1) > position for guard in guards):
@@ -181,7 +184,9 @@ class SegmentPatterns:
         """One simple value that is not empty."""
         length = _count(element.least, element.most)
         if element.codes:
-            plain = [code for code in element.codes if code.strip(" ") and code.isprintable()]
+            few = len(element.codes) <= _FEW_CODES
+            codes = (code for code in element.codes if few or (element.id, code) in self._codes)
+            plain = [code for code in codes if code.strip(" ") and code.isprintable()]
             return one_of(plain) if plain else "(?!)"
         if element.type in ("R", "n"):
             mark = "." if element.type == "R" else ".,"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from edibatch.core import limits
 from edibatch.core.documents import ELEMENT, SEGMENT
 from edibatch.core.problems import Problem
-from edibatch.schema.elements import Fault, SegmentChecker, shown
+from edibatch.schema.elements import Code, Fault, SegmentChecker, shown
 from edibatch.schema.model import Fields, Schema, Slot
 from edibatch.schema.order import FIRST_POSITION, Order
 from edibatch.schema.standards import STANDARDS
@@ -18,8 +18,8 @@ from edibatch.schema.totals import Totals
 _CONTROL = re.compile(r"[\x00\x05-\x1f\x7f]")
 
 
-Step = tuple[str, Slot | None, int, str]
-"""How one segment was read: its tag, its slot, and the elements and date form that `SegmentChecker.check` found."""
+Step = tuple[str, Slot | None, int, set[Code]]
+"""How one segment was read: its tag, its slot, and the elements and codes that `SegmentChecker.check` found."""
 
 Doubted = Callable[[Sequence[str], Sequence[Slot | str]], Sequence[int]]
 """Given segments, each with its slot or else its tag, the indexes of those that are not known to be good."""
@@ -52,14 +52,14 @@ class Walker:
             tag = fields[0]
             if tag not in self._schema.places and (problem := self._unknown(tag, position)):
                 problems.append(problem)
-            faults, present, form = self._checker.check(
+            (faults, codes), present = self._checker.check(
                 slot.segment if slot else self._schema.segments.get(tag), fields
             )
             if _CONTROL.search(texts[index]) and not (self._standard.free_form or tag in self._standard.binary_tags):
                 faults += _control_characters(fields)
             if faults:
                 problems += (fault.at(tag, position) for fault in sorted(faults, key=lambda fault: fault.element))
-            steps.append((tag, slot, present, form))
+            steps.append((tag, slot, present, codes))
         for total in self._totals.concerning({fields[0] for fields in segments}):
             named = {(problem.position, problem.element) for problem in problems}
             problems += (found for found in total.faults(segments) if (found.position, found.element) not in named)
