@@ -3,7 +3,6 @@ from dataclasses import asdict
 
 import pytest
 from sqlalchemy import select
-from support.databases import postgresql
 from support.interchanges import NOW, ORDER, body
 
 from edibatch import syntax
@@ -15,16 +14,9 @@ from edibatch.ledger.packs import kind_text, pack
 from edibatch.ledger.sql import add, add_many, find_or_add, next_id
 
 
-@pytest.fixture(scope="session")
-def server():
-    with postgresql() as server:
-        yield server
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def sent(request, tmp_path):
-    location = request.getfixturevalue("server").new_database() if request.param == "postgresql" else None
-    ledger = Ledger.open(tmp_path, location)
+@pytest.fixture
+def sent(store, tmp_path):
+    ledger = Ledger.open(tmp_path, store)
     yield Sent(ledger)
     ledger.close()
 

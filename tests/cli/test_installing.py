@@ -30,18 +30,19 @@ def repository(tmp_path):
     return folder
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_init_then_run(repository, tmp_path, way):
-    package = f"git+{repository.as_uri()}"
-    if way == "wheel":
-        call(sys.executable, "-m", "build", "--outdir", tmp_path, repository)
-        [package] = tmp_path.glob("*.whl")
-    call(sys.executable, "-m", "venv", tmp_path / "venv")
-    scripts = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
-    call(scripts / "pip", "install", "--no-compile", package)
-    call(scripts / "edibatch", "init", "shop", cwd=tmp_path)
-    call(scripts / "edibatch", "-C", "shop", "run", "--flush", cwd=tmp_path)
-    assert [path.read_text()[:3] for path in (tmp_path / "shop/out").rglob("*.edi")] == ["ISA"]
+def test_init_then_run_from_git_and_from_a_wheel(repository, tmp_path):
+    """They share one environment, since fetching the libraries is most of the time."""
+    call(sys.executable, "-m", "build", "--outdir", tmp_path, repository)
+    [wheel] = tmp_path.glob("*.whl")
+    call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "venv")
+    pip = [sys.executable, "-m", "pip", "--python", tmp_path / "venv"]
+    command = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin") / "edibatch"
+    for way, package in {"git": f"git+{repository.as_uri()}", "wheel": wheel}.items():
+        call(*pip, "install", "--no-compile", package)
+        call(command, "init", way, cwd=tmp_path)
+        call(command, "-C", way, "run", "--flush", cwd=tmp_path)
+        assert [path.read_text()[:3] for path in (tmp_path / way / "out").rglob("*.edi")] == ["ISA"], way
+        call(*pip, "uninstall", "--yes", "edibatch")
 
 
 def test_help_imports_no_heavy_library():

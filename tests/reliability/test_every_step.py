@@ -5,6 +5,7 @@ import shutil
 from itertools import count
 
 import pytest
+from sqlalchemy import create_engine
 from support.databases import execute
 from support.faults import Crash, DiskFull, failing_step
 from support.workspaces import Shop, control_message, x12
@@ -41,7 +42,7 @@ class Trial(Shop):
             self.taken.append((name, int(text[90:99]), re.findall(r"BEG.00.SA.(\w+)", text)))
 
     def run_failing(self, step, kind):
-        """Whether there was such a step. No engine or connection outlives it."""
+        """Whether there was such a step. No session or connection outlives it."""
         with failing_step(step, kind, self.take) as fault, self:
             self._workspace.run()
         return fault.happened
@@ -57,7 +58,16 @@ class Trial(Shop):
 
 
 @pytest.fixture
-def trial(tmp_path, store):
+def trial(tmp_path, store, monkeypatch):
+    """A store that is opened again gets its engine back, without connections but with its SQL compiled."""
+    engines = {}
+
+    def reusing(url, **options):
+        if url not in engines:
+            engines[url] = create_engine(url, **options)
+        return engines[url]
+
+    monkeypatch.setattr("edibatch.ledger.store.create_engine", reusing)
     return Trial(tmp_path, store)
 
 

@@ -23,6 +23,7 @@ from uuid import uuid4
 import pytest
 from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import OperationalError
+from support.scratch import in_memory
 
 PASSWORD = "s3cret-for-tests"
 
@@ -96,7 +97,7 @@ def _program(name, *folders):
 @contextmanager
 def _home(service_user):
     """A folder for the server, and whom to run it as: servers refuse to run as root."""
-    with tempfile.TemporaryDirectory(prefix="edibatch-database-") as folder:
+    with tempfile.TemporaryDirectory(prefix="edibatch-database-", dir=in_memory()) as folder:
         user = None
         if os.name == "posix" and os.geteuid() == 0:
             try:
