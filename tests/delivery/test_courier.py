@@ -178,7 +178,7 @@ def test_damaged_bytes_are_never_sent_and_hold_back_only_what_follows(outbox):
 
 
 def test_an_unforeseen_fault_in_one_port_stops_no_other(outbox, monkeypatch):
-    monkeypatch.setattr("edibatch.ports.web.Poster.post", lambda *_: {}["hunter2"])
+    monkeypatch.setattr("edibatch.ports.poster.Poster.post", lambda *_: {}["hunter2"])
     outbox.port("http://127.0.0.1:1", "odd")
     outbox.seal(ports=["odd", "out"])
     report = outbox.deliver()

@@ -107,9 +107,9 @@ def _report(
 
 
 def _post(settings: AlarmSettings, rows: Sequence[Row[Any]], root: Path) -> None:
-    for problem in missing_extra("http"):
-        raise Refused(problem)
-    from edibatch.ports.web import Poster
+    if missing := missing_extra("http"):
+        raise Refused(missing[0])
+    from edibatch.ports.poster import Poster
 
     lines = [row.summary for row in rows[:_LINES_OF_TEXT]]
     if len(rows) > _LINES_OF_TEXT:

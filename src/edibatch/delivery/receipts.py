@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import func, select
 
 from edibatch.core import limits
 from edibatch.core.problems import InputError, Problem
 from edibatch.delivery.states import FINISHED, Change, apply, arrived, failed, keep_receipt
 from edibatch.ledger import Ledger
+from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import deliveries, requests
 from edibatch.ports import PortSettings
 from edibatch.ports.protocol import Failure, Receipt, Refused
@@ -51,7 +51,7 @@ def receive_receipt(
         _record(ledger, sent, settings, failure, now)
 
 
-def _sent(ledger: Ledger, message_id: str) -> Any:
+def _sent(ledger: Ledger, message_id: str) -> AnyRow | None:
     query = (
         select(requests.c.id, requests.c.delivery_id, requests.c.message_id, requests.c.digest, deliveries.c.port)
         .join(deliveries, deliveries.c.id == requests.c.delivery_id)
@@ -61,7 +61,7 @@ def _sent(ledger: Ledger, message_id: str) -> Any:
         return connection.execute(query).first()
 
 
-def _record(ledger: Ledger, sent: Row[Any], settings: PortSettings, outcome: Receipt | Failure, now: datetime) -> None:
+def _record(ledger: Ledger, sent: AnyRow, settings: PortSettings, outcome: Receipt | Failure, now: datetime) -> None:
     with ledger.write() as connection:
         row = connection.execute(select(deliveries).where(deliveries.c.id == sent.delivery_id)).one()
         if receipt := outcome.receipt if isinstance(outcome, Failure) else outcome:

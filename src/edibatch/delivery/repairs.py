@@ -8,7 +8,7 @@ from datetime import datetime
 from sqlalchemy import Connection, exists, select, update
 
 from edibatch.core.problems import Problem, UsageError, suggestion
-from edibatch.delivery.states import AWAITING, FINISHED, QUEUED, Change, apply
+from edibatch.delivery.states import FINISHED, QUEUED, Change, apply
 from edibatch.delivery.states import arrived as arrival
 from edibatch.ledger.sql import add, among
 from edibatch.ledger.tables import contents, deliveries, requests
@@ -59,8 +59,11 @@ def redeliver(connection: Connection, interchange_id: int, port: str | None, now
 
 
 def doubt_all(connection: Connection, cause: str, now: datetime) -> int:
-    """For a ledger that may have missed what happened: every unfinished delivery waits for a person. Counts them."""
-    rows = [row for waiting in (QUEUED, AWAITING) for row in connection.execute(select(deliveries).where(waiting))]
+    """For a ledger that may have missed what happened: every queued delivery waits for a person. Counts them.
+
+    One that awaits its receipt need not: it is replayed under its Message-ID, which the partner knows.
+    """
+    rows = connection.execute(select(deliveries.c.id, deliveries.c.turn).where(QUEUED)).all()
     values = {"state": "in_doubt", "problem": in_doubt(cause).problem.as_dict(), "next_attempt_at": None}
     apply(connection, [Change(row.id, row.turn, values) for row in rows], now)
     return len(rows)

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from edibatch.ports.poster import Poster
 from edibatch.ports.protocol import Arrival, Parcel, Port, media_type
 from edibatch.ports.settings import PortSettings
-from edibatch.ports.web import Poster
 
 
 class HttpPort(Port):

@@ -16,8 +16,8 @@ def open_port(settings: PortSettings, root: Path, used_before: Callable[[], bool
     transport = settings.address.transport
     if transport == "folder":
         return folder_port(settings.destination, root, used_before)
-    for problem in missing_extra(transport):
-        raise Refused(problem)
+    if missing := missing_extra(transport):
+        raise Refused(missing[0])
     if transport == "sftp":
         from edibatch.ports.sftp import sftp_port
 

@@ -95,11 +95,13 @@ class StagedPort(Port):
         return results
 
     def clear(self, attempt: str) -> Sequence[str]:
+        """The witness goes first: with it still there, a file that is gone would pass for published."""
         others: set[str] = set()
         with suppress(OSError):
             found = [name.rpartition(".") for name in self._files.names(self._staging)]
             others = {owner for owner, _, _ in found} - {attempt}
-            for part in sorted((part for owner, _, part in found if owner == attempt), key=_WITNESS.__ne__):
+            parts = [part for owner, _, part in found if owner == attempt]
+            for part in sorted(parts, key=lambda part: part != _WITNESS):
                 self._files.remove(self._path(attempt, part))
             if not others and self._staging == STAGING:  # One that the user named may be the only one allowed.
                 self._files.remove_folder(STAGING)

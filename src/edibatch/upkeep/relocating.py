@@ -16,14 +16,13 @@ from sqlalchemy import Connection, delete, func, select, update
 from edibatch.config import Configuration
 from edibatch.core.problems import Problem, UsageError
 from edibatch.core.progress import Progress
-from edibatch.delivery.states import QUEUED, Change, apply
+from edibatch.delivery import doubt_all
 from edibatch.ledger import Ledger
 from edibatch.ledger.events import record_event
 from edibatch.ledger.ledger import ID_FILE, read_id, write_id
 from edibatch.ledger.store import PostgresStore, SqliteStore, open_store
-from edibatch.ledger.tables import batches, copies, deliveries, identity, in_state, interchanges, triggers
+from edibatch.ledger.tables import batches, copies, identity, in_state, interchanges, triggers
 from edibatch.ports.folder import rename_without_replacing, sync_folder
-from edibatch.ports.protocol import in_doubt
 from edibatch.upkeep.copying import copy_ledger
 from edibatch.upkeep.verifying import Verification, verify
 
@@ -89,7 +88,7 @@ class Relocation:
                     verification,
                     connection.scalar(select(func.max(interchanges.c.sealed_at))),
                     connection.scalar(select(func.count()).select_from(copies).where(in_state("waiting"))) or 0,
-                    _doubt_deliveries(connection, self._now),
+                    doubt_all(connection, "the ledger was restored from a backup", self._now),
                 )
                 record_event(connection, self._now, self._actor, "restore", f"from {path}")
             with target.explaining():
@@ -161,15 +160,6 @@ def hold_batches(connection: Connection) -> None:
     """As `stop --hold` on each. A stored trigger could start one again, so those go."""
     connection.execute(delete(triggers))
     connection.execute(update(batches).values(stopped=True, due_through=None))
-
-
-def _doubt_deliveries(connection: Connection, now: datetime) -> int:
-    """What was on its way when the backup was made has most likely arrived since."""
-    problem = in_doubt("the ledger was restored from a backup").problem
-    values = {"state": "in_doubt", "problem": problem.as_dict(), "next_attempt_at": None}
-    rows = connection.execute(select(deliveries.c.id, deliveries.c.turn).where(QUEUED)).all()
-    apply(connection, [Change(row.id, row.turn, values) for row in rows], now)
-    return len(rows)
 
 
 @contextmanager

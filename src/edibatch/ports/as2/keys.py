@@ -108,7 +108,7 @@ class _Unsuitable(ValueError):
 
 
 def _unusable(root: Path, files: list[str], error: Exception, remedy: str) -> Refused:
-    for problem in missing_files(root, files):
-        return Refused(problem)
+    if missing := missing_files(root, files):
+        return Refused(missing[0])
     cause = error if isinstance(error, _Unsuitable) else "it holds something else, or the passphrase is wrong"
     return Refused(Problem("bad-key", f"{' with '.join(dict.fromkeys(files))} cannot be used: {cause}", remedy))

@@ -10,10 +10,10 @@ from edibatch.ports.as2.keys import our_signer, partner_certificates
 from edibatch.ports.as2.message import Agreement
 from edibatch.ports.as2.receipt import read_notification
 from edibatch.ports.http import content_headers
+from edibatch.ports.poster import Poster
 from edibatch.ports.protocol import Arrival, Parcel, Port, in_doubt
 from edibatch.ports.settings import PortSettings
 from edibatch.ports.transport_settings import As2Settings
-from edibatch.ports.web import Poster
 
 
 class As2Port(Port):
