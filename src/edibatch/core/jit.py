@@ -14,3 +14,8 @@ def compiled(pattern: str | bytes) -> pcre2.Pattern:
     with suppress(pcre2.LibraryError):
         expression.jit_compile()
     return expression
+
+
+def searchable(text: str) -> bytes:
+    """Text for an expression of bytes. PCRE2 takes no text with a lone surrogate, which a caller's data may hold."""
+    return text.encode("utf-8", "surrogatepass")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT
+from edibatch.core.jit import compiled, searchable
 
 SEPARATORS = ELEMENT + COMPONENT + REPETITION + SEGMENT
 ROLES = {
@@ -16,12 +16,16 @@ ROLES = {
     SEGMENT: "segment terminator",
 }
 
-# A pattern that starts with the rarer of the two characters is twice as quick as `in`.
-_TRAILING = {
-    (separator, end): re.compile(f"{end}(?<={separator}{end})" if separator == ELEMENT else separator + end)
-    for separator in SEPARATORS
-    for end in SEPARATORS
-}
+_TRAILING = [
+    (COMPONENT, ELEMENT),
+    (COMPONENT, REPETITION),
+    (COMPONENT, SEGMENT),
+    (REPETITION, ELEMENT),
+    (REPETITION, SEGMENT),
+    (ELEMENT, SEGMENT),
+]
+"""Each separator that is dropped before another, in the order of dropping."""
+_ANY_TRAILING = compiled("|".join(map("".join, _TRAILING)).encode())
 
 
 @dataclass(frozen=True)
@@ -80,14 +84,8 @@ class Delimiters:
 
 def trim(text: str) -> str:
     """Neutral text without its trailing empty components, repetitions and elements."""
-    text = _drop_before(text, COMPONENT, ELEMENT + REPETITION + SEGMENT)
-    text = _drop_before(text, REPETITION, ELEMENT + SEGMENT)
-    return _drop_before(text, ELEMENT, SEGMENT)
-
-
-def _drop_before(text: str, separator: str, ends: str) -> str:
-    if separator in text:
-        for end in ends:
-            if end in text and _TRAILING[separator, end].search(text):
+    if _ANY_TRAILING.search(searchable(text)):
+        for separator, end in _TRAILING:
+            if separator in text and separator + end in text:
                 text = end.join([part.rstrip(separator) for part in text.split(end)])
     return text

@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from edibatch.core.documents import BETWEEN, COMPONENT, ELEMENT, SEGMENT
-from edibatch.core.jit import compiled
+from edibatch.core.jit import compiled, searchable
 from edibatch.core.problems import Problem
 from edibatch.syntax.delimiters import SEPARATORS
 from edibatch.syntax.notation import quoted, segments
@@ -85,7 +85,7 @@ def _swap(text: str, old: str, new: str, condition: str) -> str:
 
 def _data(text: str) -> bytes:
     """With a terminator before the first segment, as before the others."""
-    return (SEGMENT + text).encode("utf-8", "surrogatepass")
+    return searchable(SEGMENT + text)
 
 
 @cache

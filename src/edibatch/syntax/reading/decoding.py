@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from edibatch.core.documents import SEGMENT
+from edibatch.core.jit import compiled
 from edibatch.core.problems import Problem
 from edibatch.syntax.characters import can_encode
 from edibatch.syntax.notation import segments
@@ -18,7 +20,16 @@ _WESTERN = ("ascii", "iso8859-1")
 _NOT_BYTES = re.compile("([^\x00-\xff]+)")
 _UTF8_LETTER = re.compile("[\xc2\xc3][\x80-\xbf]")
 _LONE_FOREIGN_LETTER = re.compile(r"(?<![^\x00-\x7f])[\u0240-\u02ff\u0400-\u07ff](?![^\x00-\x7f])")
+_NOT_PLAINLY_LATIN_1 = compiled(r"[^\x00-\x7f\xa0-\xff]|[\xc2-\xf4][\xa0-\xbf]")
+"""A character that Windows-1252 reads otherwise, or a pair that could be UTF-8."""
 _UNREADABLE = "\ufffd"
+
+
+def need_decoding(raws: Sequence[str], declared: str) -> bool:
+    """False if `decode` would leave them all as they are, and find no problem."""
+    if all(map(str.isascii, raws)):
+        return False
+    return declared not in _WESTERN or _NOT_PLAINLY_LATIN_1.search(SEGMENT.join(raws)) is not None
 
 
 def decode(raw: str, declared: str) -> tuple[str, list[Problem]]:

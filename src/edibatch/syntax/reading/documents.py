@@ -15,7 +15,7 @@ from edibatch.core.problems import Problem
 from edibatch.syntax.delimiters import trim
 from edibatch.syntax.notation import Elements, printable, quoted, segment_texts
 from edibatch.syntax.reading.chunks import Gatherer
-from edibatch.syntax.reading.decoding import decode
+from edibatch.syntax.reading.decoding import decode, need_decoding
 from edibatch.syntax.reading.grammar import Grammar, Opening
 from edibatch.syntax.reading.marks import PICTURES
 from edibatch.syntax.reading.scanner import GRAMMARS, Boundary, Scanner, Stray
@@ -180,7 +180,7 @@ class _Splitter:
         own: Mapping[str, Sequence[str]],
     ) -> None:
         opening, common = self._opening, [*common, *self._faults]
-        if common or not opening.header or not all(map(str.isascii, bodies)):
+        if common or not opening.header or need_decoding(bodies, opening.codec):
             for index, body in enumerate(bodies):
                 bodies[index], unreadable = decode(body, opening.codec)
                 doubts = () if opening.header else self.grammar.doubts(body, opening)

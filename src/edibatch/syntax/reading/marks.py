@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, RESERVED, SEGMENT
+from edibatch.core.jit import compiled
 from edibatch.syntax.delimiters import Delimiters
 
 LINE_BREAKS = b"\r\n"
@@ -21,7 +22,7 @@ PICTURES = {character: chr(0x2400 + ord(character)) for character in RESERVED}
 
 _ONE_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|.", re.DOTALL)
 _AS_DATA = {bytes([byte]): PICTURES.get(chr(byte), chr(byte)) for byte in range(256)}
-_BLANK = re.compile(f"{SEGMENT}[ \t{SEGMENT}]+")
+_BLANK = compiled(f"{SEGMENT}[ \t{SEGMENT}]+")
 
 
 def characters(data: bytes) -> list[bytes]:
@@ -121,7 +122,7 @@ def marks_of(element: bytes, component: bytes, repetition: bytes, segment: bytes
 
 def unindented(text: str) -> str:
     """Without indentation and empty segments. The text starts with a segment's tag."""
-    return _BLANK.sub(SEGMENT, text)
+    return str(_BLANK.sub(SEGMENT, text))
 
 
 def is_delimiter(mark: bytes) -> bool:

@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import BinaryIO, NamedTuple
 
+import pcre2
+
 from edibatch.core import limits
 from edibatch.core.documents import SEGMENT
+from edibatch.core.jit import compiled
 from edibatch.core.problems import InputError, Problem
 from edibatch.syntax import binary
 from edibatch.syntax.edifact.grammar import EdifactGrammar
@@ -51,7 +54,7 @@ class _Stops(NamedTuple):
 
     indent: re.Pattern[bytes]
     here: re.Pattern[bytes]
-    next: re.Pattern[bytes]
+    next: pcre2.Pattern
     payload: re.Pattern[bytes]
     payload_end: re.Pattern[bytes]
 
@@ -174,7 +177,7 @@ class Scanner:
         data, start = window.data, window.at
         for stop in stops.next.finditer(data, start, start + ahead):
             if not marks.is_released(data, start, stop.start()):
-                return stop.end() - start
+                return int(stop.end()) - start
         end = marks.last_end(data, start, start + ahead)
         return self._segment_length(window, marks)[1] if end is None else end - start
 
@@ -241,7 +244,7 @@ def _stops(grammar: Grammar, marks: Marks) -> _Stops:
     return _Stops(
         indent=re.compile(b"%b(?:%b)?" % (marks.indent, marks.terminator.pattern)),
         here=re.compile(b"|".join(here)),
-        next=re.compile(rb"%b(?=%b%b\W)" % (marks.terminator.pattern, marks.indent, any_of(*tags))),
+        next=compiled(rb"%b(?=%b%b\W)" % (marks.terminator.pattern, marks.indent, any_of(*tags))),
         payload=re.compile(b"(?:%b)%b" % (b"|".join(lengths), size)),
         payload_end=re.compile(wrap + marks.terminator.pattern),
     )
