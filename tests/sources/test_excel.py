@@ -1,4 +1,5 @@
 import io
+import zipfile
 from datetime import date, datetime, time
 
 import openpyxl
@@ -59,6 +60,46 @@ def test_cells_are_read_as_the_user_sees_them(sources):
     loaded = read(sources, [["id", "value"], *([1, cell] for cell, _ in cases)], "id value")
     assert loaded.values("value") == [shown for _, shown in cases]
     assert loaded.misfits("value") is None
+
+
+def with_parts(rows, strings):
+    """A workbook with this XML in it, for what openpyxl does not write."""
+    space = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    with zipfile.ZipFile(io.BytesIO(workbook(Orders=[]))) as empty:
+        parts = {name: empty.read(name).decode() for name in empty.namelist()}
+    override = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/></Types>'
+    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("</Types>", override)
+    parts["xl/sharedStrings.xml"] = f"<sst {space}>{''.join(f'<si>{each}</si>' for each in strings)}</sst>"
+    parts["xl/worksheets/sheet1.xml"] = f"<worksheet {space}><sheetData>{''.join(rows)}</sheetData></worksheet>"
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def test_shared_strings_and_cells_that_do_not_say_where_they_are(sources):
+    strings = ["<t>id</t>", "<t>name</t>", "<r><t>Tō</t></r><r><t>kyō</t></r><rPh><t>guide</t></rPh>"]
+    strings += ["<t>a_x005F_x000D_b &amp; c</t>"]
+    rows = [
+        '<row><c t="s"><v>0</v></c><c/><c t="s"><v>1</v></c></row>',
+        '<row><c><v>1</v></c><c r="C2" t="s"><v>2</v></c></row>',
+        '<row r="5"><c r="B5"/><c t="s"><v>3</v></c></row>',
+        '<row><c t="d"><v>2027-03-04T00:00:00</v></c><c r="C6" t="str"><f>""</f><v/></c></row>',
+    ]
+    assert sources.read(with_parts(rows, strings), "id name", file="rows.xlsx").select("id", "name", ROW) == [
+        ("1", "Tōkyō", 2),
+        (None, "a_x000D_b & c", 5),
+        ("2027-03-04", None, 6),
+    ]
+
+
+def test_a_long_sheet_is_read_whole_and_a_cut_one_not_at_all(sources):
+    rows = ['<row><c t="s"><v>0</v></c></row>', *(f"<row><c><v>{number}</v></c></row>" for number in range(2, 5000))]
+    loaded = sources.read(with_parts(rows, ["<t>id</t>"]), "id", file="rows.xlsx")
+    assert loaded.select("id", ROW) == [(str(number), number) for number in range(2, 5000)]
+    cut = with_parts([*rows, "<row><!--"], ["<t>id</t>"])
+    assert refusal(sources.read, cut, "id", file="rows.xlsx").code == "unreadable"
 
 
 def test_a_cell_with_no_usable_value_is_set_aside(sources):

@@ -38,6 +38,16 @@ def test_a_nested_array_is_a_source_with_its_parents_fields(sources):
     assert loaded["serials"].select("id", "value", PARENT) == [("1", "x", first_line), ("1", "y", first_line)]
 
 
+def test_a_field_may_first_appear_late_and_in_another_spelling(sources):
+    records = [{"id": 1}] * 1200 + [{"ID": 2, "ship_to": {"city": "Lund"}}, {"id": 3, "Ship_To_City": "Oslo"}]
+    loaded = sources.load({}, "id ship_to_city", tables={"rows": records})
+    assert loaded.select("id", "ship_to_city", ROW)[-3:] == [
+        ("1", None, 1200),
+        ("2", "Lund", 1201),
+        ("3", "Oslo", 1202),
+    ]
+
+
 def test_json_lines_are_numbered_by_line(sources):
     loaded = sources.read('\ufeff{"id": "007"}\r\n\r\n{"id": "8"}', "id", file="rows.jsonl")
     assert loaded.select("id", ROW) == [("007", 1), ("8", 3)]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import codecs
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
@@ -18,8 +18,9 @@ from edibatch.core import limits
 from edibatch.core.documents import RESERVED
 from edibatch.sources.header import Header
 from edibatch.sources.reading import Request
+from edibatch.sources.suspects import Suspects, escaped, searcher
 from edibatch.sources.text import BLANK, encoding_of, open_text
-from edibatch.sources.totals import FIRST_WORDS, has_label, is_footer
+from edibatch.sources.totals import has_label, is_footer
 
 FOLD = b"\0"
 """Stands for a line break within quotes. It is reserved, so no block has one of its own."""
@@ -57,8 +58,8 @@ class Body:
         self._is_report = not request.settings.columns
         self._has_totals = self._is_report and request.settings.footer != 0
         self._quoted = _quoted_cells(header)
-        self._misread = _spaced_quotes(header)
-        self._suspect = _suspect_lines(header)
+        self._would_be_misread = _spaced_quotes(header)
+        self._suspects = Suspects(header, totals=self._has_totals)
         self._known_plain = 0
         with self.path.open("rb") as file:
             file.seek(len(codecs.BOM_UTF8) if file.peek().startswith(codecs.BOM_UTF8) else 0)
@@ -86,7 +87,7 @@ class Body:
                 raise Declined
             text, unfinished = self._folded(unfinished + piece)
             if text:
-                block = Block(text, frozenset(filter(self._is_idle, self._suspects(text))))
+                block = Block(text, frozenset(filter(self._is_idle, self._suspects.among(text))))
                 self._known_plain += index == self._known_plain and block.is_plain and not unfinished
                 yield block
         if unfinished:
@@ -123,7 +124,7 @@ class Body:
         """The whole rows, each on one line, and the start of a row whose quotes are still open."""
         if b'"' not in text:
             return text, b""
-        if text.rfind(b' "') >= 0 and self._misread.search(text):
+        if self._would_be_misread(text):
             raise Declined
         each_line_closes_its_quotes = b'"' not in text.translate(None, _ALL_BUT_QUOTES_AND_BREAKS).replace(b'""', b"")
         if each_line_closes_its_quotes:
@@ -132,17 +133,6 @@ class Body:
         parts[1::2] = map(bytes.replace, parts[1::2], repeat(b"\n"), repeat(FOLD))
         rows, line_break, unfinished = b"".join(parts).rpartition(b"\n")
         return rows + line_break, unfinished
-
-    def _suspects(self, text: bytes) -> set[bytes]:
-        """Every line that might be no data, among a few that are."""
-        found = {text[: text.index(b"\n")], *self._suspect.findall(text)}
-        for word in (b"otal", b"OTAL") if self._has_totals else ():
-            end = len(text)
-            # Searching backwards takes half the time.
-            while (place := text.rfind(word, 0, end)) >= 0:
-                end = text.rfind(b"\n", 0, place) + 1
-                found.add(text[end : text.index(b"\n", place)])
-        return found
 
     def _is_idle(self, line: bytes) -> bool:
         cells = self._cells(line.replace(FOLD, b"\n"))
@@ -164,22 +154,11 @@ def _quoted_cells(header: Header) -> re.Pattern[bytes]:
     return re.compile(rb'("(?:(?<=^")|(?<=\n")|(?<=%b"))[^"]*(?:""[^"]*)*(?:"|\Z))' % delimiter)
 
 
-def _spaced_quotes(header: Header) -> re.Pattern[bytes]:
+def _spaced_quotes(header: Header) -> Callable[[bytes], bool]:
     """DuckDB opens a quoted value after one space, and opens it again in `"12" "pipe"`."""
-    delimiter = re.escape(header.delimiter.encode())
-    after = rb'(?<=^ ")|(?<=\n ")|(?<=%b ")|(?<=[^%b\n"]" ")' % (delimiter, delimiter)
-    return re.compile(b' "' if header.padded else b' "(?:%b)' % after)
-
-
-def _suspect_lines(header: Header) -> re.Pattern[bytes]:
-    """Finds the lines, but for a block's first, that are blank or start as the header or a label does."""
-    filler = f'{BLANK}{header.delimiter}"'.replace("\n", "\0")
-    heading = re.split('["\r\n]', header.delimiter.join(header.cells).lstrip(filler + "\n"))[0]
-    words = [word.encode() for word in (heading.partition(header.delimiter)[0], *FIRST_WORDS)]
-    skipped = re.escape(filler.encode())
-    initials = re.escape(b"".join(word[:1].lower() + word[:1].upper() for word in words))
-    starts = b"|".join(map(re.escape, words))
-    return re.compile(rb"\n(?=[\n%b%b])([%b]*(?:(?=\n)|(?i:%b)[^\n]*))" % (skipped, initials, skipped, starts))
+    delimiter = escaped(header.delimiter)
+    anywhere, misread = searcher(' "'), searcher(rf'(^|[\n{delimiter}]|[^\n{delimiter}"]" *) "')
+    return anywhere if header.padded else lambda text: anywhere(text) and misread(text)
 
 
 def _is_blank(cells: Sequence[str]) -> bool:

@@ -45,8 +45,9 @@ def quoted(name: str) -> str:
 def conversion(declared: Declared, mark: str | None) -> Conversion:
     """`mark` is the source's `decimal`."""
     kind, form = declared
+    steps: tuple[Callable[[str], str], ...]
     if kind in ("decimal", "integer"):
-        steps = (*([lambda text: _with_point(_trimmed(text), mark)] if mark else []), _number)
+        steps = (lambda text: _marked_number(text, mark), _number) if mark else (_number,)
         remedy = "Correct the row." if mark else 'Correct the row, or if numbers hold commas set `decimal: "," or "."`.'
         if kind == "integer":
             return Conversion((*steps, _whole), "not-a-number", "is not a whole number", remedy)
@@ -72,7 +73,9 @@ def untyped_numbers(mark: str) -> Conversion:
 
     def step(text: str) -> str:
         return (
-            f"CASE WHEN regexp_full_match(trim({text}), {literal(number)}) THEN {_with_point(f'trim({text})', mark)} "
+            f"CASE WHEN NOT contains({text}, ',') AND NOT contains({text}, '.') THEN {text} "
+            f"WHEN {_is_simple(text, mark)} THEN replace({text}, ',', '.') "
+            f"WHEN regexp_full_match(trim({text}), {literal(number)}) THEN {_with_point(f'trim({text})', mark)} "
             f"WHEN NOT regexp_full_match({text}, {literal(either)}) THEN {text} END"
         )
 
@@ -89,12 +92,22 @@ def _trimmed(text: str) -> str:
     return f"trim({text}, ' \t\u00a0')"
 
 
+def _is_simple(text: str, mark: str) -> str:
+    """Most numbers are only digits and the decimal mark, and are spared the rest."""
+    return rf"regexp_full_match({text}, '\d+([{mark}]\d+)?')"
+
+
 def _with_point(text: str, mark: str) -> str:
     """A mark between thousands counts only in its place, so `12.50` is never 1250."""
     between, point = _BETWEEN_THOUSANDS[mark], re.escape(mark)
     number = rf"[+-]?(\d*|[1-9]\d{{0,2}}({between}\d{{3}})+)({point}\d*)?([eE][+-]?\d+|-)?"
     bare = f"regexp_replace({text}, {literal(between)}, '', 'g')"
     return f"CASE WHEN regexp_full_match({text}, {literal(number)}) THEN replace({bare}, ',', '.') END"
+
+
+def _marked_number(text: str, mark: str) -> str:
+    otherwise = _with_point(_trimmed(text), mark)
+    return f"CASE WHEN {_is_simple(text, mark)} THEN replace({text}, ',', '.') ELSE {otherwise} END"
 
 
 def _number(text: str) -> str:

@@ -21,7 +21,6 @@ from edibatch.sources.totals import Row, without_totals
 from edibatch.sources.workbook import UNCALCULATED, Sheet, Workbook
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, LookupError, ValueError, TypeError, OSError)
-_SHEET_ROWS = 1 << 20
 
 
 def read_excel(path: Path, request: Request) -> Rows:
@@ -77,8 +76,9 @@ def _rows(workbook: Workbook, sheet: Sheet, header: Header, indexes: Sequence[in
     merges = workbook.merges(sheet)
     merged: dict[int, tuple[int, str]] = {}
     for number, cells in dropwhile(lambda row: row[0] <= header.line, workbook.rows(sheet)):
-        yield from repeat((None, ()), min(number - previous - 1, _SHEET_ROWS))
-        previous = number
+        if number > previous + 1:
+            yield from repeat((None, ()), number - previous - 1)
+        previous = max(previous, number)
         cells += [""] * (width - len(cells))
         blank = _is_blank(cells, indexes)
         if merges:

@@ -15,8 +15,9 @@ from edibatch.sources.values import Unusable
 Row = tuple[int | None, Sequence[str]]
 """A row's number and all of its cells. A blank row has no number."""
 
-FIRST_WORDS = ("summe", "summa", "gesamt", "zwischensumme", "totaal", "subtotaal")
-"""How a row with a label starts, unless it holds `total`. These two tests pass over most rows quickly."""
+LABEL_HINTS = ("tota", "summe", "summa", "gesamt")
+"""Every label holds one of these, so most rows need no closer look."""
+_HINT = re.compile("|".join(LABEL_HINTS))
 
 _WORD = (
     r"(?:grand |sub-? ?|sous-)?totals?|total g[eé]n[eé]ral|totale|(?:sub)?totaal"
@@ -48,10 +49,10 @@ def has_label(cells: Sequence[str]) -> bool:
     filled = _filled(cells)
     if not filled:
         return False
-    first, *others = (text.rstrip(": ") for text in filled)
-    if _LABEL.fullmatch(first) or _GROUP_LABEL.fullmatch(first):
+    first, *others = filled
+    if _is_label(first) or _GROUP_LABEL.fullmatch(first.rstrip(": ")):
         return True
-    return len(filled) < len(cells) and any(map(_is_later_label, others))
+    return len(filled) < len(cells) and any(map(_is_label, others))
 
 
 def _texts(cells: Sequence[str]) -> list[str]:
@@ -66,14 +67,14 @@ def _has_word(text: str) -> bool:
     return any(map(str.isalpha, text))
 
 
-def _is_later_label(text: str) -> bool:
-    return "total" in text and bool(_LABEL.fullmatch(text.rstrip(": ")))
+def _is_label(text: str) -> bool:
+    return bool(_LABEL.fullmatch(text.rstrip(": ")))
 
 
 def _reads_like_footer(filled: Sequence[str]) -> bool:
     """A word for a total, or a count of rows, with nothing before it and no word after it."""
     label, *others = filled or [""]
-    return bool(_LABEL.fullmatch(label.rstrip(": ")) or _COUNT.fullmatch(label)) and not any(map(_has_word, others))
+    return bool(_is_label(label) or _COUNT.fullmatch(label)) and not any(map(_has_word, others))
 
 
 def _without_footer(rows: Iterable[Row], width: int, request: Request) -> Iterator[Row]:
@@ -110,8 +111,7 @@ class _Subtotals:
 
     def without(self, rows: Iterable[Row]) -> Iterator[Row]:
         for line, cells in rows:
-            text = "".join(cells).lower().lstrip()
-            if line and ("total" in text or text.startswith(FIRST_WORDS)) and has_label(cells):
+            if line and _HINT.search("".join(cells).lower()) and has_label(cells):
                 if (kept := self._judged(cells)) is not None:
                     yield line, kept
                 continue
@@ -130,8 +130,8 @@ class _Subtotals:
         filled = {index: text for index, (text, _) in enumerate(pairs) if text}
         first = min(filled)
         names_group = self._names_group(filled[first])
-        leads = names_group or bool(_LABEL.fullmatch(filled[first].rstrip(": ")))
-        label = first if leads else next((index for index in filled if _is_later_label(filled[index])), None)
+        leads = names_group or _is_label(filled[first])
+        label = first if leads else next((index for index in filled if _is_label(filled[index])), None)
         others = filled.keys() - {label}
         # What repeats the row above may be the group's key, and what does not must be a sum.
         changed = {index for index in others if pairs[index][0] != pairs[index][1]}

@@ -29,6 +29,8 @@ UNCALCULATED = Unusable("a formula that was never calculated")
 _MAIN = f"{{{SHEET_MAIN_NS}}}"
 _VALUE, _FORMULA, _CELL, _INLINE, _TEXT, _RUN = (_MAIN + tag for tag in ("v", "f", "c", "is", "t", "r"))
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)["']""")
+_MOST_ROWS = 1 << 24
+"""Well past Excel's own limit, which not every exporter keeps."""
 _PIECE_BYTES = 16 * 1024
 _REMEMBERED_VALUES = 65536
 
@@ -61,7 +63,9 @@ class Workbook:
         shown = lru_cache(_REMEMBERED_VALUES)(self._shown)
         number = 0
         for row in self._children(sheet.part, f"*/{_MAIN}sheetData"):
-            number = int(float(row.get("r") or number + 1))
+            number = int(place.removesuffix(".0")) if (place := row.get("r")) else number + 1
+            if not 0 < number <= _MOST_ROWS:
+                raise ValueError("no such row")
             stored = row.findall(_CELL)
             cells = [
                 shown(value, cell.get("t"), cell.get("s")) if (value := cell.findtext(_VALUE)) else _without_value(cell)
