@@ -36,8 +36,12 @@ def expected_elements(sign, a, b):
     result = rounded(OPERATORS[sign](a, b), 18)
     if abs(rounded(result, 0)) >= 10**20:
         return None
+    return spellings(result, PLACES)
+
+
+def spellings(result, all_places):
     elements = [f"{result.normalize():f}"]
-    for places in PLACES:
+    for places in all_places:
         elements += [f"{rounded(result, places):f}", str(int(rounded(result, places).scaleb(places)))]
     return elements
 
@@ -54,3 +58,16 @@ def test_arithmetic_agrees_with_decimal(tmp_path_factory, pairs):
             for place, sign in enumerate(OPERATORS):
                 actual = None if place in failed else segments[place].split("\x01")[1:]
                 assert actual == expected_elements(sign, a, b), f"{a} {sign} {b}"
+
+
+@settings(max_examples=5)
+@given(st.lists(st.from_regex(r"[-+]?[0159]{1,11}(\.[0459]{1,11})?", fullmatch=True), min_size=100, max_size=100))
+def test_a_number_is_written_alike_however_it_was_spelled(tmp_path_factory, texts):
+    texts += ["-0", "-0.0", "-0.004", "-0.005", "0.50", "007", "999999999.999999999", "1e3", ".5", "5."]
+    places = (0, 2, 9, 12, 18)
+    template = "segments:\n  - AMT*{num(a)}" + "".join(f"*{{fixed(a, {n})}}*{{implied(a, {n})}}" for n in places)
+    orders = "id,a\n" + "".join(f"{index},{text}\n" for index, text in enumerate(texts))
+    chunk = render(tmp_path_factory.mktemp("map"), template, orders=orders)
+    with localcontext(Context(prec=120, rounding=ROUND_HALF_UP)):
+        for text, body in zip(texts, chunk.bodies, strict=True):
+            assert body[:-1].split("\x01")[1:] == spellings(Decimal(text) + 0, places), text

@@ -10,6 +10,7 @@ from support.maps import HEAD, NOW, bodies, faults, render, renderer, shown
 from edibatch.core.documents import Property
 from edibatch.core.problems import InputError
 from edibatch.core.yamlfile import YamlFile
+from edibatch.expression import keeping
 from edibatch.mapping import load_maps, partition
 from edibatch.mapping.renderer import Renderer
 from edibatch.sources import Catalog, SourceSettings
@@ -33,7 +34,11 @@ segments:
 
 @pytest.mark.parametrize("shuffled", [False, True])
 @pytest.mark.parametrize("copies", [1, 2])
-def test_chunks_of_any_size_and_rows_in_any_order_make_the_same_documents(tmp_path, monkeypatch, shuffled, copies):
+@pytest.mark.parametrize("memory", [0, keeping.MOST_IN_MEMORY])
+def test_chunks_of_any_size_and_rows_in_any_order_make_the_same_documents(
+    tmp_path, monkeypatch, shuffled, copies, memory
+):
+    monkeypatch.setattr(keeping, "MOST_IN_MEMORY", memory)
     monkeypatch.setattr(partition, "CHUNK_BYTES", 4000)
     monkeypatch.setattr(partition, "STRETCHES", 20)
     monkeypatch.setattr(partition, "SMALL_TABLE_ROWS", 0)

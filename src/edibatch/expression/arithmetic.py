@@ -10,7 +10,7 @@ from decimal import Decimal
 
 from edibatch.core.problems import Problem
 from edibatch.expression import faults
-from edibatch.expression.conversions import CORRECT, OVERFLOW, number
+from edibatch.expression.conversions import CORRECT, OVERFLOW, number, where_plain
 from edibatch.expression.values import INTEGERS, NUMBER, PLACES, TEXT, Context, Value, derived
 
 OPERATORS = frozenset({"+", "-", "*", "/", "//", "%"})
@@ -77,13 +77,21 @@ def _quotient(a: str, b: str, context: Context) -> str:
 
 def fixed(value: Value, places: int, context: Context) -> Value:
     """Still a number, but one that is written with its zeros."""
-    value = number(value, context)
-    rounded = context.bind(f"round({value.sql}, {places})")
-    result = number(derived(rounded, f"DECIMAL(38,{places})", value), context)
-    return replace(result, written=context.bind(f"CAST({rounded} AS VARCHAR)"), clean=True)
+    rounded = _rounded(value, places, context)
+    return replace(number(rounded, context), written=rounded.written, clean=True)
 
 
 def implied(value: Value, places: int, context: Context) -> Value:
+    rounded = _rounded(value, places, context)
+    sql = f"CAST(CAST(replace({rounded.written}, '.', '') AS HUGEINT) AS VARCHAR)"
+    return replace(derived(context.bind(sql), TEXT, rounded), means=NUMBER, clean=True)
+
+
+def _rounded(value: Value, places: int, context: Context) -> Value:
+    """A narrow decimal, where one will do, is several times quicker to round and to spell."""
     value = number(value, context)
-    sql = f"CAST(CAST(replace(CAST(round({value.sql}, {places}) AS VARCHAR), '.', '') AS HUGEINT) AS VARCHAR)"
-    return replace(derived(context.bind(sql), TEXT, value), means=NUMBER, clean=True)
+    narrow = where_plain(value, f"TRY_CAST({{}} AS DECIMAL(18,{places}))", context) if places <= 9 else "NULL"
+    type = f"DECIMAL(38,{places})"
+    sql = context.bind(f"coalesce(CAST({narrow} AS {type}), round({value.sql}, {places}))")
+    written = context.bind(f"coalesce(CAST({narrow} AS VARCHAR), CAST({sql} AS VARCHAR))")
+    return replace(derived(sql, type, value), written=written)

@@ -40,6 +40,8 @@ _RESERVED = Problem(
 ISO_TIME = r"\d\d?:[\d:.]+ *(Z|UTC|GMT|[+-][\d:]+)?"
 """DuckDB would take any word after a time for a zone, and so read 10:00 PM as 10:00."""
 _ISO = rf" *\d{{4}}-\d\d?-\d\d?([T ]+{ISO_TIME})?\s*"
+_PLAIN = r"-?\d{1,9}(\.\d{1,9})?"
+_SHORTEST = r"0|-?[1-9]\d{0,8}(\.\d{0,8}[1-9])?|-?0\.\d{0,8}[1-9]"
 
 
 def text(value: Value, context: Context) -> Value:
@@ -51,16 +53,28 @@ def text(value: Value, context: Context) -> Value:
         sql = f"CAST({value.sql} AS VARCHAR)"
     elif value.family == "number":
         value = number(value, context)
-        digits, zeros = context.bind(f"CAST({value.sql} AS VARCHAR)"), "." + "0" * PLACES
-        sql = (
-            f"CASE WHEN suffix({digits}, '{zeros}') THEN replace({digits}, '{zeros}', '') ELSE rtrim({digits}, '0') END"
-        )
+        sql = _shortest(value, context)
     elif value.family == "date":
         sql = f"replace(CAST({value.sql} AS VARCHAR), ' ', 'T')"
     else:
         raise mistake(f"a value of type {value.type} cannot be written", "Make it text, as array_to_string does.")
     clean = value.clean or not value.written
     return replace(derived(context.bind(sql), TEXT, value), clean=clean, nullable=value.nullable)
+
+
+def _shortest(value: Value, context: Context) -> str:
+    as_read = where_plain(value, "{}", context, _SHORTEST)
+    digits = context.bind(f"CASE WHEN {as_read} IS NULL THEN CAST({value.sql} AS VARCHAR) END")
+    zeros = "." + "0" * PLACES
+    cut = f"CASE WHEN suffix({digits}, '{zeros}') THEN replace({digits}, '{zeros}', '') ELSE rtrim({digits}, '0') END"
+    return f"coalesce({as_read}, {cut})"
+
+
+def where_plain(value: Value, template: str, context: Context, form: str = _PLAIN) -> str:
+    """The template over the text that a number was read from, where there is such text and it has this form."""
+    if not (source := value.read_from):
+        return "NULL"
+    return context.bind(f"CASE WHEN regexp_full_match({source}, '{form}') THEN {template.format(source)} END")
 
 
 def element(value: Value, context: Context) -> Value:
@@ -94,7 +108,8 @@ def number(value: Value, context: Context) -> Value:
     too_long = rf"regexp_full_match({shown}, '\s*[-+]?\d+\.?\d*([eE][-+]?\d+)?\s*')"
     overflow = context.mark(f"CASE WHEN {sql} IS NULL THEN {too_long} END", OVERFLOW, value, shown)
     other = context.mark(f"CASE WHEN {sql} IS NULL THEN {failed} END", _NOT_A_NUMBER, value, shown)
-    return derived(sql, NUMBER, value, marks=context.bind(f"coalesce({overflow}, {other})"))
+    result = derived(sql, NUMBER, value, marks=context.bind(f"coalesce({overflow}, {other})"))
+    return replace(result, read_from=shown) if value.type == TEXT else result
 
 
 def integer(value: Value, context: Context, type: str = "INTEGER") -> Value:

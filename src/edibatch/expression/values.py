@@ -47,6 +47,8 @@ class Value:
     """The type that this text is the plain form of. Sources give all values as text."""
     written: str | None = None
     """SQL for its text, where that is not the usual one for its type."""
+    read_from: str | None = None
+    """SQL for the text that this number was read from. Spelling a wide decimal anew takes five times as long."""
     constant: str | Decimal | None = None
     nullable: bool = True
     clean: bool = False

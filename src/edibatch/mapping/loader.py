@@ -11,7 +11,7 @@ from pathlib import Path
 
 from edibatch.core.documents import Kind, Layout
 from edibatch.core.problems import ConfigError, Problem, suggestion
-from edibatch.core.yamlfile import YamlFile
+from edibatch.core.yamlfile import YamlFile, is_yaml
 from edibatch.mapping.items import ItemReader
 from edibatch.mapping.model import Item, Loop, Map, Segment, Variant, walk
 from edibatch.mapping.settings import MapSettings, VariantSettings
@@ -34,7 +34,7 @@ def load_maps(root: Path) -> dict[str, Map]:
     problems: list[Problem] = []
     broken: set[str] = set()
     for path in sorted((root / "maps").glob("*")):
-        if path.suffix.lower() not in (".yaml", ".yml") or path.name.startswith("."):
+        if not is_yaml(path):
             continue
         name = path.stem
         try:

@@ -1,0 +1,20 @@
+import pytest
+
+from edibatch.expression import keeping
+from edibatch.expression.connection import connected, temporary_folder
+
+ROWS = "SELECT CAST(39999 - range AS VARCHAR) AS text FROM range(40000)"
+
+
+@pytest.mark.parametrize(("size", "files"), [(0, 0), (keeping.MOST_IN_MEMORY + 1, 1)])
+def test_rows_keep_their_order_in_memory_and_in_a_file_and_are_forgotten(size, files):
+    with connected() as connection:
+        folder = temporary_folder(connection)
+        for _ in range(2):
+            assert keeping.keep(connection, "kept", ROWS, size) == 40000
+            assert len(list(folder.iterdir())) == files
+            assert connection.execute("SELECT bool_and(rowid + text::INT = 39999) FROM kept").fetchall() == [(True,)]
+            keeping.forget(connection, "kept")
+            assert not list(folder.iterdir())
+        keeping.keep(connection, "kept", ROWS, size)
+    assert not folder.exists()
