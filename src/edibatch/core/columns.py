@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import accumulate
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import TypeVar
 
 from edibatch.core.documents import Chunk, Property
@@ -22,6 +22,11 @@ def pick(values: Sequence[T], indexes: Sequence[int]) -> Sequence[T]:
     if isinstance(indexes, range):
         return values if len(indexes) == len(values) else values[indexes.start : indexes.stop]
     return list(map(values.__getitem__, indexes))
+
+
+def transposed(rows: Sequence[Sequence[T]]) -> list[list[T]]:
+    """`zip(*rows)` would hold an iterator for each row, which sets off the garbage collector's full passes."""
+    return [list(map(itemgetter(index), rows)) for index in range(len(rows[0]))]
 
 
 def group_indexes(values: Sequence[Key]) -> dict[Key, Sequence[int]]:

@@ -9,6 +9,7 @@ from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from edibatch.core import limits
+from edibatch.core.columns import transposed
 from edibatch.core.documents import ELEMENT, SEGMENT, Chunk, Origin, Property
 from edibatch.core.problems import Problem
 from edibatch.expression import faults
@@ -43,18 +44,18 @@ class ChunkMaker:
         safe = [program.key, program.root.row.number, *self.fingerprints.values()]
         if not (rows := self._documents(selection, None, program.body.text, safe, list(program.properties.values()))):
             return None
-        _, faulty, texts, keys, numbers, *others = zip(*rows, strict=True)
+        _, faulty, texts, keys, numbers, *others = transposed(rows)
         bodies, problems = self._finish(program.body, texts, faulty, numbers)
         values = zip(program.properties, others[len(self.fingerprints) :], strict=True)
         chunk = Chunk(
-            keys=list(keys),
+            keys=keys,
             kinds=[program.body.kind] * len(keys),
             bodies=bodies,
             source=program.root.row.source,
-            rows=list(numbers),
-            properties={name: Property(list(each), program.property_types.get(name, "text")) for name, each in values},
+            rows=numbers,
+            properties={name: Property(each, program.property_types.get(name, "text")) for name, each in values},
             problems=problems,
-            fingerprints=dict(zip(self.fingerprints, map(list, others), strict=False)),
+            fingerprints=dict(zip(self.fingerprints, others, strict=False)),
             origins=partial(self._origins, selection, program.body, keys),
         )
         variants = {partner: self._variant(selection, chunk, partner) for partner in program.variants}
@@ -75,7 +76,7 @@ class ChunkMaker:
             key: rest
             for _, *rest, key in self._documents(selection, keys, body.text, [self.program.key], [], filtered=False)
         }
-        faulty, texts = zip(*map(made.__getitem__, keys), strict=True)
+        faulty, texts = transposed([made[key] for key in keys])
         bodies, problems = self._finish(body, texts, faulty, numbers)
         return Chunk(
             keys=keys,

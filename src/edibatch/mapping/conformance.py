@@ -16,7 +16,8 @@ from edibatch.core.problems import Problem
 from edibatch.mapping.hierarchy import Hierarchy
 from edibatch.mapping.model import Block, Item, Loop, Map, Segment, walk
 from edibatch.mapping.template import Placeholder, Separator, Template, notation_of
-from edibatch.schema import FIRST_POSITION, Library, Schema, Slot, Validator
+from edibatch.schema import Library, Schema, Slot, Validator
+from edibatch.syntax.notation import FIRST_POSITION
 
 _DATA = "\ue000"
 """Stands for whatever a placeholder gives."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from edibatch.core.columns import pick
+from edibatch.core.columns import pick, transposed
 from edibatch.core.documents import Kind
 from edibatch.ledger.packs import read_packs
 from edibatch.ledger.sql import among, read_columns
@@ -139,7 +139,7 @@ class Queue:
         asked = {"queue": self.id, "after": self._read_to, "through": self._through, "most": most}
         new = read_columns(self._connection, _ENTRIES, asked)
         if new[0] != sorted(new[0]):  # Neither database promises to aggregate in the order given, though both do.
-            new = list(map(list, zip(*sorted(zip(*new, strict=True)), strict=True)))
+            new = transposed(sorted(zip(*new, strict=True)))
         self._at_end = len(new[0]) < most
         self._append(new)
         if self._at_end and self._fresh:
