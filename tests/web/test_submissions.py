@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 from support.serving import acknowledgment, codes, eventually, served
@@ -7,6 +8,7 @@ from support.workspaces import control_message, x12
 from edibatch import Workspace
 from edibatch.intake.uploads import Upload
 from edibatch.web.submissions import Submissions
+from edibatch.workspace.outcome import Outcome
 
 BAD_DATE = ("850", "PO", "BEG*00*SA*BAD**20270231~PO1*1*1*EA*1~")
 
@@ -120,6 +122,27 @@ def test_rows_for_a_map_keep_their_digits(client, local_shop):
     assert named.json()["documents"]["skipped"] == 1
     client.post("/api/batches/orders/release")
     assert "PO1*1*0.1234567890123*EA" in local_shop.files()["acme-1.edi"]
+
+
+def test_large_bodies_of_rows_are_decoded_one_at_a_time_and_small_ones_pass_them(client, monkeypatch):
+    entered, go_on = [], threading.Event()
+
+    def submit_rows(workspace, map, rows):
+        entered.append(map)
+        assert map == "small" or go_on.wait(60)
+        return Outcome()
+
+    monkeypatch.setattr(Workspace, "submit_rows", submit_rows)
+    monkeypatch.setattr("edibatch.web.api._FEW_ROWS_BYTES", 5)
+    with ThreadPoolExecutor() as pool:
+        large = [pool.submit(client.post, "/api/maps/large/rows", json=[{"id": 1}]) for _ in range(3)]
+        try:
+            eventually(lambda: entered)
+            assert [client.post("/api/maps/small/rows", json=[]).status_code for _ in range(3)] == [200] * 3
+            assert entered == ["large", "small", "small", "small"]
+        finally:
+            go_on.set()
+        assert [each.result().status_code for each in large] == [200] * 3
 
 
 def test_rows_that_fit_no_map(client, local_shop):

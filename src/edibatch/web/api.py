@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Any, cast
 
@@ -38,6 +39,8 @@ class Errors:
 
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Errors, "description": "Refused, for these reasons."}})
+
+_FEW_ROWS_BYTES = 1 << 20
 
 _FILE = {"type": "string", "format": "binary"}
 _FILES = {"application/octet-stream": _FILE, "multipart/form-data": {"type": "object", "properties": {"file": _FILE}}}
@@ -81,7 +84,8 @@ async def submit(request: Request) -> Response:
 async def submit_rows(workspace: Acting, map: Word, request: Request) -> Response:
     """Takes the rows of the map's `for_each` source, or each source's under its name. 200 means committed."""
     body = await request.body()
-    return _sent(await run_in_threadpool(lambda: workspace.submit_rows(map, _rows(body))))
+    async with site_of(request).many_rows if len(body) > _FEW_ROWS_BYTES else nullcontext():
+        return _sent(await run_in_threadpool(lambda: workspace.submit_rows(map, _rows(body))))
 
 
 def _rows(body: bytes) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Annotated
@@ -21,6 +22,8 @@ class Site:
     logins: Logins = field(default_factory=Logins)
     answers: Counter[int] = field(default_factory=Counter)
     """How many requests got each status."""
+    many_rows: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Decoded rows take many times the memory of their JSON, so large bodies of them take turns."""
 
 
 def site_of(request: Request) -> Site:

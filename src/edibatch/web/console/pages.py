@@ -23,12 +23,13 @@ router = APIRouter()
 
 @router.get("/")
 def overview(request: Request, workspace: Acting) -> Response:
-    reports = workspace.reports
+    reports, status = workspace.reports, workspace.status()
     return page(
         request,
         "overview.html",
         reports,
-        status=workspace.status(),
+        status=status,
+        lanes={lane.problem: lane for lane in status.deliveries},
         settings=reports.configuration.settings,
         chart=chart(reports.traffic_by_day(_DAYS)),
         latest=reports.interchanges(_LATEST).items,
