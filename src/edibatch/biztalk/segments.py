@@ -11,6 +11,7 @@ from edibatch.biztalk.layouts import SegmentLayout
 from edibatch.biztalk.xmlfile import Node
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION
 from edibatch.core.problems import Problem
+from edibatch.syntax.notation import FIRST_POSITION
 
 _NUMBER = re.compile(r"\s*(?:\+|(-))?(?=\.?\d)(\d*)(?:\.(\d*))?\s*", re.ASCII)
 _UNKNOWN = SegmentLayout()
@@ -103,7 +104,7 @@ class SegmentReader:
                 remedy,
                 f"{self._file}:{node.line}",
                 segment=self._tag,
-                position=1 if self._tag in names.HEADERS else len(self.segments) + 2,
+                position=1 if self._tag in names.HEADERS else len(self.segments) + FIRST_POSITION,
                 element=f"{self._tag}{element:02}" if element else None,
                 value=node.text.strip()[:80] or None,
             )

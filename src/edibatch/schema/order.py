@@ -13,9 +13,7 @@ from typing import NamedTuple
 from edibatch.core.problems import Problem, suggestion
 from edibatch.schema.elements import Fault, shown
 from edibatch.schema.model import Fields, Schema, Slot
-
-FIRST_POSITION = 2
-"""ST or UNH is 1."""
+from edibatch.syntax.notation import FIRST_POSITION
 
 _REMEMBERED_OUTLINES = 2000
 _REMEMBERED_SEGMENTS = 200

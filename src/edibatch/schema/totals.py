@@ -13,9 +13,9 @@ from edibatch.core.documents import ELEMENT, SEGMENT
 from edibatch.core.problems import Problem
 from edibatch.schema.elements import Fault, shown
 from edibatch.schema.model import Fields, Reference, Schema
-from edibatch.schema.order import FIRST_POSITION
 from edibatch.schema.pcre import UNREAD, Digest, Joined
 from edibatch.schema.standards import STANDARDS, Levels, LineCount
+from edibatch.syntax.notation import FIRST_POSITION
 
 _ID, _PARENT, _HAS_CHILDREN = Reference(1), Reference(2), Reference(4)
 _REST = r"[^\x00\x04]*+"

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from edibatch.core import limits
-from edibatch.core.documents import ELEMENT, SEGMENT
+from edibatch.core.documents import ELEMENT
 from edibatch.core.problems import Problem
 from edibatch.schema.elements import Code, Fault, SegmentChecker, shown
 from edibatch.schema.model import Fields, Schema, Slot
-from edibatch.schema.order import FIRST_POSITION, Order
+from edibatch.schema.order import Order
 from edibatch.schema.standards import STANDARDS
 from edibatch.schema.totals import Totals
+from edibatch.syntax.notation import FIRST_POSITION, segment_texts
 
 _CONTROL = re.compile(r"[\x00\x05-\x1f\x7f]")
 
@@ -39,7 +40,7 @@ class Walker:
 
     def walk(self, body: str, doubted: Doubted | None = None) -> Walk:
         """The steps are those of the segments that were checked: the `doubted`, or else all."""
-        texts = body.removesuffix(SEGMENT).split(SEGMENT) if body else []
+        texts = segment_texts(body)
         segments = [text.split(ELEMENT) for text in texts]
         slots, misplaced = self._order.place(segments)
         problems = list(misplaced)

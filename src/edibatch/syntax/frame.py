@@ -44,6 +44,7 @@ class Frame:
     def inspect(self, bodies: Sequence[str], text: str) -> Prepared:
         """`text` is the bodies, joined."""
         residues = self.encoder.residue(text).split(BETWEEN)
+        assert len(residues) == len(bodies), "a body never holds BETWEEN"
         problems = {index: list(self.problems) for index in range(len(bodies))} if self.problems else {}
         distinct = set(residues)
         if refused := self.encoder.refused("".join(distinct)):
@@ -71,22 +72,17 @@ class Frame:
         lengths = list(map(len, bodies))
         if self.problems:
             return lengths, lengths
+        header = self.before_number + self.after_number
         more_characters, more_bytes = {}, {}
         for residue, (characters, size) in zip(distinct, self.encoder.growths(distinct), strict=True):
-            own_characters, own_size = self._own_size(residue.count(SEGMENT))
-            more_characters[residue], more_bytes[residue] = characters + own_characters, size + own_size
+            frame_characters, frame_size = _frame_size(self.encoder, header, self.trailer_tag, residue.count(SEGMENT))
+            more_characters[residue], more_bytes[residue] = characters + frame_characters, size + frame_size
         counted = list(map(add, lengths, map(more_characters.__getitem__, residues)))
         if (width := self.encoder.plain_bytes) == 1 and more_bytes == more_characters:
             return counted, counted
         return counted, [
             length * width + more_bytes[residue] for length, residue in zip(lengths, residues, strict=True)
         ]
-
-    def _own_size(self, segments: int) -> tuple[int, int]:
-        """Of the header and the trailer, without their numbers."""
-        if not self.trailer_tag:
-            return 0, 0
-        return _own_size(self.encoder, self.before_number + self.after_number, self.trailer_tag, segments)
 
 
 def _trailer(tag: str, segments: int) -> str:
@@ -95,6 +91,7 @@ def _trailer(tag: str, segments: int) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _own_size(encoder: Encoder, header: str, trailer_tag: str, segments: int) -> tuple[int, int]:
-    written = encoder.delimiters.write(header + _trailer(trailer_tag, segments) + SEGMENT)
+def _frame_size(encoder: Encoder, header: str, trailer_tag: str, segments: int) -> tuple[int, int]:
+    """The characters and bytes of a document's header and trailer, without their control numbers."""
+    written = encoder.delimiters.write(header + _trailer(trailer_tag, segments) + SEGMENT) if trailer_tag else ""
     return len(written), len(encoder.encode_written(written))

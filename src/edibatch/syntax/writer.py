@@ -65,6 +65,8 @@ class BaseWriter(ABC):
 
     def prepare(self, kind: Kind, bodies: Sequence[str]) -> Prepared:
         frame = self._frame(kind)
+        if 0 < len(bodies) <= _DOCUMENTS_AT_ONCE:
+            return self._prepare(frame, bodies, BETWEEN.join(bodies))
         pieces = [bodies[start : start + _DOCUMENTS_AT_ONCE] for start in range(0, len(bodies), _DOCUMENTS_AT_ONCE)]
         parts = [self._prepare(frame, piece, BETWEEN.join(piece)) for piece in pieces]
         if any(part.bodies is not piece for part, piece in zip(parts, pieces, strict=True)):

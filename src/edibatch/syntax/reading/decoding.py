@@ -12,8 +12,7 @@ from edibatch.core.problems import Problem
 from edibatch.syntax.characters import can_encode
 from edibatch.syntax.notation import segments
 from edibatch.syntax.reading.marks import PICTURES
-from edibatch.syntax.reading.scanner import BROKEN_PAYLOAD
-from edibatch.syntax.reading.survey import CORRECT_THE_FILE
+from edibatch.syntax.reading.scanner import BROKEN_PAYLOAD, CORRECT_THE_FILE
 
 _WESTERN = ("ascii", "iso8859-1")
 """Windows-1252 extends both, and is what such a file holds if it is not UTF-8."""

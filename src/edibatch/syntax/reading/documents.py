@@ -18,8 +18,8 @@ from edibatch.syntax.reading.chunks import Gatherer
 from edibatch.syntax.reading.decoding import decode, need_decoding
 from edibatch.syntax.reading.grammar import Grammar, Opening
 from edibatch.syntax.reading.marks import PICTURES
-from edibatch.syntax.reading.scanner import GRAMMARS, Boundary, Scanner, Stray
-from edibatch.syntax.reading.survey import CORRECT_THE_FILE, survey, trailer_faults
+from edibatch.syntax.reading.scanner import CORRECT_THE_FILE, GRAMMARS, Boundary, Scanner, Stray
+from edibatch.syntax.reading.survey import survey, trailer_faults
 
 ENVELOPE_PROPERTIES = frozenset(name for grammar in GRAMMARS for names in grammar.fields.values() for name in names)
 

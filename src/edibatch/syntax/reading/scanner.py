@@ -21,6 +21,7 @@ from edibatch.syntax.reading.window import Window
 from edibatch.syntax.x12.grammar import X12Grammar
 
 GRAMMARS = (X12Grammar(), EdifactGrammar())
+CORRECT_THE_FILE = "Ask the sender for a corrected file."
 BROKEN_PAYLOAD = "\ufffc"
 """Put after a binary segment whose payload does not end where its length says."""
 
@@ -126,9 +127,7 @@ class Scanner:
             if len(head) < _HEAD_BYTES and not re.search(rb"IEA|UNZ|UNT", head):
                 raise cut_short(self.name, "it ends inside its first segments") from None
             message = f"the interchange at byte {window.offset:,} cannot be read: {error}"
-            raise InputError(
-                Problem("bad-envelope", message, "Ask the sender for a corrected file.", self.name)
-            ) from None
+            raise InputError(Problem("bad-envelope", message, CORRECT_THE_FILE, self.name)) from None
 
     def _stray(self, window: Window) -> Stray:
         start, offset = window.peek(_HEAD_BYTES), window.offset

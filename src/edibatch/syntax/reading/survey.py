@@ -11,9 +11,8 @@ from edibatch.core.documents import ELEMENT, SEGMENT
 from edibatch.core.problems import Problem
 from edibatch.syntax.notation import Elements, element_name, quoted
 from edibatch.syntax.reading.grammar import Level, Opening, same_number
-from edibatch.syntax.reading.scanner import Boundary, Scanner, cut_short, too_large
+from edibatch.syntax.reading.scanner import CORRECT_THE_FILE, Boundary, Scanner, cut_short, too_large
 
-CORRECT_THE_FILE = "Ask the sender for a corrected file."
 DOUBTS = frozenset({"wrong-count", "wrong-reference", "missing-envelope"})
 """The codes of faults in an envelope. The body is as the file has it, and a person may decide that it shall go."""
 
