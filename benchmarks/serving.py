@@ -282,7 +282,7 @@ def commands():
                 with Workspace(root) as opened:
                     states = Counter(each.state for each in opened.iter_documents())
                 assert states == dict.fromkeys(("accepted", "delivered", "discarded"), size), states
-    print(f"| seconds | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
+    print(f"| documents | {' | '.join(columns)} |\n{'|---' * (len(columns) + 1)}|")
     for what in next(iter(columns.values())):
         print(f"| {what} | {' | '.join(f'{column[what]:.2f}' for column in columns.values())} |")
     return True
