@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from edibatch.core.problems import InputError
+from edibatch.expression import keeping
 from edibatch.sources import FILE, ROW, body, delimited, records
 
 CELLS = ["1", "é", "%d", "", " ", " x ", '"a,b"', '"a\nb"', '"\r\n,,\r\n"', '""', '""""', '12" pipe', "id", "Total"]
@@ -64,6 +65,19 @@ def test_padded_files_and_those_without_a_header_are_read_in_bulk(sources, only_
     assert sources.read("id, a\n1, x\n2  ,   y \n", "id a").select("id", "a") == [("1", "x"), ("2", "y")]
     loaded = sources.read("id;a\n\nTotal;\n", "id", columns=["id", "a"])
     assert loaded.select("id", ROW) == [("id", 1), ("Total", 3)]
+
+
+@pytest.mark.parametrize("stray", ["", "\n", ",\r\n", "Subtotal,\n", "3,z\r\n"])
+@pytest.mark.parametrize("file", ["1.csv", "*.csv"])
+def test_rows_that_are_kept_in_a_file_have_their_numbers_too(sources, monkeypatch, stray, file):
+    monkeypatch.setattr(keeping, "MOST_IN_MEMORY", 100)
+    last = 4 if stray else 3
+    for name in ("1.csv", "2.csv"):
+        sources.write(name, f"id,note\n2,{'x' * 100}\n{stray}{last},y\n")
+    loaded = sources.load(file, "id")
+    lines = [2, 3, 4] if "z" in stray else [2, last]
+    assert loaded.select("id", ROW) == [(str(line), line) for line in lines] * (2 if "*" in file else 1)
+    sources.catalog({}).drop(sources.connection, [loaded.table])
 
 
 def test_files_that_are_alike_are_read_as_one(sources, only_in_bulk):

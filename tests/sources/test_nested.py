@@ -48,6 +48,18 @@ def test_a_field_may_first_appear_late_and_in_another_spelling(sources):
     ]
 
 
+@pytest.mark.parametrize(
+    ("file", "content", "advice"),
+    [
+        ("rows.json", "{}\n{}", "`format: jsonl`"),
+        ("rows.jsonl", "[\n{}]", "`format: json`"),
+        ("rows.json", "", "empty"),
+    ],
+)
+def test_a_file_of_another_kind_is_told_from_a_damaged_one(sources, file, content, advice):
+    assert advice in refusal(sources.read, content, "id", file=file).remedy
+
+
 def test_json_lines_are_numbered_by_line(sources):
     loaded = sources.read('\ufeff{"id": "007"}\r\n\r\n{"id": "8"}', "id", file="rows.jsonl")
     assert loaded.select("id", ROW) == [("007", 1), ("8", 3)]

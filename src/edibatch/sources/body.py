@@ -15,11 +15,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from edibatch.core import limits
-from edibatch.core.documents import RESERVED
 from edibatch.sources.header import Header
 from edibatch.sources.reading import Request
 from edibatch.sources.suspects import Suspects, escaped, searcher
-from edibatch.sources.text import BLANK, encoding_of, open_text
+from edibatch.sources.text import BLANK, encoding_of, holds_reserved, open_text
 from edibatch.sources.totals import has_label, is_footer
 
 FOLD = b"\0"
@@ -27,7 +26,6 @@ FOLD = b"\0"
 
 _BLOCK_BYTES = limits.MIB // 4
 _TAIL_BYTES = 16 * 1024
-_RESERVED = RESERVED.encode()
 _ALL_BUT_QUOTES_AND_BREAKS = bytes(set(range(256)) - set(b'"\n'))
 
 
@@ -80,7 +78,7 @@ class Body:
             if index < self._known_plain:
                 yield Block(piece)
                 continue
-            if any(code in piece for code in _RESERVED) or len(unfinished) > limits.SOURCE_ROW_BYTES:
+            if holds_reserved(piece) or len(unfinished) > limits.SOURCE_ROW_BYTES:
                 raise Declined
             # This also finds what is not UTF-8, which DuckDB looks for only in the columns that it is asked for.
             if not piece.isascii() and "\ufeff" in piece.decode():

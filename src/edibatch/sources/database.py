@@ -14,7 +14,7 @@ from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_e
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from edibatch.sources.reading import SAMPLE_ROWS, Request, Rows
-from edibatch.sources.spool import BATCH_ROWS, Batch, spool_batches
+from edibatch.sources.spool import BATCH_ROWS, Batch, spool
 
 _CONNECT_SECONDS = 15
 _TIMEOUT_ARGUMENTS = {
@@ -76,7 +76,7 @@ class Snapshot:
                 header = list(result.keys())
                 indexes = request.select(header)
                 batches = self._batches(result, indexes, request)
-                return spool_batches(request, header, [header[index] for index in indexes], batches)
+                return spool(request, header, [header[index] for index in indexes], batches)
 
     def _batches(self, result: CursorResult[Any], indexes: Sequence[int], request: Request) -> Iterator[Batch]:
         first = 1

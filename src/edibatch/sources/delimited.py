@@ -14,10 +14,10 @@ from edibatch.core.problems import InputError
 from edibatch.sources.bulk import load_in_bulk
 from edibatch.sources.header import Header, find_header
 from edibatch.sources.reading import Request
-from edibatch.sources.spool import spool_text
+from edibatch.sources.spool import Row, spool_text
 from edibatch.sources.store import Store
 from edibatch.sources.text import BLANK, DELIMITERS, ENCODING_ADVICE, lines_of, open_text, ragged, split_lines
-from edibatch.sources.totals import Row, without_totals
+from edibatch.sources.totals import without_totals
 
 _RULE = re.compile(r"(?=.*--)[-+,;|\s]+")
 """What sqlcmd and psql draw below the header."""

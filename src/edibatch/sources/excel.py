@@ -15,9 +15,9 @@ from edibatch.core import limits
 from edibatch.core.problems import suggestion
 from edibatch.sources.header import Fit, Header, find_header
 from edibatch.sources.reading import Request, Rows
-from edibatch.sources.spool import spool_text
+from edibatch.sources.spool import Row, spool_text
 from edibatch.sources.tables import fold
-from edibatch.sources.totals import Row, without_totals
+from edibatch.sources.totals import without_totals
 from edibatch.sources.workbook import UNCALCULATED, Sheet, Workbook
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, LookupError, ValueError, TypeError, OSError)

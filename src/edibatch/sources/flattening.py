@@ -14,7 +14,7 @@ from typing import Any
 from edibatch.core import limits
 from edibatch.core.problems import suggestion
 from edibatch.sources.reading import Request, Rows
-from edibatch.sources.spool import BATCH_ROWS, Batch, spool_batches
+from edibatch.sources.spool import BATCH_ROWS, Batch, spool
 from edibatch.sources.tables import ID, PARENT, fold
 
 Record = Mapping[Any, Any]
@@ -69,7 +69,7 @@ class _Walk:
         request = self._request
         # A field may first appear late, so a sample of the records would not do.
         names = [name for _, name in self._slots]
-        rows = spool_batches(replace(request, sample=False), (), names, self._batches(iter(records)))
+        rows = spool(replace(request, sample=False), (), names, self._batches(iter(records)))
         self._check_arrays()
         own = self._seen[-1]
         present = own | set(map(fold, request.settings.types)) if own else set(self._wanted)

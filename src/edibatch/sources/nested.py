@@ -62,8 +62,13 @@ def _decode(text: str, request: Request, line: int | None = None) -> Any:
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        lines = line is None and error.msg == "Extra data"
-        remedy = "For one record on each line, set `format: jsonl`." if lines else "Correct the file."
+        remedy = "Correct the file."
+        if line is None and error.msg == "Extra data":
+            remedy = "For one record on each line, set `format: jsonl`."
+        elif line and text.strip() in ("[", "{"):
+            remedy = "If records take several lines each, set `format: json`."
+        elif not text.strip():
+            remedy = "The file is empty. Export it again; with no rows, it holds []."
         message = f"not valid JSON at column {error.colno}: {error.msg}"
         raise request.error("bad-json", message, remedy, line or error.lineno) from None
     except ValueError as error:

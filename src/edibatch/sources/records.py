@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from edibatch.sources.bulk import load_in_bulk
 from edibatch.sources.header import Header
 from edibatch.sources.reading import Request, Rows
 from edibatch.sources.settings import SourceSettings, parse_positions
-from edibatch.sources.spool import Numbered, spool
+from edibatch.sources.spool import Row, spool_text
 from edibatch.sources.store import Store
 from edibatch.sources.tables import ID, PARENT, fold
 from edibatch.sources.text import BLANK, DELIMITERS, lines_of, open_text, ragged, split_lines
@@ -66,11 +67,12 @@ def _read(path: Path, request: Request) -> Rows:
     header = [name for name, _, _ in places.values()]
     chosen = [places[fold(header[index])] for index in request.select(header)]
 
-    def rows() -> Iterator[Numbered]:
+    def rows() -> Iterator[Row]:
         for number, latest in _records(path, request, list(layouts.values())):
-            yield number, [latest[source][index] if number else None for _, source, index in chosen]
+            yield number, [latest[source][index] for _, source, index in chosen] if number else ()
 
-    return spool(request, header, [name for name, _, _ in chosen], rows(), as_text=True)
+    names = [name for name, _, _ in chosen]
+    return replace(spool_text(request, names, range(len(names)), rows()), header=header)
 
 
 def _records(

@@ -125,7 +125,7 @@ class SourceSettings(Settings):
     skip: NonNegativeInt = 0
     """Lines or rows to pass over at the top of the file."""
     footer: NonNegativeInt | None = None
-    """Rows to pass over at the end, not counting empty ones. Unless it is set, a last row of totals is passed over."""
+    """Rows to pass over at the end, not counting empty ones. By default a row of totals is. 0 keeps subtotals too."""
     sheet: str | None = None
     """The Excel sheet to read. Needed only when several hold the map's columns."""
     encoding: str | None = None

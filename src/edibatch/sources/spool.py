@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from edibatch.core import limits
-from edibatch.core.documents import RESERVED
 from edibatch.expression.connection import literal, path_literal
 from edibatch.sources.reading import SAMPLE_ROWS, Request, Rows
+from edibatch.sources.text import holds_reserved
 from edibatch.sources.values import Cells
 
 BATCH_ROWS = 500
@@ -20,8 +19,8 @@ BATCH_ROWS = 500
 FIRST_LINE = b"rows\n"
 """DuckDB takes a file's first line break for the kind that ends its rows, even one within quotes."""
 
-Numbered = tuple[int | None, Sequence[Any]]
-"""A row's number and its wanted values. A blank row has no number."""
+Row = tuple[int | None, Sequence[str]]
+"""A row's number and all of its cells. A blank row has no number."""
 Batch = tuple[Sequence[int | None], Sequence[Sequence[Any]]]
 """Some rows' numbers, and their values column by column."""
 
@@ -37,32 +36,24 @@ def read_csv(path: Path, width: int, *, delimiter: str = ",", skip: int = 0, nul
     )
 
 
-def spool(
-    request: Request, header: Sequence[str], names: Sequence[str], rows: Iterable[Numbered], *, as_text: bool = False
-) -> Rows:
-    """`names` are the columns that each row has values for. With `as_text`, their values' types do not count."""
-    return spool_batches(request, header, names, _batches(rows, request), as_text=as_text)
-
-
-def spool_text(request: Request, header: Sequence[str], indexes: Sequence[int], rows: Iterable[Numbered]) -> Rows:
-    """Each row but a blank one has all of its cells, of which those at `indexes` are wanted."""
+def spool_text(request: Request, header: Sequence[str], indexes: Sequence[int], rows: Iterable[Row]) -> Rows:
+    """The cells at `indexes` are wanted. Every row that is not blank has them."""
     blank = [""] * len(header)
-    whole = ((number, cells if number else blank) for number, cells in rows)
-    # Rows differ in length only past the last wanted cell.
-    batches = ((numbers, [columns[index] for index in indexes]) for numbers, columns in _batches(whole, request))
-    return spool_batches(request, header, [header[index] for index in indexes], batches, as_text=True)
+    kept = ((number, cells if number else blank) for number, cells in rows if number or request.wanted.blocks)
+
+    def batches() -> Iterator[Batch]:
+        while batch := list(islice(kept, SAMPLE_ROWS if request.sample else BATCH_ROWS)):
+            numbers, cells = zip(*batch, strict=True)
+            columns = list(zip(*cells, strict=False))
+            yield numbers, [columns[index] for index in indexes]
+
+    return spool(request, header, [header[index] for index in indexes], batches(), as_text=True)
 
 
-def _batches(rows: Iterable[Numbered], request: Request) -> Iterator[Batch]:
-    kept = iter(rows) if request.wanted.blocks else filter(itemgetter(0), rows)
-    while batch := list(islice(kept, SAMPLE_ROWS if request.sample else BATCH_ROWS)):
-        numbers, values = zip(*batch, strict=True)
-        yield numbers, list(zip(*values, strict=False))
-
-
-def spool_batches(
+def spool(
     request: Request, header: Sequence[str], names: Sequence[str], batches: Iterable[Batch], *, as_text: bool = False
 ) -> Rows:
+    """`names` are the columns that each batch has. With `as_text`, their values' types do not count."""
     cells = [Cells(decimal_comma=request.decimal == ",") for _ in names]
     path = request.scratch_file()
     clean = True
@@ -76,7 +67,7 @@ def spool_batches(
                 line = next(row[0] for row in zip(*fields, strict=True) if re.search("[\ud800-\udfff]", "".join(row)))
                 message = "holds half of a Unicode character"
                 raise request.error("encoding", message, "Correct the row.", int(line)) from None
-            clean &= not any(code in text for code in RESERVED.encode())
+            clean &= not holds_reserved(text)
     columns = [cells[index].column(name, f"f{index + 1}", as_text=as_text) for index, name in enumerate(names)]
     relation, size = read_csv(path, len(names) + 1, skip=1), path.stat().st_size
     return Rows(relation, header, columns, "CAST(f0 AS BIGINT)", blank="f0 IS NULL", size=size, clean=clean)

@@ -13,7 +13,7 @@ from edibatch.expression.keeping import forget, keep
 from edibatch.sources.conversion import AS_IT_IS, Conversion, conversion, untyped_numbers
 from edibatch.sources.reading import UNUSABLE, RawColumn, Request, Rows
 from edibatch.sources.settings import Declared
-from edibatch.sources.tables import BLANKS, BLOCK, FILE, ORDINAL, ROW, Column, ColumnType, Table, fold
+from edibatch.sources.tables import BLANKS, BLOCK, FILE, ORDINAL, ROW, Column, ColumnType, Table, common_type, fold
 
 
 @dataclass(slots=True)
@@ -22,13 +22,6 @@ class _Stored:
     sql: str
     types: set[ColumnType] = field(default_factory=set)
     conversion: Conversion | None = None
-
-
-def common_type(types: set[ColumnType]) -> ColumnType:
-    known = types - {"unknown"}
-    if known == {"integer", "decimal"}:
-        return "decimal"
-    return "text" if len(known) > 1 else next(iter(known), "unknown")
 
 
 def drop(connection: DuckDBPyConnection, view: str) -> None:

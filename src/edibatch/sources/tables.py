@@ -31,6 +31,13 @@ PARENT = "_parent"
 file, so they are no part of a document's values."""
 
 
+def common_type(types: set[ColumnType]) -> ColumnType:
+    known = types - {"unknown"}
+    if known == {"integer", "decimal"}:
+        return "decimal"
+    return "text" if len(known) > 1 else next(iter(known), "unknown")
+
+
 def fold(name: str) -> str:
     """Column names match whatever their case and surrounding spaces, and wherever a heading wraps."""
     return " ".join(name.split()).lower()

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from edibatch.core import limits
+from edibatch.core.documents import RESERVED
 from edibatch.core.problems import InputError
 from edibatch.sources.reading import Request
 
@@ -72,6 +73,10 @@ def split_lines(
     except csv.Error:
         message = "a quoted value is not closed, or text follows its closing quote"
         raise request.error("bad-quoting", message, 'Within quotes, write a quote twice: "12"" pipe".', line) from None
+
+
+def holds_reserved(text: bytes) -> bool:
+    return any(code in text for code in RESERVED.encode())
 
 
 def ragged(request: Request, line: int, found: int, expected: int) -> InputError:

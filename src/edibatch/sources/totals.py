@@ -10,10 +10,8 @@ from itertools import takewhile, zip_longest
 
 from edibatch.core import limits
 from edibatch.sources.reading import Request
+from edibatch.sources.spool import Row
 from edibatch.sources.values import Unusable
-
-Row = tuple[int | None, Sequence[str]]
-"""A row's number and all of its cells. A blank row has no number."""
 
 LABEL_HINTS = ("tota", "summe", "summa", "gesamt")
 """Every label holds one of these, so most rows need no closer look."""
@@ -28,7 +26,7 @@ _GROUP_LABEL = re.compile(rf"(?:{_WORD}):?(?: for)? (.+)|(.+?) (?:sub-?)?total")
 """As in `Total for 1001`, and the `1001 Total` of Excel's Subtotal command."""
 _COUNT = re.compile(r"\(\d+ rows?( affected)?\)")
 """How sqlcmd and psql end their output."""
-_NUMBER = re.compile(r"-?(\d+\.?\d*|\.\d+)")
+_NUMBER = re.compile(r"-?(\d+(\.\d*)?|\.\d+)")
 
 
 def without_totals(rows: Iterable[Row], width: int, wanted: Collection[int], request: Request) -> Iterable[Row]:

@@ -13,8 +13,7 @@ from typing import Any
 
 from edibatch.core import limits
 from edibatch.sources.reading import UNUSABLE, RawColumn
-from edibatch.sources.store import common_type
-from edibatch.sources.tables import ColumnType
+from edibatch.sources.tables import ColumnType, common_type
 
 _NULL_TYPES = ("NoneType", "NAType", "NaTType")
 """The last two are pandas', which its `to_dict` leaves in place."""
