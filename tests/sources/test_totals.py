@@ -83,10 +83,12 @@ def test_data_that_only_resembles_a_subtotal_is_data(read, row):
     [
         ("Subtotal,,13,", ("Subtotal", None), "13"),
         ("1001,Subtotal,12,", ("1001", "Subtotal"), "12"),
+        ("1001,Subtotal,12,1201.50", ("1001", "Subtotal"), "12"),
+        ("1001,Subtotal,10,1200.00", ("1001", "Subtotal"), "10"),
+        ("1001,Subtotal,6,", ("1001", "Subtotal"), "6"),
         ("Total,,10,", ("Total", None), "10"),
         ("Total,0,12,1201.50", ("Total", None), "12"),
     ],
-    ids=["wrong sum", "has a key", "the same as one row", "no empty cell"],
 )
 def test_a_row_that_may_be_either_keeps_its_words_and_has_its_numbers_set_aside(read, row, kept, qty):
     loaded = read(f"{FIRST}{row}\n{SECOND}")

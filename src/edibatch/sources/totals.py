@@ -50,7 +50,7 @@ def has_label(cells: Sequence[str]) -> bool:
     first, *others = filled
     if _is_label(first) or _GROUP_LABEL.fullmatch(first.rstrip(": ")):
         return True
-    return len(filled) < len(cells) and any(map(_is_label, others))
+    return any(_is_label(text) and (len(filled) < len(cells) or text.startswith("sub")) for text in others)
 
 
 def _texts(cells: Sequence[str]) -> list[str]:
@@ -136,17 +136,22 @@ class _Subtotals:
         if label is None or any(index < label or _has_word(filled[index]) for index in changed):
             return self._remember(cells)
         has_gaps = any(above and not text for text, above in pairs)
+        says_subtotal = filled[label].startswith("sub")
         if leads and has_gaps:
             covered = self._covered(cells, others)
             # One row's numbers, or none, may be another's by chance.
-            certain = covered > 1 or names_group or self._is_report or (not others and filled[label].startswith("sub"))
-            if covered and certain:
+            if covered > 1 or (covered and (names_group or self._is_report or (says_subtotal and not others))):
                 self._cover(covered, cells)
                 return None
-        elif not (self._covered(cells, changed) if has_gaps else leads and self._covered(cells, others) > 1):
-            self._uncovered.clear()
-            return self._remember(cells)
+            in_doubt = True
+        elif has_gaps:
+            in_doubt = says_subtotal or self._covered(cells, changed) > 0
+        else:
+            covered = self._covered(cells, changed)
+            in_doubt = covered > 0 if says_subtotal else leads and covered > 1
         self._uncovered.clear()
+        if not in_doubt:
+            return self._remember(cells)
         doubted = {index for index in changed or others if index > label and index in self._wanted} or {label}
         return [_doubted(cell) if index in doubted else cell for index, cell in enumerate(cells)]
 

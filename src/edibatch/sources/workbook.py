@@ -31,7 +31,8 @@ _VALUE, _FORMULA, _CELL, _INLINE, _TEXT, _RUN = (_MAIN + tag for tag in ("v", "f
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)["']""")
 _MOST_ROWS = 1 << 24
 """Well past Excel's own limit, which not every exporter keeps."""
-_PIECE_BYTES = 16 * 1024
+_PIECE_BYTES = 4096
+"""So small that a piece's elements are gone before the garbage collector looks at them."""
 _REMEMBERED_VALUES = 65536
 
 
