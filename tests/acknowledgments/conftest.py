@@ -9,9 +9,10 @@ from edibatch import syntax
 from edibatch.acknowledgments.recording import record
 from edibatch.core.documents import Chunk
 from edibatch.ledger import Ledger, tables
+from edibatch.ledger.bulk import add_many
 from edibatch.ledger.contents import compress
 from edibatch.ledger.packs import kind_text, pack
-from edibatch.ledger.sql import add, add_many, find_or_add, next_id
+from edibatch.ledger.sql import add, find_or_add, next_id
 
 
 @pytest.fixture

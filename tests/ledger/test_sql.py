@@ -5,7 +5,8 @@ import pytest
 from sqlalchemy import delete, select
 
 from edibatch.ledger import Ledger
-from edibatch.ledger.sql import add, add_many, among, find_or_add, next_id, pages
+from edibatch.ledger.bulk import add_many
+from edibatch.ledger.sql import add, among, find_or_add, next_id, pages
 from edibatch.ledger.tables import events, kinds, packs, triggers
 
 NOW = datetime(2027, 1, 4, 15, 30, 1, 2, tzinfo=UTC)

@@ -8,7 +8,7 @@ from support.faults import Crash, failing_step
 from support.workspaces import Shop, control_message
 
 from edibatch import EdibatchError, Workspace
-from edibatch.ledger.sql import load
+from edibatch.ledger.bulk import load
 from edibatch.ledger.tables import copies, events, metadata
 from edibatch.upkeep import copying
 

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 
 from edibatch.cli.app import app
 
@@ -10,6 +11,8 @@ def main() -> None:
     """Runs a command in a process of its own, so it may set what a library must leave to its caller."""
     # Imports make some 150,000 objects that all stay, and chunks are millions more with no cycles among them.
     gc.set_threshold(250_000)
+    # Mapping, compressing and delivering each need the interpreter for moments between long calls that do not.
+    sys.setswitchinterval(0.001)
     # Looking for plugins reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import accumulate
 from operator import attrgetter, itemgetter
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from edibatch.core.documents import Chunk, Property
 
@@ -24,9 +24,18 @@ def pick(values: Sequence[T], indexes: Sequence[int]) -> Sequence[T]:
     return list(map(values.__getitem__, indexes))
 
 
-def transposed(rows: Sequence[Sequence[T]]) -> list[list[T]]:
+def transposed(rows: Sequence[Sequence[T]], width: int) -> list[list[T]]:
     """`zip(*rows)` would hold an iterator for each row, which sets off the garbage collector's full passes."""
-    return [list(map(itemgetter(index), rows)) for index in range(len(rows[0]))]
+    return [list(map(itemgetter(index), rows)) for index in range(width)]
+
+
+def in_order(columns: list[list[Any]]) -> list[list[Any]]:
+    """Sorted by the first, as they mostly come."""
+    first = columns[0]
+    if first == sorted(first):
+        return columns
+    order = sorted(range(len(first)), key=first.__getitem__)
+    return [list(map(column.__getitem__, order)) for column in columns]
 
 
 def group_indexes(values: Sequence[Key]) -> dict[Key, Sequence[int]]:
@@ -79,6 +88,12 @@ def concatenate(chunks: Sequence[Chunk]) -> Chunk:
             for index, found in chunk.problems.items()
         },
     )
+
+
+def as_range(indexes: list[int]) -> Sequence[int]:
+    """A range if they count up by one, since that is picked by a slice."""
+    run = range(indexes[0], indexes[0] + len(indexes))
+    return run if indexes[-1] == run[-1] and indexes == list(run) else indexes
 
 
 def joined(parts: Iterable[Sequence[T]]) -> list[T]:

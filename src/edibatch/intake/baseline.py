@@ -10,8 +10,9 @@ from edibatch.core.columns import pick
 from edibatch.intake.admission import Admission
 from edibatch.intake.arrivals import Mapped
 from edibatch.intake.planning import known_copies
+from edibatch.ledger.bulk import add_many
 from edibatch.ledger.packs import kind_text
-from edibatch.ledger.sql import add_many, among, find_or_add
+from edibatch.ledger.sql import among, find_or_add
 from edibatch.ledger.tables import copies, kinds
 
 

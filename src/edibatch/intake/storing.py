@@ -19,9 +19,10 @@ from edibatch.intake.identity import Make
 from edibatch.intake.inspection import Lot
 from edibatch.intake.planning import Order
 from edibatch.ledger import tables
+from edibatch.ledger.bulk import add_many
 from edibatch.ledger.packs import DOCUMENTS, kind_text, pack
 from edibatch.ledger.roster import Roster
-from edibatch.ledger.sql import add_many, among, find_or_add, next_id
+from edibatch.ledger.sql import among, find_or_add, next_id
 from edibatch.ledger.tables import copies, kinds, queues
 from edibatch.release.fresh import Fresh, FreshPack, Sealer
 
@@ -77,7 +78,10 @@ def store(
         }
         for name, values in columns.items():
             parts[name].append(values)
-    fresh = Fresh({name: joined(each) for name, each in parts.items()}, {id_: each for id_, (each, _) in packs.items()})
+    fresh = Fresh(
+        {name: each[0] if len(each) == 1 else joined(each) for name, each in parts.items()},
+        {id_: each for id_, (each, _) in packs.items()},
+    )
     with sealer(connection, fresh) if sealer and not void else nullcontext({}) as groups:
         add_many(connection, copies, fresh.released(groups), {"map_id": arrival.map_id})
         rows = [{"id": id_, "content": content.result()} for id_, (_, content) in packs.items()]
@@ -86,9 +90,9 @@ def store(
 
 def _ids(drafts: Sequence[Draft], first: int) -> list[Sequence[int]]:
     """In the order of the documents. In a large chunk each partner's lie together, so sealing touches few pages."""
-    indexes = joined(draft.indexes for draft in drafts)
     if len(drafts) == 1:
-        return [range(first, first + len(indexes))]
+        return [range(first, first + len(drafts[0].indexes))]
+    indexes = joined(draft.indexes for draft in drafts)
     if len(indexes) > DOCUMENTS:
         indexes = [draft.order.partner_id << 32 | index for draft in drafts for index in draft.indexes]
     ids = [0] * len(indexes)

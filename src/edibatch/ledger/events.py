@@ -7,7 +7,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from edibatch.ledger.sql import add, add_many
+from edibatch.ledger.bulk import add_many
+from edibatch.ledger.sql import add
 from edibatch.ledger.tables import events
 
 

@@ -1,9 +1,8 @@
-"""The few things that SQLite and PostgreSQL do differently, or that SQLAlchemy does too slowly for a chunk."""
+"""The few things that SQLite and PostgreSQL do differently, or that SQLAlchemy does too slowly."""
 
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
@@ -11,7 +10,6 @@ from typing import Any, TypeAlias
 
 from sqlalchemy import (
     BigInteger,
-    Boolean,
     ColumnElement,
     Connection,
     Dialect,
@@ -31,18 +29,14 @@ from sqlalchemy import (
     types,
 )
 
-from edibatch.core.columns import is_constant
 from edibatch.core.documents import ELEMENT
 
 AnyRow: TypeAlias = Row[*tuple[Any, ...]]
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_ROWS_PER_STATEMENT = 1000
 _ROWS_PER_PAGE = 10_000
 _BODIES_PER_PAGE = 10
-_COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
-_NEEDS_ESCAPE = re.compile(r"[\\\t\n\r]")
 
 
 class Instant(TypeDecorator[datetime]):
@@ -87,7 +81,7 @@ def _with_among(dialect: str, query: Select[*tuple[Any, ...]], column: ColumnEle
 
 
 def _listed(connection: Connection, column: ColumnElement[Any], values: Collection[Any]) -> str:
-    return json.dumps(_for_driver(connection, column, list(values)))
+    return json.dumps(for_driver(connection, column, list(values)))
 
 
 def _among(dialect: str, column: ColumnElement[Any], listed: ColumnElement[str]) -> ColumnElement[bool]:
@@ -135,13 +129,13 @@ def pages(connection: Connection, query: Select[*tuple[Any, ...]], table: Table)
 
 def next_id(connection: Connection, table: Table) -> int:
     """Safe to count on from, because a write transaction is the only one."""
-    assert _is_counted(table), f"a sequence gives the ids of {table.name}"
+    assert is_counted(table), f"a sequence gives the ids of {table.name}"
     return int(connection.scalar(_counting_on(table)))
 
 
 def add(connection: Connection, table: Table, **values: Any) -> int:
     """Inserts a row and returns its id."""
-    if "id" not in values and _is_counted(table):
+    if "id" not in values and is_counted(table):
         values["id"] = next_id(connection, table)
     new_id: int = connection.execute(_adding(table), values).scalar_one()
     return new_id
@@ -167,81 +161,11 @@ def _counting_on(table: Table) -> Executable:
     return select(func.coalesce(func.max(table.c.id), 0) + 1)
 
 
-def add_many(
-    connection: Connection, table: Table, columns: Mapping[str, Sequence[Any]], shared: Mapping[str, Any] | None = None
-) -> None:
-    """Inserts rows given as columns, which all have the `shared` values too. JSON comes as text. No defaults apply."""
-    if "id" not in columns and _is_counted(table):
-        start = next_id(connection, table)
-        columns = {"id": range(start, start + len(next(iter(columns.values())))), **columns}
-    _, *others = columns
-    shared = {**(shared or {}), **{name: columns[name][0] for name in others if is_constant(columns[name])}}
-    load(
-        connection,
-        table,
-        {name: _for_driver(connection, table.c[name], columns[name]) for name in columns if name not in shared},
-        {name: _for_driver(connection, table.c[name], [value])[0] for name, value in shared.items()},
-    )
-
-
-def load(connection: Connection, table: Table, columns: Mapping[str, Sequence[Any]], shared: Mapping[str, Any]) -> None:
-    """As `add_many`, for values that are already as the database keeps them."""
-    target = f"{table.name} ({', '.join([*columns, *shared])})"
-    if connection.dialect.name == "postgresql":
-        _copy(connection, target, [_fields(table.c[name], values) for name, values in columns.items()], shared)
-    else:
-        _insert(connection, target, list(columns.values()), shared)
-
-
-def _copy(connection: Connection, target: str, columns: Sequence[Sequence[Any]], shared: Mapping[str, Any]) -> None:
-    """COPY's text for all the rows is made in one formatting call."""
-    line = "\t".join(["%s"] * len(columns) + [_field(value).replace("%", "%%") for value in shared.values()]) + "\n"
-    driver: Any = connection.connection.driver_connection
-    with driver.cursor() as cursor, cursor.copy(f"copy {target} from stdin") as copy:
-        for start in range(0, len(columns[0]), _ROWS_PER_STATEMENT):  # The server loads one part as the next is made.
-            part = [values[start : start + _ROWS_PER_STATEMENT] for values in columns]
-            copy.write(line * len(part[0]) % tuple(_row_by_row(part)))
-
-
-def _fields(column: ColumnElement[Any], values: Sequence[Any]) -> Sequence[Any]:
-    if None in values or isinstance(column.type, LargeBinary):
-        return list(map(_field, values))
-    plain = isinstance(column.type, Integer | Boolean | Instant) or not _NEEDS_ESCAPE.search("".join(values))
-    return values if plain else list(map(_field, values))
-
-
-def _field(value: Any) -> str:
-    if value is None:
-        return r"\N"
-    return rf"\\x{value.hex()}" if isinstance(value, bytes) else str(value).translate(_COPY_ESCAPES)
-
-
-def _insert(connection: Connection, target: str, columns: Sequence[Sequence[Any]], shared: Mapping[str, Any]) -> None:
-    """Binding is most of what an insert costs, so shared values are bound once for many rows."""
-    width, flat = len(columns), _row_by_row(columns)
-    picked = ", ".join([*(f"column{number + 1}" for number in range(width)), *"?" * len(shared)])
-    one_row = f"({', '.join('?' * width)})"
-    step = _ROWS_PER_STATEMENT * width
-    for start in range(0, len(flat), step):
-        values = flat[start : start + step]
-        rows = ", ".join([one_row] * (len(values) // width))
-        connection.exec_driver_sql(
-            f"insert into {target} select {picked} from (values {rows})", (*shared.values(), *values)
-        )
-
-
-def _row_by_row(columns: Sequence[Sequence[Any]]) -> list[Any]:
-    flat: list[Any] = [None] * (len(columns) * len(columns[0]))
-    for offset, values in enumerate(columns):
-        flat[offset :: len(columns)] = values
-    return flat
-
-
-def _is_counted(table: Table) -> bool:
+def is_counted(table: Table) -> bool:
     return table.c.id.autoincrement is False
 
 
-def _for_driver(connection: Connection, column: ColumnElement[Any], values: Sequence[Any]) -> Sequence[Any]:
+def for_driver(connection: Connection, column: ColumnElement[Any], values: Sequence[Any]) -> Sequence[Any]:
     kind = column.type
     if isinstance(kind, Text) and _storable(whole := "".join(filter(None, values))) == whole:
         return values

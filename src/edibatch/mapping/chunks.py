@@ -9,7 +9,7 @@ from itertools import compress
 from typing import TYPE_CHECKING, Any
 
 from edibatch.core import limits
-from edibatch.core.columns import transposed
+from edibatch.core.columns import in_order, joined, transposed
 from edibatch.core.documents import ELEMENT, SEGMENT, Chunk, Origin, Property
 from edibatch.core.problems import Problem
 from edibatch.expression import faults
@@ -22,11 +22,13 @@ from edibatch.mapping.program import Body, Program
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_MORE_MEMORY = ("1GiB", "4GiB")
+_MORE_MEMORY = ("1536MiB", "4GiB")
 """A document is put together in memory, so a very long one needs more than the usual limit."""
+_WORTH_NUMPY = 50_000
+"""Rows. Its arrays hand over a result in half the time that tuples take, but importing it costs a small run more."""
 _FAILED = Problem("expression-failed", "the document cannot be made: {value}", "Correct its rows and run again.")
 
-Rows = list[tuple[Any, ...]]
+Columns = list[list[Any]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +44,10 @@ class ChunkMaker:
         program = self.program
         assert program.root.row
         safe = [program.key, program.root.row.number, *self.fingerprints.values()]
-        if not (rows := self._documents(selection, None, program.body.text, safe, list(program.properties.values()))):
+        computed = list(program.properties.values())
+        _, faulty, texts, keys, numbers, *others = self._documents(selection, None, program.body.text, safe, computed)
+        if not keys:
             return None
-        _, faulty, texts, keys, numbers, *others = transposed(rows)
         bodies, problems = self._finish(program.body, texts, faulty, numbers)
         values = zip(program.properties, others[len(self.fingerprints) :], strict=True)
         chunk = Chunk(
@@ -72,11 +75,8 @@ class ChunkMaker:
         if not (keys := list(compress(base.keys, chosen))):
             return None
         numbers = list(compress(base.rows, chosen))
-        made = {
-            key: rest
-            for _, *rest, key in self._documents(selection, keys, body.text, [self.program.key], [], filtered=False)
-        }
-        faulty, texts = transposed([made[key] for key in keys])
+        _, faulty, texts, made = self._documents(selection, keys, body.text, [self.program.key], [], filtered=False)
+        assert made == keys
         bodies, problems = self._finish(body, texts, faulty, numbers)
         return Chunk(
             keys=keys,
@@ -116,7 +116,7 @@ class ChunkMaker:
         computed: list[str],
         *,
         filtered: bool = True,
-    ) -> Rows:
+    ) -> Columns:
         """In source order: the first row's ordinal, whether it has faults, the text, `safe` and `computed`.
 
         Expressions report their own faults. What still fails a query, as a sum that overflows, is found by halving.
@@ -127,23 +127,22 @@ class ChunkMaker:
         faulty = f"contains({text}, {literal(faults.FENCE)}) OR strlen({text}) > {limits.DOCUMENT_CHARACTERS}"
         condition = self.program.condition if filtered else None
         try:
-            return sorted(self._fetch(selection, keys, [root.first, faulty, text, *safe, *computed], condition))
+            return in_order(self._fetch(selection, keys, [root.first, faulty, text, *safe, *computed], condition))
         except (duckdb.DataError, duckdb.InvalidInputException, duckdb.OutOfMemoryException) as error:
             fault = replace(_FAILED, code="overflow") if isinstance(error, duckdb.OutOfRangeException) else _FAILED
             reason = complaint(error)
         if keys is None:
-            keys = [key for (key,) in self._fetch(selection, None, [self.program.key])]
+            [keys] = self._fetch(selection, None, [self.program.key])
         if len(keys) == 1:
             text = Context(root, Site(self.program.map.place)).mark("true", fault, Value("NULL", NULL), literal(reason))
             return self._fetch(selection, keys, [root.first, "true", text, *safe, *["NULL"] * len(computed)])
         halves = keys[: len(keys) // 2], keys[len(keys) // 2 :]
-        return sorted(
-            row for half in halves for row in self._documents(selection, half, text, safe, computed, filtered=filtered)
-        )
+        parts = [self._documents(selection, half, text, safe, computed, filtered=filtered) for half in halves]
+        return in_order(list(map(joined, zip(*parts, strict=True))))
 
     def _fetch(
         self, selection: Selection, keys: Sequence[str] | None, outputs: list[str], condition: str | None = None
-    ) -> Rows:
+    ) -> Columns:
         import duckdb
 
         root, relations = self.program.root, dict(selection)
@@ -152,22 +151,31 @@ class ChunkMaker:
             relations[root.attachment] = (
                 f"(FROM {selection[root.attachment]} WHERE {self.program.key_sql} IN ({listed}))"
             )
-        query = select(root.frame, outputs, relations.__getitem__, f"WHERE {condition}" if condition else "")
+        named = [f"{sql} AS output_{index}" for index, sql in enumerate(outputs)]
+        query = select(root.frame, named, relations.__getitem__, f"WHERE {condition}" if condition else "")
+        many = root.table.table.rows > _WORTH_NUMPY
         with self.connection.cursor() as cursor:
             for limit in _MORE_MEMORY:
                 try:
-                    return cursor.execute(query).fetchall()
+                    return _columns(cursor.execute(query), many)
                 except duckdb.OutOfMemoryException:
                     cursor.execute(f"SET memory_limit = '{limit}'")
-            return cursor.execute(query).fetchall()
+            return _columns(cursor.execute(query), many)
 
     def _origins(
         self, selection: Selection, body: Body, keys: Sequence[str], indexes: Sequence[int]
     ) -> list[Sequence[Origin]]:
-        chosen = [keys[index] for index in indexes]
-        rows = self._documents(selection, chosen, body.trace, [self.program.key], [], filtered=False) if chosen else []
-        traces = {key: "" if failed else trace for _, failed, trace, key in rows}
+        if not (chosen := [keys[index] for index in indexes]):
+            return []
+        found = self._documents(selection, chosen, body.trace, [self.program.key], [], filtered=False)
+        traces = {key: "" if failed else trace for _, failed, trace, key in zip(*found, strict=True)}
         return [_Origins(traces[key], body.lines) for key in chosen]
+
+
+def _columns(result: DuckDBPyConnection, many: bool) -> Columns:
+    if many:
+        return [array.tolist() for array in result.fetchnumpy().values()]
+    return transposed(result.fetchall(), len(result.description))
 
 
 class _Origins(Sequence[Origin]):

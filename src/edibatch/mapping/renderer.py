@@ -30,7 +30,9 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 AHEAD = 2
-"""Chunks being made at once. While one waits for the interpreter to hand over its rows, the other uses the core."""
+"""Chunks being made at once. Where the caller has little to do, as in `render`, that keeps two cores busy."""
+_CHUNK_MEMORY = "640MiB"
+"""More than the sources and the chunks take up, since DuckDB is slow at its limit. See expression/keeping.py."""
 
 
 class Renderer:
@@ -154,7 +156,7 @@ class Renderer:
         with self._working():
             selections = partition(self._connection, program, attachments)
             # A chunk is too small to share among threads, which then only cost memory and the caller's processor.
-            self._connection.execute("SET threads = 1")
+            self._connection.execute(f"SET threads = 1; SET memory_limit = '{_CHUNK_MEMORY}'")
             workers = self._stack.enter_context(ThreadPoolExecutor(AHEAD, "edibatch-map"))
             started = (workers.submit(maker.make, selection) for selection in selections)
             ahead = deque(islice(started, AHEAD))

@@ -60,7 +60,7 @@ class Fresh:
     def entries(self, queue_id: int, names: Sequence[str]) -> list[Sequence[int]]:
         """Those columns of the rows that wait in a queue, front first."""
         rows, ids = self.waiting[queue_id], self.columns["id"]
-        if (picked := pick(ids, rows)) != sorted(picked):
+        if not isinstance(picked := pick(ids, rows), range) and picked != sorted(picked):
             rows = sorted(rows, key=ids.__getitem__)
         return [pick(self.columns[name], rows) for name in names]
 

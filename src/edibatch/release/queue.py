@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from edibatch.core.columns import pick, transposed
+from edibatch.core.columns import as_range, in_order, pick
 from edibatch.core.documents import Kind
 from edibatch.ledger.packs import read_packs
 from edibatch.ledger.sql import among, read_columns
@@ -121,7 +121,7 @@ class Queue:
             packs.update(read_packs(self._connection, unread))
         kinds, bodies = list[Kind](), list[str]()
         for pack_id, run in groupby(self._pack_ids[:count]):
-            slots = self._slots[len(bodies) : len(bodies) + len(list(run))]
+            slots = as_range(self._slots[len(bodies) : len(bodies) + len(list(run))])
             kinds += pick(packs[pack_id].kinds, slots)
             bodies += pick(packs[pack_id].bodies, slots)
         return Taken(self._ids[:count], self._kind_ids[:count], self._groups[:count], kinds, bodies)
@@ -137,9 +137,8 @@ class Queue:
     def _read_more(self) -> None:
         most = max(_PAGE, len(self._ids))
         asked = {"queue": self.id, "after": self._read_to, "through": self._through, "most": most}
-        new = read_columns(self._connection, _ENTRIES, asked)
-        if new[0] != sorted(new[0]):  # Neither database promises to aggregate in the order given, though both do.
-            new = transposed(sorted(zip(*new, strict=True)))
+        # Neither database promises to aggregate in the order given, though both do.
+        new = in_order(read_columns(self._connection, _ENTRIES, asked))
         self._at_end = len(new[0]) < most
         self._append(new)
         if self._at_end and self._fresh:

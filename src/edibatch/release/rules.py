@@ -149,7 +149,7 @@ class Room:
 
     def misfits(self, kind: Kind, characters: Sequence[int], sizes: Sequence[int]) -> Iterator[tuple[int, Problem]]:
         """By index, the documents that are too large."""
-        largest, bare = max(max(characters), max(sizes)), kind._replace(header="")
+        largest, bare = max(sizes), kind._replace(header="")  # No character takes less than a byte.
         if largest <= self._fitting.get(bare, 0):
             return
         # With some to spare, so that the next chunk need not be measured.

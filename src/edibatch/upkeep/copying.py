@@ -11,7 +11,8 @@ from sqlalchemy import JSON, BigInteger, Boolean, Connection, Integer, Table, ca
 
 from edibatch.core.problems import LedgerError, Problem
 from edibatch.core.progress import Progress
-from edibatch.ledger.sql import Instant, load, pages
+from edibatch.ledger.bulk import load
+from edibatch.ledger.sql import Instant, pages
 from edibatch.ledger.tables import copies, identity, metadata
 
 
