@@ -234,7 +234,7 @@ class _BrokenPort(Port):
 
 class _Damaged(Refused):
     def __init__(self, delivery_id: int) -> None:
-        remedy = "Restore the ledger from a backup, or `settle` this delivery as arrived and `resend` its documents."
+        remedy = "Restore the ledger from a backup, or `settle` this delivery as arrived and `resend --rebuild` it."
         super().__init__(Problem("content-lost", "its bytes in the ledger are damaged or purged", remedy))
         self.delivery_id = delivery_id
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import count, islice
@@ -24,7 +23,7 @@ from edibatch.ledger.packs import DOCUMENTS, kind_text, pack
 from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import among, find_or_add, next_id
 from edibatch.ledger.tables import copies, kinds, queues
-from edibatch.release.fresh import Fresh, FreshPack, Sealer
+from edibatch.release.fresh import Fresh, FreshPack, Gone, Sealer
 
 Columns = dict[str, Sequence[Any]]
 
@@ -65,27 +64,30 @@ def store(
         for kind in {draft.lot.bare_kind for draft in drafts}
     }
     pack_ids = count(next_id(connection, tables.packs))
-    packs: dict[int, tuple[FreshPack, Future[bytes]]] = {}
+    packs: dict[int, FreshPack] = {}
     parts: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
     queue_ids = _queue_ids(connection, roster, drafts, urgency)
     for draft, ids, queue_id in zip(drafts, _ids(drafts, first_id), queue_ids, strict=True):
         shared = {"kind_id": kind_ids[draft.lot.bare_kind], "queue_id": queue_id, "partner_id": draft.order.partner_id}
+        identity = _identity(arrival, draft, ids)
         columns = {
-            **_identity(arrival, draft, ids),
+            **identity,
             **_outcome(draft.lot),
-            **_pack(draft, pack_ids, packs),
+            **_pack(draft, identity["id"], pack_ids, packs),
             **{name: [value] * len(ids) for name, value in shared.items()},
         }
         for name, values in columns.items():
             parts[name].append(values)
-    fresh = Fresh(
-        {name: each[0] if len(each) == 1 else joined(each) for name, each in parts.items()},
-        {id_: each for id_, (each, _) in packs.items()},
-    )
-    with sealer(connection, fresh) if sealer and not void else nullcontext({}) as groups:
-        add_many(connection, copies, fresh.released(groups), {"map_id": arrival.map_id})
-        rows = [{"id": id_, "content": content.result()} for id_, (_, content) in packs.items()]
-        connection.execute(insert(tables.packs), rows)
+    fresh = Fresh({name: each[0] if len(each) == 1 else joined(each) for name, each in parts.items()}, packs)
+    with sealer(connection, fresh) if sealer and not void else nullcontext(Gone()) as gone:
+        packed = {
+            id_: pack(each.documents, each.bodies, each.variant, gone.within(each.copy_ids))
+            for id_, each in packs.items()
+        }
+        add_many(connection, copies, fresh.released(gone.groups), {"map_id": arrival.map_id})
+        connection.execute(
+            insert(tables.packs), [{"id": id_, "content": each.result()} for id_, each in packed.items()]
+        )
 
 
 def _ids(drafts: Sequence[Draft], first: int) -> list[Sequence[int]]:
@@ -133,12 +135,12 @@ def _outcome(lot: Lot) -> Columns:
     return {"state": states, "problems": problems, "cause": causes, **sizes}
 
 
-def _pack(draft: Draft, ids: Iterator[int], packs: dict[int, tuple[FreshPack, Future[bytes]]]) -> Columns:
+def _pack(draft: Draft, copy_ids: Sequence[int], ids: Iterator[int], packs: dict[int, FreshPack]) -> Columns:
     lot, pack_ids, slots = draft.lot, list[int](), list[int]()
     for start in range(0, len(lot.positions), DOCUMENTS):
         members, pack_id = range(len(lot.positions))[start : start + DOCUMENTS], next(ids)
         documents, bodies = take(lot.documents, members), pick(lot.prepared.bodies, members)
-        packs[pack_id] = FreshPack(documents.kinds, bodies), pack(documents, bodies, draft.variant)
+        packs[pack_id] = FreshPack(pick(copy_ids, members), documents, bodies, draft.variant)
         pack_ids += [pack_id] * len(members)
         slots += range(len(members))
     return {"pack_id": pack_ids, "slot": slots}

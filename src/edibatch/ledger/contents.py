@@ -8,6 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import zstandard
 from sqlalchemy import Connection, select
 
+from edibatch.core.problems import LedgerError, Problem
 from edibatch.ledger.tables import contents
 
 
@@ -45,4 +46,8 @@ def decompress(data: bytes) -> bytes:
 def interchange_bytes(connection: Connection, interchange_id: int) -> bytes | None:
     """None once they are purged."""
     stored = connection.scalar(select(contents.c.content).where(contents.c.id == interchange_id))
-    return None if stored is None else decompress(stored)
+    try:
+        return None if stored is None else decompress(stored)
+    except zstandard.ZstdError:
+        remedy = "`edibatch verify` names it. Restore the ledger from a backup, or `resend --rebuild` its documents."
+        raise LedgerError(Problem("content-lost", "the bytes of an interchange are damaged", remedy)) from None

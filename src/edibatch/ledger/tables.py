@@ -25,7 +25,7 @@ from sqlalchemy import (
 
 from edibatch.ledger.sql import Instant, Text
 
-REVISION = "0001"
+REVISION = "0002"
 NOBODY = 0
 """The partner of a copy that no partner takes. A unique index would not hold a null."""
 SUBMITTED = 0

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -29,8 +27,6 @@ from edibatch.sources import Catalog, Table, Wanted
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-AHEAD = 2
-"""Chunks being made at once. Where the caller has little to do, as in `render`, that keeps two cores busy."""
 _CHUNK_MEMORY = "640MiB"
 """More than the sources and the chunks take up, since DuckDB is slow at its limit. See expression/keeping.py."""
 
@@ -140,7 +136,7 @@ class Renderer:
     def chunks(
         self, readings: Iterable[str] = (), partner_names: Mapping[str, Collection[str]] | None = None
     ) -> Iterator[Chunk]:
-        """In source order. The next chunks are made while the caller works on this one."""
+        """In source order. The next chunk is made while the caller works on this one."""
         readings = list(readings)
         program = self._loaded(readings)
         evaluable = {
@@ -157,12 +153,11 @@ class Renderer:
             selections = partition(self._connection, program, attachments)
             # A chunk is too small to share among threads, which then only cost memory and the caller's processor.
             self._connection.execute(f"SET threads = 1; SET memory_limit = '{_CHUNK_MEMORY}'")
-            workers = self._stack.enter_context(ThreadPoolExecutor(AHEAD, "edibatch-map"))
-            started = (workers.submit(maker.make, selection) for selection in selections)
-            ahead = deque(islice(started, AHEAD))
+            worker = self._stack.enter_context(ThreadPoolExecutor(1, "edibatch-map"))
+            started = (worker.submit(maker.make, selection) for selection in selections)
+            ahead = next(started, None)
             while ahead:
-                chunk = ahead.popleft().result()
-                ahead += islice(started, 1)
+                chunk, ahead = ahead.result(), next(started, None)
                 if chunk:
                     yield chunk
 

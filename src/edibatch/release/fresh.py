@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import Connection
 
 from edibatch.core.columns import group_indexes, is_constant, pick
-from edibatch.core.documents import Kind
+from edibatch.core.documents import Chunk, Kind
+from edibatch.ledger.packs import Within
+from edibatch.syntax.spelling import Spelling
 
 
 class Packed(Protocol):
@@ -25,8 +28,31 @@ class Packed(Protocol):
 
 
 class FreshPack(NamedTuple):
-    kinds: Sequence[Kind]
+    copy_ids: Sequence[int]
+    documents: Chunk
     bodies: Sequence[str]
+    """As the partner will get them."""
+    variant: str | None
+
+    @property
+    def kinds(self) -> Sequence[Kind]:
+        return self.documents.kinds
+
+
+@dataclass(frozen=True)
+class Gone:
+    """The fresh copies that have been sealed."""
+
+    groups: dict[int, int] = field(default_factory=dict)
+    """By copy id."""
+    spellings: dict[int, Spelling] = field(default_factory=dict)
+    """Of each group whose bodies can be had back from its interchange."""
+
+    def within(self, copy_ids: Sequence[int]) -> Within | None:
+        """None unless the interchanges can stand in for all of these copies' bodies."""
+        group_ids = set(map(self.groups.get, copy_ids, repeat(0))) if self.spellings else {0}
+        spelling, *others = set(map(self.spellings.get, group_ids))
+        return Within(sorted(group_ids), spelling) if spelling and not others else None
 
 
 @dataclass(frozen=True)
@@ -35,7 +61,7 @@ class Fresh:
 
     columns: Mapping[str, Sequence[Any]]
     """Of the copies table, in any order of rows."""
-    packs: Mapping[int, Packed]
+    packs: Mapping[int, FreshPack]
 
     @cached_property
     def first_id(self) -> int:
@@ -65,5 +91,5 @@ class Fresh:
         return [pick(self.columns[name], rows) for name in names]
 
 
-Sealer = Callable[[Connection, Fresh], AbstractContextManager[Mapping[int, int]]]
-"""Surrounds the storing of fresh copies, and gives by id the group of each that it has sealed."""
+Sealer = Callable[[Connection, Fresh], AbstractContextManager[Gone]]
+"""Surrounds the storing of fresh copies, some of which it has sealed."""

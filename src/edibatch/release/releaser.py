@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,7 +18,7 @@ from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import AnyRow, among, next_id
 from edibatch.ledger.tables import batches, copies
 from edibatch.release import rules, triggers
-from edibatch.release.fresh import Fresh, Sealer
+from edibatch.release.fresh import Fresh, Gone, Sealer
 from edibatch.release.queue import ALL, Queue, QueueRow, occupied_queues, queues_with
 from edibatch.release.sealing import NOTHING, OutOfNumbers, Sealed, Sealing
 from edibatch.release.timing import Timing
@@ -86,12 +86,12 @@ class Releaser:
             return row.head >= first_id and bool(release.limits) and not release.send_empty
 
         @contextmanager
-        def around_storing(connection: Connection, fresh: Fresh) -> Iterator[Mapping[int, int]]:
+        def around_storing(connection: Connection, fresh: Fresh) -> Iterator[Gone]:
             sealing = Sealing(connection, self._roster, self._filters, self._now, fresh.first_id)
             if filled := [queue for queue, rows in fresh.waiting.items() if queue and len(rows) >= _WORTH_SEALING]:
                 ready = list(filter(is_ready, queues_with(connection, filled, fresh)))
                 self._seal_due(connection, sealing, ready, fresh)
-            yield sealing.fresh_groups
+            yield sealing.gone
             sealing.save()
             sealed.extend(sealing.sealed)
 

@@ -14,18 +14,22 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, insert, update
 
 from edibatch.core.columns import group_indexes, pick
+from edibatch.core.limits import MIB
 from edibatch.core.problems import EdibatchError
 from edibatch.ledger.contents import compress
 from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import next_id
 from edibatch.ledger.tables import contents, copies, deliveries, groups, in_state, interchanges
 from edibatch.release.counters import Counters, used_up
+from edibatch.release.fresh import Gone
 from edibatch.release.queue import ALL, Taken
 from edibatch.release.rules import Numbers, PlannedGroup, count_groups, plan
 from edibatch.routing import Filters
 from edibatch.syntax import Group, Writer
+from edibatch.syntax.spelling import Spelling
 
 NOTHING = Taken((), (), (), (), ())
+_QUICK_TO_READ = 4 * MIB
 
 _CLAIM = (
     update(copies)
@@ -56,10 +60,10 @@ class Sealing:
     def __init__(
         self, connection: Connection, roster: Roster, filters: Filters, now: datetime, first_fresh: int = ALL
     ) -> None:
-        """Copies from the id `first_fresh` on have no rows yet. The caller stores them in their `fresh_groups`."""
+        """Copies from the id `first_fresh` on have no rows yet. The caller stores them as `gone` says."""
         self._connection, self._roster, self._filters = connection, roster, filters
         self._now, self._first_fresh = now, first_fresh
-        self.fresh_groups: dict[int, int] = {}
+        self.gone = Gone()
         self._counters: dict[int, Counters] = {}
         self._rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
         self._contents: dict[int, Future[bytes]] = {}
@@ -81,18 +85,20 @@ class Sealing:
         interchange_id = self._first_ids[interchanges] + len(self.sealed)
         local_now = self._now.astimezone(configuration.zone())
         members = group_indexes(taken.groups)
-        parts = []
+        parts, group_ids = [], []
         for group in planned:
             indexes = members[group.key]
             parts.append(
                 Group(group.number, group.first_document, pick(taken.kinds, indexes), pick(taken.bodies, indexes))
             )
             kind_ids = pick(taken.kind_ids, indexes)
-            group_id = self._add_group(interchange_id, writer, group, kind_ids[0])
-            self._claim(queue_id, pick(taken.ids, indexes), kind_ids, group_id)
+            group_ids.append(self._add_group(interchange_id, writer, group, kind_ids[0]))
+            self._claim(queue_id, pick(taken.ids, indexes), kind_ids, group_ids[-1])
         content = writer.interchange(numbers.interchange, parts, local_now)
         self._contents[interchange_id] = compress(content)
         self.bytes += len(content)
+        if self.gone.groups and (spelling := _spelling(writer, taken, content)):
+            self.gone.spellings.update(dict.fromkeys(group_ids, spelling))
 
         control_number = writer.interchange_numbers.text(numbers.interchange)
         partner_id = self._roster.partner_ids[partner]
@@ -118,7 +124,7 @@ class Sealing:
         self.sealed.append(Sealed(interchange_id, partner, batch, control_number, len(taken.ids), reason))
 
     def save(self) -> None:
-        claimed = len(self.fresh_groups) + (
+        claimed = len(self.gone.groups) + (
             self._connection.execute(_CLAIM, self._claims).rowcount if self._claims else 0
         )
         if claimed != (written := sum(each.documents for each in self.sealed)):
@@ -144,7 +150,7 @@ class Sealing:
         if stored := bisect_left(ids, self._first_fresh):
             claim = {"queue": queue_id, "first": ids[0], "last": ids[stored - 1], "group": group_id}
             self._claims += [{**claim, "kind": kind_id} for kind_id in set(kind_ids[:stored])]
-        self.fresh_groups.update(dict.fromkeys(ids[stored:], group_id))
+        self.gone.groups.update(dict.fromkeys(ids[stored:], group_id))
 
     def _add_group(self, interchange_id: int, writer: Writer, group: PlannedGroup, kind_id: int) -> int:
         group_id = self._first_ids[groups] + len(self._rows[groups])
@@ -162,3 +168,9 @@ class Sealing:
             }
         )
         return group_id
+
+
+def _spelling(writer: Writer, taken: Taken, content: bytes) -> Spelling | None:
+    """In ASCII there is no encoding to undo, and no binary payload."""
+    is_plain = len(content) <= _QUICK_TO_READ and content.isascii() and all(map(str.isascii, taken.bodies))
+    return writer.spelling(taken.kinds[0]) if is_plain and taken.kinds else None

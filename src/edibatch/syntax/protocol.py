@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 from edibatch.core.documents import Kind, Standard
 from edibatch.core.problems import Problem
+from edibatch.syntax.spelling import Spelling
 
 
 class Address(NamedTuple):
@@ -107,6 +108,9 @@ class Writer(Protocol):
 
     def interchange(self, number: int, groups: Sequence[Group], now: datetime) -> bytes:
         """The final bytes. With no groups, an empty envelope."""
+
+    def spelling(self, kind: Kind) -> Spelling | None:
+        """How to get ASCII bodies back from an ASCII interchange. None if writing changes more than delimiters."""
 
     def documents(self, group: Group) -> bytes:
         """The documents with their ST/SE or UNH/UNT, and no envelope."""

@@ -16,6 +16,7 @@ from edibatch.syntax.delimiters import trim
 from edibatch.syntax.encoder import Encoder
 from edibatch.syntax.frame import Frame
 from edibatch.syntax.protocol import Address, Group, GroupShape, Numbering, Prepared
+from edibatch.syntax.spelling import Spelling
 
 Fields = TypeVar("Fields", bound=Settings)
 
@@ -101,6 +102,11 @@ class BaseWriter(ABC):
             group_header, group_trailer = self._group_envelope(shape, now)
             parts += [group_header, *self._documents(group), group_trailer]
         return b"".join([*parts, trailer])
+
+    def spelling(self, kind: Kind) -> Spelling | None:
+        frame = self._frame(kind)
+        header = frame.before_number.partition(ELEMENT)[0]
+        return Spelling(frame.encoder.delimiters, header, frame.trailer_tag) if header else None
 
     def documents(self, group: Group) -> bytes:
         return b"".join(self._documents(group))

@@ -37,7 +37,7 @@ def trim_packs(ledger: Ledger) -> None:
             id_
             for part in _parts(list({*used, *ids[-1:]}))
             for id_, stored in read_packs(connection, part).items()
-            if len(slots := _slots(used.get(id_))) < len(stored.bodies) and _trimmed(stored, slots)
+            if len(slots := _slots(used.get(id_))) < len(stored) and _trimmed(stored, slots)
         ]
     for part in _parts(unused):
         with ledger.write() as connection:

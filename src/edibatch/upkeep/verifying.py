@@ -16,7 +16,7 @@ from edibatch.delivery.states import FINISHED
 from edibatch.ledger import roster
 from edibatch.ledger.contents import decompress
 from edibatch.ledger.packs import Pack
-from edibatch.ledger.sql import pages
+from edibatch.ledger.sql import AnyRow, pages
 from edibatch.ledger.store import Store
 from edibatch.ledger.tables import (
     addresses,
@@ -110,8 +110,9 @@ def _check_interchanges(connection: Connection) -> Iterator[Problem]:
     found = numbers(~on_its_way, or_(interchanges.c.delivered_at.is_(None), ~arrived))
     yield from _broken("delivery-lost", "interchanges are neither delivered nor on their way", found)
 
-    found = numbers(on_its_way, ~exists().where(contents.c.id == interchanges.c.id))
-    yield from _broken("content-lost", "interchanges that are still to be delivered have no bytes", found)
+    unpurged = exists().where(its_groups, copies.c.group_id == groups.c.id, copies.c.pack_id.is_not(None))
+    found = numbers(~exists().where(contents.c.id == interchanges.c.id), or_(on_its_way, unpurged))
+    yield from _broken("content-lost", "interchanges that were not purged have no bytes", found)
 
     unasked = select(deliveries.c.interchange_id).where(~deliveries.c.again, deliveries.c.state != "dropped")
     twice = unasked.group_by(deliveries.c.interchange_id, deliveries.c.port).having(func.count() > 1)
@@ -166,7 +167,7 @@ def _check_bodies(connection: Connection) -> Iterator[Problem]:
     ]
     yield from _broken("content-lost", "the bytes of interchanges are damaged", found)
 
-    sizes = {row.id: _slots(row.content) for page in pages(connection, select(packs), packs) for row in page}
+    sizes = {row.id: _slots(connection, row) for page in pages(connection, select(packs), packs) for row in page}
     used = select(copies.c.pack_id, func.max(copies.c.slot), func.min(copies.c.key)).where(
         copies.c.pack_id.is_not(None)
     )
@@ -181,10 +182,10 @@ def _size(stored: bytes) -> int | None:
         return None
 
 
-def _slots(stored: bytes) -> int:
+def _slots(connection: Connection, row: AnyRow) -> int:
     try:
-        return len(Pack(stored).bodies)
-    except (ZstdError, ValueError, IndexError):
+        return len(Pack(connection, row.id, row.content))
+    except (ZstdError, ValueError):
         return 0
 
 

@@ -12,12 +12,17 @@ from pathlib import Path
 from support.serving import acknowledgment
 from support.workspaces import Shop, x12
 
+from edibatch.release import releaser
+
+releaser._WORTH_SEALING = 1  # So that three documents go as a large input's do.
+
 LINES = "id,qty\n" + "".join(f"{id_},{qty}\n" for id_ in range(1, 8) for qty in (id_, 10))
 
 with tempfile.TemporaryDirectory() as folder:
     with chdir(folder), Shop(Path()) as shop:
         shop.settings["sources"]["lines"] = shop.write("lines.csv", LINES).name
         shop.map["segments"][1] = {"for_each": "lines", "match": "id", "segments": ["PO1*{position}*{qty}*EA*1"]}
+        shop.batch["release"] = {"documents": 3}
         shop.add(1)
         shop.run(baseline=True)
         shop.add(2, 3, 4)

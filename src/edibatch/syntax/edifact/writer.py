@@ -18,6 +18,7 @@ from edibatch.syntax.encoder import Encoder
 from edibatch.syntax.frame import Frame
 from edibatch.syntax.notation import quoted
 from edibatch.syntax.protocol import Address, GroupShape, Prepared
+from edibatch.syntax.spelling import Spelling
 from edibatch.syntax.writer import BaseWriter, group_fields, segment
 
 if TYPE_CHECKING:
@@ -45,6 +46,9 @@ class EdifactWriter(BaseWriter):
             settings.replace,
             transliterate=settings.transliterate,
         )
+
+    def spelling(self, kind: Kind) -> Spelling | None:
+        return super().spelling(kind) if self._settings.decimal == "." else None
 
     def _prepare(self, frame: Frame, bodies: Sequence[str], text: str) -> Prepared:
         """Numbers get a point here, out of reach of `replace`, and the partner's mark as they are encoded."""
