@@ -70,6 +70,8 @@ def test_repairs_and_their_trail(client, local_shop):
     local_shop.run()
     assert codes(client.post("/api/discard", json={"filter": "true"})) == (400, ["bad-request"])
     assert codes(client.post("/api/discard", json={"keys": [], "partner": "acme"})) == (400, ["bad-request"])
+    none_of_them = {"keys": [], "control_number": 1, "renumber": True}
+    assert codes(client.post("/api/resend", json=none_of_them)) == (400, ["bad-request"])
     assert codes(client.post("/api/discard", json={})) == (400, ["usage"])
     assert client.post("/api/discard", json={"keys": [1]}).json()["documents"][0]["state"] == "discarded"
     assert client.post("/api/resume", content='{"all": true}').json()["documents"][0]["key"] == "2"

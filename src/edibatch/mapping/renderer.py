@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -153,11 +155,14 @@ class Renderer:
             selections = partition(self._connection, program, attachments)
             # A chunk is too small to share among threads, which then only cost memory and the caller's processor.
             self._connection.execute(f"SET threads = 1; SET memory_limit = '{_CHUNK_MEMORY}'")
-            worker = self._stack.enter_context(ThreadPoolExecutor(1, "edibatch-map"))
-            started = (worker.submit(maker.make, selection) for selection in selections)
-            ahead = next(started, None)
+            workers = self._stack.enter_context(ThreadPoolExecutor(2, "edibatch-map"))
+            started = (workers.submit(maker.make, selection) for selection in selections)
+            ahead = deque(islice(started, 1))
             while ahead:
-                chunk, ahead = ahead.result(), next(started, None)
+                # Where the map is slower than its caller, two chunks are made at once.
+                wanted = 1 if ahead[0].done() else 2
+                chunk = ahead.popleft().result()
+                ahead += islice(started, max(0, wanted - len(ahead)))
                 if chunk:
                     yield chunk
 

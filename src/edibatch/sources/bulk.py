@@ -45,7 +45,8 @@ def load_in_bulk(
 
 
 def _count_if_plain(body: Body) -> int | None:
-    if body.below.strip(b"\r\n"):
+    # DuckDB passes over empty lines at the end, but only if they end as the others do.
+    if body.below.replace(body.line_break, b""):
         return None
     rows = 0
     for block in body.blocks():

@@ -16,6 +16,9 @@ from edibatch.workspace.reports import PAGE
 
 Id = Annotated[int, Field(ge=0, le=2**53)]
 Word = Annotated[str, Field(min_length=1, max_length=limits.KEY_CHARACTERS, pattern=r"^[^\x00]*$")]
+_NOT_EMPTY = Field(min_length=1)
+"""A script whose list came out empty means none, not every one of the partner's or the interchange's."""
+Keys = Annotated[list[Word], _NOT_EMPTY]
 Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(9000, 1, 1))]
 State = Literal["suspended", "waiting", "released", "delivered", "accepted", "rejected", "discarded", "skipped"]
 
@@ -89,8 +92,8 @@ class AuditSearch(Paged):
 class Choice(Strict):
     """Each part that is given narrows it."""
 
-    keys: list[Word] = []
-    ids: list[Id] = []
+    keys: Keys = []
+    ids: Annotated[list[Id], _NOT_EMPTY] = []
     all: bool = False
     """All that are suspended."""
     code: Word | None = None
@@ -98,13 +101,6 @@ class Choice(Strict):
     partner: Word | None = None
     batch: Word | None = None
     map: Word | None = None
-
-    @model_validator(mode="after")
-    def _names_something(self) -> Choice:
-        """A script whose list came out empty means none, not every one of the partner's."""
-        if any(name in self.model_fields_set and not getattr(self, name) for name in ("keys", "ids")):
-            raise ValueError("leave `keys` and `ids` out, or put something in them")
-        return self
 
 
 class Resume(Choice):
@@ -118,7 +114,7 @@ class Discard(Choice):
 
 class Resend(Strict):
     control_number: Word | None = None
-    keys: list[Word] = []
+    keys: Keys = []
     renumber: bool = False
     """The same documents, under new control numbers."""
     rebuild: bool = False
