@@ -139,7 +139,8 @@ def _pack(draft: Draft, copy_ids: Sequence[int], ids: Iterator[int], packs: dict
     lot, pack_ids, slots = draft.lot, list[int](), list[int]()
     for start in range(0, len(lot.positions), DOCUMENTS):
         members, pack_id = range(len(lot.positions))[start : start + DOCUMENTS], next(ids)
-        documents, bodies = take(lot.documents, members), pick(lot.prepared.bodies, members)
+        documents = lot.documents if len(members) == len(lot.positions) else take(lot.documents, members)
+        bodies = pick(lot.prepared.bodies, members)
         packs[pack_id] = FreshPack(pick(copy_ids, members), documents, bodies, draft.variant)
         pack_ids += [pack_id] * len(members)
         slots += range(len(members))

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from edibatch.config import Configuration
@@ -19,7 +22,7 @@ class Counters:
     """Read and saved within one write transaction, the one that uses the numbers."""
 
     def __init__(self, connection: Connection, address_id: int) -> None:
-        self._connection, self._address_id = connection, address_id
+        self._address_id = address_id
         self._next: dict[str, int] = {
             row.series: row.next for row in connection.execute(_READ, {"address": address_id})
         }
@@ -49,11 +52,16 @@ class Counters:
         self._next[name] = number
         self._changed = True
 
-    def save(self) -> None:
-        if self._changed:
-            self._connection.execute(_FORGET, {"address": self._address_id})
-            rows = [{"address_id": self._address_id, "series": name, "next": n} for name, n in self._next.items()]
-            self._connection.execute(insert(counters), rows)
+    def rows(self) -> list[dict[str, Any]]:
+        """Empty unless one has changed."""
+        numbers = self._next.items() if self._changed else ()
+        return [{"address_id": self._address_id, "series": name, "next": number} for name, number in numbers]
+
+
+def save_counters(connection: Connection, changed: Iterable[Counters]) -> None:
+    if rows := [row for each in changed for row in each.rows()]:
+        connection.execute(_FORGET, [{"address": id_} for id_ in {row["address_id"] for row in rows}])
+        connection.execute(insert(counters), rows)
 
 
 def used_up(configuration: Configuration, partner: str, after: Numbers) -> Problem | None:

@@ -34,6 +34,8 @@ _ENTRIES = (
     .order_by(copies.c.id)
     .limit(bindparam("most"))
 )
+_NTH = select(copies.c.id).where(in_state("waiting"), copies.c.queue_id == bindparam("queue")).limit(1)
+_NTH = _NTH.offset(bindparam("before"))
 
 
 class QueueRow(NamedTuple):
@@ -105,6 +107,11 @@ class Queue:
             elif self._at_end:
                 return None
             self._read_more()
+
+    def is_shorter_than(self, count: int) -> bool:
+        """The index alone can tell, which is much quicker than filling an interchange."""
+        asked = {"queue": self.id, "before": count - 1}
+        return not (self.has_fresh or self._ids or self._connection.scalar(_NTH, asked))
 
     def received_at(self) -> datetime:
         """Of the copy at the head, which has waited longest."""

@@ -184,7 +184,10 @@ class Releaser:
         if not marked and not batch.is_active(self._now):
             return False
         aged = not queue.has_fresh and release.age is not None and queue.received_at() + release.age <= self._now
-        if not (marked or aged or queue.urgency or release.limits):
+        is_called_for = marked or aged or queue.urgency
+        if not is_called_for and (
+            not release.limits or queue.is_shorter_than(rules.fewest_to_fill(release.limits, batch.limits))
+        ):
             return False
         numbers = sealing.numbers(partner)
         fill = queue.fill({**batch.limits, "documents": 1} if queue.urgency == "unbatched" else batch.limits, numbers)

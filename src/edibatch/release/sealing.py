@@ -20,7 +20,7 @@ from edibatch.ledger.contents import compress
 from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import next_id
 from edibatch.ledger.tables import contents, copies, deliveries, groups, in_state, interchanges
-from edibatch.release.counters import Counters, used_up
+from edibatch.release.counters import Counters, save_counters, used_up
 from edibatch.release.fresh import Gone
 from edibatch.release.queue import ALL, Taken
 from edibatch.release.rules import Numbers, PlannedGroup, count_groups, plan
@@ -133,8 +133,7 @@ class Sealing:
         for table, rows in self._rows.items():
             if rows:
                 self._connection.execute(insert(table), rows)
-        for counters in self._counters.values():
-            counters.save()
+        save_counters(self._connection, self._counters.values())
 
     @cached_property
     def _first_ids(self) -> dict[Table, int]:

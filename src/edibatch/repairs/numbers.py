@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.events import record_event
 from edibatch.ledger.roster import Roster
-from edibatch.release.counters import Counters
+from edibatch.release.counters import Counters, save_counters
 from edibatch.release.rules import Numbers, series
 
 
@@ -62,4 +62,4 @@ def set_numbers(
         record_event(
             connection, now, actor, action, f"next {name} number of partner {partner}: {number}, was {current}"
         )
-    counters.save()
+    save_counters(connection, [counters])

@@ -16,6 +16,8 @@ from edibatch.syntax.notation import FIRST_POSITION, element_name, quoted, split
 
 _REPLACE = "Correct the value, or give the partner a `replace:` for it."
 _LONGEST_VALUE = 1000
+_FEW_RESIDUES, _FEW_CHARACTERS = 30, 5000
+"""So few are remembered: with a thousand partners, each has a few documents in a chunk, and they are all alike."""
 
 
 class Encoder:
@@ -44,6 +46,7 @@ class Encoder:
         self._transliterate = transliterate
         self._special = delimiters.special
         self.objection = lru_cache(maxsize=4096)(self._objection)
+        self._growth = lru_cache(maxsize=1024)(lambda residue: self._measure([residue])[0])
         self._plain = bytes(code for code in range(256) if self._is_plain(chr(code)))
         self._plain_ascii = bytes(code for code in self._plain if code < 128)
 
@@ -64,7 +67,12 @@ class Encoder:
 
     def growths(self, residues: Sequence[str]) -> list[tuple[int, int]]:
         """For each, how many more characters and bytes it takes up than plain text of its length would."""
-        written = self.delimiters.write(BETWEEN.join(residues)).split(BETWEEN) if residues else []
+        if len(residues) <= _FEW_RESIDUES and sum(map(len, residues)) <= _FEW_CHARACTERS:
+            return list(map(self._growth, residues))
+        return self._measure(residues)
+
+    def _measure(self, residues: Sequence[str]) -> list[tuple[int, int]]:
+        written = self.delimiters.write(BETWEEN.join(residues)).split(BETWEEN)
         return [
             (len(text) - len(residue), len(self.encode_written(text)) - len(residue) * self.plain_bytes)
             for residue, text in zip(residues, written, strict=True)
