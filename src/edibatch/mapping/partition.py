@@ -59,7 +59,7 @@ def partition(connection: DuckDBPyConnection, program: Program, attachments: Seq
             relations[attachment] = [f"(FROM {belonging.table} WHERE {test})" for test in tests]
         else:
             copy = f"{belonging.table}_sorted_{index}"
-            keep(connection, copy, _by_chunk(belonging, chunk_of), loaded.width * loaded.table.rows)
+            keep(connection, copy, _by_chunk(belonging, chunk_of), loaded.width * loaded.table.rows, loaded.table.rows)
             relations[attachment] = [f"(FROM {copy} WHERE _chunk = {chunk})" for chunk in range(count)]
     return [{each: relations[each][chunk] for each in relations} for chunk in range(count)]
 

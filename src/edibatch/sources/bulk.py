@@ -39,7 +39,7 @@ def load_in_bulk(
             rows = _scan(first.path, first.header, indexes, skip=first.header.line)
         else:
             rows, expected = _copied(bodies, indexes, request.scratch_file())
-        return store.append(rows, request.label, expected=expected)
+        return store.append(replace(rows, count=expected), request.label, exactly=True)
     except (Declined, UnicodeDecodeError, csv.Error, duckdb.InvalidInputException):
         return False
 

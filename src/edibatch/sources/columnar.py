@@ -89,7 +89,7 @@ def _scan(relation: str, request: Request, converted: Mapping[str, RawColumn], c
     if request.sample:
         relation, count = f"(SELECT * FROM {relation} LIMIT {SAMPLE_ROWS})", SAMPLE_ROWS
     blank = " AND ".join(f"{quoted(name)} IS NULL" for name in header)
-    return Rows(relation, header, columns, blank=blank, size=count * len(columns) * _CELL_BYTES)
+    return Rows(relation, header, columns, blank=blank, count=count, size=count * len(columns) * _CELL_BYTES)
 
 
 def _column(name: str, kind: str) -> RawColumn:

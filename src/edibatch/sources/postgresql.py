@@ -42,16 +42,17 @@ def copy_out(connection: Any, query: str, request: Request) -> Rows:
         command = f"COPY (SELECT {', '.join(fields)} FROM ({query}) q {limit}) TO STDOUT (FORMAT csv)"
         with path.open("wb") as file, cursor.copy(command):
             file.write(FIRST_LINE)
-            _receive(connection.pgconn, file)
+            count = _receive(connection.pgconn, file)
     columns = []
     for position, index in enumerate(indexes, 1):
         kind = _TYPES.get(kinds[index], "text")
         columns.append(RawColumn(header[index], f"f{position}", kind, plain=kind in ("text", "integer", "boolean")))
-    return Rows(read_csv(path, len(fields), skip=1), header, columns, blank="f0 = '1'", size=path.stat().st_size)
+    relation = read_csv(path, len(fields), skip=1)
+    return Rows(relation, header, columns, blank="f0 = '1'", count=count, size=path.stat().st_size)
 
 
-def _receive(libpq: pq.abc.PGconn, file: BinaryIO) -> None:
-    """psycopg's own loop sets up a wait for every row, which takes longer than the row."""
+def _receive(libpq: pq.abc.PGconn, file: BinaryIO) -> int:
+    """Returns the number of rows. psycopg's own loop sets up a wait for every row, which takes longer than the row."""
     take, write = libpq.get_copy_data, file.write
     with selectors.DefaultSelector() as selector:
         selector.register(libpq.socket, selectors.EVENT_READ)
@@ -65,6 +66,7 @@ def _receive(libpq: pq.abc.PGconn, file: BinaryIO) -> None:
             else:
                 break
     # A query can fail after it has given rows.
-    for result in list(iter(libpq.get_result, None)):
+    for result in (results := list(iter(libpq.get_result, None))):
         if result.status != pq.ExecStatus.COMMAND_OK:
             raise errors.error_from_result(result)
+    return results[-1].command_tuples or 0

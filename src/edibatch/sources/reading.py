@@ -50,8 +50,9 @@ class Rows:
     """SQL that is true for a blank row. Readers keep those only when blocks are wanted."""
     sparse: bool = False
     """Whether a column may be absent just because it has no values, as in JSON."""
+    count: int = 0
     size: int = 0
-    """About how many bytes of text they hold. That decides whether they are kept in memory."""
+    """About how many bytes of text they hold. With their `count`, that decides whether they are kept in memory."""
     clean: bool = False
     """Whether the reader has seen that they hold no reserved character."""
 

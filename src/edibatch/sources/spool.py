@@ -56,7 +56,7 @@ def spool(
     """`names` are the columns that each batch has. With `as_text`, their values' types do not count."""
     cells = [Cells(decimal_comma=request.decimal == ",") for _ in names]
     path = request.scratch_file()
-    clean = True
+    clean, count = True, 0
     with path.open("wb") as file:
         file.write(FIRST_LINE)
         for numbers, values in islice(batches, 1 if request.sample else None):
@@ -68,9 +68,12 @@ def spool(
                 message = "holds half of a Unicode character"
                 raise request.error("encoding", message, "Correct the row.", int(line)) from None
             clean &= not holds_reserved(text)
+            count += len(numbers)
     columns = [cells[index].column(name, f"f{index + 1}", as_text=as_text) for index, name in enumerate(names)]
     relation, size = read_csv(path, len(names) + 1, skip=1), path.stat().st_size
-    return Rows(relation, header, columns, "CAST(f0 AS BIGINT)", blank="f0 IS NULL", size=size, clean=clean)
+    return Rows(
+        relation, header, columns, "CAST(f0 AS BIGINT)", blank="f0 IS NULL", count=count, size=size, clean=clean
+    )
 
 
 def _as_csv(fields: Sequence[Sequence[str]]) -> str:

@@ -47,12 +47,13 @@ class Store:
         self._clean = True
         self._found_in: dict[str, set[str]] = {}
 
-    def append(self, rows: Rows, label: str, *, expected: int | None = None) -> bool:
-        """Adds one file's rows. If there are not as many as `expected`, adds none and says so."""
+    def append(self, rows: Rows, label: str, *, exactly: bool = False) -> bool:
+        """Adds one file's rows. With `exactly`, if they are not as many as their `count`, adds none and says so."""
         select, names = self._select(rows, label)
         if not self._created:
             # Only what is in memory can be added to.
-            added = keep(self._request.connection, self._table, select, rows.size if self._is_whole(rows) else 0)
+            size = rows.size if self._is_whole(rows) else 0
+            added = keep(self._request.connection, self._table, select, size, rows.count)
         else:
             if self._request.wanted.blocks:
                 self._end_block()
@@ -60,7 +61,7 @@ class Store:
                 self._execute(f"ALTER TABLE {self._table} ADD COLUMN {name} VARCHAR")
                 self._created.add(name)
             added = self._number(f"INSERT INTO {self._table} BY NAME {select}")
-        if expected not in (None, added):
+        if exactly and added != rows.count:
             if self._created:
                 self._execute(f"DELETE FROM {self._table} WHERE {FILE} = {literal(label)}")
             else:
