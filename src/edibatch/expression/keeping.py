@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 MOST_IN_MEMORY = 96 * MIB
 """Of the text of one table."""
 
+_ROOMY = "640MiB"
 _WIDEST_IN_FILE = 2000
 """The bytes of an average row. Parquet is written and read thousands of rows at a time."""
 _BYTES_WORTH_A_GROUP = 3000
@@ -58,6 +59,12 @@ def forget(connection: DuckDBPyConnection, name: str) -> None:
     path = _file(connection, name)
     connection.execute(f"DROP {'VIEW' if path.exists() else 'TABLE'} IF EXISTS {name}")
     path.unlink(missing_ok=True)
+
+
+def make_room(connection: DuckDBPyConnection) -> None:
+    """Once all is kept, lifts the limit clear of what small queries need. Not if spilled rows would then fill it."""
+    if not connection.execute("SELECT sum(temporary_storage_bytes) FROM duckdb_memory()").fetchall()[0][0]:
+        connection.execute(f"SET memory_limit = '{_ROOMY}'")
 
 
 def _file(connection: DuckDBPyConnection, name: str) -> Path:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Self
 from edibatch.core.documents import Chunk, ValueType
 from edibatch.core.problems import ConfigError, EdibatchError, InputError, Problem, suggestion
 from edibatch.expression.connection import complaint, connected, tune
+from edibatch.expression.keeping import make_room
 from edibatch.mapping.chunks import ChunkMaker
 from edibatch.mapping.model import Map
 from edibatch.mapping.partition import partition
@@ -28,9 +29,6 @@ from edibatch.sources import Catalog, Table, Wanted
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
-
-_CHUNK_MEMORY = "640MiB"
-"""More than the sources and the chunks take up, since DuckDB is slow at its limit. See expression/keeping.py."""
 
 
 class Renderer:
@@ -154,7 +152,8 @@ class Renderer:
         with self._working():
             selections = partition(self._connection, program, attachments)
             # A chunk is too small to share among threads, which then only cost memory and the caller's processor.
-            self._connection.execute(f"SET threads = 1; SET memory_limit = '{_CHUNK_MEMORY}'")
+            self._connection.execute("SET threads = 1")
+            make_room(self._connection)
             workers = self._stack.enter_context(ThreadPoolExecutor(2, "edibatch-map"))
             started = (workers.submit(maker.make, selection) for selection in selections)
             ahead = deque(islice(started, 1))

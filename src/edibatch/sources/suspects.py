@@ -44,7 +44,7 @@ class Suspects:
 
 @lru_cache(maxsize=64)
 def searcher(pattern: str) -> Callable[[bytes], bool]:
-    """Whether the pattern is anywhere in a text. Pydantic's engine, Rust's, finds words eight times as fast as PCRE2."""
+    """Whether the pattern is anywhere in a text. Pydantic's engine, Rust's, finds words faster even than PCRE2."""
     return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
 
 
