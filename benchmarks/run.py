@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -144,6 +144,16 @@ def sizes():
 
 
 @case
+def from_python():
+    """With the caller's garbage collector and thread switching, which the command sets for itself."""
+    for workload in (Workload(1), Workload(1000), Workload(100_000), orders(1_000_000)):
+        command, folder = flush(workload), workspace(workload)
+        program = f"import edibatch; edibatch.Workspace({str(folder)!r}).run(flush=True)"
+        timing = timed("-c", program, before=partial(reset, folder))
+        report(f"`Workspace.run(flush=True)`, {workload.orders:,} in a new process", timing, command, "the command")
+
+
+@case
 def accents():
     report_run("orders, EDIFACT with accents", orders(300_000, kind="edifact", accents=True))
 
@@ -248,12 +258,8 @@ def peers():
 @case
 def huge():
     workload, tenth = orders(10_000_000), flush(orders(1_000_000))
-    report(
-        f"`run --flush`, {workload.orders:,} orders",
-        flush(workload),
-        Timing(tenth.seconds * 10, 0),
-        "ten runs of a tenth",
-    )
+    ten_runs = Timing(tenth.seconds * 10, 0)
+    report(f"`run --flush`, {workload.orders:,} orders", flush(workload), ten_runs, "ten runs of a tenth")
 
 
 if __name__ == "__main__":

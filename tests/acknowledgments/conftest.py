@@ -51,7 +51,7 @@ class Sent:
                 sealed_at=NOW,
                 delivered_at=delivered_at,
             )
-            add(connection, tables.contents, id=interchange_id, content=compress(self.content).result())
+            add(connection, tables.contents, id=interchange_id, content=compress(self.content))
             for group in groups:
                 _add_group(connection, interchange_id, writer, group)
         return interchange_id

@@ -42,7 +42,7 @@ class Outbox:
                 owner = {"partner_id": partner_id, "batch_id": 1, "address_id": address}
                 sizes = {"documents": 1, "bytes": len(data), "reason": "flush"}
                 add(connection, tables.interchanges, id=number, **sealed, **owner, **sizes)
-                add(connection, tables.contents, id=number, content=compress(data).result())
+                add(connection, tables.contents, id=number, content=compress(data))
                 for port in ports:
                     where = {"partner_id": partner_id, "port": port, "name": f"{number}.edi"}
                     add(connection, tables.deliveries, interchange_id=number, **where)

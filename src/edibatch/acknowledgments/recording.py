@@ -117,7 +117,7 @@ class _Recorder:
             interchange_id=interchange_id,
             summary=summary,
             problems=[problem.as_dict() for problem in problems] or None,
-            body=compress(chunk.bodies[index].encode()).result(),
+            body=compress(chunk.bodies[index].encode()),
         )
 
 

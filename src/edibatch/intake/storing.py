@@ -19,6 +19,7 @@ from edibatch.intake.inspection import Lot
 from edibatch.intake.planning import Order
 from edibatch.ledger import tables
 from edibatch.ledger.bulk import add_many
+from edibatch.ledger.contents import compress_meanwhile
 from edibatch.ledger.packs import DOCUMENTS, kind_text, pack
 from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import among, find_or_add, next_id
@@ -80,14 +81,12 @@ def store(
             parts[name].append(values)
     fresh = Fresh({name: each[0] if len(each) == 1 else joined(each) for name, each in parts.items()}, packs)
     with sealer(connection, fresh) if sealer and not void else nullcontext(Gone()) as gone:
-        packed = {
-            id_: pack(each.documents, each.bodies, each.variant, gone.within(each.copy_ids))
-            for id_, each in packs.items()
-        }
-        add_many(connection, copies, fresh.released(gone.groups), {"map_id": arrival.map_id})
-        connection.execute(
-            insert(tables.packs), [{"id": id_, "content": each.result()} for id_, each in packed.items()]
+        packed = compress_meanwhile(
+            [pack(each.documents, each.bodies, each.variant, gone.within(each.copy_ids)) for each in packs.values()]
         )
+        add_many(connection, copies, fresh.released(gone.groups), {"map_id": arrival.map_id})
+        rows = [{"id": id_, "content": content} for id_, content in zip(packs, packed(), strict=True)]
+        connection.execute(insert(tables.packs), rows)
 
 
 def _ids(drafts: Sequence[Draft], first: int) -> list[Sequence[int]]:

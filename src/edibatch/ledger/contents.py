@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import zstandard
 from sqlalchemy import Connection, select
@@ -26,17 +27,17 @@ _codec = _Codec()
 _background = ThreadPoolExecutor(1, "compress")
 
 
-def compress(data: bytes) -> Future[bytes]:
-    """Zstandard lets go of the interpreter, so this runs beside whatever the caller does next."""
-    if len(data) >= _WORTH_A_THREAD:
-        return _background.submit(_compress, data)
-    done: Future[bytes] = Future()
-    done.set_result(_compress(data))
-    return done
-
-
-def _compress(data: bytes) -> bytes:
+def compress(data: bytes) -> bytes:
     return _codec.compressor.compress(data)
+
+
+def compress_meanwhile(parts: Sequence[bytes]) -> Callable[[], list[bytes]]:
+    """Zstandard lets go of the interpreter, so this runs beside the caller until it asks for the result."""
+
+    def work() -> list[bytes]:
+        return list(map(compress, parts))
+
+    return _background.submit(work).result if sum(map(len, parts)) >= _WORTH_A_THREAD else work
 
 
 def decompress(data: bytes) -> bytes:

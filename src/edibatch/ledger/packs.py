@@ -11,7 +11,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Future
 from dataclasses import asdict
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -21,7 +20,7 @@ from sqlalchemy import Connection, bindparam, select
 from edibatch.core.columns import is_constant
 from edibatch.core.documents import BETWEEN, Chunk, Kind, Layout, Property
 from edibatch.core.problems import Problem
-from edibatch.ledger.contents import compress, decompress, interchange_bytes
+from edibatch.ledger.contents import decompress, interchange_bytes
 from edibatch.ledger.sql import among, select_among
 from edibatch.ledger.tables import copies, groups, kinds, packs
 from edibatch.syntax.delimiters import Delimiters
@@ -64,8 +63,8 @@ class Within(NamedTuple):
     spelling: Spelling
 
 
-def pack(documents: Chunk, prepared: Sequence[str], variant: str | None, within: Within | None = None) -> Future[bytes]:
-    """Keys are not in it: the copies have them."""
+def pack(documents: Chunk, prepared: Sequence[str], variant: str | None, within: Within | None = None) -> bytes:
+    """Still to be compressed. Keys are not in it: the copies have them."""
     details: dict[str, Any] = {
         "source": documents.source,
         "rows": list(documents.rows),
@@ -81,7 +80,7 @@ def pack(documents: Chunk, prepared: Sequence[str], variant: str | None, within:
     elif documents.problems:  # Only a refused body can hold the character that joins them.
         prepared = [body.replace(BETWEEN, "\ufffd") for body in prepared]
     sections = [json.dumps(_fold(documents.kinds)), json.dumps(details, separators=(",", ":")), *prepared]
-    return compress(BETWEEN.join(sections).encode(errors="surrogatepass"))
+    return BETWEEN.join(sections).encode(errors="surrogatepass")
 
 
 class Pack:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import cached_property
@@ -16,7 +15,7 @@ from sqlalchemy import Connection, Table, bindparam, insert, update
 from edibatch.core.columns import group_indexes, pick
 from edibatch.core.limits import MIB
 from edibatch.core.problems import EdibatchError
-from edibatch.ledger.contents import compress
+from edibatch.ledger.contents import compress_meanwhile
 from edibatch.ledger.roster import Roster
 from edibatch.ledger.sql import next_id
 from edibatch.ledger.tables import contents, copies, deliveries, groups, in_state, interchanges
@@ -66,7 +65,7 @@ class Sealing:
         self.gone = Gone()
         self._counters: dict[int, Counters] = {}
         self._rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
-        self._contents: dict[int, Future[bytes]] = {}
+        self._contents: dict[int, Callable[[], list[bytes]]] = {}
         self._claims: list[dict[str, int]] = []
         self.sealed: list[Sealed] = []
         self.bytes = 0
@@ -95,7 +94,7 @@ class Sealing:
             group_ids.append(self._add_group(interchange_id, writer, group, kind_ids[0]))
             self._claim(queue_id, pick(taken.ids, indexes), kind_ids, group_ids[-1])
         content = writer.interchange(numbers.interchange, parts, local_now)
-        self._contents[interchange_id] = compress(content)
+        self._contents[interchange_id] = compress_meanwhile([content])
         self.bytes += len(content)
         if self.gone.groups and (spelling := _spelling(writer, taken, content)):
             self.gone.spellings.update(dict.fromkeys(group_ids, spelling))
@@ -129,7 +128,7 @@ class Sealing:
         )
         if claimed != (written := sum(each.documents for each in self.sealed)):
             raise AssertionError(f"wrote {written} documents but claimed {claimed}")
-        self._rows[contents] = [{"id": id_, "content": content.result()} for id_, content in self._contents.items()]
+        self._rows[contents] = [{"id": id_, "content": content()[0]} for id_, content in self._contents.items()]
         for table, rows in self._rows.items():
             if rows:
                 self._connection.execute(insert(table), rows)
