@@ -90,7 +90,7 @@ def _add_group(connection, interchange_id, writer, group):
         numbering=asdict(writer.document_numbers),
     )
     pack_id = add(
-        connection, tables.packs, content=pack(Chunk([""], [kind], [text], "orders", [1]), [text], None).result()
+        connection, tables.packs, content=compress(pack(Chunk([""], [kind], [text], "orders", [1]), [text], None))
     )
     required = [column for column in tables.copies.c if not column.nullable and column.name not in ("id", "key")]
     shared = {
