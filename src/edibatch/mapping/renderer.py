@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -16,6 +13,7 @@ from edibatch.core.documents import Chunk, ValueType
 from edibatch.core.problems import ConfigError, EdibatchError, InputError, Problem, suggestion
 from edibatch.expression.connection import complaint, connected, tune
 from edibatch.expression.keeping import make_room
+from edibatch.mapping.ahead import made_ahead
 from edibatch.mapping.chunks import ChunkMaker
 from edibatch.mapping.model import Map
 from edibatch.mapping.partition import partition
@@ -154,16 +152,7 @@ class Renderer:
             # A chunk is too small to share among threads, which then only cost memory and the caller's processor.
             self._connection.execute("SET threads = 1")
             make_room(self._connection)
-            workers = self._stack.enter_context(ThreadPoolExecutor(2, "edibatch-map"))
-            started = (workers.submit(maker.make, selection) for selection in selections)
-            ahead = deque(islice(started, 1))
-            while ahead:
-                # Where the map is slower than its caller, two chunks are made at once.
-                wanted = 1 if ahead[0].done() else 2
-                chunk = ahead.popleft().result()
-                ahead += islice(started, max(0, wanted - len(ahead)))
-                if chunk:
-                    yield chunk
+            yield from filter(None, made_ahead(maker.make, selections, self._stack))
 
     def _loaded(self, readings: Iterable[str] = ()) -> Program:
         if not self._program:

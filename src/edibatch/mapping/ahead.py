@@ -1,0 +1,36 @@
+"""Makes the next chunks while the caller works on this one."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from itertools import cycle, islice
+from typing import TypeVar
+
+T = TypeVar("T")
+Made = TypeVar("Made")
+
+
+def made_ahead(make: Callable[[T], Made], items: Iterable[T], stack: ExitStack) -> Iterator[Made]:
+    """In order. Closing `stack` waits for what has been started.
+
+    One thread makes them until the caller has waited half as long as it has worked, and from then on two. Beside a
+    busy caller, a second would only take its core.
+    """
+    first, second = (stack.enter_context(ThreadPoolExecutor(1, "edibatch-map")) for _ in range(2))
+    remaining, threads, at_once = iter(items), cycle([first]), 1
+    ahead: deque[Future[Made]] = deque(first.submit(make, item) for item in islice(remaining, 1))
+    waited = worked = 0.0
+    while ahead:
+        asked = time.perf_counter()
+        made = ahead.popleft().result()
+        given = time.perf_counter()
+        waited += given - asked if worked else 0  # Nothing can hide the wait for the first.
+        if at_once == 1 and waited > worked / 2:
+            threads, at_once = cycle([first, second]), 2
+        ahead += [next(threads).submit(make, item) for item in islice(remaining, at_once - len(ahead))]
+        yield made
+        worked += time.perf_counter() - given
