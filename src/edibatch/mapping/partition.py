@@ -18,7 +18,7 @@ from edibatch.sources import ORDINAL
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-CHUNK_BYTES = 16 << 20
+CHUNK_BYTES = 24 << 20
 """Of the rows that a chunk reads, each with ROW_BYTES and its segments' literal text."""
 ROW_BYTES = 32
 STRETCHES = 20_000
