@@ -10,8 +10,8 @@ from support.endpoints import endpoint
 from support.outbox import START, codes, files_in, payload
 
 from edibatch.delivery import courier as courier_module
-from edibatch.delivery import journal
 from edibatch.ledger import Ledger, tables
+from edibatch.ports.folder import FolderPort
 from edibatch.ports.staged import STAGING, StagedPort
 
 
@@ -30,7 +30,7 @@ def poll(courier, until):
 def test_rounds_are_bounded_and_keep_their_order(outbox, monkeypatch):
     rounds, stage = [], StagedPort.stage
     monkeypatch.setattr(StagedPort, "round_size", 4)
-    monkeypatch.setattr(journal, "ROUND_BYTES", 1000)
+    monkeypatch.setattr(FolderPort, "round_bytes", 1000)
     monkeypatch.setattr(StagedPort, "stage", lambda *given: rounds.append(len(given[2])) or stage(*given))
     outbox.seal(8)
     outbox.seal(3, content=lambda number: b"x" * 600)

@@ -67,7 +67,7 @@ class ConvoyWorker:
         with closing(self._open()) as port:
             while turns and not stopping():
                 lanes = turns.popleft()
-                rows, more = self.journal.next_round(self.convoy.port, lanes, port.round_size)
+                rows, more = self.journal.next_round(self.convoy.port, lanes, port.round_size, port.round_bytes)
                 if rows and (stuck := self._deliver(port, rows, ignore_backoff)):
                     unstuck -= 1
                     turns += _after_trouble(lanes, rows, stuck)

@@ -12,13 +12,11 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, bindparam, exists, func, select
 
+from edibatch.core.limits import MIB
 from edibatch.delivery.states import AWAITING, QUEUED, Change, apply
 from edibatch.ledger import Ledger
 from edibatch.ledger.tables import addresses, contents, deliveries, identity, interchanges, requests
 from edibatch.ports.protocol import Request
-
-ROUND_BYTES = 16 << 20
-"""Interchanges are read from the ledger until they add up to this."""
 
 
 def _first_of_each_lane() -> Select[Any]:
@@ -50,6 +48,7 @@ _STAGED_BY = select(
     exists().where(QUEUED, deliveries.c.id >= bindparam("first_id"), deliveries.c.attempt == bindparam("attempt"))
 )
 _IDS_AT_ONCE = 10_000
+_LARGE_BYTES = 32 * MIB
 _LARGE_AT_ONCE = 2
 
 
@@ -82,14 +81,16 @@ class Journal:
         with self._ledger.read() as connection:
             return connection.execute(HEADS).all()
 
-    def next_round(self, port: str, partner_ids: Sequence[int], most: int) -> tuple[list[Row[Any]], bool]:
+    def next_round(
+        self, port: str, partner_ids: Sequence[int], most: int, most_bytes: int
+    ) -> tuple[list[Row[Any]], bool]:
         """The deliveries that can go together, lane after lane, and whether more wait in these lanes."""
         with self._read() as connection:
             queue = connection.execute(_QUEUE, {"port": port, "partner_ids": partner_ids, "most": most + 1}).all()
         rows, size = list(queue[:1]), 0
         for row in queue[1:most]:
             size += rows[-1].bytes
-            if size >= ROUND_BYTES or not _can_follow(rows, row):
+            if size >= most_bytes or not _can_follow(rows, row):
                 break
             rows.append(row)
         return rows, len(queue) > len(rows)
@@ -97,7 +98,7 @@ class Journal:
     @contextmanager
     def contents(self, rows: Sequence[Row[Any]]) -> Iterator[dict[int, bytes]]:
         """Their compressed bytes, by interchange. Large ones are in memory only a few at a time, across all lanes."""
-        with self._large if any(row.bytes > 2 * ROUND_BYTES for row in rows) else nullcontext():
+        with self._large if any(row.bytes > _LARGE_BYTES for row in rows) else nullcontext():
             with self._read() as connection:
                 found = connection.execute(_CONTENTS, {"ids": [row.interchange_id for row in rows]})
                 stored = {row.id: row.content for row in found}

@@ -85,8 +85,7 @@ def store(
             [pack(each.documents, each.bodies, each.variant, gone.within(each.copy_ids)) for each in packs.values()]
         )
         add_many(connection, copies, fresh.released(gone.groups), {"map_id": arrival.map_id})
-        rows = [{"id": id_, "content": content} for id_, content in zip(packs, packed(), strict=True)]
-        connection.execute(insert(tables.packs), rows)
+        add_many(connection, tables.packs, {"id": list(packs), "content": packed()})
 
 
 def _ids(drafts: Sequence[Draft], first: int) -> list[Sequence[int]]:

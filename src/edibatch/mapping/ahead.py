@@ -13,6 +13,9 @@ from typing import TypeVar
 T = TypeVar("T")
 Made = TypeVar("Made")
 
+_AHEAD = 2
+"""With one, each side would stand idle whenever the other had a slow turn."""
+
 
 def made_ahead(make: Callable[[T], Made], items: Iterable[T], stack: ExitStack) -> Iterator[Made]:
     """In order. Closing `stack` waits for what has been started.
@@ -21,16 +24,16 @@ def made_ahead(make: Callable[[T], Made], items: Iterable[T], stack: ExitStack) 
     busy caller, a second would only take its core.
     """
     first, second = (stack.enter_context(ThreadPoolExecutor(1, "edibatch-map")) for _ in range(2))
-    remaining, threads, at_once = iter(items), cycle([first]), 1
-    ahead: deque[Future[Made]] = deque(first.submit(make, item) for item in islice(remaining, 1))
+    remaining, threads, both = iter(items), cycle([first]), cycle([second, first])
+    ahead: deque[Future[Made]] = deque(first.submit(make, item) for item in islice(remaining, _AHEAD))
     waited = worked = 0.0
     while ahead:
         asked = time.perf_counter()
         made = ahead.popleft().result()
         given = time.perf_counter()
         waited += given - asked if worked else 0  # Nothing can hide the wait for the first.
-        if at_once == 1 and waited > worked / 2:
-            threads, at_once = cycle([first, second]), 2
-        ahead += [next(threads).submit(make, item) for item in islice(remaining, at_once - len(ahead))]
+        if waited > worked / 2:
+            threads = both
+        ahead += [next(threads).submit(make, item) for item in islice(remaining, 1)]
         yield made
         worked += time.perf_counter() - given

@@ -12,6 +12,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+from edibatch.core.limits import MIB
 from edibatch.core.problems import Problem
 from edibatch.ports.staged import StagedPort
 from edibatch.ports.transport_settings import locate
@@ -23,9 +24,14 @@ _RENAME_EXCL = 4
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 
 
-def folder_port(to: str, root: Path, used_before: Callable[[], bool]) -> StagedPort:
+class FolderPort(StagedPort):
+    round_bytes = 48 * MIB
+    """Each of a round's two records waits for a chunk's commit, so rounds of less than two chunks would fall behind."""
+
+
+def folder_port(to: str, root: Path, used_before: Callable[[], bool]) -> FolderPort:
     """Outside the workspace, a folder that has gone is likely a share that is not mounted, so it is not made again."""
-    return StagedPort(LocalFiles(to, locate(root, to), lambda: in_workspace(to, root) or not used_before()))
+    return FolderPort(LocalFiles(to, locate(root, to), lambda: in_workspace(to, root) or not used_before()))
 
 
 def in_workspace(to: str, root: Path) -> bool:

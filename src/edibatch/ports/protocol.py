@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from edibatch.core.limits import MIB
 from edibatch.core.problems import Problem
 
 NAME_TAKEN = "name-taken"
@@ -81,6 +82,8 @@ class Port(Protocol):
 
     round_size: int = 1
     """How many parcels may be staged together."""
+    round_bytes: int = 16 * MIB
+    """No more are added once they come to this."""
 
     def stage(self, attempt: str, parcels: Sequence[Parcel]) -> Sequence[Parcel]:
         """Does all that can be done unseen, or raises Failure. Returns the parcels, with any request to be stored."""
