@@ -59,7 +59,7 @@ segments: ["BEG*00*SA*{{po}}**20270102", "PO1*1*1*EA*1"]
 # Forked from a process that has done the importing, so that kills fall on work and not on start-up.
 processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(
-    ["edibatch.workspace.service", "edibatch.workspace.session", "edibatch.mapping.renderer", "duckdb", "psycopg"]
+    ["edibatch.runtime.service", "edibatch.runtime.session", "edibatch.data.mapping.renderer", "duckdb", "psycopg"]
 )
 
 

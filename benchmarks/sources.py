@@ -26,8 +26,8 @@ import pyarrow
 import pyarrow.parquet
 from workloads import LINE_COLUMNS, ORDER_COLUMNS, Workload
 
-from edibatch.expression.connection import connected
-from edibatch.sources import Catalog, SourceSettings, Wanted
+from edibatch.data.expression.connection import connected
+from edibatch.data.sources import Catalog, SourceSettings, Wanted
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.databases import postgresql

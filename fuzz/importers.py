@@ -16,13 +16,13 @@ import atheris
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-with atheris.instrument_imports(include=["edibatch.biztalk", "edibatch.importers"]):
-    from edibatch import biztalk, importers
+with atheris.instrument_imports(include=["edibatch.migrating.biztalk", "edibatch.migrating.importers"]):
+    from edibatch.migrating import biztalk, importers
 
 from support.imports import DIRECTORY, INVOICE_XSD, ORDERS_EDIMAP, zipped
 
 from edibatch.core.problems import EdibatchError
-from edibatch.schema import Library
+from edibatch.edi.schema import Library
 
 DOCUMENTS = """<All><UNB><UNB2><UNB2.1>A</UNB2.1></UNB2></UNB>
 <X12_00401_810><ST><ST01>810</ST01><ST03>004010X</ST03></ST><N1Loop1><TDS><TDS01>-1.50</TDS01></TDS></N1Loop1>

@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 
 import atheris
 
-with atheris.instrument_imports(include=["edibatch.syntax"]):
-    from edibatch import syntax
-    from edibatch.core.documents import BETWEEN, Chunk, Kind
+with atheris.instrument_imports(include=["edibatch.edi.syntax"]):
+    from edibatch.core.documents import BETWEEN, Chunk, DocumentType
     from edibatch.core.problems import InputError
+    from edibatch.edi import syntax
 
 NOW = datetime(2027, 1, 4, tzinfo=UTC)
 IDS = {"sender": {"qualifier": "ZZ", "id": "US"}, "receiver": {"qualifier": "ZZ", "id": "THEM"}}
@@ -48,7 +48,7 @@ def check_document(chunk: Chunk, index: int) -> None:
         check_rewriting(kind, body)
 
 
-def check_rewriting(kind: Kind, body: str) -> None:
+def check_rewriting(kind: DocumentType, body: str) -> None:
     """What is neither suspended nor refused must read back the same."""
     writer = WRITERS[kind.standard]
     prepared = writer.prepare(kind, [body])

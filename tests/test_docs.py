@@ -10,10 +10,10 @@ import pytest
 from click.testing import CliRunner
 
 from edibatch import Workspace
-from edibatch.cli.app import app
 from edibatch.config import WorkspaceSettings
 from edibatch.core.settings import Settings
 from edibatch.core.yamlfile import YamlFile
+from edibatch.interfaces.cli.app import app
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = {path: path.read_text("utf-8") for path in [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]}

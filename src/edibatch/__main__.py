@@ -1,3 +1,3 @@
-from edibatch.cli import main
+from edibatch.interfaces.cli import main
 
 main()

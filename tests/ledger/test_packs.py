@@ -18,8 +18,8 @@ EDIFACT = {
 
 @pytest.fixture
 def shop(shop, monkeypatch):
-    monkeypatch.setattr("edibatch.release.releaser._WORTH_SEALING", 1)
-    monkeypatch.setattr("edibatch.intake.storing.DOCUMENTS", 4)
+    monkeypatch.setattr("edibatch.outbound.release.releaser._WORTH_SEALING", 1)
+    monkeypatch.setattr("edibatch.outbound.intake.insert.DOCUMENTS", 4)
     shop.batch["release"] = {"documents": 3}
     return shop
 

@@ -10,7 +10,7 @@ from support.databases import execute
 from support.faults import Crash, DiskFull, failing_step
 from support.workspaces import Shop, control_message, x12
 
-from edibatch.ports.staged import STAGING
+from edibatch.transports.rename_port import STAGING
 
 EXPECTED = [("acme-1.edi", 1, ["P1", "P2"]), ("acme-2.edi", 2, ["P3", "S1"]), ("acme-3.edi", 3, ["S2"])]
 
@@ -75,7 +75,7 @@ def trial(tmp_path, store, monkeypatch):
 @pytest.mark.parametrize(("kind", "stride"), [(Crash, 2), (DiskFull, 1)])
 def test_after_a_fault_at_any_step_the_next_pass_sends_each_document_once(trial, kind, stride, monkeypatch):
     if kind is Crash:  # So that both ways are failed: sealing as a chunk is stored, as large inputs do, and after.
-        monkeypatch.setattr("edibatch.release.releaser._WORTH_SEALING", 3)
+        monkeypatch.setattr("edibatch.outbound.release.releaser._WORTH_SEALING", 3)
     for step in count(1, stride):
         trial.begin()
         happened = trial.run_failing(step, kind)

@@ -12,8 +12,8 @@ from support.databases import PASSWORD, execute
 from support.workspaces import Shop
 
 from edibatch import EdibatchError
-from edibatch.ports.folder import LocalFiles
-from edibatch.release.sealing import Sealing
+from edibatch.outbound.release.sealing import Sealing
+from edibatch.transports.folder import LocalFiles
 
 DROP_CONNECTIONS = """
     select pg_terminate_backend(pid, 5000) from pg_stat_activity

@@ -13,8 +13,8 @@ import pytest
 from support.workspaces import Shop, x12
 
 from edibatch import EdibatchError, Workspace
-from edibatch.mapping.renderer import Renderer
-from edibatch.ports import folder
+from edibatch.data.mapping.renderer import Renderer
+from edibatch.transports import folder
 
 
 def command(shop, *arguments):

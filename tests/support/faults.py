@@ -15,7 +15,7 @@ from unittest.mock import patch
 from sqlalchemy import Connection
 
 from edibatch import EdibatchError
-from edibatch.ports import folder
+from edibatch.transports import folder
 
 DURABLE = [
     (Connection, "commit"),

@@ -134,7 +134,7 @@ DIRECTORY = {
            1 Use ISO 4217 as well.
 """,
     "UNCL.55A": f"""{RULE}
-*    1111  Kind
+*    1111  DocumentType
 
      Repr: an..3
 

@@ -4,13 +4,13 @@ import io
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from edibatch import syntax
-from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT, Kind
+from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT, DocumentType
+from edibatch.edi import syntax
 
 NOW = datetime(2027, 1, 4, 15, 30, 45, 670000, tzinfo=UTC)
-ORDER = Kind("x12", "850", "004010")
-CLAIM = Kind("x12", "837", "005010X222A1")
-ORDERS = Kind("edifact", "ORDERS", "D:96A:UN")
+ORDER = DocumentType("x12", "850", "004010")
+CLAIM = DocumentType("x12", "837", "005010X222A1")
+ORDERS = DocumentType("edifact", "ORDERS", "D:96A:UN")
 _IDS = {"sender": {"qualifier": "ZZ", "id": "MYCO"}, "receiver": {"qualifier": "ZZ", "id": "ACME"}}
 
 
@@ -48,7 +48,7 @@ def faults(partner, kind, text):
 
 class Document(NamedTuple):
     key: str
-    kind: Kind
+    kind: DocumentType
     body: str
     problems: list
     properties: dict

@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 from textwrap import dedent
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT
-from edibatch.mapping import load_maps
-from edibatch.mapping.renderer import Renderer
-from edibatch.sources import Catalog, SourceSettings
+from edibatch.data.mapping import load_maps
+from edibatch.data.mapping.renderer import Renderer
+from edibatch.data.sources import Catalog, SourceSettings
 
 NOW = datetime(2027, 1, 4, 15, 30, tzinfo=UTC)
 HEAD = "name: m\nstandard: x12\ntype: 850\nversion: 004010\nfor_each: orders\nkey: id\n"

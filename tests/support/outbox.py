@@ -4,11 +4,11 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import select
 
-from edibatch import delivery
 from edibatch.ledger import Ledger, tables
 from edibatch.ledger.contents import compress
 from edibatch.ledger.sql import add, find_or_add, next_id
-from edibatch.ports import PortSettings
+from edibatch.outbound import delivery
+from edibatch.transports import PortSettings
 
 START = datetime(2027, 1, 4, 12, tzinfo=UTC)
 
@@ -48,16 +48,16 @@ class Outbox:
                     add(connection, tables.deliveries, interchange_id=number, **where)
         return list(range(first, first + count))
 
-    def courier(self, ledger=None):
-        return delivery.Courier(ledger or self.ledger, self.root, self.ports, lambda: self.now)
+    def dispatcher(self, ledger=None):
+        return delivery.Dispatcher(ledger or self.ledger, self.root, self.ports, lambda: self.now)
 
     def deliver(self, **options):
         """One pass by a fresh worker."""
-        courier = self.courier()
+        dispatcher = self.dispatcher()
         try:
-            return courier.deliver(**options)
+            return dispatcher.deliver(**options)
         finally:
-            courier.close()
+            dispatcher.close()
 
     def wait(self, **length):
         self.now += timedelta(**length)

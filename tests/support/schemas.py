@@ -2,12 +2,12 @@
 
 from textwrap import dedent
 
-from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT, Kind
-from edibatch.schema import Library
-from edibatch.schema.elements import NUMBERS, date_form
-from edibatch.schema.fastpath import FastPath, Seen
-from edibatch.schema.totals import Totals
-from edibatch.schema.walker import Walker
+from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT, DocumentType
+from edibatch.edi.schema import Library
+from edibatch.edi.schema.elements import NUMBERS, date_form
+from edibatch.edi.schema.fastpath import FastPath, Seen
+from edibatch.edi.schema.totals import Totals
+from edibatch.edi.schema.walker import Walker
 
 _NOTATION = str.maketrans({"*": ELEMENT, "+": ELEMENT, ":": COMPONENT, "^": REPETITION, "~": SEGMENT})
 
@@ -29,7 +29,7 @@ def validator_for(folder, text):
     """The validator for a schema that is alone in its folder."""
     schemas = library(folder, only=text)
     schema = schemas.get("only")
-    return schemas.validator(Kind(schema.standard, schema.type, schema="only"))
+    return schemas.validator(DocumentType(schema.standard, schema.type, schema="only"))
 
 
 def faults(validator, text):

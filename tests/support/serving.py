@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import httpx
 
-from edibatch.web.access import Tokens
-from edibatch.web.server import listening
+from edibatch.interfaces.web.access import Tokens
+from edibatch.interfaces.web.server import listening
 
 TOKEN, READ_TOKEN = "for-operators", "for-readers"
 

@@ -7,7 +7,7 @@ import pytest
 from duckdb import DuckDBPyConnection
 
 from edibatch.core.problems import InputError
-from edibatch.sources import ORDINAL, Catalog, SourceSettings, Table, Wanted
+from edibatch.data.sources import ORDINAL, Catalog, SourceSettings, Table, Wanted
 
 
 @dataclass(frozen=True)

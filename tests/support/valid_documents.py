@@ -1,6 +1,6 @@
 """A valid document of each type that has a built-in profile."""
 
-from edibatch.core.documents import Kind
+from edibatch.core.documents import DocumentType
 
 _X12 = {
     "850": """BEG*00*SA*PO-1**20270104~CUR*BY*USD~REF*DP*7~DTM*002*20270111~N1*ST*Store 4*92*0004~N3*1 Main St~
@@ -28,9 +28,9 @@ _EDIFACT = {
 }
 
 VALID = {
-    **{Kind("x12", type_, version): text for type_, text in _X12.items() for version in ("004010", "005010")},
+    **{DocumentType("x12", type_, version): text for type_, text in _X12.items() for version in ("004010", "005010")},
     **{
-        Kind("edifact", type_, version): text
+        DocumentType("edifact", type_, version): text
         for type_, text in _EDIFACT.items()
         for version in ("D:96A:UN", "D:01B:UN")
     },

@@ -9,7 +9,7 @@ from support.faults import Crash, failing_step
 from support.workspaces import x12
 
 from edibatch import EdibatchError
-from edibatch.cli.app import app
+from edibatch.interfaces.cli.app import app
 from edibatch.ledger import store as stores
 from edibatch.ledger.contents import decompress
 from edibatch.ledger.sql import add

@@ -16,12 +16,12 @@ from edibatch.config.references import find_mistakes
 from edibatch.config.settings import WorkspaceSettings
 from edibatch.core.problems import ConfigError, Problem, UsageError, suggestion
 from edibatch.core.yamlfile import YamlFile, is_yaml
-from edibatch.mapping import Map, load_maps
-from edibatch.sources import Catalog
-from edibatch.syntax.protocol import Writer
+from edibatch.data.mapping import Map, load_maps
+from edibatch.data.sources import Catalog
+from edibatch.edi.syntax.protocol import Writer
 
 if TYPE_CHECKING:
-    from edibatch.schema import Library
+    from edibatch.edi.schema import Library
 
 FILE = "edibatch.yaml"
 
@@ -74,7 +74,7 @@ class Configuration:
 
     @cached_property
     def schemas(self) -> Library:
-        from edibatch.schema import Library  # The reporting commands never need it.
+        from edibatch.edi.schema import Library  # The reporting commands never need it.
 
         return Library(self.root / "schemas")
 

@@ -11,7 +11,7 @@ from edibatch.config.schedule import in_zone
 from edibatch.config.settings import WorkspaceSettings
 from edibatch.core.problems import Problem, suggestion
 from edibatch.core.yamlfile import YamlFile
-from edibatch.mapping import Map
+from edibatch.data.mapping import Map
 
 
 def find_mistakes(

@@ -1,4 +1,4 @@
-"""The keys of edibatch.yaml. Sources, partners and ports are described in their own packages."""
+"""The keys of edibatch.yaml Sources, partners and ports are described in their own packages."""
 
 from __future__ import annotations
 
@@ -20,9 +20,9 @@ from edibatch.config.schedule import Schedule, parse_moment, parse_schedule
 from edibatch.core.documents import Standard
 from edibatch.core.problems import suggestion
 from edibatch.core.settings import Duration, OneOrMany, Settings
-from edibatch.ports import AlarmSettings, PortSettings, SftpLogin, remote_label
-from edibatch.sources import SourceSettings
-from edibatch.syntax import CustomSettings, EdifactSettings, X12Settings
+from edibatch.data.sources import SourceSettings
+from edibatch.edi.syntax import CustomSettings, EdifactSettings, X12Settings
+from edibatch.transports import AlarmSettings, PortSettings, SftpLogin, remote_label
 
 
 def _known_zone(name: str) -> str:
@@ -141,7 +141,7 @@ class InboxSettings(SftpLogin):
 
 
 class WorkspaceSettings(Settings):
-    """edibatch.yaml."""
+    """edibatch.yaml"""
 
     store: str | None = Field(None, repr=False)
     """The ledger: postgresql://..., or by default SQLite in .edibatch/."""

@@ -38,7 +38,7 @@ class Layout(NamedTuple):
     encoding: str = "utf-8"
 
 
-class Kind(NamedTuple):
+class DocumentType(NamedTuple):
     """What the envelope and the validator must know of a document beside its body."""
 
     standard: Standard
@@ -75,7 +75,7 @@ class Chunk:
     """Some thousands of documents, in the order they came, as parallel lists."""
 
     keys: Sequence[str]
-    kinds: Sequence[Kind]
+    kinds: Sequence[DocumentType]
     bodies: Sequence[str]
     source: str
     rows: Sequence[int]

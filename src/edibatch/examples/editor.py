@@ -17,8 +17,8 @@ from pydantic_core.core_schema import ModelSchema
 
 from edibatch.config import WorkspaceSettings
 from edibatch.core.settings import Settings
-from edibatch.mapping import MapSettings, VariantSettings
-from edibatch.schema import SchemaSettings
+from edibatch.data.mapping import MapSettings, VariantSettings
+from edibatch.edi.schema import SchemaSettings
 
 FOLDER = ".schemas"
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from sqlalchemy import Connection, select
 
+from edibatch.edi.syntax.protocol import Numbering
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies
-from edibatch.syntax.protocol import Numbering
 
 
 def document_numbers(connection: Connection, group: AnyRow) -> dict[int, str]:

@@ -18,13 +18,13 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, select
 
 from edibatch.core.columns import is_constant
-from edibatch.core.documents import BETWEEN, Chunk, Kind, Layout, Property
+from edibatch.core.documents import BETWEEN, Chunk, DocumentType, Layout, Property
 from edibatch.core.problems import Problem
+from edibatch.edi.syntax.delimiters import Delimiters
+from edibatch.edi.syntax.spelling import Spelling
 from edibatch.ledger.contents import decompress, interchange_bytes
 from edibatch.ledger.sql import among, select_among
 from edibatch.ledger.tables import copies, groups, kinds, packs
-from edibatch.syntax.delimiters import Delimiters
-from edibatch.syntax.spelling import Spelling
 
 DOCUMENTS = 1000
 """The most in a pack, which bounds what it costs to read one document."""
@@ -38,17 +38,17 @@ _SEALED = (
 """In the order of the file."""
 
 
-def kind_text(kind: Kind) -> str:
+def kind_text(kind: DocumentType) -> str:
     """For the kinds table. The header is left out, since it can differ for every document."""
     return json.dumps(kind._replace(header=""))
 
 
-def parse_kind(text: str) -> Kind:
+def parse_kind(text: str) -> DocumentType:
     return _kind(json.loads(text))
 
 
-def _kind(fields: list[Any]) -> Kind:
-    kind = Kind(*fields)
+def _kind(fields: list[Any]) -> DocumentType:
+    kind = DocumentType(*fields)
     return kind._replace(layout=Layout(*kind.layout)) if kind.layout else kind
 
 
@@ -89,7 +89,7 @@ class Pack:
     def __init__(self, connection: Connection, pack_id: int, content: bytes) -> None:
         self._connection, self._id = connection, pack_id
         kinds, self._details_text, *self._own_bodies = decompress(content).decode(errors="surrogatepass").split(BETWEEN)
-        self.kinds: list[Kind] = self._unfold([_kind(fields) for fields in json.loads(kinds)])
+        self.kinds: list[DocumentType] = self._unfold([_kind(fields) for fields in json.loads(kinds)])
 
     def __len__(self) -> int:
         return len(self._own_bodies or self._details["rows"])
@@ -146,5 +146,5 @@ def read_packs(connection: Connection, ids: Iterable[int | None]) -> dict[int, P
     return {row.id: Pack(connection, row.id, row.content) for row in rows}
 
 
-def read_kinds(connection: Connection) -> dict[int, Kind]:
+def read_kinds(connection: Connection) -> dict[int, DocumentType]:
     return {row.id: parse_kind(row.kind) for row in connection.execute(select(kinds))}

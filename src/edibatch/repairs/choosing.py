@@ -9,11 +9,11 @@ from sqlalchemy import ColumnElement, Connection
 
 from edibatch.core.documents import Property
 from edibatch.core.problems import ConfigError, Problem, UsageError
-from edibatch.intake.admission import Admission
-from edibatch.intake.stored import AT_ONCE, stored_documents
 from edibatch.ledger.tables import copies
+from edibatch.outbound.intake.admission import Admission
+from edibatch.outbound.intake.reroute import AT_ONCE, stored_documents
+from edibatch.outbound.routing import properties
 from edibatch.reports.documents import DOCUMENTS, Document, Selection, as_document, find
-from edibatch.routing import properties
 
 _OF_COPY = ("partner", "batch", "state", "code")
 
@@ -57,9 +57,9 @@ def _check_keys(connection: Connection, selection: Selection, chosen: Sequence[D
 
 
 def _matching(connection: Connection, admission: Admission, chosen: Sequence[Document], text: str) -> Iterator[int]:
-    from edibatch.expression import Filter, evaluate
+    from edibatch.data.expression import Filter, evaluate
 
-    types = {**properties.document_types(admission.roster.configuration), **dict.fromkeys(_OF_COPY, "text")}
+    types = {**properties.document_types(admission.active_config.configuration), **dict.fromkeys(_OF_COPY, "text")}
     try:
         compiled = Filter(text, "--filter", properties.ALIASES)
         if problems := compiled.check(types):  # type: ignore[arg-type]

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, insert, literal, select, update
 
-from edibatch.core.plain import counted
+from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem, UsageError
-from edibatch.intake.admission import Admission
-from edibatch.intake.stored import readmit
 from edibatch.ledger.events import record_event
 from edibatch.ledger.sql import AnyRow, among, next_id
 from edibatch.ledger.tables import SUBMITTED, addresses, copies, interchanges, maps, partners
+from edibatch.outbound.intake.admission import Admission
+from edibatch.outbound.intake.reroute import readmit
 from edibatch.reports.documents import Document, numbered
 
 AWAITING_REBUILD = Problem(
@@ -134,8 +134,8 @@ def _reopen(connection: Connection, later_ids: Mapping[int, int], afresh: Mappin
 
 
 def _check_resendable(admission: Admission, document: Document, sent: _Edition, last: _Edition, rebuild: bool) -> None:
-    roster = admission.roster
-    if sent.partner_id not in roster.partner_names:
+    active_config = admission.active_config
+    if sent.partner_id not in active_config.partner_names:
         cause, remedy = f"its partner {document.partner} is no longer configured", "Put the partner back."
     elif last is not sent and (last.group_id or last.state in ("waiting", "skipped")):
         cause, remedy = "a later copy of it has gone or is waiting", "Name the documents that you mean with --key."
@@ -143,7 +143,7 @@ def _check_resendable(admission: Admission, document: Document, sent: _Edition, 
         cause, remedy = "a later copy of it is suspended", "Use --rebuild, or discard that copy first."
     elif document.state == "released":
         cause, remedy = "it has not been delivered yet", "See `edibatch status`."
-    elif rebuild and (sent.map_id == SUBMITTED or document.map not in roster.configuration.maps):
+    elif rebuild and (sent.map_id == SUBMITTED or document.map not in active_config.configuration.maps):
         cause, remedy = "no map in this workspace makes it", "Use --renumber, or submit a corrected file."
     elif not rebuild and sent.pack_id is None:
         cause, remedy = "its body has been purged", "Use --rebuild."

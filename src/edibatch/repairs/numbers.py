@@ -9,10 +9,10 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from edibatch.core.problems import Problem, UsageError
+from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.events import record_event
-from edibatch.ledger.roster import Roster
-from edibatch.release.counters import Counters, save_counters
-from edibatch.release.rules import Numbers, series
+from edibatch.outbound.release.counters import Counters, save_counters
+from edibatch.outbound.release.rules import Numbers, series
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,25 +26,25 @@ class NextNumbers:
     document: int | None
 
 
-def next_numbers(connection: Connection, roster: Roster, partner: str) -> NextNumbers:
-    writer = roster.configuration.writers[partner]
-    numbers = Counters(connection, roster.address_ids[partner]).next(writer)
+def next_numbers(connection: Connection, active_config: ActiveConfig, partner: str) -> NextNumbers:
+    writer = active_config.configuration.writers[partner]
+    numbers = Counters(connection, active_config.address_ids[partner]).next(writer)
     running = [number if each and each.run_on else None for number, each in zip(numbers, series(writer), strict=True)]
     return NextNumbers(partner, writer.address.test, *running)
 
 
 def set_numbers(
     connection: Connection,
-    roster: Roster,
+    active_config: ActiveConfig,
     partner: str,
     wanted: Mapping[str, int],
     force: bool,
     actor: str,
     now: datetime,
 ) -> None:
-    before = next_numbers(connection, roster, partner)
-    numberings = dict(zip(Numbers._fields, series(roster.configuration.writers[partner]), strict=True))
-    counters = Counters(connection, roster.address_ids[partner])
+    before = next_numbers(connection, active_config, partner)
+    numberings = dict(zip(Numbers._fields, series(active_config.configuration.writers[partner]), strict=True))
+    counters = Counters(connection, active_config.address_ids[partner])
     for name, number in wanted.items():
         numbering, current = numberings[name], getattr(before, name)
         if numbering is None or current is None:

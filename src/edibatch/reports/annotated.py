@@ -10,17 +10,17 @@ from itertools import islice
 
 from sqlalchemy import Connection, select
 
-from edibatch import syntax
 from edibatch.config import Configuration
-from edibatch.core.documents import Kind
+from edibatch.core.documents import DocumentType
 from edibatch.core.problems import ConfigError, Problem
+from edibatch.edi import syntax
+from edibatch.edi.schema import Schema
+from edibatch.edi.syntax import binary
+from edibatch.edi.syntax.delimiters import Delimiters
+from edibatch.edi.syntax.notation import FIRST_POSITION, printable, segment_texts, split_segment, usual_delimiters
 from edibatch.ledger.packs import read_packs
 from edibatch.ledger.tables import copies
 from edibatch.reports.documents import Document
-from edibatch.schema import Schema
-from edibatch.syntax import binary
-from edibatch.syntax.delimiters import Delimiters
-from edibatch.syntax.notation import FIRST_POSITION, printable, segment_texts, split_segment, usual_delimiters
 
 SEGMENTS_AT_ONCE = 250
 _BEFORE_A_FAULT = 20
@@ -82,7 +82,7 @@ def annotate(connection: Connection, configuration: Configuration, document: Doc
     return Annotated(lines, start, len(texts), schema.name or None)
 
 
-def _schema(configuration: Configuration, kind: Kind, partner: str | None) -> Schema:
+def _schema(configuration: Configuration, kind: DocumentType, partner: str | None) -> Schema:
     settings = configuration.settings.partners.get(partner or "")
     with suppress(ConfigError):  # A schema that has since been removed costs only the names.
         if found := configuration.schemas.find(kind, settings.schemas if settings else ()):

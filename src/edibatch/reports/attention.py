@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from edibatch import acknowledgments, delivery
 from edibatch.config import Configuration
 from edibatch.core.columns import group_indexes
-from edibatch.core.plain import counted
+from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.ledger.tables import copies, in_state, interchanges, is_latest
+from edibatch.outbound import acknowledgments, delivery
 
 _CLOCK_SLACK = timedelta(minutes=5)
 

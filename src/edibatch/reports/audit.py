@@ -15,7 +15,7 @@ _DEEDS = events.c.copy_id.is_(None)
 
 
 @dataclass(frozen=True, slots=True)
-class Deed:
+class AuditEvent:
     id: int
     at: datetime
     actor: str
@@ -23,13 +23,15 @@ class Deed:
     detail: str
 
 
-def audit(connection: Connection, action: str | None, before: int | None, size: int) -> Page[Deed]:
+def audit(connection: Connection, action: str | None, before: int | None, size: int) -> Page[AuditEvent]:
     query = select(events.c.id, events.c.at, events.c.actor, events.c.action, events.c.detail).where(_DEEDS)
     if action is not None:
         query = query.where(events.c.action == action)
     if before is not None:
         query = query.where(events.c.id < before)
-    return page(connection.execute(query.order_by(events.c.id.desc()).limit(size + 1)).all(), size, lambda r: Deed(*r))
+    return page(
+        connection.execute(query.order_by(events.c.id.desc()).limit(size + 1)).all(), size, lambda r: AuditEvent(*r)
+    )
 
 
 def actions(connection: Connection) -> list[str]:

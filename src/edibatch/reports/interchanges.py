@@ -9,11 +9,11 @@ from typing import Literal
 
 from sqlalchemy import Connection, exists, select
 
-from edibatch import acknowledgments, delivery
 from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.contents import interchange_bytes
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import addresses, batches, contents, groups, interchanges, kinds, partners
+from edibatch.outbound import acknowledgments, delivery
 from edibatch.reports.documents import named, numbered
 from edibatch.reports.search import Page, page
 

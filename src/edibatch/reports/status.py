@@ -9,19 +9,19 @@ from datetime import datetime
 
 from sqlalchemy import Connection, exists, func, select
 
-from edibatch import acknowledgments, delivery
 from edibatch.config import Configuration
-from edibatch.core.documents import Kind
+from edibatch.core.documents import DocumentType
 from edibatch.core.problems import Problem
-from edibatch.ledger import roster
+from edibatch.edi.syntax import Writer
+from edibatch.ledger import active_config
 from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import copies, in_state, queues
-from edibatch.release import rules
-from edibatch.release.counters import Counters, used_up
-from edibatch.release.timing import Condition, Timing
+from edibatch.outbound import acknowledgments, delivery
+from edibatch.outbound.release import rules
+from edibatch.outbound.release.counters import Counters, used_up
+from edibatch.outbound.release.timing import Condition, Timing
 from edibatch.reports.attention import attention
-from edibatch.syntax import Writer
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +86,7 @@ def status(
     connection: Connection, configuration: Configuration, now: datetime, mistakes: Sequence[Problem] = ()
 ) -> Status:
     """It changes nothing, so an edit to the filters shows only after the next pass."""
-    partner_rows, batch_rows = roster.match(connection, configuration)
+    partner_rows, batch_rows = active_config.match(connection, configuration)
     waiting = defaultdict(list)
     for part in connection.execute(_QUEUES):
         waiting[part.batch_id].append(part)
@@ -121,7 +121,11 @@ def status(
 
 
 def _gauges(
-    parts: Sequence[AnyRow], kinds: Mapping[int, Kind], limits: rules.Limits, writer: Writer, numbers: rules.Numbers
+    parts: Sequence[AnyRow],
+    kinds: Mapping[int, DocumentType],
+    limits: rules.Limits,
+    writer: Writer,
+    numbers: rules.Numbers,
 ) -> tuple[Gauge, ...]:
     fullest = dict.fromkeys(limits, 0)
     by_queue = defaultdict(list)

@@ -8,14 +8,15 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
-from edibatch import acknowledgments, delivery, syntax
 from edibatch.core.problems import Problem, UsageError
+from edibatch.edi import syntax
 from edibatch.ledger.groups import document_numbers
 from edibatch.ledger.packs import read_packs
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, events, groups, interchanges
+from edibatch.outbound import acknowledgments, delivery
+from edibatch.outbound.routing.properties import SOURCE, source_of
 from edibatch.reports.documents import Document, Selection, find
-from edibatch.routing.properties import SOURCE, source_of
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,18 +10,18 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, delete, exists, func, or_, select, update
 
-from edibatch import delivery
-from edibatch.acknowledgments import overdue
 from edibatch.core.problems import Problem, UsageError
 from edibatch.core.progress import Progress
 from edibatch.core.settings import parse_duration
-from edibatch.delivery.states import FINISHED
 from edibatch.ledger import Ledger
 from edibatch.ledger.events import record_event
 from edibatch.ledger.sql import among
 from edibatch.ledger.tables import acknowledgments, contents, copies, deliveries, groups, in_state, interchanges
+from edibatch.outbound import delivery
+from edibatch.outbound.acknowledgments import overdue
+from edibatch.outbound.delivery.states import FINISHED
 from edibatch.reports.attention import unresolved_rejections
-from edibatch.upkeep.trimming import trim_packs
+from edibatch.upkeep.compact import trim_packs
 
 _INTERCHANGES_AT_ONCE = 100
 _ROWS_AT_ONCE = 10_000

@@ -16,13 +16,13 @@ from sqlalchemy import Connection, delete, func, select, update
 from edibatch.config import Configuration
 from edibatch.core.problems import Problem, UsageError
 from edibatch.core.progress import Progress
-from edibatch.delivery import doubt_all
 from edibatch.ledger import Ledger
 from edibatch.ledger.events import record_event
 from edibatch.ledger.ledger import ID_FILE, read_id, write_id
 from edibatch.ledger.store import PostgresStore, SqliteStore, open_store
 from edibatch.ledger.tables import batches, copies, identity, in_state, interchanges, triggers
-from edibatch.ports.folder import rename_without_replacing, sync_folder
+from edibatch.outbound.delivery import doubt_all
+from edibatch.transports.folder import rename_without_replacing, sync_folder
 from edibatch.upkeep.copying import copy_ledger
 from edibatch.upkeep.verifying import Verification, verify
 

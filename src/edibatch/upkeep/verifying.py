@@ -12,8 +12,7 @@ from zstandard import ZstdError
 
 from edibatch.config import Configuration
 from edibatch.core.problems import Problem
-from edibatch.delivery.states import FINISHED
-from edibatch.ledger import roster
+from edibatch.ledger import active_config
 from edibatch.ledger.contents import decompress
 from edibatch.ledger.packs import Pack
 from edibatch.ledger.sql import AnyRow, pages
@@ -31,6 +30,7 @@ from edibatch.ledger.tables import (
     packs,
     queues,
 )
+from edibatch.outbound.delivery.states import FINISHED
 
 _NAMED = 5
 _REMEDY = "Stop the workers and keep a `backup` of the ledger as it is. Then `restore` the last one that was sound."
@@ -126,7 +126,7 @@ def _check_numbers(connection: Connection, configuration: Configuration, notes: 
         row.id: f"{row.receiver} (test)" if row.test else row.receiver for row in connection.execute(select(addresses))
     }
     counted = {(row.address_id, row.series): row.next for row in connection.execute(select(counters))}
-    configured = roster.match(connection, configuration)[0]
+    configured = active_config.match(connection, configuration)[0]
     numberings = {row.address_id: configuration.writers[name].interchange_numbers for name, row in configured.items()}
     forced = connection.scalars(select(events.c.detail).where(events.c.action == "numbers --force")).all()
 

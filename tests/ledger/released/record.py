@@ -12,7 +12,7 @@ from pathlib import Path
 from support.serving import acknowledgment
 from support.workspaces import Shop, x12
 
-from edibatch.release import releaser
+from edibatch.outbound.release import releaser
 
 releaser._WORTH_SEALING = 1  # So that three documents go as a large input's do.
 

@@ -1,0 +1,1 @@
+"""What each command does, whichever interface it comes from."""

@@ -1,0 +1,131 @@
+"""`render`: a map's documents, checked and written without an envelope. It touches no ledger."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO
+
+from edibatch.config import Configuration
+from edibatch.core.columns import group_indexes, take
+from edibatch.core.documents import Chunk
+from edibatch.core.problems import InputError, Problem, UsageError
+from edibatch.core.progress import Progress
+from edibatch.data.mapping.renderer import Renderer
+from edibatch.edi import syntax
+from edibatch.outbound.intake.admission import Suspension
+from edibatch.outbound.intake.checks import Lot, inspect
+from edibatch.outbound.intake.reading import opened
+from edibatch.outbound.routing.names import Names
+from edibatch.outbound.routing.properties import PARTNER
+
+
+@dataclass
+class Rendering:
+    documents: int = 0
+    """Those written. One with a fault is left out."""
+    faulty: list[Suspension] = field(default_factory=list)
+    content: bytes | None = None
+    """What was written, if no output was given."""
+    differences: list[syntax.Difference] | None = None
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if self.faulty or self.differences else 0
+
+
+class Render:
+    def __init__(self, configuration: Configuration, name: str, partner: str | None) -> None:
+        partners, each = (
+            configuration.settings.partners,
+            configuration.maps[configuration.require("map", name, configuration.maps)],
+        )
+        self._configuration, self._map = configuration, each
+        self._partner = partner and configuration.require("partner", partner, partners)
+        self._names = Names("partner", {name: settings.party_id for name, settings in partners.items()}, {})
+        if partner and partners[partner].standard != each.kind.standard:
+            message = (
+                f"map {each.name} is {each.kind.standard}, but partner {partner} takes {partners[partner].standard}"
+            )
+            raise UsageError(Problem("wrong-standard", message, "Name another partner, or none."))
+        self._writer = configuration.writers[partner] if partner else syntax.default_writer(each.kind.standard)
+        self._schemas = partners[partner].schemas if partner else ()
+
+    def write(
+        self, output: BinaryIO, tables: Mapping[str, object], against: Path | None, now: datetime, progress: Progress
+    ) -> Rendering:
+        rendering, kept = Rendering(), []
+        numbering = self._writer.document_numbers
+        words = {partner: self._names.words_for(partner) for partner in self._map.variants}
+        local_now = now.astimezone(self._configuration.zone())
+        with Renderer(self._map, self._configuration.catalog(tables=tables), local_now) as renderer:
+            renderer.load()
+            for chunk in renderer.chunks((), words):
+                good = self._checked(chunk, rendering)
+                first = numbering.step(numbering.start, rendering.documents) if numbering else 0
+                output.write(self._writer.documents(syntax.Group(0, first, good.kinds, good.bodies)))
+                rendering.documents += len(good)
+                kept += [good] if against else []
+                progress(self._map.name, len(chunk))
+        if against:
+            with opened(against) as theirs:
+                rendering.differences = syntax.differences(kept, theirs, str(against))
+        return rendering
+
+    def _checked(self, chunk: Chunk, rendering: Rendering) -> Chunk:
+        """Those without a fault, as they are to be written."""
+        lots = []
+        for variant, indexes in group_indexes(self._makers(chunk)).items():
+            if variant is None:
+                continue
+            whole = chunk.variants[variant] if variant else chunk
+            position_of = {key: position for position, key in enumerate(whole.keys)} if variant else {}
+            positions = [position_of[chunk.keys[index]] for index in indexes] if variant else indexes
+            lots.append((indexes, Lot(whole, positions, self._writer, self._schemas)))
+        inspect(self._configuration, [lot for _, lot in lots])
+        good: list[tuple[int, Lot, int]] = []
+        for indexes, lot in lots:
+            rendering.faulty += (
+                Suspension(lot.documents.keys[at], lot.kind.type, self._partner, lot.problems[at])
+                for at in sorted(lot.problems)
+            )
+            if len(lots) == 1 and not lot.problems:
+                return replace(lot.documents, bodies=lot.prepared.bodies)
+            good += [(index, lot, at) for at, index in enumerate(indexes) if at not in lot.problems]
+        good.sort(key=lambda each: each[0])
+        kinds, bodies = [lot.kind for _, lot, _ in good], [lot.prepared.bodies[at] for _, lot, at in good]
+        return replace(take(chunk, [index for index, _, _ in good]), kinds=kinds, bodies=bodies)
+
+    def _makers(self, chunk: Chunk) -> Sequence[str | None]:
+        """For each document, the partner whose variant makes it, "" for the map itself, or None if it is another's."""
+        addressed = next((chunk.properties[name].values for name in PARTNER if name in chunk.properties), None)
+        makers: dict[str | None, str | None] = {}
+        for value in set(addressed or [None]):
+            named: frozenset[str] = frozenset()
+            with suppress(InputError):
+                named = self._names.resolve("partner", value)
+            partner = self._partner or (next(iter(named)) if len(named) == 1 else "")
+            anothers = addressed and self._partner and self._partner not in named
+            makers[value] = None if anothers else partner if partner in chunk.variants else ""
+        return [makers[value] for value in addressed] if addressed else [makers[None]] * len(chunk)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A render that fails leaves what was there."""
+    special = path.exists() and not path.is_file()
+    staged = path if special else path.with_name(f".{path.name}.part")
+    try:
+        with staged.open("wb") as file:
+            yield file
+        if not special:
+            staged.replace(path)
+    except OSError as error:
+        raise UsageError(Problem("unwritable", f"cannot be written: {error.strerror}", place=str(path))) from None
+    finally:
+        if not special:
+            with suppress(OSError):
+                staged.unlink()

@@ -1,0 +1,116 @@
+"""The functions beside SQL's own. Each takes compiled arguments."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from decimal import Decimal
+
+from edibatch.core.problems import Problem
+from edibatch.data.expression import arithmetic, faults
+from edibatch.data.expression.conversions import CORRECT, ISO_TIME, moment, number, text
+from edibatch.data.expression.values import NULL, PLACES, TEXT, Context, Value, derived, mistake
+
+_MISSING = Problem("missing-value", "{subject} is required, but is empty", "Fill it in and run again.")
+_NOT_GS1 = Problem("not-gs1", '{subject} "{value}" is not a GS1 number without its check digit', CORRECT)
+_REFUSED = Problem("refused-by-map", "{value}")
+_GS1_DIGITS = 17
+
+
+def call(name: str, arguments: Sequence[Value], context: Context) -> Value:
+    function = FUNCTIONS[name]
+    parameters = list(inspect.signature(function).parameters)[1:]
+    if len(arguments) != len(parameters):
+        raise mistake(f"{name} is given {len(arguments)} arguments", f"Write {name}({', '.join(parameters)}).")
+    return function(context, *arguments)
+
+
+def _num(context: Context, x: Value) -> Value:
+    return replace(number(x, context), written=None)
+
+
+def _fixed(context: Context, x: Value, places: Value) -> Value:
+    return arithmetic.fixed(x, _places(places), context)
+
+
+def _implied(context: Context, x: Value, places: Value) -> Value:
+    return arithmetic.implied(x, _places(places), context)
+
+
+def _places(places: Value) -> int:
+    if not isinstance(places.constant, Decimal) or places.constant not in range(PLACES + 1):
+        raise mistake(f"the number of places must be written out, from 0 to {PLACES}", "Use CASE to choose among some.")
+    return int(places.constant)
+
+
+def _dated(form: str) -> Callable[[Context, Value], Value]:
+    def write(context: Context, x: Value) -> Value:
+        x = moment(x, context)
+        return replace(derived(context.bind(f"strftime({x.sql}, '{form}')"), TEXT, x), clean=True)
+
+    return write
+
+
+def _hhmm(context: Context, x: Value) -> Value:
+    """Also of a time that has no date."""
+    if x.type in (TEXT, "TIME"):
+        x = text(x, context)
+        x = replace(x, sql=context.bind(f"CASE WHEN {_is_time(x.sql)} THEN '2000-01-01 ' || {x.sql} ELSE {x.sql} END"))
+    return _dated("%H%M")(context, x)
+
+
+def _is_time(sql: str) -> str:
+    return f"regexp_full_match({sql}, '{ISO_TIME} *') AND TRY_CAST('2000-01-01 ' || {sql} AS TIMESTAMP) IS NOT NULL"
+
+
+def _required(context: Context, x: Value) -> Value:
+    tested = replace(x, sql=f"nullif(trim({x.sql}), '')") if x.type == TEXT else x
+    return replace(x, marks=faults.together(x.marks, context.mark(context.absent(tested), _MISSING, x)), constant=None)
+
+
+def _qualifier(context: Context, code: Value, x: Value) -> Value:
+    code = text(code, context)
+    present = f"{x.sql} <> ''" if x.type == TEXT else f"{x.sql} IS NOT NULL"
+    sql = context.bind(f"CASE WHEN {present} THEN {code.sql} END")
+    return replace(derived(sql, TEXT, x, marks=faults.only_if(present, code.marks)), clean=code.clean)
+
+
+def _gs1(context: Context, x: Value) -> Value:
+    x = text(x, context)
+    digits = context.bind(f"CASE WHEN regexp_full_match({x.sql}, '[0-9]{{1,{_GS1_DIGITS}}}') THEN {x.sql}::BIGINT END")
+    # From the right, the weights are 3, 1, 3, ... Only the sum's last digit counts, so higher digits can stay in.
+    total = " + ".join(f"{digits} // {10**place} * {1 if place % 2 else 3}" for place in range(_GS1_DIGITS))
+    sql = context.bind(f"{x.sql} || (10 - ({total}) % 10) % 10")
+    marks = context.mark(f"{digits} IS NULL AND {x.sql} <> ''", _NOT_GS1, x, x.sql)
+    return replace(derived(sql, TEXT, x, marks=marks), clean=True)
+
+
+def _lookup(context: Context, source: Value, from_column: Value, to_column: Value, x: Value) -> Value:
+    names = [name.constant for name in (source, from_column, to_column) if isinstance(name.constant, str)]
+    if len(names) != 3:
+        raise mistake(
+            "lookup takes its source and columns as quoted text", "Write lookup('units', 'ours', 'theirs', x)."
+        )
+    return context.scope.lookup(names[0], names[1], names[2], x, context)
+
+
+def _error(context: Context, message: Value) -> Value:
+    message = text(message, context)
+    return derived("NULL", NULL, message, marks=context.mark("true", _REFUSED, message, message.sql))
+
+
+FUNCTIONS: dict[str, Callable[..., Value]] = {
+    "num": _num,
+    "fixed": _fixed,
+    "implied": _implied,
+    "ccyymmdd": _dated("%Y%m%d"),
+    "yymmdd": _dated("%y%m%d"),
+    "hhmm": _hhmm,
+    "ccyymmddhhmm": _dated("%Y%m%d%H%M"),
+    "required": _required,
+    "qualifier": _qualifier,
+    "gs1": _gs1,
+    "lookup": _lookup,
+    "error": _error,
+}

@@ -1,0 +1,142 @@
+"""A compiled expression, and what the compiler needs from the map or filter around it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import NamedTuple
+
+from edibatch.core.documents import ValueType
+from edibatch.core.problems import ConfigError, Problem
+from edibatch.data.expression import faults
+from edibatch.data.expression.faults import Row
+from edibatch.data.expression.plan import Frame
+
+PLACES = 18
+NUMBER = f"DECIMAL(38,{PLACES})"
+"""The type of all arithmetic."""
+TEXT = "VARCHAR"
+BOOLEAN = "BOOLEAN"
+NULL = '"NULL"'
+
+INTEGERS = frozenset(sign + size + "INT" for sign in ("", "U") for size in ("TINY", "SMALL", "BIG", "HUGE")) | {
+    "INTEGER",
+    "UINTEGER",
+}
+FLOATS = frozenset({"FLOAT", "DOUBLE"})
+
+
+def family(type: str) -> ValueType | None:
+    if type.endswith("]"):
+        return None
+    if type in INTEGERS or type in FLOATS or type.startswith("DECIMAL"):
+        return "number"
+    if type.startswith(("DATE", "TIME")):
+        return "date"
+    return "text" if type == TEXT else "boolean" if type == BOOLEAN else None
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    sql: str
+    """Never raises: where there is a fault it gives null, and `marks` say why."""
+    type: str
+    marks: str | None = None
+    means: str | None = None
+    """The type that this text is the plain form of. Sources give all values as text."""
+    written: str | None = None
+    """SQL for its text, where that is not the usual one for its type."""
+    read_from: str | None = None
+    """SQL for the text that this number was read from. Spelling a wide decimal anew takes five times as long."""
+    constant: str | Decimal | None = None
+    nullable: bool = True
+    clean: bool = False
+    """Its text is known to be neither empty nor to hold a reserved character."""
+    unreserved: bool = False
+    """Its text may be empty, but holds no reserved character."""
+    row: Row | None = None
+    name: str | None = None
+    """The column it comes from, for messages."""
+
+    @property
+    def family(self) -> ValueType | None:
+        return family(self.means or self.type)
+
+
+def derived(sql: str, type: str, *parts: Value, marks: str | None = None) -> Value:
+    """A value made from others. It has their faults beside its own, and is blamed on the first one's row."""
+    blamed = next((part for part in parts if part.row or part.name), None)
+    all_marks = faults.together(*(part.marks for part in parts), marks)
+    return Value(sql, type, all_marks, row=blamed.row if blamed else None, name=blamed.name if blamed else None)
+
+
+class Site(NamedTuple):
+    """Where an expression stands."""
+
+    place: str
+    segment: str | None = None
+    element: str | None = None
+
+
+class Rows(NamedTuple):
+    """What an aggregate covers."""
+
+    scope: Scope
+    order: str
+    rollup: Callable[[str, str], str]
+    """Given an aggregate call and the condition that rows must meet, SQL for its result."""
+
+
+class Scope:
+    """The names that an expression can use."""
+
+    frame: Frame
+    row: Row | None = None
+    strict = False
+    """Whether comparing text with a number is a mistake. Otherwise the text is read as a number."""
+
+    def resolve(self, name: Sequence[str], context: Context) -> Value:
+        raise NotImplementedError
+
+    def rows(self) -> Rows:
+        raise mistake("an aggregate such as sum or count cannot be used here")
+
+    def lookup(self, source: str, key: str, column: str, value: Value, context: Context) -> Value:
+        raise mistake("lookup can be used only in a map")
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    scope: Scope
+    site: Site
+
+    def bind(self, sql: str) -> str:
+        return self.scope.frame.bind(sql)
+
+    def mark(self, condition: str, fault: Problem, about: Value, shown: str = "NULL", detail: str = "NULL") -> str:
+        """SQL that reports a fault where the condition holds.
+
+        Its message may hold {subject} (the element, or else the column), {column} and {value} (the text `shown`).
+        """
+        site, row = self.site, about.row or self.scope.row
+        column = about.name or "the value"
+        message = fault.message.replace("{value}", faults.VALUE)
+        fault = replace(
+            fault,
+            message=message.replace("{subject}", site.element or column).replace("{column}", column),
+            place=site.place,
+            source=row.source if row else None,
+            segment=site.segment,
+            element=site.element,
+        )
+        known = self.scope.frame.plan.faults
+        return self.bind(faults.mark(known.setdefault(fault, len(known)), condition, shown, row, detail))
+
+    def absent(self, value: Value) -> str:
+        """The condition that a value is null, and not because of a fault that is already reported."""
+        return f"{value.sql} IS NULL" + (f" AND {value.marks} IS NULL" if value.marks else "")
+
+
+def mistake(message: str, remedy: str | None = None) -> ConfigError:
+    return ConfigError(Problem("bad-expression", message, remedy))

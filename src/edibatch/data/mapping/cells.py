@@ -1,0 +1,85 @@
+"""A source's column as a value: of one row, or the one that a group's rows must agree on."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from edibatch.core.problems import Problem
+from edibatch.data.expression import faults
+from edibatch.data.expression.faults import Row
+from edibatch.data.expression.plan import Frame
+from edibatch.data.expression.values import BOOLEAN, NULL, NUMBER, TEXT, Context, Value
+from edibatch.data.mapping.tables import Loaded
+from edibatch.data.sources import FILE, ORDINAL, ROW, Column, ColumnType
+
+MEANINGS: dict[ColumnType, str | None] = {
+    "text": None,
+    "integer": "BIGINT",
+    "decimal": NUMBER,
+    "boolean": BOOLEAN,
+    "date": "DATE",
+    "time": "TIME",
+    "timestamp": "TIMESTAMP",
+    "unknown": NULL,
+}
+_DISAGREE = Problem(
+    "rows-disagree",
+    "rows that share a key disagree on {column}: ",
+    "Correct the rows, or in the map add the column to `key` or put it in an aggregate.",
+)
+
+
+def row_of(table: Loaded, rows: Frame, frame: Frame) -> Row:
+    """A row's place in its source. For a group, its first row's."""
+    parts = [rows.stored(name) for name in ([ROW, FILE] if table.table.many_files else [ROW])]
+    if frame is not rows:
+        first = f"arg_min({{}}, {rows.stored(ORDINAL)})" if table.table.many_files else "min({})"
+        parts = [frame.rollup(rows, first.format(part)) for part in parts]
+    return Row(table.table.label, *parts)
+
+
+def misfit(column: Column, text: str, about: Value, context: Context) -> str | None:
+    """The fault of a cell that does not fit its column's type. `text` is null in every other row."""
+    if not (misfits := column.misfits):
+        return None
+    fault = Problem(misfits.code, f'{{subject}} "{{value}}" {misfits.complaint}', misfits.remedy)
+    return context.mark(f"{text} IS NOT NULL", fault, about, text)
+
+
+def read_cell(table: Loaded, column: Column, rows: Frame, context: Context, sql: str | None = None) -> Value:
+    """`context` is that of `rows`. `sql` stands in for the column's text."""
+    value = Value(
+        rows.stored(sql or column.sql),
+        TEXT,
+        means=MEANINGS[column.type],
+        nullable=bool(sql) or column.sql not in table.full,
+        clean=table.clean,
+        row=row_of(table, rows, rows),
+        name=column.name,
+    )
+    if not column.misfits:
+        return value
+    return replace(value, marks=misfit(column, rows.stored(column.misfits.sql), value, context))
+
+
+def agreed(value: Value, rows: Frame, context: Context, *, is_key: bool) -> Value:
+    """A value of each row as a value of their group, whose context this is."""
+    group, each = context.scope.frame, value.sql
+    gathered = group.rollup(rows, f"string_agg({value.marks}, '')") if value.marks else None
+    least = each if each in group.identity else group.rollup(rows, f"min({each})")
+    result = replace(value, sql=least, marks=gathered, row=context.scope.row)
+    if is_key:
+        return result
+    assert value.row
+    most = group.rollup(rows, f"max({each})")
+    least_row, most_row = (group.rollup(rows, f"arg_{end}({value.row.number}, {each})") for end in ("min", "max"))
+    differ = f"{least} <> {most}"
+    if value.nullable and not value.marks:
+        empty_row = group.rollup(rows, f"min(CASE WHEN {each} IS NULL THEN {value.row.number} END)")
+        most, most_row = (f"CASE WHEN {differ} THEN {a} ELSE {b} END" for a, b in ((most, "''"), (most_row, empty_row)))
+        differ = f"{differ} OR {least} IS NOT NULL AND {empty_row} IS NOT NULL"
+    detail = f"""concat('"', {least}, '" in row ', {least_row}, ', "', {most}, '" in row ', {most_row})"""
+    blamed = replace(result, row=result.row and result.row._replace(number=f"greatest({least_row}, {most_row})"))
+    later = f"CASE WHEN {least_row} > {most_row} THEN {least} ELSE {most} END"
+    marks = context.mark(differ, _DISAGREE, blamed, later, faults.visible(detail))
+    return replace(result, marks=faults.together(gathered, marks))

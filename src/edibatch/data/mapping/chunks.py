@@ -1,0 +1,196 @@
+"""Runs a compiled map on one chunk's rows."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress
+from typing import TYPE_CHECKING, Any
+
+from edibatch.core import limits
+from edibatch.core.columns import in_order, joined, transposed
+from edibatch.core.documents import ELEMENT, SEGMENT, Chunk, Origin, Property
+from edibatch.core.problems import Problem
+from edibatch.data.expression import faults
+from edibatch.data.expression.connection import complaint, literal
+from edibatch.data.expression.query import select
+from edibatch.data.expression.values import NULL, Context, Site, Value
+from edibatch.data.mapping.partition import Selection
+from edibatch.data.mapping.program import Body, Program
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_MORE_MEMORY = ("1536MiB", "4GiB")
+"""A document is put together in memory, so a very long one needs more than the usual limit."""
+_WORTH_NUMPY = 50_000
+"""Rows. Its arrays hand over a result in half the time that tuples take, but importing it costs a small run more."""
+_FAILED = Problem("expression-failed", "the document cannot be made: {value}", "Correct its rows and run again.")
+
+Columns = list[list[Any]]
+
+
+@dataclass(frozen=True, slots=True)
+class ChunkMaker:
+    connection: DuckDBPyConnection
+    program: Program
+    fingerprints: Mapping[str, str]
+    """SQL, by reading."""
+    partner_names: Mapping[str, Collection[str]]
+
+    def make(self, selection: Selection) -> Chunk | None:
+        """None if the map's `where` leaves no document."""
+        program = self.program
+        assert program.root.row
+        safe = [program.key, program.root.row.number, *self.fingerprints.values()]
+        computed = list(program.properties.values())
+        _, faulty, texts, keys, numbers, *others = self._documents(selection, None, program.body.text, safe, computed)
+        if not keys:
+            return None
+        bodies, problems = self._finish(program.body, texts, faulty, numbers)
+        values = zip(program.properties, others[len(self.fingerprints) :], strict=True)
+        chunk = Chunk(
+            keys=keys,
+            kinds=[program.body.kind] * len(keys),
+            bodies=bodies,
+            source=program.root.row.source,
+            rows=numbers,
+            properties={name: Property(each, program.property_types.get(name, "text")) for name, each in values},
+            problems=problems,
+            fingerprints=dict(zip(self.fingerprints, others, strict=False)),
+            origins=partial(self._origins, selection, program.body, keys),
+        )
+        variants = {partner: self._variant(selection, chunk, partner) for partner in program.variants}
+        return replace(chunk, variants={partner: variant for partner, variant in variants.items() if variant})
+
+    def _variant(self, selection: Selection, base: Chunk, partner: str) -> Chunk | None:
+        body, chosen = self.program.variants[partner], [True] * len(base)
+        if addressed := base.properties.get("partner"):
+            names = {name.lower() for name in (partner, *self.partner_names.get(partner, ()))}
+            matching = {
+                text for text in set(addressed.values) if text and names & {text.strip().lower(), *text.lower().split()}
+            }
+            chosen = [text in matching for text in addressed.values]
+        if not (keys := list(compress(base.keys, chosen))):
+            return None
+        numbers = list(compress(base.rows, chosen))
+        _, faulty, texts, made = self._documents(selection, keys, body.text, [self.program.key], [], filtered=False)
+        assert made == keys
+        bodies, problems = self._finish(body, texts, faulty, numbers)
+        return Chunk(
+            keys=keys,
+            kinds=[body.kind] * len(keys),
+            bodies=bodies,
+            source=base.source,
+            rows=numbers,
+            properties={
+                name: replace(each, values=list(compress(each.values, chosen)))
+                for name, each in base.properties.items()
+            },
+            problems=problems,
+            fingerprints={reading: list(compress(each, chosen)) for reading, each in base.fingerprints.items()},
+            origins=partial(self._origins, selection, body, keys),
+        )
+
+    def _finish(
+        self, body: Body, texts: Sequence[str], faulty: Sequence[bool], numbers: Sequence[int]
+    ) -> tuple[list[str], dict[int, list[Problem]]]:
+        bodies, problems, known = list(texts), {}, list(self.program.root.frame.plan.faults)
+        for index in compress(range(len(bodies)), faulty):
+            bodies[index], problems[index] = faults.extract(bodies[index], known)
+            if len(bodies[index]) > limits.DOCUMENT_CHARACTERS:
+                message = f"the document is past the limit of {limits.DOCUMENT_CHARACTERS:,} characters"
+                place, source = self.program.map.place, self.program.root.table.table.label
+                problems[index].append(Problem("too-large", message, "Split it.", place, source, numbers[index]))
+                bodies[index] = ""
+        found = {index: each for index, each in problems.items() if each}
+        return list(map(body.hierarchy.number, bodies)) if body.hierarchy else bodies, found
+
+    def _documents(
+        self,
+        selection: Selection,
+        keys: Sequence[str] | None,
+        text: str,
+        safe: list[str],
+        computed: list[str],
+        *,
+        filtered: bool = True,
+    ) -> Columns:
+        """In source order: the first row's ordinal, whether it has faults, the text, `safe` and `computed`.
+
+        Expressions report their own faults. What still fails a query, as a sum that overflows, is found by halving.
+        """
+        import duckdb
+
+        root = self.program.root
+        faulty = f"contains({text}, {literal(faults.FENCE)}) OR strlen({text}) > {limits.DOCUMENT_CHARACTERS}"
+        condition = self.program.condition if filtered else None
+        try:
+            return in_order(self._fetch(selection, keys, [root.first, faulty, text, *safe, *computed], condition))
+        except (duckdb.DataError, duckdb.InvalidInputException, duckdb.OutOfMemoryException) as error:
+            fault = replace(_FAILED, code="overflow") if isinstance(error, duckdb.OutOfRangeException) else _FAILED
+            reason = complaint(error)
+        if keys is None:
+            [keys] = self._fetch(selection, None, [self.program.key])
+        if len(keys) == 1:
+            text = Context(root, Site(self.program.map.place)).mark("true", fault, Value("NULL", NULL), literal(reason))
+            return self._fetch(selection, keys, [root.first, "true", text, *safe, *["NULL"] * len(computed)])
+        halves = keys[: len(keys) // 2], keys[len(keys) // 2 :]
+        parts = [self._documents(selection, half, text, safe, computed, filtered=filtered) for half in halves]
+        return in_order(list(map(joined, zip(*parts, strict=True))))
+
+    def _fetch(
+        self, selection: Selection, keys: Sequence[str] | None, outputs: list[str], condition: str | None = None
+    ) -> Columns:
+        import duckdb
+
+        root, relations = self.program.root, dict(selection)
+        if keys is not None:
+            listed = f"SELECT unnest(string_split({literal(ELEMENT.join(keys))}, chr(1)))"
+            relations[root.attachment] = (
+                f"(FROM {selection[root.attachment]} WHERE {self.program.key_sql} IN ({listed}))"
+            )
+        named = [f"{sql} AS output_{index}" for index, sql in enumerate(outputs)]
+        query = select(root.frame, named, relations.__getitem__, f"WHERE {condition}" if condition else "")
+        many = root.table.table.rows > _WORTH_NUMPY
+        with self.connection.cursor() as cursor:
+            for limit in _MORE_MEMORY:
+                try:
+                    return _columns(cursor.execute(query), many)
+                except duckdb.OutOfMemoryException:
+                    cursor.execute(f"SET memory_limit = '{limit}'")
+            return _columns(cursor.execute(query), many)
+
+    def _origins(
+        self, selection: Selection, body: Body, keys: Sequence[str], indexes: Sequence[int]
+    ) -> list[Sequence[Origin]]:
+        if not (chosen := [keys[index] for index in indexes]):
+            return []
+        found = self._documents(selection, chosen, body.trace, [self.program.key], [], filtered=False)
+        traces = {key: "" if failed else trace for _, failed, trace, key in zip(*found, strict=True)}
+        return [_Origins(traces[key], body.lines) for key in chosen]
+
+
+def _columns(result: DuckDBPyConnection, many: bool) -> Columns:
+    if many:
+        return [array.tolist() for array in result.fetchnumpy().values()]
+    return transposed(result.fetchall(), len(result.description))
+
+
+class _Origins(Sequence[Origin]):
+    """Reads only the segments that are asked for, which are few."""
+
+    def __init__(self, trace: str, lines: Sequence[tuple[str, str]]) -> None:
+        self._segments = trace.split(SEGMENT)[:-1]
+        self._lines = lines
+
+    def __len__(self) -> int:
+        return len(self._segments)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return list(self)[index]
+        line, row, file = self._segments[index].split(ELEMENT)
+        place, source = self._lines[int(line)]
+        return Origin(place, file or source, int(row))

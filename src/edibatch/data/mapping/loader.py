@@ -1,0 +1,190 @@
+"""Reads maps and their variants. It touches no source, and parses no SQL."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from edibatch.core.documents import DocumentType, Layout
+from edibatch.core.problems import ConfigError, Problem, suggestion
+from edibatch.core.yamlfile import YamlFile, is_yaml
+from edibatch.data.mapping.items import ItemReader
+from edibatch.data.mapping.model import Item, Loop, Map, Segment, Variant, walk
+from edibatch.data.mapping.settings import MapSettings, VariantSettings
+from edibatch.data.mapping.template import notation_of
+
+_FORMS = {
+    "x12": {"type": (r"\d{3}", "850"), "version": (r"\d{6}[A-Z0-9]{0,6}", "004010"), "group": ("([A-Z0-9]{2})?", "PO")},
+    "edifact": {
+        "type": ("[A-Z0-9]{1,6}", "ORDERS"),
+        "version": (r"\w{1,3}:\w{1,3}:\w{1,3}(:[\w.-]{0,6}){0,3}", "D:96A:UN"),
+        "group": (r"\w{0,6}", "ORDERS"),
+    },
+}
+
+
+def load_maps(root: Path) -> dict[str, Map]:
+    """Every map in the workspace's maps/, with its variants."""
+    maps: dict[str, Map] = {}
+    variants: list[YamlFile] = []
+    problems: list[Problem] = []
+    broken: set[str] = set()
+    for path in sorted((root / "maps").glob("*")):
+        if not is_yaml(path):
+            continue
+        name = path.stem
+        try:
+            file = YamlFile.read(path, f"maps/{path.name}")
+            if isinstance(file.data, dict) and "extends" in file.data:
+                variants.append(file)
+                continue
+            name = str(file.data.get("name")) if isinstance(file.data, dict) else name
+            loaded = load_map(file)
+            if (first := maps.setdefault(loaded.name, loaded)) is not loaded:
+                message = f"the map at {first.place} is named {loaded.name} too"
+                problems.append(Problem("bad-map", message, "Rename or remove one.", loaded.place))
+        except ConfigError as error:
+            problems += error.problems
+            broken.add(name)
+    for file in variants:
+        try:
+            _add_variant(maps, file, broken)
+        except ConfigError as error:
+            problems += error.problems
+    if problems:
+        raise ConfigError(*problems)
+    return maps
+
+
+def load_map(file: YamlFile) -> Map:
+    settings = file.validate(MapSettings)
+    layout = None
+    if settings.standard == "custom":
+        if not settings.delimiters:
+            remedy = 'Add, for example, delimiters: {element: "|", segment: "\\n"}.'
+            raise ConfigError(Problem("missing-key", "a custom map needs `delimiters`", remedy, file.place("standard")))
+        layout = Layout(**settings.delimiters.model_dump(), encoding=settings.encoding)
+    kind = DocumentType(
+        settings.standard, settings.type, settings.version, settings.group, "", settings.schema_name, layout
+    )
+    reader = ItemReader(file, notation_of(kind))
+    _check_kind(kind, reader)
+    for key in ("delimiters", "encoding", "truncate"):
+        if key in settings.model_fields_set and not layout:
+            remedy = "Remove it. The partner sets the delimiters and the character set."
+            reader.refuse((key,), f"`{key}` is only for custom formats", remedy)
+    if settings.child_flag and settings.standard != "x12":
+        reader.refuse(("child_flag",), "`child_flag` is only for X12", "Remove it.")
+    if not settings.segments:
+        reader.refuse(("segments",), "the map has no segments", "List them, one template on each line.")
+    root = Loop(
+        file.place("for_each"),
+        reader.items(settings.segments, ("segments",)),
+        source=reader.code(settings.for_each, "for_each"),
+        key=reader.codes(settings.key, "key"),
+        where=reader.code(settings.where, "where"),
+        values=reader.named(settings.values, "values"),
+    )
+    properties = reader.named(settings.properties, "properties")
+    if problems := [*reader.problems, *_repeated_names(root)]:
+        raise ConfigError(*problems)
+    return Map(
+        settings.name,
+        file.place("name"),
+        kind,
+        root,
+        properties,
+        _digest("", file),
+        settings.renamed_from,
+        settings.child_flag,
+        settings.truncate,
+    )
+
+
+def _digest(before: str, file: YamlFile) -> str:
+    """Of the text, since problems name its lines, and of the data, which has the environment's values."""
+    return hashlib.sha256(json.dumps([before, file.name, file.text, file.data]).encode()).hexdigest()[:32]
+
+
+def _check_kind(kind: DocumentType, reader: ItemReader) -> None:
+    for key, (pattern, example) in _FORMS.get(kind.standard, {}).items():
+        if not re.fullmatch(pattern, given := getattr(kind, key)):
+            message = f"`{given}` is no {key} of {kind.standard.upper()}" if given else f"the map needs `{key}`"
+            reader.refuse((key,), message, f"Write it as in {key}: {example}.")
+
+
+def _repeated_names(root: Loop) -> Iterator[Problem]:
+    everything = list(walk([root]))
+    groups = [[(item.id, item.place) for item in everything if item.id]]
+    for loop in (item for item in everything if isinstance(item, Loop)):
+        inner = [item.totals for item in walk(loop.items, into_loops=False) if isinstance(item, Loop)]
+        groups.append([(name, code.place) for codes in (loop.values, *inner) for name, code in codes.items()])
+    for group in groups:
+        seen: dict[str, str] = {}
+        for name, place in group:
+            if name in seen:
+                yield Problem("bad-map", f"the name {name} is already used at {seen[name]}", "Rename one.", place)
+            seen.setdefault(name, place)
+
+
+def _add_variant(maps: dict[str, Map], file: YamlFile, broken: set[str]) -> None:
+    settings = file.validate(VariantSettings)
+    if settings.extends not in maps:
+        if settings.extends in broken:
+            return
+        remedy = suggestion(settings.extends, maps)
+        raise ConfigError(Problem("bad-map", f"there is no map {settings.extends}", remedy, file.place("extends")))
+    base = maps[settings.extends]
+    reader = ItemReader(file, notation_of(base.kind))
+    changes = {"version": settings.version, "group": settings.group, "schema": settings.schema_name}
+    kind = base.kind._replace(**{key: value for key, value in changes.items() if value is not None})  # type: ignore[arg-type]
+    _check_kind(kind, reader)
+    root = _varied(base, settings, reader)
+    for partner in set(settings.partner) & base.variants.keys():
+        message = f"{partner} already has a variant of {base.name}, at {base.variants[partner].place}"
+        reader.refuse(("partner",), message, "Put the changes in one file.")
+    if problems := [*reader.problems, *_repeated_names(root)]:
+        raise ConfigError(*problems)
+    variants = dict.fromkeys(settings.partner, Variant(file.place("partner"), kind, root))
+    maps[base.name] = replace(base, variants={**base.variants, **variants}, digest=_digest(base.digest, file))
+
+
+def _varied(base: Map, settings: VariantSettings, reader: ItemReader) -> Loop:
+    replacements = {name: reader.items(items, ("replace", name)) for name, items in settings.replace.items()}
+    additions = {name: reader.items(items, ("after", name)) for name, items in settings.after.items()}
+    for name in replacements.keys() & set(settings.remove):
+        reader.refuse(("replace", name), f"{name} is both replaced and removed", "Keep one.")
+    replacements |= dict.fromkeys(settings.remove, ())
+    met: set[str] = set()
+    root = replace(base.root, items=_changed(base.root.items, replacements, additions, met))
+    known = [item.id for item in walk([base.root]) if item.id]
+    for key, names in (("replace", settings.replace), ("after", settings.after), ("remove", settings.remove)):
+        for name in names:
+            if name not in known:
+                reader.refuse((key, name), f"{base.name} has no item with the id {name}", suggestion(name, known))
+            elif name not in met:
+                reader.refuse((key, name), f"{name} lies within an item that is replaced or removed", "Leave it out.")
+    return root
+
+
+def _changed(
+    items: Sequence[Item],
+    replacements: Mapping[str, Sequence[Item]],
+    additions: Mapping[str, Sequence[Item]],
+    met: set[str],
+) -> tuple[Item, ...]:
+    changed: list[Item] = []
+    for item in items:
+        met.add(name := item.id or "")
+        if name in replacements:
+            changed += replacements[name]
+        elif isinstance(item, Segment):
+            changed.append(item)
+        else:
+            changed.append(replace(item, items=_changed(item.items, replacements, additions, met)))
+        changed += additions.get(name, ())
+    return tuple(changed)

@@ -1,0 +1,117 @@
+"""Compiles a map and its variants, against the sources as they were loaded, to the columns of its documents."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from edibatch.core.documents import DocumentType, ValueType
+from edibatch.core.problems import ConfigError
+from edibatch.data.expression import faults, parsing
+from edibatch.data.expression.compiler import compile_value
+from edibatch.data.expression.connection import concat
+from edibatch.data.expression.conversions import element
+from edibatch.data.expression.values import NULL, Context, Site, Value
+from edibatch.data.mapping import keys
+from edibatch.data.mapping.bodies import BodyWriter
+from edibatch.data.mapping.column_usage import Needs
+from edibatch.data.mapping.fingerprint import Attached, Attachment, Reading
+from edibatch.data.mapping.hl_numbers import Hierarchy
+from edibatch.data.mapping.lookups import Lookups
+from edibatch.data.mapping.model import Loop, Map
+from edibatch.data.mapping.scopes import Compilation, Level
+from edibatch.data.mapping.tables import Loaded
+from edibatch.data.mapping.template import notation_of
+from edibatch.data.sources import ORDINAL, Catalog, fold
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    """What the map, or one variant, writes."""
+
+    kind: DocumentType
+    text: str
+    trace: str
+    lines: list[tuple[str, str]]
+    hierarchy: Hierarchy
+
+
+class Program:
+    """All its SQL is in the frame of `root`. Raises ConfigError with every mistake that it finds."""
+
+    def __init__(
+        self,
+        map: Map,
+        needs: Needs,
+        tables: Mapping[str, Loaded],
+        catalog: Catalog,
+        connection: DuckDBPyConnection,
+        now: datetime,
+    ) -> None:
+        self.map, self.tables = map, tables
+        self.lookups = Lookups(connection, tables)
+        self.reading = Reading(tuple(fold(name) for name in map.key))
+        self._shared = shared = Compilation(tables, catalog, self.lookups, now, self.reading)
+        self._table, self._columns = tables[map.for_each], []
+        for code in map.root.key:
+            with shared.noting(code.place):
+                self._columns.append(self._table.require(code.text))
+        key = keys.key_of(self._columns or [self._table.require("_row")], self._table, needs.names(map.for_each))
+        self.key_sql = key.sql
+        """Over the table of the map's own source."""
+        self._one_row_each = self._table.answer(f"count(DISTINCT hash({key.sql})) = count(*)")
+        self.root = self._level(map.root)
+        self.key = self.root.records.stored(key.sql)
+        self.property_types: dict[str, ValueType] = {}
+        properties = {name: self._property(name) for name in map.properties}
+        self.properties = {name: value.sql for name, value in properties.items()}
+        self.condition, kept_marks = self.root.kept
+        site = Site(map.root.key[0].place)
+        self._marks = faults.together(
+            Context(self.root, site).mark(f"prefix({self.key}, '{keys.UNUSABLE}')", key.fault, Value("NULL", NULL)),
+            *(self.root.cell(column, site).marks for column in self._columns),
+            self.root.marks,
+            kept_marks,
+            *(value.marks for value in properties.values()),
+        )
+        self.body = self._body(map.kind, self.root)
+        bodies = {each.root: self._body(each.kind, self._level(each.root)) for each in map.variants.values()}
+        self.variants = {partner: bodies[variant.root] for partner, variant in map.variants.items()}
+        if shared.problems:
+            raise ConfigError(*dict.fromkeys(shared.problems))
+
+    def fingerprint(self, reading: Reading) -> str:
+        """It covers the rows that `where` leaves out too, since the map read them."""
+        records = document = self.root.records
+        if not self._one_row_each:
+            document = records.plan.groups(records, None, [self.key])
+        return document.bind(Attached(reading, self.tables, records, document).fingerprint())
+
+    def _level(self, loop: Loop) -> Level:
+        attachment = Attachment(self.map.for_each)
+        records = self._shared.plan.rows(attachment, ORDINAL)
+        return Level(
+            self._shared, loop, attachment, records, [] if self._one_row_each else [records.stored(self.key_sql)]
+        )
+
+    def _property(self, name: str) -> Value:
+        def compile(tree: parsing.Node, context: Context) -> Value:
+            value = compile_value(tree, context)
+            if value.family:
+                self.property_types[name] = value.family
+            return element(value, context)
+
+        code = self.map.properties[name]
+        return self._shared.compile(code.text, Context(self.root, Site(code.place)), compile)
+
+    def _body(self, kind: DocumentType, level: Level) -> Body:
+        hierarchy = Hierarchy(notation_of(kind).level_tag, child_flag=self.map.child_flag)
+        writer = BodyWriter(hierarchy, truncate=self.map.truncate)
+        piece = writer.document(level)
+        text, trace = level.frame.bind(concat([self._marks, *piece.text])), level.frame.bind(concat(piece.trace))
+        return Body(kind, text, trace, writer.lines, hierarchy)

@@ -1,0 +1,202 @@
+"""Makes a map's documents from its sources."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from edibatch.core.documents import Chunk, ValueType
+from edibatch.core.problems import ConfigError, EdibatchError, InputError, Problem, suggestion
+from edibatch.data.expression.connection import complaint, connected, tune
+from edibatch.data.expression.spill import make_room
+from edibatch.data.mapping.blank_row_groups import in_runs, indexed
+from edibatch.data.mapping.chunks import ChunkMaker
+from edibatch.data.mapping.column_usage import Needs
+from edibatch.data.mapping.fingerprint import Reading
+from edibatch.data.mapping.keyless_rows import with_strays_marked
+from edibatch.data.mapping.model import Map
+from edibatch.data.mapping.partition import partition
+from edibatch.data.mapping.prefetch import made_ahead
+from edibatch.data.mapping.program import Program
+from edibatch.data.mapping.tables import Loaded, survey
+from edibatch.data.sources import Catalog, Table, Wanted
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+class Renderer:
+    """One pass of one map. `now` is in the workspace's zone."""
+
+    def __init__(self, map: Map, catalog: Catalog, now: datetime) -> None:
+        self._map, self._catalog, self._now = map, catalog, now
+        self._stack = ExitStack()
+        self._program: Program | None = None
+        self.property_types: dict[str, ValueType] = {}
+        """After `check` or `load`. A property whose type cannot be told yet is missing."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+        self.__dict__.pop("_connection", None)
+
+    @cached_property
+    def _connection(self) -> DuckDBPyConnection:
+        return self._stack.enter_context(connected())
+
+    @cached_property
+    def _needs(self) -> Needs:
+        return Needs(self._map, self._catalog)
+
+    @property
+    def all_sources(self) -> frozenset[str]:
+        return self._needs.sources
+
+    @property
+    def reading(self) -> str:
+        """Which columns of which rows the map reads. It takes the sources to tell, so they are loaded."""
+        return self._loaded().reading.dumps()
+
+    @property
+    def lookups_digest(self) -> str:
+        return self._loaded().lookups.digest()
+
+    def check(self) -> list[Problem]:
+        """Every mistake that the first rows of the sources can show."""
+        problems = self._unknown_sources()
+        tables: dict[str, Table] = {}
+        lenient = self._needs.wanted(lenient=True)
+        for name, wanted in self._needs.wanted().items():
+            try:
+                tables[name] = self._describe(name, wanted, lenient[name])
+            except InputError as error:
+                problems += error.problems if name in self._catalog.names else ()
+                tables[name] = self._stand_in(name, lenient[name])
+        try:
+            self._compile(tables, ())
+        except ConfigError as error:
+            problems += error.problems
+        return list(dict.fromkeys(problems))
+
+    def _describe(self, name: str, wanted: Wanted, lenient: Wanted) -> Table:
+        try:
+            return self._catalog.describe(self._connection, {name: wanted})[name]
+        except InputError as error:
+            if not _only_missing_columns(error):
+                raise
+            table = self._catalog.describe(self._connection, {name: lenient})[name]
+            # With none of several columns, it is the file that is misread, and its reader has the better advice.
+            if all(map(table.column, wanted.required)) or (not table.columns and len(wanted.optional) > 1):
+                raise
+            return table
+
+    def _stand_in(self, name: str, wanted: Wanted) -> Table:
+        """A table that has every column and no rows, so that the rest of the map can be checked."""
+        catalog = Catalog(Path(), {}, awaited=[name])
+        return catalog.describe(self._connection, {name: wanted})[name]
+
+    def load(self, readings: Iterable[str] = ()) -> None:
+        """Reads the sources, with the columns that it takes to evaluate earlier `readings` too."""
+        if problems := self._unknown_sources():
+            raise ConfigError(*problems)
+        earlier = [each for each in self._parsed(readings).values() if self._can_load(each)]
+        try:
+            with self._working():
+                tables = self._catalog.load(self._connection, self._needs.wanted(earlier))
+                for (name, parent), place in self._needs.separations.items():
+                    tables[name] = in_runs(self._connection, tables[name], tables[parent], place)
+                for (name, column), required in self._needs.document_keys.items():
+                    if required and name not in self._needs.lookups:
+                        tables[name] = with_strays_marked(self._connection, tables[name], column)
+                self._program = self._compile(tables, earlier)
+        except InputError as error:
+            if _only_missing_columns(error):
+                raise InputError(*self.check() or error.problems) from None
+            raise
+        except ConfigError as error:
+            raise (InputError if _only_missing_columns(error) else ConfigError)(*error.problems) from None
+
+    def _can_load(self, reading: Reading) -> bool:
+        """A source that the map no longer reads must not stop it."""
+        others = {each.source for each in reading.columns} - self.all_sources
+        try:
+            self._catalog.describe(self._connection, dict.fromkeys(others, Wanted()))
+        except InputError:
+            return False
+        return all(map(self._catalog.available, others))
+
+    def chunks(
+        self, readings: Iterable[str] = (), partner_names: Mapping[str, Collection[str]] | None = None
+    ) -> Iterator[Chunk]:
+        """In source order. The next chunk is made while the caller works on this one."""
+        readings = list(readings)
+        program = self._loaded(readings)
+        evaluable = {
+            text: reading
+            for text, reading in self._parsed([*readings, self.reading]).items()
+            if all(
+                name in program.tables and program.tables[name].column(column) for name, column in reading.all_columns()
+            )
+        }
+        fingerprints = {text: program.fingerprint(reading) for text, reading in evaluable.items()}
+        attachments = list(dict.fromkeys(each for reading in evaluable.values() for each in reading.columns))
+        maker = ChunkMaker(self._connection, program, fingerprints, partner_names or {})
+        with self._working():
+            selections = partition(self._connection, program, attachments)
+            # A chunk is too small to share among threads, which then only cost memory and the caller's processor.
+            self._connection.execute("SET threads = 1")
+            make_room(self._connection)
+            yield from filter(None, made_ahead(maker.make, selections, self._stack))
+
+    def _loaded(self, readings: Iterable[str] = ()) -> Program:
+        if not self._program:
+            self.load(readings)
+        assert self._program
+        return self._program
+
+    def _parsed(self, readings: Iterable[str]) -> dict[str, Reading]:
+        return {text: reading for text in readings if (reading := Reading.loads(text, self._map.for_each))}
+
+    def _compile(self, tables: Mapping[str, Table], earlier: Iterable[Reading]) -> Program:
+        parents = {parent for _, parent in self._needs.separations}
+        parents |= {
+            each.parent.source for reading in earlier for each in reading.columns if each.parent and each.separated
+        }
+        loaded: dict[str, Loaded] = {
+            name: survey(self._connection, indexed(self._connection, table) if name in parents else table)
+            for name, table in tables.items()
+        }
+        tune(self._connection)
+        program = Program(self._map, self._needs, loaded, self._catalog, self._connection, self._now)
+        self.property_types = program.property_types
+        return program
+
+    def _unknown_sources(self) -> list[Problem]:
+        places = {loop.source.text: loop.source.place for loop in self._map.loops if loop.source} | self._needs.lookups
+        return [
+            Problem("unknown-source", f"there is no source `{name}`", suggestion(name, self._catalog.names), place)
+            for name, place in places.items()
+            if name not in self._catalog.names
+        ]
+
+    @contextmanager
+    def _working(self) -> Iterator[None]:
+        import duckdb
+
+        try:
+            yield
+        except duckdb.Error as error:
+            remedy = "Check the free memory, and the free space in the folder for temporary files."
+            raise InputError(
+                Problem("map-failed", f"cannot be run: {complaint(error)}", remedy, self._map.place)
+            ) from error
+
+
+def _only_missing_columns(error: EdibatchError) -> bool:
+    return all(problem.code == "missing-column" for problem in error.problems)

@@ -1,0 +1,92 @@
+"""The SQL that writes one segment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from edibatch.core.documents import SEGMENT
+from edibatch.core.problems import ConfigError, Problem
+from edibatch.data.expression import faults, parsing
+from edibatch.data.expression.compiler import compile_value
+from edibatch.data.expression.connection import concat, literal
+from edibatch.data.expression.conversions import element
+from edibatch.data.expression.values import NULL, Context, Site, Value
+from edibatch.data.mapping.model import Segment
+from edibatch.data.mapping.scopes import POSITIONS, Level
+from edibatch.data.mapping.template import Part, Placeholder, Separator
+
+
+class Written(NamedTuple):
+    parts: list[str]
+    """Arguments for `concat`."""
+    condition: str | None
+    """Under which the segment is there. None for always."""
+
+
+def write_segment(segment: Segment, level: Level, *, truncate: bool) -> Written:
+    template = segment.template
+    values = {each: _placeholder(each, segment, level) for each in template.placeholders}
+    marks = faults.together(*(value.marks for value in values.values()))
+    marks = marks and level.frame.bind(marks)
+    parts = [*_parts(template.parts, values, truncate=truncate), literal(SEGMENT)]
+    counted = {each: value for each, value in values.items() if _counts(each)}
+    if not counted or not all(value.nullable for value in counted.values()):
+        return Written([*filter(None, [marks]), *parts], None)
+    empty = f"coalesce({', '.join(filter(None, [marks, *(value.sql for value in counted.values())]))}) IS NULL"
+    if segment.optional:
+        present = level.frame.bind(f"NOT ({empty})")
+        return Written([f"CASE WHEN {present} THEN {concat([marks, *parts])} END"], present)
+    context = Context(
+        level, Site(segment.place, template.tag, next(iter(counted)).element if len(counted) == 1 else None)
+    )
+    listed = ", ".join(dict.fromkeys(each.expression for each in counted))
+    message = f"{template.tag} has nothing to say: {listed} {'is' if len(counted) == 1 else 'are all'} empty"
+    fault = Problem("empty-segment", message, "Fill in the row, or put `optional:` before the segment in the map.")
+    return Written([*filter(None, [marks]), context.mark(empty, fault, Value("NULL", NULL)), *parts], None)
+
+
+def _placeholder(placeholder: Placeholder, segment: Segment, level: Level) -> Value:
+    context = Context(level, Site(segment.place, segment.template.tag, placeholder.element))
+    value = level.shared.compile(placeholder.expression, context, lambda tree, at: element(compile_value(tree, at), at))
+    if not value.marks:
+        return value
+    marks = context.bind(value.marks)
+    shown = f"coalesce({value.sql}, {faults.offending_value(marks)})" if value.nullable else value.sql
+    return replace(value, sql=context.bind(shown), marks=marks)
+
+
+def _counts(placeholder: Placeholder) -> bool:
+    """Whether it can tell that its segment has something to say. A counter cannot."""
+    with suppress(ConfigError):
+        names = {".".join(name).lower() for name in parsing.names(parsing.parse(placeholder.expression))}
+        return not names or not names.issubset(POSITIONS)
+    return True
+
+
+def _parts(parts: Sequence[Part], values: dict[Placeholder, Value], *, truncate: bool) -> Iterator[str]:
+    for index, part in enumerate(parts):
+        if isinstance(part, Placeholder):
+            yield values[part].sql
+        elif isinstance(part, str):
+            yield literal(part)
+        elif not truncate or (following := _following(part, parts[index + 1 :], values)) is None:
+            yield literal(part.character)
+        elif following:
+            yield f"CASE WHEN coalesce({', '.join(following)}) IS NOT NULL THEN {literal(part.character)} END"
+
+
+def _following(separator: Separator, rest: Sequence[Part], values: dict[Placeholder, Value]) -> list[str] | None:
+    """The values of which one must be there for a separator not to be trailing. None if it never is."""
+    following = []
+    for part in rest:
+        if isinstance(part, Separator):
+            if part.rank < separator.rank:
+                break
+        elif isinstance(part, str) or not values[part].nullable:
+            return None
+        else:
+            following.append(values[part].sql)
+    return following

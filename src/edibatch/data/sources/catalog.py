@@ -1,0 +1,223 @@
+"""The sources of a workspace, by name."""
+
+from __future__ import annotations
+
+import hashlib
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from edibatch.core import limits
+from edibatch.core.problems import ConfigError, InputError, Problem, suggestion
+from edibatch.data.sources import files as disk
+from edibatch.data.sources.protocol import Request
+from edibatch.data.sources.settings import SourceSettings
+from edibatch.data.sources.tables import Table, Wanted
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_NONE: Mapping[str, Any] = MappingProxyType({})
+_PAUSE_SECONDS = 0.2
+
+
+class Catalog:
+    """Knows where each source's rows are for one pass, and loads them."""
+
+    def __init__(
+        self,
+        root: Path,
+        settings: Mapping[str, SourceSettings],
+        *,
+        places: Mapping[str, str] = _NONE,
+        files: Mapping[str, Path] = _NONE,
+        tables: Mapping[str, object] = _NONE,
+        awaited: Collection[str] = (),
+        since: Mapping[str, str] = _NONE,
+        timezone: str = "UTC",
+    ) -> None:
+        """`files` and `tables` stand in for sources. `awaited` are fed by inboxes. `since` holds the last `marks`."""
+        self._root = root
+        self._settings = {name: SourceSettings() for name in (*awaited, *files, *tables)} | dict(settings)
+        self._places = places
+        self._files = files
+        self._tables = {name: _rereadable(table) for name, table in tables.items()}
+        self._awaited = awaited
+        self._since = since
+        self._timezone = timezone
+        self.names: Collection[str] = self._settings.keys()
+        self.marks: dict[str, str] = {}
+        """The new marks of `since` sources. They hold for the map that was loaded, once its documents are stored."""
+        if problems := [problem for name in settings if (problem := self._check_within(name))]:
+            raise ConfigError(*problems)
+
+    def parent(self, name: str) -> str | None:
+        """The source that this one lies `within`. A loop over it can match PARENT with that source's ID."""
+        return self._settings[name].within if name in self._settings else None
+
+    def available(self, name: str) -> bool:
+        """Whether there is anything to read. A file that should be there and is not counts: loading it says so."""
+        if name not in self._settings:
+            return False
+        top = self._lineage(name)[0]
+        return (
+            top in self._files or top in self._tables or bool(self._settings[top].file or self._settings[top].database)
+        )
+
+    def feeds(self, name: str) -> set[str]:
+        """The source and those within it."""
+        return {name} | {other for other in self.names if name in self._lineage(other)}
+
+    def paths(self, names: Iterable[str]) -> list[Path]:
+        return list(dict.fromkeys(path for name in names for path in self._paths(name).values()))
+
+    def stamp(self, names: Iterable[str]) -> str | None:
+        """Changes whenever loading these sources could give other rows. None where only loading can tell."""
+        parts = [self._timezone]
+        for name in sorted(names):
+            if not (paths := self._paths(name)):
+                return None
+            parts += [name, *map(repr, self._family(name).values())]
+            for label, path in paths.items():
+                if (digest := disk.digest(path)) is None:
+                    return None
+                parts += [label, digest]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+    def load(self, connection: DuckDBPyConnection, wanted: Mapping[str, Wanted]) -> dict[str, Table]:
+        """Creates a table for each source, all as they were at one moment. No transaction may be open."""
+        return self._steadily(connection, wanted, sample=False)
+
+    def describe(self, connection: DuckDBPyConnection, wanted: Mapping[str, Wanted]) -> dict[str, Table]:
+        """As `load`, but with only the first rows, and with none for a source that is awaited."""
+        return self._steadily(connection, wanted, sample=True)
+
+    def drop(self, connection: DuckDBPyConnection, tables: Iterable[Table]) -> None:
+        from edibatch.data.sources.staging import drop
+
+        for table in tables:
+            drop(connection, table.sql)
+
+    def _steadily(
+        self, connection: DuckDBPyConnection, wanted: Mapping[str, Wanted], *, sample: bool
+    ) -> dict[str, Table]:
+        """If any file changes meanwhile all are read again, so that no new header meets old lines."""
+        for attempt in range(limits.SOURCE_READ_ATTEMPTS):
+            time.sleep(_PAUSE_SECONDS * attempt)
+            before, failure = self._signatures(wanted), None
+            tables: dict[str, Table] = {}
+            try:
+                marks = self._load(connection, wanted, tables, sample=sample)
+            except InputError as error:
+                failure = error
+            changed = dict(before.items() ^ self._signatures(wanted).items())
+            if not changed and not failure:
+                self.marks |= marks
+                return tables
+            self.drop(connection, tables.values())
+            if failure and not changed:
+                raise failure
+        remedy = "Run again when it has been written. Best is to write it under another name, and then rename it."
+        raise InputError(Problem("file-changing", "kept changing while it was read", remedy, min(changed)))
+
+    def _signatures(self, names: Iterable[str]) -> dict[str, disk.Signature | None]:
+        return {label: disk.signature(path) for name in names for label, path in self._paths(name).items()}
+
+    def _load(
+        self, connection: DuckDBPyConnection, wanted: Mapping[str, Wanted], tables: dict[str, Table], *, sample: bool
+    ) -> dict[str, str]:
+        from edibatch.data.sources import loading
+
+        queries: dict[str, dict[str, Request]] = defaultdict(dict)
+        marks: dict[str, str] = {}
+        decoded: dict[Path, Any] = {}
+        with TemporaryDirectory(prefix="edibatch-") as scratch, loading.prepared(connection, self._timezone):
+            for name in wanted:
+                request = self._request(name, wanted[name], connection, Path(scratch), sample=sample)
+                request = replace(request, decoded=decoded)
+                top, settings = self._lineage(name)[0], request.file_settings
+                if top in self._tables:
+                    tables[name] = loading.load_table(request, self._tables[top])
+                elif top in self._files or settings.file:
+                    pattern = top not in self._files and disk.is_pattern(self._root, settings.file or "")
+                    tables[name] = loading.load_files(request, self._paths(name), pattern=pattern)
+                elif settings.database:
+                    queries[settings.database][name] = request
+                elif sample:
+                    tables[name] = loading.load_nothing(request)
+                else:
+                    remedy = (
+                        "Drop a file in its inbox." if top in self._awaited else "Give it a `file` or a `database`."
+                    )
+                    raise request.error("missing-file", "there is nothing to read", remedy)
+            for requests in queries.values():
+                marks |= loading.load_queries(self._root, requests, self._since, tables)
+        return marks
+
+    def _request(
+        self, name: str, wanted: Wanted, connection: DuckDBPyConnection, scratch: Path, *, sample: bool
+    ) -> Request:
+        if name not in self._settings:
+            raise InputError(Problem("unknown-source", f"there is no source `{name}`", suggestion(name, self.names)))
+        lineage = self._lineage(name)
+        top, label = lineage[0], self._settings[lineage[0]].file or name
+        if top in self._tables or top in self._files:
+            label = next(iter(self._paths(name)), name)
+        settings = [self._settings[step] for step in lineage]
+        place, family = self._places.get(name), self._family(name)
+        return Request(name, label, place, wanted, settings, connection, scratch, sample, self._timezone, family)
+
+    def _paths(self, name: str) -> dict[str, Path]:
+        """By label."""
+        if name not in self._settings or (top := self._lineage(name)[0]) in self._tables:
+            return {}
+        file = self._settings[top].file
+        paths = [self._files[top]] if top in self._files else disk.matching(self._root, file) if file else []
+        root = self._root
+        return {(path.relative_to(root) if path.is_relative_to(root) else path).as_posix(): path for path in paths}
+
+    def _lineage(self, name: str) -> list[str]:
+        """From the source that has the file down to this one. One that is stood in for has its own rows."""
+        lineage = [name]
+        while lineage[0] not in self._tables and (parent := self.parent(lineage[0])) and parent not in lineage:
+            lineage.insert(0, parent)
+        return lineage
+
+    def _family(self, name: str) -> dict[str, SourceSettings]:
+        return {member: self._settings[member] for member in sorted(self.feeds(self._lineage(name)[0]))}
+
+    def _check_within(self, name: str) -> Problem | None:
+        settings, place = self._settings[name], self._places.get(name)
+        if settings.within is None or name in self._tables:
+            return None
+        if (parent := self._settings.get(settings.within)) is None:
+            remedy = suggestion(settings.within, self.names)
+            return Problem("unknown-source", f"there is no source `{settings.within}`", remedy, place)
+        top = self._lineage(name)[0]
+        if top not in self._tables and self.parent(top) in self._settings:
+            message = f"`{name}` lies within itself"
+        elif parent.database:
+            message = f"`{settings.within}` is a query, and nothing lies within its rows"
+        elif bool(settings.record) != bool(parent.record):
+            message = f"`{name}` and `{settings.within}` must both have a `record`, or neither"
+        elif isinstance(settings.columns, dict) != isinstance(parent.columns, dict):
+            message = f"`{name}` and `{settings.within}` must both be fixed-width, or both delimited"
+        elif settings.record and [other.record for other in self._family(name).values()].count(settings.record) > 1:
+            message = f"another source of this file has the record {settings.record} too"
+        else:
+            return None
+        return Problem("bad-source", message, "Correct the source.", place)
+
+
+def _rereadable(table: Any) -> Any:
+    """Several maps may read one table, but a stream gives its rows only once."""
+    if hasattr(table, "read_all"):
+        return table.read_all()
+    if hasattr(table, "collect_schema") and not hasattr(table, "height"):
+        return table.collect()
+    return list(table) if hasattr(table, "__next__") else table

@@ -1,0 +1,82 @@
+"""Carries rows that Python has read to DuckDB, through a scratch file so that memory stays bounded."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from edibatch.core import limits
+from edibatch.data.expression.connection import literal, path_literal
+from edibatch.data.sources.protocol import SAMPLE_ROWS, Request, Rows
+from edibatch.data.sources.text import holds_reserved
+from edibatch.data.sources.values import Cells
+
+BATCH_ROWS = 500
+
+FIRST_LINE = b"rows\n"
+"""DuckDB takes a file's first line break for the kind that ends its rows, even one within quotes."""
+
+Row = tuple[int | None, Sequence[str]]
+"""A row's number and all of its cells. A blank row has no number."""
+Batch = tuple[Sequence[int | None], Sequence[Sequence[Any]]]
+"""Some rows' numbers, and their values column by column."""
+
+
+def read_csv(path: Path, width: int, *, delimiter: str = ",", skip: int = 0, null: str = "") -> str:
+    """DuckDB's reader with nothing left to guess, giving the text columns f0, f1 and so on."""
+    columns = ", ".join(f"f{index}: 'VARCHAR'" for index in range(width))
+    return (
+        f"read_csv({path_literal(path)}, columns={{{columns}}}, delim={literal(delimiter)}, skip={skip}, "
+        f"nullstr={literal(null)}, auto_detect=false, header=false, quote='\"', escape='\"', comment='', "
+        f"strict_mode=true, hive_partitioning=false, compression='none', "
+        f"max_line_size={limits.SOURCE_ROW_BYTES}, buffer_size={4 * limits.SOURCE_ROW_BYTES})"
+    )
+
+
+def spool_text(request: Request, header: Sequence[str], indexes: Sequence[int], rows: Iterable[Row]) -> Rows:
+    """The cells at `indexes` are wanted. Every row that is not blank has them."""
+    blank = [""] * len(header)
+    kept = ((number, cells if number else blank) for number, cells in rows if number or request.wanted.blocks)
+
+    def batches() -> Iterator[Batch]:
+        while batch := list(islice(kept, SAMPLE_ROWS if request.sample else BATCH_ROWS)):
+            numbers, cells = zip(*batch, strict=True)
+            columns = list(zip(*cells, strict=False))
+            yield numbers, [columns[index] for index in indexes]
+
+    return spool(request, header, [header[index] for index in indexes], batches(), as_text=True)
+
+
+def spool(
+    request: Request, header: Sequence[str], names: Sequence[str], batches: Iterable[Batch], *, as_text: bool = False
+) -> Rows:
+    """`names` are the columns that each batch has. With `as_text`, their values' types do not count."""
+    cells = [Cells(decimal_comma=request.decimal == ",") for _ in names]
+    path = request.scratch_file()
+    clean, count = True, 0
+    with path.open("wb") as file:
+        file.write(FIRST_LINE)
+        for numbers, values in islice(batches, 1 if request.sample else None):
+            fields = [Cells().texts(numbers), *map(Cells.texts, cells, values)]
+            try:
+                file.write(text := _as_csv(fields).encode())
+            except UnicodeEncodeError:
+                line = next(row[0] for row in zip(*fields, strict=True) if re.search("[\ud800-\udfff]", "".join(row)))
+                message = "holds half of a Unicode character"
+                raise request.error("encoding", message, "Correct the row.", int(line)) from None
+            clean &= not holds_reserved(text)
+            count += len(numbers)
+    columns = [cells[index].column(name, f"f{index + 1}", as_text=as_text) for index, name in enumerate(names)]
+    relation, size = read_csv(path, len(names) + 1, skip=1), path.stat().st_size
+    return Rows(
+        relation, header, columns, "CAST(f0 AS BIGINT)", blank="f0 IS NULL", count=count, size=size, clean=clean
+    )
+
+
+def _as_csv(fields: Sequence[Sequence[str]]) -> str:
+    """Every field quoted. Several times faster than the csv module, which looks at each character."""
+    escaped = [[text.replace('"', '""') for text in texts] if '"' in "".join(texts) else texts for texts in fields]
+    return '"' + '"\n"'.join(map('","'.join, zip(*escaped, strict=True))) + '"\n'

@@ -1,0 +1,87 @@
+"""Opens a text file: UTF-8, what its byte-order mark says, or what `encoding` says."""
+
+from __future__ import annotations
+
+import codecs
+import csv
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from edibatch.core import limits
+from edibatch.core.documents import RESERVED
+from edibatch.core.problems import InputError
+from edibatch.data.sources.protocol import Request
+
+DELIMITERS = ",;\t|"
+
+BLANK = " \t\r\n\u00a0\x1a"
+"""What an empty row may hold. Old exporters end a file with Ctrl-Z."""
+
+ENCODING_ADVICE = "Save it as UTF-8, or set the source's `encoding:`, as in `encoding: windows-1252`."
+
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+
+
+def encoding_of(path: Path, request: Request) -> str:
+    with path.open("rb") as file:
+        start = file.read(4)
+    marked = next((encoding for mark, encoding in _MARKS.items() if start.startswith(mark)), None)
+    return marked or codecs.lookup(request.file_settings.encoding or "utf-8").name
+
+
+@contextmanager
+def open_text(path: Path, request: Request) -> Iterator[TextIO]:
+    encoding = encoding_of(path, request)
+    try:
+        with path.open(encoding=encoding, newline="") as file:
+            yield file
+    except UnicodeError:
+        with path.open(encoding=encoding, errors="replace") as file:
+            line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), None)
+        message = f"is not {encoding.removesuffix('-sig').upper()} text"
+        raise request.error("encoding", message, ENCODING_ADVICE, line) from None
+
+
+def lines_of(file: TextIO, request: Request) -> Iterator[str]:
+    """Refuses a line that never ends before it fills memory."""
+    for number, line in enumerate(iter(lambda: file.readline(limits.SOURCE_ROW_BYTES), ""), 1):
+        if len(line) == limits.SOURCE_ROW_BYTES:
+            message = f"the line is past the limit of {limits.SOURCE_ROW_BYTES // limits.MIB} MiB"
+            raise request.error("too-large", message, "Check that this is the right file.", number)
+        yield line
+
+
+def split_lines(
+    lines: Iterable[str], request: Request, delimiter: str, *, after: int = 0, padded: bool = False
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line and its cells. `after` is the number of lines that came before."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.SOURCE_ROW_BYTES))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
+    line = after + 1
+    try:
+        for cells in reader:
+            yield line, [cell.strip(" ") for cell in cells] if padded else cells
+            line = after + reader.line_num + 1
+    except csv.Error:
+        message = "a quoted value is not closed, or text follows its closing quote"
+        raise request.error("bad-quoting", message, 'Within quotes, write a quote twice: "12"" pipe".', line) from None
+
+
+def holds_reserved(text: bytes) -> bool:
+    return any(code in text for code in RESERVED.encode())
+
+
+def ragged(request: Request, line: int, found: int, expected: int) -> InputError:
+    remedy = "Correct the row. A value that holds the delimiter or a line break needs quotes around it."
+    if found < expected and not request.settings.columns:
+        remedy += " For lines below the data, set `footer:`."
+    count = f"only {found} of the {expected} columns" if found < expected else f"{found} columns, not {expected}"
+    return request.error("ragged-row", f"the row has {count}", remedy, line)

@@ -1,0 +1,161 @@
+"""The sheets of an .xlsx file, as rows of text.
+
+openpyxl finds the file's parts. Its cell objects take several times longer than the XML that they come from, and the
+faster readers do not tell a cell's number format, so the rows are taken from the XML here.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from io import BytesIO
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element, TreeBuilder, XMLParser, fromstring
+
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.numbers import builtin_format_code
+from openpyxl.utils import column_index_from_string
+from openpyxl.utils.datetime import from_ISO8601
+from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
+
+from edibatch.core import limits
+from edibatch.data.sources.number_formats import number_reader, shown_date
+from edibatch.data.sources.values import Unusable
+
+UNCALCULATED = Unusable("a formula that was never calculated")
+
+_MAIN = f"{{{SHEET_MAIN_NS}}}"
+_VALUE, _FORMULA, _CELL, _INLINE, _TEXT, _RUN = (_MAIN + tag for tag in ("v", "f", "c", "is", "t", "r"))
+_MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)["']""")
+_MOST_ROWS = 1 << 24
+"""Well past Excel's own limit, which not every exporter keeps."""
+_PIECE_BYTES = 4096
+"""So small that a piece's elements are gone before the garbage collector looks at them."""
+_REMEMBERED_VALUES = 65536
+
+
+class Sheet(NamedTuple):
+    title: str
+    visible: bool
+    part: str
+
+
+class Workbook:
+    def __init__(self, content: bytes, decimal_mark: str) -> None:
+        """Numbers are written with `decimal_mark`, so that they read like those that the sheet holds as text."""
+        reader: Any = ExcelReader(BytesIO(content), read_only=True, keep_links=False)
+        reader.read_manifest()
+        reader.read_workbook()
+        self._archive = reader.archive
+        self._formats = self._number_formats()
+        self._number_reader = cache(lambda style: number_reader(self._format(style), reader.wb.epoch, decimal_mark))
+        shared = reader.package.find(SHARED_STRINGS)
+        self._strings = list(map(_string, self._children(shared.PartName[1:], f"{_MAIN}sst"))) if shared else []
+        self.sheets = [
+            Sheet(sheet.name, sheet.state == "visible", relation.target)
+            for sheet, relation in reader.parser.find_sheets()
+            if relation.target in self._archive.namelist() and "chartsheet" not in relation.Type
+        ]
+
+    def rows(self, sheet: Sheet) -> Iterator[tuple[int, list[str]]]:
+        """Each row's number and its cells, up to the last that it has. Rows that were never used are not there."""
+        shown = lru_cache(_REMEMBERED_VALUES)(self._shown)
+        number = 0
+        for row in self._children(sheet.part, f"*/{_MAIN}sheetData"):
+            number = int(place.removesuffix(".0")) if (place := row.get("r")) else number + 1
+            if not 0 < number <= _MOST_ROWS:
+                raise ValueError("no such row")
+            stored = row.findall(_CELL)
+            cells = [
+                shown(value, cell.get("t"), cell.get("s")) if (value := cell.findtext(_VALUE)) else _without_value(cell)
+                for cell in stored
+            ]
+            has_gaps = stored and _column(stored[-1], len(stored)) != len(stored) - 1
+            yield number, _spread(stored, cells) if has_gaps else cells
+
+    def merges(self, sheet: Sheet) -> dict[int, list[tuple[int, int]]]:
+        """By first row, each merged range's first column from 0 and its last row. They are stored after the rows."""
+        merges, block = defaultdict(list), b""
+        with self._archive.open(sheet.part) as part:
+            while following := part.read(limits.MIB):
+                block = block[-100:] + following
+                for column, first, last in _MERGED.findall(block):
+                    merges[int(first)].append((column_index_from_string(column.decode()) - 1, int(last)))
+        return merges
+
+    def _children(self, name: str, parent: str) -> Iterator[Element]:
+        """Streams the children of one element of a part, without an event for each of their descendants."""
+        builder = TreeBuilder()
+        document = builder.start("document", {})
+        parser = XMLParser(target=builder)
+        with self._archive.open(name) as part:
+            while piece := part.read(_PIECE_BYTES):
+                parser.feed(piece)
+                if (element := document.find(parent)) is not None:
+                    # The last may be only half read.
+                    yield from element[:-1]
+                    del element[:-1]
+        parser.close()
+        yield from document.iterfind(f"{parent}/*")
+
+    def _number_formats(self) -> list[str]:
+        """By the index of a cell's style."""
+        if ARC_STYLE not in self._archive.namelist():
+            return []
+        styles = fromstring(self._archive.read(ARC_STYLE))
+        own = {int(each.attrib["numFmtId"]): each.get("formatCode") for each in styles.iterfind("{*}numFmts/*")}
+        numbers = (int(style.get("numFmtId", 0)) for style in styles.iterfind("{*}cellXfs/*"))
+        return [own.get(number) or builtin_format_code(number) or "General" for number in numbers]
+
+    def _shown(self, value: str, kind: str | None, style: str | None) -> str:
+        match kind:
+            case "s":
+                return self._strings[int(value)]
+            case "b":
+                return "true" if int(value) else "false"
+            case "e":
+                return Unusable(value)
+            case "d":
+                return shown_date(from_ISO8601(value), self._format(style))
+            case "n" | None:
+                return self._number_reader(style)(float(value))
+        return _unescaped(value)
+
+    def _format(self, style: str | None) -> str:
+        index = int(style or 0)
+        return self._formats[index] if index or self._formats else "General"
+
+
+def _without_value(cell: Element) -> str:
+    if (inline := cell.find(_INLINE)) is not None:
+        return _string(inline)
+    return UNCALCULATED if cell.find(_FORMULA) is not None and cell.get("t", "n") == "n" else ""
+
+
+def _string(element: Element) -> str:
+    """Plain text, or the runs of rich text. A phonetic guide is no part of it."""
+    text = element.findtext(_TEXT, "")
+    for run in element.findall(_RUN):
+        text += run.findtext(_TEXT, "")
+    return _unescaped(text) if "_x" in text else text
+
+
+def _unescaped(text: str) -> str:
+    """A sheet escapes a character that XML cannot hold, such as the CR of a line break, and the `_` of such text."""
+    return re.sub(r"_x(00[01][0-9A-F]|005F)_", lambda match: chr(int(match[1], 16)), text)
+
+
+def _column(cell: Element, otherwise: int) -> int:
+    """From 0. A cell need not say where it is."""
+    return column_index_from_string(place.rstrip("0123456789")) - 1 if (place := cell.get("r")) else otherwise
+
+
+def _spread(stored: list[Element], cells: list[str]) -> list[str]:
+    """A sheet leaves empty cells out."""
+    placed, column = {}, -1
+    for element, cell in zip(stored, cells, strict=True):
+        column = _column(element, column + 1)
+        placed[column] = cell
+    return [placed.get(column, "") for column in range(max(placed) + 1)]

@@ -1,0 +1,241 @@
+"""Regular expressions for what one segment holds. Each matches only what the walker finds no fault in."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from itertools import combinations, groupby, permutations
+from typing import NamedTuple
+
+from edibatch.edi.schema import dates
+from edibatch.edi.schema.elements import DATE_FORM, NUMBERS, Code, date_form
+from edibatch.edi.schema.model import Element, Reference, Rule, Segment
+from edibatch.edi.schema.pcre import LARGEST_COUNT, Subroutines
+from edibatch.edi.schema.settings import MANY
+from edibatch.edi.schema.standards import Dated, StandardRules
+
+TAG_END = r"(?:\x01|\x04)"
+"""A class of characters would take up 33 bytes."""
+_NESTED_PARTS = 12
+_FEW_CODES = 30
+
+
+class Presence(NamedTuple):
+    """Which elements held a value in all, and which in any, of the segments seen. Bits are as the walker gives them."""
+
+    always: int
+    ever: int
+
+
+_UNKNOWN = Presence(0, -1)
+
+
+class _Level(NamedTuple):
+    """Elements, components or subcomponents."""
+
+    separator: str
+    outer: str
+    """The separators that end the whole which these parts make up."""
+    inner: str
+    """The separators that a part may hold."""
+
+
+_ELEMENTS = _Level(r"\x01", r"\x04", r"\x02\x03")
+_COMPONENTS = _Level(r"\x02", r"\x01\x03\x04", "")
+_CUSTOM_COMPONENTS = _Level(r"\x02", r"\x01\x04", r"\x03")
+_SUBCOMPONENTS = _Level(r"\x03", r"\x01\x02\x04", "")
+
+
+def _count(least: int, most: int) -> str:
+    """A quantifier for characters. A value that is longer than a quantifier can say is left to the walker."""
+    return f"{{{least},{min(most, LARGEST_COUNT) if most < MANY else ''}}}"
+
+
+def one_of(words: Collection[str]) -> str:
+    """Alternatives grouped by their first character, since they are tried one at a time."""
+    if len(words) < 8:
+        return f"(?:{'|'.join(map(re.escape, sorted(words)))})"
+    branches = []
+    for first, group in groupby(sorted(words), key=lambda word: word[:1]):
+        rests = [word[1:] for word in group]
+        branches.append(f"{re.escape(first)}(?:{'|'.join(map(re.escape, rests))})")
+    return f"(?:{'|'.join(branches)})"
+
+
+def skip_to(reference: Reference) -> str:
+    """From the end of a tag to the start of a value."""
+    elements = r"\x01[^\x01\x04]*+" * (reference.element - 1) + r"\x01"
+    return elements + r"[^\x01\x02\x04]*+\x02" * (reference.component - 1)
+
+
+def value_is(reference: Reference, codes: Collection[str]) -> str:
+    return rf"{skip_to(reference)}{one_of(codes)}[\x01\x02\x04]"
+
+
+class SegmentPatterns:
+    """Makes the expression for all that follows a tag, up to and with the segment's end.
+
+    Of a long list of codes, and of those for a date's form, it allows only the `codes`. A `compact` one calls a
+    subroutine for each value, which is slower but takes far less room.
+    """
+
+    def __init__(
+        self, standard: StandardRules, codes: Set[Code], subroutines: Subroutines, *, open: bool, compact: bool
+    ) -> None:
+        self._codes = codes
+        self._standard, self._subroutines, self._open, self._compact = standard, subroutines, open, compact
+        self._controls = r"\x00" if standard.free_form else r"\x00\x05-\x1f\x7f"
+        self._levels = (
+            [_ELEMENTS, _CUSTOM_COMPONENTS, _SUBCOMPONENTS] if standard.free_form else [_ELEMENTS, _COMPONENTS]
+        )
+
+    def content(self, tag: str, segment: Segment | None, seen: Presence) -> str:
+        """It allows only the elements that were seen.
+
+        That keeps it short, and settles most rules while it is made instead of for every segment.
+        """
+        parts = segment.elements if segment else {}
+        dated = "".join(self._shared(self._dated(dated, parts, seen)) for dated in self._standard.dates.get(tag, ()))
+        if not (segment and parts):
+            return self._shared(rf"{dated}(?=[\x01\x04])[^\x04{self._controls}]*+\x04")
+        return self._shared(dated + self._parts(parts, segment.rules, 0, seen) + r"\x04")
+
+    def _shared(self, pattern: str, ends: str = "") -> str:
+        """A call is atomic, so a value must say where it `ends`: else the 1 of 1.5 would do for a number."""
+        if not (self._compact and pattern):
+            return pattern
+        return self._subroutines.call(pattern + self._shared(f"(?=[{ends}])") if ends else pattern)
+
+    def _dated(self, dated: Dated, parts: Mapping[int, Element], seen: Presence) -> str:
+        if element := parts.get(dated.value_at.element):
+            own_check = not dated.code_at and not element.codes and element.repeat == 1 and date_form(element)
+            fixed = dated.forms.get("")
+            if not seen.ever >> dated.value_at.element & 1 or (
+                own_check and (own_check == dates.TIME) == (fixed == dates.TIME)
+            ):
+                return ""
+        value, end = skip_to(dated.value_at), r"[\x01\x02\x04]"
+        if not dated.code_at:
+            return f"(?!{value}(?!{dates.pattern(dated.forms[''])}?{end}))"
+        checked = [
+            f"(?={value_is(dated.code_at, [code])})(?={value}{dates.pattern(form)}?{end})"
+            for code, form in dated.forms.items()
+            if (DATE_FORM, code) in self._codes
+        ]
+        return f"(?>{'|'.join([*checked, f'(?!{value_is(dated.code_at, dated.forms.keys())})'])})"
+
+    def _parts(self, parts: Mapping[int, Element], rules: Sequence[Rule], depth: int, seen: Presence) -> str:
+        level = self._levels[depth]
+        usable = sum(1 << position for position, part in parts.items() if part.usage != "unused")
+        required = sum(1 << position for position, part in parts.items() if part.usage == "required")
+        allowed = Presence(seen.always & usable | required, seen.ever & usable | required)
+        others = self._open and seen.ever & 1
+        guards = list(_rule_guards(rules, allowed))
+        pattern = closing = ""
+        for position in range(1, max(parts) + 1 if others else max(allowed.ever.bit_length(), 2)):
+            if allowed.ever >> position & 1:
+                value = self._part(parts[position], depth, required=bool(allowed.always >> position & 1))
+                value = self._shared(value, level.separator + level.outer)
+            elif others and position not in parts:
+                value = self._anything(level)
+            else:
+                value = f"[{level.inner}]*+" if self._standard.free_form and level.inner else ""
+            separator = "" if depth and position == 1 else level.separator
+            here = (guard for guard in guards if min(guard, default=1) == position)
+            pattern += "".join(_forbid(guard, position, separator, level) for guard in here)
+            needed = allowed.always >> position or position == 1
+            ended = f"|{self._shared(f'(?=[{level.outer}])')})"
+            if needed:
+                pattern += separator + value
+            elif position > _NESTED_PARTS or any(min(guard, default=1) > position for guard in guards):
+                pattern += f"(?:{separator}{value}{ended}"
+            else:
+                # The rest lies within this part, so that one test passes over all that is absent.
+                pattern, closing = f"{pattern}(?:{separator}{value}", ended + closing
+        if others:
+            pattern += f"(?:{level.separator}[^{level.outer}{self._controls}]*+|)"
+        elif self._standard.free_form:
+            pattern += f"(?:{level.separator}[{level.separator}{level.inner}]*+|)"
+        return pattern + closing
+
+    def _anything(self, level: _Level) -> str:
+        return f"[^{level.separator}{level.outer}{self._controls}]*+"
+
+    def _part(self, element: Element, depth: int, *, required: bool) -> str:
+        level = self._levels[depth]
+        blank = r"(?! ++[\x01-\x04])" if element.usage == "required" and not self._standard.free_form else ""
+        if not (element.components or element.constrains_value):
+            return blank + (f"(?={_has_value(level)})" if required else "") + self._anything(level)
+        if element.components:
+            components = self._parts(element.components, element.rules, depth + 1, _UNKNOWN)
+            filled = any(part.usage == "required" for part in element.components.values())
+            value = (
+                "" if filled else f"(?={_has_value(level)})"
+            ) + f"{blank}(?>{components}(?=[{self._levels[depth + 1].outer}]))"
+        else:
+            value = self._value(element, blank)
+        if element.repeat > 1 and not depth and not self._standard.free_form:
+            value = self._subroutines.repeated(rf"{value}(?:\x03(?![\x01\x04])|(?=[\x01\x04]))", 1, element.repeat)
+        if required:
+            return value
+        return f"(?:{value}|[{level.inner}]*+)" if self._standard.free_form and level.inner else f"(?:{value}|)"
+
+    def _value(self, element: Element, blank: str) -> str:
+        """One simple value that is not empty."""
+        length = _count(element.least, element.most)
+        if element.codes:
+            few = len(element.codes) <= _FEW_CODES
+            codes = (code for code in element.codes if few or (element.id, code) in self._codes)
+            plain = [code for code in codes if code.strip(" ") and code.isprintable()]
+            return one_of(plain) if plain else "(?!)"
+        if element.type in ("R", "n"):
+            mark = "." if element.type == "R" else ".,"
+            with_mark = _count(element.least + 1, element.most + 1)
+            return rf"-?+(?:[0-9]{length}+|(?=[0-9{mark}]{with_mark}+[\x01-\x04])[0-9]*+[{mark}][0-9]*+)"
+        if element.type in NUMBERS:
+            return f"-?+[0-9]{length}+"
+        if form := date_form(element):
+            return rf"(?=[0-9]{length}+[\x01-\x04]){dates.pattern(form)}"
+        return rf"{blank}[^\x01-\x04{self._controls}{'0-9' if element.type == 'a' else ''}]{length}+"
+
+
+def _has_value(level: _Level) -> str:
+    return (f"[{level.inner}]*+" if level.inner else "") + r"[^\x01-\x04]"
+
+
+def _forbid(combination: Mapping[int, bool], start: int, separator: str, level: _Level) -> str:
+    """Refuses a combination of present and absent parts, looking ahead from just before the part at `start`."""
+    skip = f"[^{level.separator}{level.outer}]*+{level.separator}"
+    tests = (
+        f"(?{'=' if present else '!'}{separator}{skip * (position - start)}{_has_value(level)})"
+        for position, present in combination.items()
+    )
+    return f"(?!{''.join(tests)})"
+
+
+def _rule_guards(rules: Sequence[Rule], allowed: Presence) -> Iterator[Mapping[int, bool]]:
+    """The combinations that break a rule and can occur, without the parts that are always or never there."""
+    for combination in (combination for rule in rules for combination in _breaches(rule)):
+        possible = (
+            allowed.ever >> position & 1 if present else not allowed.always >> position & 1
+            for position, present in combination.items()
+        )
+        if all(possible):
+            varying = allowed.ever & ~allowed.always
+            yield {position: present for position, present in combination.items() if varying >> position & 1}
+
+
+def _breaches(rule: Rule) -> list[dict[int, bool]]:
+    """Each way to break the rule, as the parts that are present and absent."""
+    first, *others = rule.positions
+    match rule.kind:
+        case "paired":
+            return [{one: True, other: False} for one, other in permutations(rule.positions, 2)]
+        case "required":
+            return [dict.fromkeys(rule.positions, False)]
+        case "exclusion":
+            return [{one: True, other: True} for one, other in combinations(rule.positions, 2)]
+        case "conditional":
+            return [{first: True, other: False} for other in others]
+        case _:
+            return [{first: True} | dict.fromkeys(others, False)]

@@ -1,0 +1,96 @@
+"""The authority on what is valid: goes through a document segment by segment, and names every fault."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from edibatch.core import limits
+from edibatch.core.documents import ELEMENT
+from edibatch.core.problems import Problem
+from edibatch.edi.schema.elements import Code, Fault, SegmentChecker, shown
+from edibatch.edi.schema.model import Fields, Schema, Slot
+from edibatch.edi.schema.order import Order
+from edibatch.edi.schema.standards import STANDARDS
+from edibatch.edi.schema.totals import Totals
+from edibatch.edi.syntax.notation import FIRST_POSITION, segment_texts
+
+_CONTROL = re.compile(r"[\x00\x05-\x1f\x7f]")
+
+
+Step = tuple[str, Slot | None, int, set[Code]]
+"""How one segment was read: its tag, its slot, and the elements and codes that `SegmentChecker.check` found."""
+
+Doubted = Callable[[Sequence[str], Sequence[Slot | str]], Sequence[int]]
+"""Given segments, each with its slot or else its tag, the indexes of those that are not known to be good."""
+
+
+class Walk(NamedTuple):
+    problems: list[Problem]
+    steps: list[Step]
+
+
+class Walker:
+    def __init__(self, schema: Schema, totals: Totals) -> None:
+        self._schema, self._totals = schema, totals
+        self._standard = STANDARDS[schema.standard]
+        self._order = Order(schema)
+        self._checker = SegmentChecker(self._standard, open=schema.open)
+
+    def walk(self, body: str, doubted: Doubted | None = None) -> Walk:
+        """The steps are those of the segments that were checked: the `doubted`, or else all."""
+        texts = segment_texts(body)
+        segments = [text.split(ELEMENT) for text in texts]
+        slots, misplaced = self._order.place(segments)
+        problems = list(misplaced)
+        if not (segments or problems or self._standard.free_form):
+            problems.append(Problem("empty-document", "the document has no segments"))
+        keys = [slot or fields[0] for slot, fields in zip(slots, segments, strict=True)]
+        steps: list[Step] = []
+        for index in doubted(texts, keys) if doubted else range(len(texts)):
+            fields, slot, position = segments[index], slots[index], index + FIRST_POSITION
+            tag = fields[0]
+            if tag not in self._schema.places and (problem := self._unknown(tag, position)):
+                problems.append(problem)
+            (faults, codes), present = self._checker.check(
+                slot.segment if slot else self._schema.segments.get(tag), fields
+            )
+            if _CONTROL.search(texts[index]) and not (self._standard.free_form or tag in self._standard.binary_tags):
+                faults += _control_characters(fields)
+            if faults:
+                problems += (fault.at(tag, position) for fault in sorted(faults, key=lambda fault: fault.element))
+            steps.append((tag, slot, present, codes))
+        for total in self._totals.concerning({fields[0] for fields in segments}):
+            named = {(problem.position, problem.element) for problem in problems}
+            problems += (found for found in total.faults(segments) if (found.position, found.element) not in named)
+        problems.sort(key=lambda problem: problem.position or 0)
+        return Walk(_limited(problems), steps)
+
+    def _unknown(self, tag: str, position: int) -> Problem | None:
+        """What is wrong with a segment that has no place in the structure."""
+        if tag in self._standard.envelope_tags:
+            remedy = "Leave it out: edibatch writes the envelope."
+            return Problem("envelope-segment", f"{tag} is inside a document", remedy, segment=tag, position=position)
+        if not self._standard.is_tag(tag):
+            message = f"{shown(tag)} is not a segment tag"
+            return Problem("bad-tag", message, self._standard.tag_rule, segment=shown(tag)[1:-1], position=position)
+        if not self._schema.open:
+            message = f"the schema {self._schema.name} has no segment {tag}"
+            return Problem("unknown-segment", message, segment=tag, position=position)
+        return None
+
+
+def _control_characters(fields: Fields) -> Iterator[Fault]:
+    for position, value in enumerate(fields):
+        if position and (control := _CONTROL.search(value)):
+            name = f"{fields[0]}{position:02}"
+            what = "a line break" if control[0] in "\r\n" else "a control character"
+            remedy = "Take it out of the data, or give the partner a `replace` for it."
+            yield Fault("control-character", name, f"{name} {shown(value)} holds {what}", value, remedy)
+
+
+def _limited(problems: list[Problem]) -> list[Problem]:
+    if (more := len(problems) - limits.FAULTS_PER_DOCUMENT) <= 0:
+        return problems
+    return [*problems[: limits.FAULTS_PER_DOCUMENT], Problem("more-faults", f"and {more:,} more faults")]

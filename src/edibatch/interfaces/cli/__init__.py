@@ -1,0 +1,22 @@
+"""The command line. It parses, calls the Workspace method of the same name, and prints."""
+
+import gc
+import os
+import sys
+
+from edibatch.interfaces.cli.app import app
+
+
+def main() -> None:
+    """Runs a command in a process of its own, so it may set what a library must leave to its caller."""
+    # Imports make some 150,000 objects that all stay, and chunks are millions more with no cycles among them.
+    gc.set_threshold(250_000)
+    # Mapping, compressing and delivering each need the interpreter for moments between long calls that do not.
+    sys.setswitchinterval(0.001)
+    # Looking for plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    try:
+        app(prog_name="edibatch")
+    finally:
+        # The command has closed what it opened. Collecting the modules on the way out takes a fifth of a short run.
+        gc.freeze()

@@ -1,0 +1,87 @@
+"""Puts the routes together behind the gate."""
+
+from __future__ import annotations
+
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.staticfiles import StaticFiles
+
+from edibatch.core.problems import EdibatchError
+from edibatch.interfaces.python import Workspace
+from edibatch.interfaces.web import api, metrics
+from edibatch.interfaces.web.access import Tokens
+from edibatch.interfaces.web.app_state import Site, site_of
+from edibatch.interfaces.web.console import actions, login, pages
+from edibatch.interfaces.web.console.rendering import STATIC
+from edibatch.interfaces.web.middleware import Gate, answer_error
+from edibatch.interfaces.web.responses import json_answer
+from edibatch.interfaces.web.submissions import Submissions
+
+_NO_TOKEN: dict[str, Any] = {"security": []}
+
+router = APIRouter()
+
+
+@router.head("/healthz", include_in_schema=False)
+@router.get("/healthz", openapi_extra=_NO_TOKEN, responses={503: {"description": "The ledger is out of reach."}})
+def health(request: Request) -> Response:
+    """Anyone may ask, so it says nothing about why."""
+    try:
+        site_of(request).workspace.reports.count_suspended(1)
+    except EdibatchError:
+        return json_answer({"status": "unavailable"}, 503)
+    return json_answer({"status": "ok"})
+
+
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+def prometheus_metrics(request: Request) -> Response:
+    return Response(metrics.exposition(site_of(request)), media_type=metrics.CONTENT_TYPE)
+
+
+@router.post(
+    "/as2/receipts",
+    response_class=Response,
+    openapi_extra=_NO_TOKEN,
+    responses={400: {"model": api.Errors, "description": "Not a signed receipt for a message that was sent."}},
+)
+async def as2_receipt(request: Request) -> Response:
+    """An asynchronous MDN. The partner's signature stands in for the token."""
+    await run_in_threadpool(site_of(request).workspace.receive_receipt, request.headers, await request.body())
+    return Response()
+
+
+class _Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """The gate checks the token, so no route declares it."""
+        schema = super().openapi()
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        schema["security"] = [{"token": []}]
+        return schema
+
+
+def create_app(workspace: Workspace, tokens: Tokens) -> FastAPI:
+    app = _Application(
+        title="edibatch",
+        version=version("edibatch"),
+        # FastAPI's own pages load scripts from other hosts, and its telemetry can quote requests.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers=dict.fromkeys([EdibatchError, HTTPException, RequestValidationError], answer_error),
+    )
+    app.state.site = site = Site(workspace, tokens, Submissions(workspace))
+    # The busiest route reads its own request, so it is first matched bare. Its twin in the router describes it.
+    app.add_route("/api/documents", api.submit, ["POST"])
+    app.include_router(api.router)
+    app.include_router(router)
+    for console in (login, pages, actions):
+        app.include_router(console.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.add_middleware(Gate, site)
+    return app

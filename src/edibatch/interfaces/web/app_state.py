@@ -1,0 +1,53 @@
+"""What requests share, and how a route gets at it."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from edibatch.interfaces.python import Workspace
+from edibatch.interfaces.web.access import Logins, Tokens, Visitor
+from edibatch.interfaces.web.submissions import Submissions
+
+
+@dataclass(frozen=True)
+class Site:
+    workspace: Workspace
+    tokens: Tokens
+    submissions: Submissions
+    logins: Logins = field(default_factory=Logins)
+    answers: Counter[int] = field(default_factory=Counter)
+    """How many requests got each status."""
+    many_rows: asyncio.Lock = field(default_factory=asyncio.Lock)
+    """Decoded rows take many times the memory of their JSON, so large bodies of them take turns."""
+
+
+def site_of(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+def visitor_of(request: Request) -> Visitor:
+    visitor: Visitor = request.scope["visitor"]
+    return visitor
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else "unknown"
+
+
+def cookie_name(request: Request) -> str:
+    """Browsers share cookies between a host's ports, and each port may serve another workspace."""
+    return f"edibatch-{request.scope['server'][1]}"
+
+
+async def _acting(request: Request) -> Workspace:
+    return site_of(request).workspace.acting_as(visitor_of(request).name)
+
+
+Acting = Annotated[Workspace, Depends(_acting)]
+"""The workspace, with the visitor's name for the audit trail."""

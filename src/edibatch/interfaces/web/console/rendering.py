@@ -1,0 +1,137 @@
+"""Templates, and how they write times, numbers and links."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import jinja2
+from markupsafe import Markup, escape
+from starlette.requests import Request
+from starlette.responses import HTMLResponse
+
+from edibatch.commands.lookups import Reports
+from edibatch.core.json_output import counted
+from edibatch.core.problems import Problem
+from edibatch.interfaces.web.app_state import site_of
+
+STATIC = Path(__file__).with_name("static")
+
+_BADGE = 1000
+_SCALES = (("M", 10**6), ("k", 10**3))
+
+
+def page(request: Request, template: str, reports: Reports, **values: Any) -> HTMLResponse:
+    values |= {"zone": reports.zone, "suspended": reports.count_suspended(_BADGE)}
+    # A page that refreshes itself must not use up what another tab is about to show.
+    visitor = request.scope["visitor"]
+    if "x-refresh" not in request.headers:
+        values["notices"], visitor.notices = visitor.notices, []
+    return _render(request, template, 200, values)
+
+
+def login_page(request: Request, status: int, back: str, wrong: bool = False) -> HTMLResponse:
+    return _render(request, "login.html", status, {"back": back, "wrong": wrong})
+
+
+def error_page(request: Request, status: int, problems: Sequence[Problem]) -> HTMLResponse:
+    """It reads nothing from the ledger, which may be what failed."""
+    if status == 401:
+        return login_page(request, status, _here(request) if request.method == "GET" else "/")
+    return _render(request, "error.html", status, {"heading": HTTPStatus(status).phrase, "problems": problems})
+
+
+def local(address: str) -> str:
+    """Where a form may send the browser back to: never another site."""
+    return address if re.fullmatch(r"/(?![/\\])[!-~]*", address) else "/"
+
+
+def _render(request: Request, template: str, status: int, values: dict[str, Any]) -> HTMLResponse:
+    workspace, visitor = site_of(request).workspace, request.scope.get("visitor")
+    shared = {
+        "workspace_name": workspace.root.resolve().name,
+        "now": workspace.now(),
+        "zone": UTC,
+        "suspended": 0,
+        "notices": (),
+        "visitor": visitor,
+        "may_act": bool(visitor and visitor.role == "operator"),
+        "here": _here(request),
+        "query": {name: value for name, value in request.query_params.items() if value.strip()},
+    }
+    return HTMLResponse(_templates.get_template(template).render(shared | values), status)
+
+
+def _here(request: Request) -> str:
+    return "?".join(filter(None, [request.url.path, request.url.query]))
+
+
+def _link(path: str, query: dict[str, str] | None = None, /, **changes: object) -> str:
+    kept = {name: value for name, value in ((query or {}) | changes).items() if value is not None}
+    return f"{path}?{urlencode(kept)}" if kept else path
+
+
+@jinja2.pass_context
+def _time(context: jinja2.runtime.Context, moment: datetime, form: str = "%Y-%m-%d %H:%M:%S") -> Markup:
+    shown = moment.astimezone(context["zone"])
+    return Markup('<time datetime="{}">{}</time>').format(shown.isoformat(timespec="seconds"), shown.strftime(form))
+
+
+@jinja2.pass_context
+def _relative(context: jinja2.runtime.Context, moment: datetime) -> str:
+    ahead: timedelta = moment - context["now"]
+    return f"in {_span(ahead)}" if ahead > timedelta() else f"{_span(-ahead)} ago"
+
+
+def _span(length: timedelta) -> str:
+    """To two units at most, and with seconds only under a minute."""
+    minutes, seconds = divmod(max(0, int(length.total_seconds())), 60)
+    hours, minutes = divmod(minutes, 60)
+    days, hours = divmod(hours, 24)
+    counts = {"d": days, "h": hours} if days else {"h": hours, "min": minutes}
+    return " ".join(f"{count} {unit}" for unit, count in counts.items() if count) or f"{seconds} s"
+
+
+def _brief(count: int) -> str:
+    return next((f"{count / scale:g}{unit}" for unit, scale in _SCALES if count >= scale), str(count))
+
+
+def _size(count: int) -> str:
+    return next((f"{count / scale:,.1f} {unit}B" for unit, scale in _SCALES if count >= scale), f"{count} B")
+
+
+def _prose(text: str) -> Markup:
+    """Remedies put commands and keys between backticks. The text is escaped first."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _sentence(text: str) -> str:
+    """A first word that is an ordinary one gets a capital. A name, such as a file's, stays as it is."""
+    return re.sub(r"^[a-z]+(?= )", lambda word: word[0].capitalize(), text)
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals["link"] = _link
+_templates.filters |= {
+    "time": _time,
+    "relative": _relative,
+    "span": _span,
+    "brief": _brief,
+    "number": "{:,}".format,
+    "counted": counted,
+    "size": _size,
+    "prose": _prose,
+    "sentence": _sentence,
+}

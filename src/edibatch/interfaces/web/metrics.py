@@ -1,0 +1,51 @@
+"""The ledger's figures in Prometheus's text format. They are read at each scrape, so every worker reports the same."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from edibatch.interfaces.web.app_state import Site
+
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
+
+_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
+
+
+def exposition(site: Site) -> str:
+    return "".join(f"{line}\n" for line in _lines(site))
+
+
+def _lines(site: Site) -> Iterator[str]:
+    status, reports, now = site.workspace.status(), site.workspace.reports, site.workspace.now()
+    batches, traffic = {each.name: each for each in status.batches}, reports.traffic_by_partner()
+    undelivered = Counter(dict.fromkeys(reports.configuration.settings.ports, 0))
+    for lane in status.deliveries:
+        undelivered[lane.port] += lane.count
+
+    waiting = {name: each.waiting for name, each in batches.items()}
+    yield from _family("waiting_documents", "Documents that wait in a batch.", "batch", waiting)
+    ages = {name: (now - (each.oldest or now)).total_seconds() for name, each in batches.items()}
+    yield from _family("oldest_waiting_seconds", "How long a batch's oldest document has waited.", "batch", ages)
+    active = {name: int(each.state == "active") for name, each in batches.items()}
+    yield from _family("batch_active", "1 if a batch may release.", "batch", active)
+    causes = {each.code: each.count for each in reports.causes()}
+    yield from _family("suspended_documents", "Suspended documents, by their first problem.", "cause", causes)
+    yield from _family("undelivered_interchanges", "Interchanges that wait at a port.", "port", undelivered)
+    attention = Counter(each.code for each in status.attention)
+    yield from _family("attention", "Matters that need a person.", "code", attention)
+    sent = {name: each.sent for name, each in traffic.items()}
+    yield from _family("released_documents_total", "Documents released.", "partner", sent)
+    # Gauges, since a later acknowledgment can overturn an earlier one.
+    for verdict in ("accepted", "rejected"):
+        counts = {name: getattr(each, verdict) for name, each in traffic.items()}
+        yield from _family(f"{verdict}_documents", f"Documents that the partner {verdict}.", "partner", counts)
+    answers = {str(code): count for code, count in site.answers.copy().items()}
+    yield from _family("http_requests_total", "Requests that this process has answered.", "status", answers)
+
+
+def _family(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Iterator[str]:
+    yield f"# HELP edibatch_{name} {meaning}"
+    yield f"# TYPE edibatch_{name} {'counter' if name.endswith('_total') else 'gauge'}"
+    for key, value in values.items():
+        yield f'edibatch_{name}{{{label}="{key.translate(_ESCAPES)}"}} {value}'

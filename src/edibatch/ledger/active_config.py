@@ -1,0 +1,238 @@
+"""Which of the ledger's partners and batches the configuration's names stand for, through renamings."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from difflib import SequenceMatcher
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, Table, select, update
+
+from edibatch.config import Configuration
+from edibatch.config.schedule import in_zone
+from edibatch.core.problems import ConfigError, Problem
+from edibatch.edi.syntax.protocol import Address
+from edibatch.ledger.sql import AnyRow, add, find_or_add
+from edibatch.ledger.tables import NOBODY, addresses, batches, configurations, partners
+
+_LATEST = select(configurations).order_by(configurations.c.id.desc()).limit(1)
+
+
+class Superseded(ConfigError):
+    """Another worker has brought a newer configuration to the ledger."""
+
+    def __init__(self) -> None:
+        message = "another worker has run this ledger with a newer configuration, so this one has stood down"
+        remedy = "Bring this workspace up to date. If its configuration is the right one, save edibatch.yaml again."
+        super().__init__(Problem("configuration-superseded", message, remedy, "edibatch.yaml"))
+
+
+@dataclass(frozen=True)
+class ActiveConfig:
+    """A configuration as the ledger has recorded it."""
+
+    configuration: Configuration
+    configuration_id: int
+    partner_ids: Mapping[str, int]
+    address_ids: Mapping[str, int]
+    """By partner name."""
+    batch_ids: Mapping[str, int]
+    former_partners: Mapping[str, str]
+    """Today's name by each earlier one, which waiting documents and old exports may still use."""
+    former_batches: Mapping[str, str]
+
+    @cached_property
+    def partner_names(self) -> dict[int, str]:
+        return {id_: name for name, id_ in self.partner_ids.items()}
+
+    @cached_property
+    def batch_names(self) -> dict[int, str]:
+        return {id_: name for name, id_ in self.batch_ids.items()}
+
+    def id_of(self, partner: str | None) -> int:
+        return self.partner_ids.get(partner or "", NOBODY)
+
+    def fence(self, connection: Connection) -> AnyRow:
+        """Comes first in each transaction that routes or seals, so that workers cannot undo each other's routing."""
+        latest = latest_configuration(connection)
+        if latest.id != self.configuration_id:
+            raise Superseded
+        return latest
+
+
+def latest_configuration(connection: Connection) -> AnyRow:
+    return connection.execute(_LATEST).one()
+
+
+def recorded(connection: Connection, configuration: Configuration) -> ActiveConfig | None:
+    """The ids that the ledger recorded for this configuration, if it is the one in force."""
+    latest = connection.execute(_LATEST).first()
+    if latest is None or latest.digest != configuration.digest:
+        return None
+    return _read(connection, configuration, latest.id)
+
+
+def _read(connection: Connection, configuration: Configuration, configuration_id: int) -> ActiveConfig:
+    partner_rows = connection.execute(select(partners).where(partners.c.configured)).all()
+    batch_rows = connection.execute(select(batches).where(batches.c.configured)).all()
+    return ActiveConfig(
+        configuration,
+        configuration_id,
+        {row.name: row.id for row in partner_rows},
+        {row.name: row.address_id for row in partner_rows},
+        {row.name: row.id for row in batch_rows},
+        {former: row.name for row in partner_rows for former in row.former_names or ()},
+        {former: row.name for row in batch_rows for former in row.former_names or ()},
+    )
+
+
+def record(connection: Connection, configuration: Configuration, now: datetime) -> ActiveConfig:
+    """Puts a configuration in force, unless it is one that a later edit has already replaced."""
+    if active_config := recorded(connection, configuration):
+        return active_config
+    latest = connection.execute(_LATEST).first()
+    seen = connection.scalar(select(configurations.c.id).where(configurations.c.digest == configuration.digest))
+    # The embedded ledger has one workspace, whose files are right whatever their times.
+    if latest and seen and configuration.settings.store and configuration.edited_at < latest.edited_at:
+        raise Superseded
+    partner_rows, batch_rows = match(connection, configuration)
+    configuration_id = add(connection, configurations, digest=configuration.digest, edited_at=configuration.edited_at)
+    for table in (partners, batches):
+        connection.execute(update(table).values(configured=False))
+    partner_ids = {}
+    for name, writer in configuration.writers.items():
+        address_id = find_or_add(connection, addresses, **_address(writer.address, name, partner_rows.get(name)))
+        partner_ids[name] = _save(connection, partners, partner_rows.get(name), name=name, address_id=address_id)
+    for name, batch in configuration.settings.batches.items():
+        timing = _timing(configuration, name, batch_rows.get(name), now)
+        _save(connection, batches, batch_rows.get(name), name=name, partner_id=partner_ids[batch.partner], **timing)
+    return _read(connection, configuration, configuration_id)
+
+
+def match(connection: Connection, configuration: Configuration) -> tuple[dict[str, AnyRow], dict[str, AnyRow]]:
+    """By their names in the configuration, the partners and the batches that the ledger already has."""
+    ids = [addresses.c[name] for name in ("standard", "sender", "receiver")]
+    known = select(partners, *ids).join(addresses, addresses.c.id == partners.c.address_id)
+    batch_rows = connection.execute(select(batches).order_by(batches.c.id)).all()
+    partner_rows = _match_partners(configuration, connection.execute(known.order_by(partners.c.id)).all(), batch_rows)
+
+    def owner(name: str) -> int | None:
+        row = partner_rows.get(configuration.settings.batches[name].partner)
+        return row.id if row else None
+
+    matching = _Matching(configuration.settings.batches, [row for row in batch_rows if row.configured])
+    matching.pair(lambda name: (name, owner(name)), lambda row: (row.name, row.partner_id))
+    matching.pair_nearest(owner, lambda row: row.partner_id)
+    return partner_rows, matching.found
+
+
+def _match_partners(
+    configuration: Configuration, rows: Sequence[AnyRow], batch_rows: Sequence[AnyRow]
+) -> dict[str, AnyRow]:
+    new_batches, old_batches = defaultdict(set), defaultdict(set)
+    for name, batch in configuration.settings.batches.items():
+        new_batches[batch.partner].add(name)
+    for row in batch_rows:
+        if row.configured:
+            old_batches[row.partner_id].add(row.name)
+
+    def new(name: str) -> tuple[str, str, str]:
+        return configuration.writers[name].address[:3]
+
+    def old(row: AnyRow) -> tuple[str, str, str]:
+        # A custom partner's recorded receiver is only a tag; see _address.
+        return row.standard, row.sender, row.receiver if row.sender else ""
+
+    matching = _Matching(configuration.writers, rows)
+    matching.pair(lambda name: (name, new(name)), lambda row: (row.name, old(row)))
+    matching.pair(
+        lambda name: (new(name), frozenset(new_batches[name])), lambda row: (old(row), frozenset(old_batches[row.id]))
+    )
+    # Ids alone are proof, except that any two custom partners agree on having none.
+    matching.pair(new, lambda row: old(row) if row.sender else None)
+    matching.pair(lambda name: name, lambda row: row.name if row.configured else None)
+    matching.pair(lambda name: name, lambda row: row.name)
+    # Renamed in the same edit that changed our own id: the receiver would still get its documents twice.
+    matching.pair(lambda name: new(name)[::2], lambda row: old(row)[::2] if row.configured and row.sender else None)
+    vanished = {old(row) for row in matching.rows if row.configured}
+    if unclear := [name for name in matching.names if new(name) in vanished]:
+        message = f"cannot tell which earlier partner {' and '.join(unclear)} may be, so documents could go twice"
+        place = configuration.file.place("partners", unclear[0])
+        remedy = (
+            "To rename a partner, keep the names of its batches until the next run. "
+            "To replace one, remove it, run, and then add the new one."
+        )
+        raise ConfigError(Problem("unclear-renaming", message, remedy, place))
+    return matching.found
+
+
+class _Matching:
+    """Pairs names with rows by one likeness after another, wherever it singles out one of each."""
+
+    def __init__(self, names: Iterable[str], rows: Iterable[AnyRow]) -> None:
+        self.names, self.rows = list(names), list(rows)
+        self.found: dict[str, AnyRow] = {}
+
+    def pair(self, of_name: Callable[[str], Hashable], of_row: Callable[[AnyRow], Hashable]) -> None:
+        names, rows = defaultdict(list), defaultdict(list)
+        for name in self.names:
+            names[of_name(name)].append(name)
+        for row in self.rows:
+            rows[of_row(row)].append(row)
+        for likeness, alike in names.items():
+            if len(alike) == len(rows[likeness]) == 1:
+                self.found[alike[0]] = rows[likeness][0]
+        self._drop_paired()
+
+    def pair_nearest(self, of_name: Callable[[str], Hashable], of_row: Callable[[AnyRow], Hashable]) -> None:
+        """Where several share a likeness, the names that are spelled most alike are paired first."""
+        rows = defaultdict(list)
+        for row in self.rows:
+            rows[of_row(row)].append(row)
+        pairs = [(name, row) for name in self.names for row in rows[of_name(name)]]
+        taken = set()
+        for name, row in sorted(pairs, key=lambda pair: -SequenceMatcher(None, pair[0], pair[1].name).ratio()):
+            if name not in self.found and row.id not in taken:
+                self.found[name] = row
+                taken.add(row.id)
+        self._drop_paired()
+
+    def _drop_paired(self) -> None:
+        taken = {row.id for row in self.found.values()}
+        self.names = [name for name in self.names if name not in self.found]
+        self.rows = [row for row in self.rows if row.id not in taken]
+
+
+def _address(address: Address, name: str, known: AnyRow | None) -> dict[str, Any]:
+    """A custom partner has no ids for its counters to belong to, so its first name stands in as the receiver."""
+    if not address.sender:
+        address = address._replace(receiver=known.receiver if known and not known.sender else name)
+    return address._asdict()
+
+
+def _timing(configuration: Configuration, name: str, known: AnyRow | None, now: datetime) -> dict[str, Any]:
+    batch, zone = configuration.settings.batches[name], configuration.zone(name)
+    values: dict[str, Any] = {
+        "schedule": batch.release.schedule and f"{batch.release.schedule.text} {zone.key}",
+        "active_from": batch.active.start and in_zone(batch.active.start, zone),
+    }
+    if known is None or known.schedule != values["schedule"]:
+        # A new schedule has missed nothing, but its slot of this very minute is still to fire.
+        minute = now.replace(second=0, microsecond=0) - timedelta(microseconds=1)
+        values["scheduled_to"] = max(minute, known.scheduled_to) if known else minute
+    if known is not None and known.active_from != values["active_from"]:
+        values["releases"] = 0
+    return values
+
+
+def _save(connection: Connection, table: Table, known: AnyRow | None, **values: Any) -> int:
+    if known is None:
+        return add(connection, table, **values)
+    if known.name != values["name"]:
+        values["former_names"] = [*(known.former_names or ()), known.name]
+    connection.execute(update(table).where(table.c.id == known.id), {"configured": True, **values})
+    return int(known.id)

@@ -1,0 +1,1 @@
+"""Reads what BizTalk, SSIS and other EDI tools leave behind."""

@@ -1,0 +1,53 @@
+"""What BizTalk's element names mean. Its schemas and its documents use the same ones."""
+
+from __future__ import annotations
+
+import re
+
+from edibatch.core.documents import DocumentType
+
+HEADERS = ("ST", "UNH")
+TRAILERS = ("SE", "UNT")
+
+_X12_ROOT = re.compile(r"X12_(\d{5})(\d?)_(\d{3})(?:_.*)?", re.ASCII)
+_EDIFACT_ROOT = re.compile(r"EFACT_([A-Z]|\d)\.?(\d\d[A-Z]|\d{1,3})_([A-Z]{6})(?:_([A-Z0-9]{1,6})|_.*)?", re.A | re.I)
+_SEGMENT = re.compile(r"([A-Z][A-Z0-9]{1,2})(?:_.*)?")
+_LOOP = re.compile(r"Loop\d*(?:_\d+)?$")
+_COMPOSITE = re.compile(r"([CES]\d{3})(?:_.*?)??(?:_(\d{1,4}))?", re.ASCII)
+_COMPONENT = re.compile(r"(?:[CES]\d{3}|[A-Z0-9]+[._-])(\d\d?)(?:_.*)?", re.ASCII)
+_POSITION = re.compile(r"(\d\d?)(?:_.*)?", re.ASCII)
+
+
+def root_kind(name: str) -> DocumentType | None:
+    """From `X12_00401_850`, `X12_00501_837_P`, `EFACT_D96A_INVOIC` or `EFACT_D96A_INVOIC_EAN008`."""
+    if match := _X12_ROOT.fullmatch(name):
+        return DocumentType("x12", match[3], match[1] + (match[2] or "0"))
+    if match := _EDIFACT_ROOT.fullmatch(name):
+        return DocumentType(
+            "edifact", match[3].upper(), ":".join(filter(None, [match[1], match[2], "UN", match[4]])).upper()
+        )
+    return None
+
+
+def segment_tag(name: str) -> str | None:
+    """The tag of `N1`, `DTM_2` or `NM1_SubmitterName`. None for a loop, such as `N1Loop1` or `NM1_SubLoop_2`."""
+    match = _SEGMENT.fullmatch(name)
+    return match[1] if match and match[1] != "X12" and not _LOOP.search(name) else None
+
+
+def element_position(tag: str, name: str) -> int | None:
+    """From `BEG03`, `UNH2` or `NM101_EntityIdentifierCode`."""
+    match = _POSITION.fullmatch(name, len(tag)) if name.startswith(tag) else None
+    return (int(match[1]) or None) if match else None
+
+
+def component_position(name: str) -> int | None:
+    """From `C50702`, `UNH2.1` or `C02301_FacilityTypeCode`."""
+    match = _COMPONENT.fullmatch(name)
+    return (int(match[1]) or None) if match else None
+
+
+def composite_id(name: str) -> tuple[str, int] | None:
+    """The id in `C507_3`, and which of the schema's uses of that composite this is."""
+    match = _COMPOSITE.fullmatch(name)
+    return (match[1], int(match[2] or 1)) if match else None

@@ -1,0 +1,8 @@
+"""Matches partners' acknowledgments to what was sent, down to each document, and finds what is still unanswered.
+
+Every command reads the lists. Only one that takes in files needs `recording`, and imports it.
+"""
+
+from edibatch.outbound.acknowledgments.listing import Kept, Overdue, answers_to, overdue, unmatched
+
+__all__ = ["Kept", "Overdue", "answers_to", "overdue", "unmatched"]

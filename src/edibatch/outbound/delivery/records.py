@@ -1,0 +1,132 @@
+"""What the ledger says of deliveries, for `status`, `trace` and the console."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Row, case, func, select
+
+from edibatch.core.problems import Problem
+from edibatch.ledger.tables import deliveries, partners, receipts
+from edibatch.outbound.delivery.states import AWAITING, QUEUED, stored_problem
+from edibatch.transports.protocol import NAME_TAKEN
+
+
+@dataclass(frozen=True, slots=True)
+class Undelivered:
+    """A partner's deliveries that wait at one port. The fields after `count` are those of the first."""
+
+    partner: str
+    port: str
+    count: int
+    delivery_id: int
+    interchange_id: int
+    name: str
+    state: str
+    """pending, failing, held, in_doubt or awaiting_receipt."""
+    attempts: int
+    """Those that failed."""
+    next_attempt: datetime | None
+    problem: Problem | None
+
+
+@dataclass(frozen=True, slots=True)
+class KeptReceipt:
+    received_at: datetime
+    message_id: str
+    disposition: str
+    signed: bool
+    content: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    id: int
+    port: str
+    name: str
+    state: str
+    """As for Undelivered, or delivered or dropped."""
+    again: bool
+    attempts: int
+    next_attempt: datetime | None
+    problem: Problem | None
+    delivered_at: datetime | None
+    location: str | None
+    receipts: tuple[KeptReceipt, ...]
+
+
+def undelivered(connection: Connection) -> list[Undelivered]:
+    """For each partner and port, an entry for those that queue and one for those that await receipts.
+
+    Each delivery in doubt has an entry of its own, since it is settled by its id.
+    """
+    lane = (deliveries.c.partner_id, deliveries.c.port)
+    doubted = case((deliveries.c.state == "in_doubt", deliveries.c.id))
+    found: list[Undelivered] = []
+    for waiting in (QUEUED, AWAITING):
+        counts = select(func.min(deliveries.c.id).label("first"), func.count().label("waiting")).where(waiting)
+        lanes = counts.group_by(*lane, doubted).subquery()
+        query = (
+            select(deliveries, lanes.c.waiting, partners.c.name.label("partner"))
+            .join(lanes, lanes.c.first == deliveries.c.id)
+            .join(partners, partners.c.id == deliveries.c.partner_id)
+        )
+        found += map(_undelivered, connection.execute(query))
+    return sorted(found, key=lambda entry: (entry.partner, entry.port, entry.delivery_id))
+
+
+def history(connection: Connection, interchange_id: int) -> list[Delivery]:
+    query = select(deliveries).where(deliveries.c.interchange_id == interchange_id).order_by(deliveries.c.id)
+    return [
+        Delivery(
+            id=row.id,
+            port=row.port,
+            name=row.name,
+            state=shown_state(row),
+            again=row.again,
+            attempts=row.failures,
+            next_attempt=row.next_attempt_at,
+            problem=stored_problem(row),
+            delivered_at=row.delivered_at,
+            location=row.location,
+            receipts=_receipts(connection, row.id),
+        )
+        for row in connection.execute(query).all()
+    ]
+
+
+def shown_state(row: Row[Any]) -> str:
+    if row.state not in ("pending", "staged", "unconfirmed"):
+        return str(row.state)
+    if not row.problem:
+        return "pending"
+    return "held" if row.problem["code"] == NAME_TAKEN else "failing"
+
+
+def shown_problem(row: Row[Any]) -> Problem | None:
+    """The stored problem, saying which delivery has it."""
+    if problem := stored_problem(row):
+        return replace(problem, message=f"port {row.port}, delivery {row.id} ({row.name}): {problem.message}")
+    return None
+
+
+def _undelivered(row: Row[Any]) -> Undelivered:
+    return Undelivered(
+        partner=row.partner,
+        port=row.port,
+        count=row.waiting,
+        delivery_id=row.id,
+        interchange_id=row.interchange_id,
+        name=row.name,
+        state=shown_state(row),
+        attempts=row.failures,
+        next_attempt=row.next_attempt_at,
+        problem=shown_problem(row),
+    )
+
+
+def _receipts(connection: Connection, delivery_id: int) -> tuple[KeptReceipt, ...]:
+    rows = connection.execute(select(receipts).where(receipts.c.delivery_id == delivery_id).order_by(receipts.c.id))
+    return tuple(KeptReceipt(r.received_at, r.message_id, r.disposition, r.signed, r.content) for r in rows)

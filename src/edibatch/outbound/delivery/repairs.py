@@ -1,0 +1,78 @@
+"""What a person can do to a delivery. Each runs in the caller's write transaction."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from datetime import datetime
+
+from sqlalchemy import Connection, exists, select, update
+
+from edibatch.core.problems import Problem, UsageError, suggestion
+from edibatch.ledger.sql import add, among
+from edibatch.ledger.tables import contents, deliveries, requests
+from edibatch.outbound.delivery.states import FINISHED, QUEUED, Change, apply
+from edibatch.outbound.delivery.states import arrived as arrival
+from edibatch.transports.protocol import in_doubt
+
+
+def settle(connection: Connection, delivery_id: int, arrived: bool, now: datetime) -> None:
+    """Takes a person's word for whether the partner has it. If not, it is sent afresh, ahead of those behind it."""
+    row = connection.execute(select(deliveries).where(deliveries.c.id == delivery_id)).first()
+    if row is None:
+        raise UsageError(Problem("unknown-delivery", f"there is no delivery {delivery_id}", "`status` lists them."))
+    if row.state in FINISHED or row.state == "staged" or (row.state == "pending" and not row.problem):
+        where = f"is {row.state}" if row.state in FINISHED else "is on its way"
+        remedy = "Only one that is in doubt, failing, held or awaiting its receipt can be settled."
+        raise UsageError(Problem("nothing-to-settle", f"delivery {delivery_id} ({row.name}) {where}", remedy))
+    if arrived:
+        values = {**arrival(now), "location": row.location or row.destination}
+    else:
+        values = {"state": "pending", "again": True, "attempt": None, "problem": None, "next_attempt_at": None}
+        # A partner answers a Message-ID that it has seen with its old receipt, so a new message is made.
+        connection.execute(update(requests).where(requests.c.delivery_id == row.id).values(body=None))
+    apply(connection, [Change(row.id, row.turn, values)], now)
+
+
+def redeliver(connection: Connection, interchange_id: int, port: str | None, now: datetime) -> list[int]:
+    """Queues the same bytes under the same name, for one port or all that had them. Returns the new deliveries.
+
+    They name the ports as they were called then, so `reassign` should follow.
+    """
+    query = select(deliveries).where(deliveries.c.interchange_id == interchange_id, deliveries.c.state != "dropped")
+    latest = {row.port: row for row in connection.execute(query.order_by(deliveries.c.id))}
+    if not latest:
+        raise UsageError(Problem("unknown-interchange", f"there is no interchange {interchange_id}"))
+    if port is not None and port not in latest:
+        raise UsageError(Problem("unknown-port", f"it did not go through a port {port}", suggestion(port, latest)))
+    if not connection.scalar(select(exists().where(contents.c.id == interchange_id))):
+        raise UsageError(Problem("content-lost", "its bytes have been purged", "Resend it rebuilt from its rows."))
+    chosen = [row for name, row in latest.items() if port in (None, name)]
+    for row in chosen:
+        if row.state != "delivered":
+            message = f"delivery {row.id} ({row.name}) through port {row.port} has not ended, so it would go twice"
+            raise UsageError(Problem("not-yet-delivered", message, "See `status`; `settle` it if it is in doubt."))
+    copied = ("interchange_id", "partner_id", "port", "name", "destination")
+    return [
+        add(connection, deliveries, again=True, attempted_at=now, **{name: getattr(row, name) for name in copied})
+        for row in chosen
+    ]
+
+
+def doubt_all(connection: Connection, cause: str, now: datetime) -> int:
+    """For a ledger that may have missed what happened: every queued delivery waits for a person. Counts them.
+
+    One that awaits its receipt need not: it is replayed under its Message-ID, which the partner knows.
+    """
+    rows = connection.execute(select(deliveries.c.id, deliveries.c.turn).where(QUEUED)).all()
+    values = {"state": "in_doubt", "problem": in_doubt(cause).problem.as_dict(), "next_attempt_at": None}
+    apply(connection, [Change(row.id, row.turn, values) for row in rows], now)
+    return len(rows)
+
+
+def purge(connection: Connection, interchange_ids: Collection[int]) -> None:
+    """Empties the stored requests of these interchanges. Receipts hold no documents, and stay as proof."""
+    theirs = select(deliveries.c.id).where(among(connection, deliveries.c.interchange_id, interchange_ids))
+    if unfinished := connection.scalar(theirs.where(deliveries.c.state.not_in(FINISHED)).limit(1)):
+        message = f"delivery {unfinished} still needs the bytes that would be purged"
+        raise UsageError(Problem("not-yet-delivered", message, "See `status`."))
+    connection.execute(update(requests).where(requests.c.delivery_id.in_(theirs)).values(body=None))

@@ -1,0 +1,169 @@
+"""The dispatcher's reads and writes. Workers that record at the same moment share one transaction."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, nullcontext
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, Row, Select, bindparam, exists, func, select
+
+from edibatch.core.limits import MIB
+from edibatch.ledger import Ledger
+from edibatch.ledger.tables import addresses, contents, deliveries, identity, interchanges, requests
+from edibatch.outbound.delivery.states import AWAITING, QUEUED, Change, apply
+from edibatch.transports.protocol import Request
+
+
+def _first_of_each_lane() -> Select[Any]:
+    """Hops through the index from lane to lane, so that a dead partner's backlog costs an idle pass nothing."""
+    queued, previous = deliveries.alias("queued"), deliveries.alias("previous")
+    first = select(queued.c.id).where(QUEUED).order_by(queued.c.partner_id, queued.c.port, queued.c.id).limit(1)
+    heads = select(first.scalar_subquery().label("id")).cte("heads", recursive=True)
+    next_port = first.where(queued.c.partner_id == previous.c.partner_id, queued.c.port > previous.c.port)
+    next_partner = first.where(queued.c.partner_id > previous.c.partner_id)
+    following = func.coalesce(*(hop.correlate(previous).scalar_subquery() for hop in (next_port, next_partner)))
+    heads = heads.union_all(select(following).select_from(heads.join(previous, previous.c.id == heads.c.id)))
+    return select(deliveries).where(deliveries.c.id.in_(select(heads.c.id)))
+
+
+HEADS = _first_of_each_lane().union_all(select(deliveries).where(AWAITING))
+_QUEUE = (
+    select(deliveries, interchanges.c.bytes, interchanges.c.sealed_at, addresses.c.standard)
+    .join(interchanges, interchanges.c.id == deliveries.c.interchange_id)
+    .join(addresses, addresses.c.id == interchanges.c.address_id)
+    .where(QUEUED, deliveries.c.port == bindparam("port"))
+    .where(deliveries.c.partner_id.in_(bindparam("partner_ids", expanding=True)))
+    .order_by(deliveries.c.partner_id, deliveries.c.id)
+    .limit(bindparam("most"))
+)
+# Built once: with a thousand lanes, building statements would cost more than running them.
+_CONTENTS = select(contents).where(contents.c.id.in_(bindparam("ids", expanding=True)))
+_TURNS = select(deliveries.c.id, deliveries.c.turn).where(deliveries.c.id.in_(bindparam("ids", expanding=True)))
+_STAGED_BY = select(
+    exists().where(QUEUED, deliveries.c.id >= bindparam("first_id"), deliveries.c.attempt == bindparam("attempt"))
+)
+_IDS_AT_ONCE = 10_000
+_LARGE_BYTES = 32 * MIB
+_LARGE_AT_ONCE = 2
+
+
+def _can_follow(rows: Sequence[Row[Any]], row: Row[Any]) -> bool:
+    first = rows[0]
+    if row.attempt != first.attempt or "in_doubt" in (row.state, first.state):
+        return False
+    if first.attempt:  # Each lane recovers by itself.
+        return bool(row.partner_id == first.partner_id)
+    # One that has been failing goes alone, so that each retry does not write hundreds of files in vain.
+    return not first.failures and not (row.failures and row.partner_id != rows[-1].partner_id)
+
+
+class Journal:
+    def __init__(self, ledger: Ledger, clock: Callable[[], datetime]) -> None:
+        self._ledger = ledger
+        self._clock = clock
+        self._reading = threading.Lock()
+        self._writing = threading.Lock()
+        self._large = threading.Semaphore(_LARGE_AT_ONCE)
+        self._waiting: list[tuple[Sequence[Change], Future[bool]]] = []
+
+    @cached_property
+    def ledger_id(self) -> str:
+        with self._read() as connection:
+            return str(connection.scalar(select(identity.c.ledger)))
+
+    def heads(self) -> Sequence[Row[Any]]:
+        """The first delivery of each lane that has any, and every delivery that awaits its receipt."""
+        with self._ledger.read() as connection:
+            return connection.execute(HEADS).all()
+
+    def next_round(
+        self, port: str, partner_ids: Sequence[int], most: int, most_bytes: int
+    ) -> tuple[list[Row[Any]], bool]:
+        """The deliveries that can go together, lane after lane, and whether more wait in these lanes."""
+        with self._read() as connection:
+            queue = connection.execute(_QUEUE, {"port": port, "partner_ids": partner_ids, "most": most + 1}).all()
+        rows, size = list(queue[:1]), 0
+        for row in queue[1:most]:
+            size += rows[-1].bytes
+            if size >= most_bytes or not _can_follow(rows, row):
+                break
+            rows.append(row)
+        return rows, len(queue) > len(rows)
+
+    @contextmanager
+    def contents(self, rows: Sequence[Row[Any]]) -> Iterator[dict[int, bytes]]:
+        """Their compressed bytes, by interchange. Large ones are in memory only a few at a time, across all lanes."""
+        with self._large if any(row.bytes > _LARGE_BYTES for row in rows) else nullcontext():
+            with self._read() as connection:
+                found = connection.execute(_CONTENTS, {"ids": [row.interchange_id for row in rows]})
+                stored = {row.id: row.content for row in found}
+            yield stored
+
+    def request(self, delivery_id: int) -> Request | None:
+        """The latest that is still whole."""
+        query = select(requests).where(requests.c.delivery_id == delivery_id).order_by(requests.c.id.desc()).limit(1)
+        with self._read() as connection:
+            row = connection.execute(query).first()
+        if row is None or row.body is None:
+            return None
+        return Request(row.message_id, row.headers, row.body, row.digest, row.basis)
+
+    def has_delivered_to(self, destination: str) -> bool:
+        with self._read() as connection:
+            used = exists().where(deliveries.c.destination == destination, deliveries.c.state != "pending")
+            return bool(connection.scalar(select(used)))
+
+    def is_staged_by(self, attempt: str, first_id: int) -> bool:
+        """Whether any delivery is. `first_id` is the lowest that the attempt took up."""
+        with self._read() as connection:
+            return bool(connection.scalar(_STAGED_BY, {"attempt": attempt, "first_id": first_id}))
+
+    def is_dead(self, attempt: str, first_id: int, turn: int) -> bool:
+        """Whether the attempt's turn to record is past, and after that, nothing is staged by it."""
+        with self._read() as connection:
+            found = connection.execute(_TURNS, {"ids": [first_id]}).first()
+        return found is not None and found.turn > turn and not self.is_staged_by(attempt, first_id)
+
+    def record(self, changes: Sequence[Change]) -> bool:
+        """Compare and set: all are on disk, or none is because someone else has changed one of these deliveries."""
+        outcome: Future[bool] = Future()
+        self._waiting.append((changes, outcome))
+        with self._writing:
+            if not outcome.done():
+                self._commit([self._waiting.pop(0) for _ in range(len(self._waiting))])
+        return outcome.result()
+
+    def _commit(self, waiting: list[tuple[Sequence[Change], Future[bool]]]) -> None:
+        try:
+            with self._ledger.write() as connection:
+                ids = [change.id for changes, _ in waiting for change in changes]
+                turns = {
+                    row.id: row.turn
+                    for start in range(0, len(ids), _IDS_AT_ONCE)
+                    for row in connection.execute(_TURNS, {"ids": ids[start : start + _IDS_AT_ONCE]})
+                }
+                current: list[Change] = []
+                verdicts = []
+                for changes, _ in waiting:
+                    verdicts.append(all(turns.get(change.id) == change.turn for change in changes))
+                    if verdicts[-1]:
+                        current += changes
+                        turns.update((change.id, change.turn + 1) for change in changes)
+                apply(connection, current, self._clock())
+        except BaseException as error:
+            for _, outcome in waiting:
+                outcome.set_exception(error)
+        else:
+            for (_, outcome), verdict in zip(waiting, verdicts, strict=True):
+                outcome.set_result(verdict)
+
+    @contextmanager
+    def _read(self) -> Iterator[Connection]:
+        """One at a time, so that a hundred lanes do not open a hundred connections."""
+        with self._reading, self._ledger.read() as connection:
+            yield connection

@@ -1,0 +1,95 @@
+"""Holds documents against what their partner, their schema and their batch demand."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from edibatch.config import Configuration
+from edibatch.core.columns import joined, pick, take
+from edibatch.core.documents import Chunk, DocumentType
+from edibatch.core.problems import Problem
+from edibatch.edi.syntax import Prepared, Writer
+from edibatch.outbound.release import rules
+from edibatch.outbound.routing.properties import source_of
+
+
+@dataclass
+class Lot:
+    """Documents of one kind for one partner."""
+
+    whole: Chunk
+    positions: Sequence[int]
+    """Which of `whole` they are."""
+    writer: Writer
+    schemas: Sequence[str] = ()
+    room: rules.Room | None = None
+    problems: defaultdict[int, list[Problem]] = field(default_factory=lambda: defaultdict(list))
+    """By index in the lot."""
+    documents: Chunk = field(init=False)
+    kind: DocumentType = field(init=False)
+    bare_kind: DocumentType = field(init=False)
+    """Without the header, which matters only to the writer."""
+    prepared: Prepared = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.documents = take(self.whole, self.positions)
+        self.kind = self.documents.kinds[0]
+        self.bare_kind = self.kind._replace(header="") if self.kind.header else self.kind
+        self.prepared = self.writer.prepare(self.kind, self.documents.bodies)
+
+
+def inspect(configuration: Configuration, lots: Sequence[Lot]) -> None:
+    """Adds every fault to the lots' problems, each with the user's own line where that can be known."""
+    alike: defaultdict[tuple[DocumentType, Sequence[str]], list[Lot]] = defaultdict(list)
+    for lot in lots:
+        for faults in (lot.documents.problems, lot.prepared.problems):
+            for index, found in faults.items():
+                _add(lot, index, found)
+        alike[lot.bare_kind, lot.schemas].append(lot)
+        if lot.room:
+            for index, problem in lot.room.misfits(lot.kind, lot.prepared.characters, lot.prepared.bytes):
+                lot.problems[index].append(problem)
+    # Together, since a call for each of a thousand partners would cost more than the checks.
+    for (kind, schemas), same in alike.items():
+        bodies = same[0].prepared.bodies if len(same) == 1 else joined(lot.prepared.bodies for lot in same)
+        if faults := configuration.schemas.validator(kind, schemas).validate(bodies):
+            owners = [(lot, index) for lot in same for index in range(len(lot.positions))]
+            for index, found in faults.items():
+                _add(*owners[index], found)
+    _locate(lots)
+
+
+def _add(lot: Lot, index: int, found: Sequence[Problem]) -> None:
+    """One bad value is one fault, though the map, the writer and the validator may each object to it."""
+    problems = lot.problems[index]
+    faulted = {(each.position, each.element.partition("-")[0]) for each in problems if each.element}
+    problems += [
+        each for each in found if not each.element or (each.position, each.element.partition("-")[0]) not in faulted
+    ]
+
+
+def _locate(lots: Sequence[Lot]) -> None:
+    by_chunk: defaultdict[int, list[Lot]] = defaultdict(list)
+    for lot in lots:
+        if lot.problems:
+            by_chunk[id(lot.whole)].append(lot)
+    for same in by_chunk.values():
+        whole = same[0].whole
+        lost = {
+            lot.positions[index]
+            for lot in same
+            for index, found in lot.problems.items()
+            if any(each.position and each.place is None for each in found)
+        }
+        wanted = sorted(lost)
+        origins = dict(zip(wanted, whole.origins(wanted), strict=True)) if whole.origins and wanted else {}
+        for lot in same:
+            for position, found in zip(pick(lot.positions, list(lot.problems)), lot.problems.values(), strict=True):
+                for number, problem in enumerate(found):
+                    segments = origins.get(position, ())
+                    if problem.place is None and 0 <= (at := (problem.position or 0) - 2) < len(segments):
+                        found[number] = replace(problem, **segments[at]._asdict())
+                    elif problem.source is None:
+                        found[number] = replace(problem, source=source_of(whole, position), row=whole.rows[position])

@@ -1,0 +1,101 @@
+"""`check`: every mistake that can be found before any data flows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+
+from edibatch.config import Configuration
+from edibatch.core.documents import ValueType
+from edibatch.core.problems import ConfigError, InputError, Problem
+from edibatch.data.mapping import Map
+from edibatch.data.mapping.conformance import check_map
+from edibatch.data.mapping.renderer import Renderer
+from edibatch.ledger.store import open_store
+from edibatch.outbound.routing import Filters
+from edibatch.outbound.routing.properties import document_types
+from edibatch.transports import remote_label
+
+
+@dataclass
+class Findings:
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[Problem] = field(default_factory=list)
+    """Worth knowing, but no mistake."""
+
+    @property
+    def exit_status(self) -> int:
+        return 2 if self.problems else 0
+
+    @contextmanager
+    def collecting(self, place: str | None = None) -> Iterator[list[Problem]]:
+        """Takes what is added to the list or raised. `place` is for those that have no line."""
+        found: list[Problem] = []
+        try:
+            yield found
+        except (ConfigError, InputError) as error:
+            found += error.problems
+        for each in found:
+            if each.place is None and any(each.message == known.message for known in self.problems):
+                continue
+            lineless = each.place is None or (place or "").startswith(f"{each.place}:")
+            if (placed := replace(each, place=place) if lineless else each) not in self.problems:
+                self.problems.append(placed)
+
+
+def check(root: Path, now: datetime) -> Findings:
+    try:
+        return examine(Configuration.load(root), now)
+    except ConfigError as error:
+        return Findings(list(error.problems))
+
+
+def examine(configuration: Configuration, now: datetime) -> Findings:
+    findings = Findings()
+    _check_connections(configuration, findings, now)
+    with findings.collecting() as found:
+        found += configuration.schemas.check()
+    for name, partner in configuration.settings.partners.items():
+        for schema in partner.schemas:
+            with findings.collecting(configuration.file.place("partners", name, "schema")):
+                configuration.schemas.get(schema)
+    types = {name: _check_map(configuration, each, findings, now) for name, each in configuration.maps.items()}
+    with findings.collecting() as found:
+        found += Filters(configuration).check(document_types(configuration, types))
+    return findings
+
+
+def _check_connections(configuration: Configuration, findings: Findings, now: datetime) -> None:
+    settings, root, place = configuration.settings, configuration.root, configuration.file.place
+    with findings.collecting(place("store")):
+        open_store(settings.store, root).close()
+    for name, port in settings.ports.items():
+        with findings.collecting(place("ports", name)) as found:
+            found += port.check(root)
+        findings.notes += (replace(each, place=place("ports", name)) for each in port.warnings(root, now))
+    for name, inbox in settings.inboxes.items():
+        with findings.collecting(place("inboxes", name)) as found:
+            found += inbox.check_login(root) if remote_label(inbox.folder) else []
+    with findings.collecting(place("alarms")) as found:
+        found += settings.alarms.check(root) if settings.alarms else []
+
+
+def _check_map(configuration: Configuration, each: Map, findings: Findings, now: datetime) -> dict[str, ValueType]:
+    """Returns the types of its properties, as far as they can be told."""
+    with findings.collecting(each.place) as found:
+        partners = configuration.settings.partners.items()
+        preferred = {name: partner.schemas for name, partner in partners if partner.standard == each.kind.standard}
+        found += check_map(each, configuration.schemas, preferred)
+        if each.kind.standard != "custom" and configuration.schemas.find(each.kind) is None:
+            message = (
+                f"there is no schema for {each.kind.type} {each.kind.version}, so only the checks that need none apply"
+            )
+            remedy = "Write one in schemas/, or bring your own with `edibatch import`."
+            findings.notes.append(Problem("no-schema", message, remedy, each.place))
+    with findings.collecting(each.place) as found, Renderer(each, configuration.catalog(), now) as renderer:
+        found += renderer.check()
+        return renderer.property_types
+    return {}

@@ -1,0 +1,38 @@
+"""What `serve` logs: counts, names, codes and places. A log is no place for what documents hold."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Set
+from dataclasses import asdict
+
+from edibatch.core.problems import Problem
+from edibatch.runtime.outcome import Outcome
+
+log = logging.getLogger("edibatch")
+
+
+def log_outcome(outcome: Outcome, known: Set[Problem] = frozenset()) -> set[Problem]:
+    """Returns its problems. Those that are `known` have been logged already, and are not again."""
+    documents = outcome.documents
+    for file in outcome.files:
+        _info("file refused" if file.refusal else "file taken in", file=file.name)
+    if documents.accepted or documents.suspended:
+        _info("documents stored", accepted=documents.accepted, suspended=documents.suspended)
+    for sealed in outcome.sealed:
+        _info("interchange sealed", **asdict(sealed))
+    for delivered in outcome.delivered:
+        _info("interchange delivered", **asdict(delivered))
+    problems = {*outcome.errors, *outcome.attention}
+    of_files = {problem for file in outcome.files for problem in (*file.refusal, *file.notices)}
+    for problem in problems - known:
+        # A message about a source or a file may quote what it holds; its code and place never do.
+        may_quote = problem in of_files or problem.value is not None or problem.source is not None
+        fields = {"code": problem.code, "place": problem.place or problem.source, "row": problem.row}
+        given = {name: value for name, value in fields.items() if value}
+        log.warning(problem.code if may_quote else problem.message, extra={"fields": given})
+    return problems
+
+
+def _info(message: str, **fields: object) -> None:
+    log.info(message, extra={"fields": fields})

@@ -1,0 +1,48 @@
+"""What a command that changes the ledger did."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from edibatch.core.problems import InputError, Problem
+from edibatch.outbound.delivery import Delivered
+from edibatch.outbound.intake.admission import Tally
+from edibatch.outbound.intake.uploads import Received
+from edibatch.outbound.release import Sealed
+
+
+@dataclass
+class Outcome:
+    documents: Tally = field(default_factory=Tally)
+    files: list[Received] = field(default_factory=list)
+    sealed: list[Sealed] = field(default_factory=list)
+    delivered: list[Delivered] = field(default_factory=list)
+    waiting: int | None = None
+    """The copies that wait in batches, at the end of a pass."""
+    attention: list[Problem] = field(default_factory=list)
+    errors: list[Problem] = field(default_factory=list)
+    """Input that could not be read. The rest of the work was done."""
+
+    @property
+    def exit_status(self) -> int:
+        return 2 if self.errors else 1 if self.attention or self.documents.suspended else 0
+
+    def add_file(self, received: Received) -> None:
+        self.files.append(received)
+        self.errors += received.refusal
+        self.attention += received.notices
+
+    def checked(self) -> Outcome:
+        """So that a program which ignores the result still cannot miss a source that was not read."""
+        self.attention = list(dict.fromkeys(self.attention))
+        if self.errors:
+            raise PartlyDone(self)
+        return self
+
+
+class PartlyDone(InputError):
+    """Some input could not be read. `outcome` says what was done with the rest."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        super().__init__(*dict.fromkeys(outcome.errors))
+        self.outcome = outcome

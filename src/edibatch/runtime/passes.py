@@ -1,0 +1,138 @@
+"""One pass: take in all the data, then apply the triggers, release what is due, and deliver."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+from edibatch.core.problems import ConfigError, InputError, Problem, UsageError, suggestion
+from edibatch.core.progress import Progress
+from edibatch.data.mapping import Map
+from edibatch.ledger.active_config import Superseded
+from edibatch.ledger.events import record_event
+from edibatch.ledger.tables import in_state
+from edibatch.outbound.intake.admission import Admission
+from edibatch.outbound.intake.map_run import Feed, MapRun
+from edibatch.outbound.intake.recorded_maps import record_maps
+from edibatch.outbound.release.triggers import stored_triggers
+from edibatch.reports.attention import count_copies
+from edibatch.runtime.engine import Engine
+from edibatch.runtime.outcome import Outcome
+
+if TYPE_CHECKING:
+    from edibatch.outbound.intake.folders import Dropped
+
+
+class Pass:
+    """As `run` makes it: it reads all there is, and waits for other workers. `serve` overrides both."""
+
+    patient = True
+
+    def __init__(self, engine: Engine, progress: Progress) -> None:
+        self.engine, self.progress = engine, progress
+        self.configuration = engine.configuration
+        self.now = engine.clock()
+        self.outcome = Outcome()
+
+    def run(self, maps: Sequence[str], tables: Mapping[str, object], *, flush: bool) -> Outcome:
+        """Naming maps leaves the inboxes and the other maps alone."""
+        chosen = self.maps(maps, tables)
+        map_ids = self.record_maps()
+        with self.engine.ledger.read() as connection:
+            # One stored while this pass is under way may belong after data that the pass has not seen.
+            triggers = stored_triggers(connection)
+        self.read_maps(chosen, map_ids, Feed(tables))
+        if not maps:
+            self.read_inboxes(map_ids)
+        triggers += [trigger for file in self.outcome.files for trigger in file.triggers]
+        self.engine.release(self.outcome, self.now, triggers, flush=flush, progress=self.progress)
+        self.engine.deliver(self.outcome)
+        self.engine.review(self.outcome, self.now)
+        with self.engine.ledger.read() as connection:
+            self.outcome.waiting = count_copies(connection, in_state("waiting"))
+        return self.outcome
+
+    def baseline(self, maps: Sequence[str], tables: Mapping[str, object], actor: str) -> Outcome:
+        """It sends nothing."""
+        chosen = self.maps(maps, tables)
+        # A map that only inboxes feed has nothing to record, but the baseline still settles that it is a new one.
+        unfed = [name for name in maps or self.configuration.maps if self.configuration.maps[name] not in chosen]
+        map_ids = self.record_maps([each.name for each in chosen], unfed)
+        self.read_maps(chosen, map_ids, Feed(tables), baseline=True)
+        with self.engine.ledger.write() as connection:
+            detail = f"{self.outcome.documents.skipped:,} documents of {', '.join(each.name for each in chosen)}"
+            record_event(connection, self.now, actor, "run --baseline", detail)
+        return self.outcome
+
+    def maps(self, names: Sequence[str], tables: Mapping[str, object]) -> list[Map]:
+        """Those to run. A map waits for its inbox, or for the caller's tables, if that is where its rows come from."""
+        known = self.configuration.maps
+        used = {source for each in known.values() for source in each.sources | each.lookups}
+        catalog = self.configuration.catalog(tables=tables)
+        for name in tables:
+            if not catalog.feeds(name) & used:
+                raise UsageError(Problem("not-found", f"no map reads a source named {name}", suggestion(name, used)))
+        chosen = [known[self.configuration.require("map", name, known)] for name in dict.fromkeys(names)]
+        return [
+            each
+            for each in chosen or known.values()
+            if all(catalog.available(source) or source not in catalog.names for source in each.sources)
+        ]
+
+    def record_maps(self, baselined: Collection[str] = (), excused: Collection[str] = ()) -> dict[str, int]:
+        with self.engine.ledger.write() as connection:
+            self.engine.active_config.fence(connection)
+            return record_maps(connection, self.configuration, baselined, excused)
+
+    def read_maps(self, chosen: Sequence[Map], map_ids: Mapping[str, int], feed: Feed, baseline: bool = False) -> bool:
+        """False if another worker had one of them."""
+        admission, whole = self._admission, True
+        for each in chosen:
+            with self._carrying_on():
+                run = MapRun(self.engine.ledger, admission, each, map_ids[each.name], feed, self.now)
+                whole &= run.run(self._advance, wait=self.patient, baseline=baseline)
+        return whole
+
+    def read_inboxes(self, map_ids: Mapping[str, int], names: Collection[str] | None = None) -> bool:
+        """One lock covers them all, so that no worker applies a control message while another reads its data."""
+        if not (names := self.configuration.settings.inboxes if names is None else names):
+            return True
+        from edibatch.outbound.intake.inboxes import Inbox
+
+        admission = self._admission
+        with self.engine.ledger.lock("inboxes", wait=self.patient) as had:
+            # Twice if a trigger came, since its data may have been dropped in an inbox that was read just before.
+            for _ in range(2 if had else 0):
+                before = len(self.outcome.files)
+                for name in names:
+                    with self._carrying_on():
+                        inbox = Inbox(self.engine.ledger, admission, name, map_ids, self.now, self._advance)
+                        inbox.empty(partial(self.is_ready, name), self.outcome.add_file)
+                if not any(file.triggers for file in self.outcome.files[before:]):
+                    break
+        return had
+
+    def is_ready(self, inbox: str, file: Dropped) -> bool:
+        return True
+
+    @cached_property
+    def _admission(self) -> Admission:
+        return self.engine.admission(self.outcome, self.progress, sealing_at=self.now)
+
+    def _advance(self, step: str, documents: int) -> None:
+        """Comes after each commit."""
+        if len(self.outcome.sealed) > len(self.outcome.delivered):
+            self.engine.start_deliveries(self.outcome)
+        self.progress(step, documents)
+
+    @contextmanager
+    def _carrying_on(self) -> Iterator[None]:
+        """One source that cannot be read, or one map that does not fit its source, stops no other."""
+        try:
+            yield
+        except Superseded:
+            raise
+        except (InputError, ConfigError) as error:
+            self.outcome.errors += error.problems

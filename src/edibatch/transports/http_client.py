@@ -1,0 +1,126 @@
+"""An HTTP POST that says, when it fails, whether the server can have acted on it."""
+
+from __future__ import annotations
+
+import base64
+import ssl
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from urllib.request import getproxies, proxy_bypass
+
+import httpx
+
+from edibatch.core import limits
+from edibatch.core.problems import Problem
+from edibatch.transports.address import Address
+from edibatch.transports.protocol import Refused, Unconfirmed, unreachable
+from edibatch.transports.transport_settings import Login, WebClient, locate
+
+_SLICE = 64 << 10
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.LocalProtocolError)
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    headers: Mapping[str, str]
+    body: bytes
+    """Cut off at limits.RESPONSE_BYTES."""
+
+
+class HttpClient:
+    """It uses httpx's transport without its client, which would log each URL with its query."""
+
+    def __init__(self, address: Address, settings: WebClient, timeout: timedelta, root: Path, label: str) -> None:
+        self._label = label
+        self._seconds = timeout.total_seconds()
+        self._headers = httpx.Headers({"User-Agent": "edibatch"})
+        try:
+            self._url = httpx.URL(address.url)
+            self._headers.update(_authorization(address, settings, root))
+            proxy = None if proxy_bypass(address.host) else getproxies().get(self._url.scheme)
+            self._transport = httpx.HTTPTransport(verify=_tls(self._url, settings, root), proxy=proxy)
+        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+            cause = getattr(error, "strerror", None) or type(error).__name__
+            message = f"the URL, proxy, password file or TLS certificates for {label} cannot be used: {cause}"
+            raise Refused(Problem("bad-key", message)) from None
+        self._headers.update({name: value.get_secret_value() for name, value in settings.headers.items()})
+
+    def post(self, headers: Mapping[str, str], body: bytes) -> Answer:
+        """Raises Failure unless the status is 2xx. A redirection is not followed, since it would carry the secrets."""
+        sent = httpx.Headers(headers)
+        sent.update(self._headers)
+        sent["Content-Length"] = str(len(body))
+        timeouts = httpx.Timeout(self._seconds).as_dict()
+        request = httpx.Request(
+            "POST", self._url, headers=sent, content=_slices(body), extensions={"timeout": timeouts}
+        )
+        try:
+            with closing(self._transport.handle_request(request)) as response:
+                self._check_status(response.status_code)
+                return Answer(response.headers, self._read(response))
+        except (httpx.HTTPError, UnicodeError) as error:
+            kind = Refused if isinstance(error, (*_NEVER_SENT, UnicodeError)) else Unconfirmed
+            raise kind(self._explain(error)) from None
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def _check_status(self, status: int) -> None:
+        if 200 <= status < 300:
+            return
+        # The body is not quoted: servers echo what they were sent.
+        message = f"{self._label} answered {status} {httpx.codes.get_reason_phrase(status)}".rstrip()
+        remedy = "It will be tried again. If this lasts, check the URL and the credentials, and ask the partner."
+        # 409 is the answer to a key whose first request is still being worked on, and 303 may follow success.
+        raise (Unconfirmed if status >= 500 or status in (302, 303, 409) else Refused)(
+            Problem("http-status", message, remedy)
+        )
+
+    def _read(self, response: httpx.Response) -> bytes:
+        body, deadline = bytearray(), time.monotonic() + self._seconds
+        for part in response.iter_raw():
+            body += part
+            if len(body) >= limits.RESPONSE_BYTES:
+                break
+            if time.monotonic() > deadline:
+                raise httpx.ReadTimeout("")
+        return bytes(body[: limits.RESPONSE_BYTES])
+
+    def _explain(self, error: Exception) -> Problem:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            cause = str(error).partition("verify failed: ")[2].partition(" (_ssl")[0]
+            remedy = "If the partner has its own certificate authority, give its certificate as `ca_file`."
+            return Problem("tls-certificate", f"the certificate of {self._label} is not trusted: {cause}", remedy)
+        if isinstance(error, httpx.TimeoutException):
+            return unreachable(self._label, f"no answer within {self._seconds:g}s")
+        if isinstance(error, httpx.ProtocolError):  # Its text can quote a header, or the answer.
+            return unreachable(self._label, "it ended without a proper HTTP answer")
+        return unreachable(self._label, str(error) or type(error).__name__)
+
+
+def _slices(body: bytes) -> Iterator[bytes]:
+    """So that the time-out is for a stall, and not for the whole of a large upload."""
+    return (body[start : start + _SLICE] for start in range(0, len(body), _SLICE))
+
+
+def _authorization(address: Address, settings: WebClient, root: Path) -> dict[str, str]:
+    user, password = address.user, address.password
+    if isinstance(settings, Login):
+        user, password = settings.user or user, settings.read_password(root) or password
+    if not user and not password:
+        return {}
+    return {"Authorization": "Basic " + base64.b64encode(f"{user or ''}:{password or ''}".encode()).decode()}
+
+
+def _tls(url: httpx.URL, settings: WebClient, root: Path) -> ssl.SSLContext:
+    if url.scheme == "http":  # Spares loading the system's certificates. This one verifies too, and trusts nobody.
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = ssl.create_default_context(cafile=locate(root, settings.ca_file) if settings.ca_file else None)
+    if settings.client_certificate:
+        # With no password given, OpenSSL would prompt for one on the terminal.
+        context.load_cert_chain(locate(root, settings.client_certificate), password="")
+    return context

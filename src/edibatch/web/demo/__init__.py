@@ -1,6 +1,0 @@
-"""The workspace that `demo` serves. All in it is invented, and all went through the real engine."""
-
-from edibatch.web.demo.history import populate
-from edibatch.web.demo.partners import answering
-
-__all__ = ["answering", "populate"]
