@@ -198,7 +198,7 @@ class Actions:
         for name in given:
             if (canonical := properties.canonical(name)) != "inbox" and canonical not in self._settable:
                 remedy = (
-                    f"{suggestion(name, self._settable)} To declare one, list it under `properties` in edibatch.yaml"
+                    f"{suggestion(name, self._settable)} To declare one, list it under `properties` in edibatch.yaml."
                 )
                 raise UsageError(Problem("unknown-name", f"{name} is not a property that can be set", remedy))
         return {name: str(value).lower() if isinstance(value, bool) else str(value) for name, value in given.items()}

@@ -1,4 +1,4 @@
-"""The keys of edibatch.yaml Sources, partners and ports are described in their own packages."""
+"""The keys of edibatch.yaml. Sources, partners and ports are described in their own packages."""
 
 from __future__ import annotations
 
@@ -141,7 +141,7 @@ class InboxSettings(SftpLogin):
 
 
 class WorkspaceSettings(Settings):
-    """edibatch.yaml"""
+    """edibatch.yaml."""
 
     store: str | None = Field(None, repr=False)
     """The ledger: postgresql://..., or by default SQLite in .edibatch/."""

@@ -41,7 +41,7 @@ PathLike = str | os.PathLike[str]
 
 
 class Workspace:
-    """A folder with edibatch.yaml It notices edits to that, and is safe to share between threads.
+    """A folder with edibatch.yaml. It notices edits to that, and is safe to share between threads.
 
     A method raises an EdibatchError where the command would exit with 2. Otherwise its result has the `exit_status`.
     """

@@ -61,12 +61,12 @@ def test_a_term_that_is_not_reached_cannot_fail():
 
 def test_dotted_names_go_through_aliases():
     aliases = {"edi.kind": "type"}
-    assert Filter("EDI.DocumentType = '850' and BTS.Other = Store", PLACE, aliases).names == {
+    assert Filter("EDI.Kind = '850' and BTS.Other = Store", PLACE, aliases).names == {
         "type",
         "bts.other",
         "store",
     }
-    assert answers("EDI.DocumentType = '850'", aliases=aliases) == [True, False, False]
+    assert answers("EDI.Kind = '850'", aliases=aliases) == [True, False, False]
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ class Imported:
     notes: tuple[str, ...]
     """What could not be converted, and what to look at."""
     sources: str
-    """For a new map, the YAML to add to edibatch.yaml Otherwise empty."""
+    """For a new map, the YAML to add to edibatch.yaml. Otherwise empty."""
 
 
 def import_file(path: Path, root: Path, types: Collection[str] = ()) -> Imported:

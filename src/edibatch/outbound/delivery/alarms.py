@@ -92,7 +92,7 @@ def _report(
     try:
         _post(settings, rows, root)
     except Failure as failure:
-        remedy = "They are kept, and will be posted again. Check `alarms` in edibatch.yaml"
+        remedy = "They are kept, and will be posted again. Check `alarms` in edibatch.yaml."
         problem = Problem("webhook-failing", f"alarms are not getting through: {failure.problem.message}", remedy)
         failures = rows[0].failures + 1
         values = {

@@ -26,7 +26,7 @@ def batch_meant(message: ControlMessage, settings: WorkspaceSettings, router: Ro
             and (message.batch_name or message.standard in (None, partners[batch.partner].standard))
         ]
     if not found:
-        remedy = "Give the batch that `id`, or the partner that name or `party_id`, in edibatch.yaml"
+        remedy = "Give the batch that `id`, or the partner that name or `party_id`, in edibatch.yaml."
         raise InputError(Problem("control-unknown-batch", f"no batch answers to {said}", remedy, file))
     if len(found) > 1:
         problem = f"{said} could mean batch {' or '.join(found)}"
