@@ -4,9 +4,10 @@ import pytest
 from sqlalchemy import inspect, update
 
 from edibatch.core.problems import LedgerError
-from edibatch.ledger import Ledger, tables
+from edibatch.ledger import Ledger
 from edibatch.ledger.ledger import version
 from edibatch.ledger.migrations import migrate
+from edibatch.ledger.schema import REVISION, metadata
 from edibatch.ledger.store import open_store
 
 DEFINITIONS = {
@@ -32,13 +33,13 @@ def test_a_migrated_ledger_has_the_schema_of_a_fresh_one(tmp_path, store):
         with ledger.write_closed() as connection:
             migrate(connection)
             migrated = schema(connection)
-            assert connection.execute(version.select()).scalar_one() == tables.REVISION
+            assert connection.execute(version.select()).scalar_one() == REVISION
             connection.rollback()
         with ledger.read() as connection:
             assert inspect(connection).get_table_names() == [], "a migration is undone whole"
         with ledger.create() as connection:
             assert schema(connection) == migrated
-    assert len(migrated) > len(tables.metadata.tables)
+    assert len(migrated) > len(metadata.tables)
 
 
 def test_a_ledger_of_a_newer_release_is_refused_by_running_workers_and_by_new_ones(shop):

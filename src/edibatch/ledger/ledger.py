@@ -18,7 +18,7 @@ from sqlalchemy import Column, Connection, MetaData, String, Table, insert, insp
 from sqlalchemy.exc import DBAPIError
 
 from edibatch.core.problems import LedgerError, Problem
-from edibatch.ledger import tables
+from edibatch.ledger import schema, tables
 from edibatch.ledger.store import Store, open_store
 
 ID_FILE = "ledger.id"
@@ -108,7 +108,7 @@ class Ledger:
             if not {version.name, tables.identity.name} <= set(inspect(connection).get_table_names()):
                 return None
             revision = connection.scalar(select(version.c.version_num))
-        if revision != tables.REVISION:
+        if revision != schema.REVISION:
             from edibatch.ledger.migrations import migrate
 
             with self.write_closed() as connection:
@@ -125,18 +125,18 @@ class Ledger:
         with self.explaining():
             self.store.create()
         with self.write_closed() as connection:
-            if taken := {version.name, *tables.metadata.tables} & set(inspect(connection).get_table_names()):
+            if taken := {version.name, *schema.metadata.tables} & set(inspect(connection).get_table_names()):
                 message = f"the database at {self.store.label} is not empty: it has a table named {min(taken)}"
                 raise LedgerError(Problem("store-not-empty", message, "Give a ledger a database or schema of its own."))
-            tables.metadata.create_all(connection, checkfirst=False)
+            schema.metadata.create_all(connection, checkfirst=False)
             version.create(connection)
-            connection.execute(insert(version).values(version_num=tables.REVISION))
+            connection.execute(insert(version).values(version_num=schema.REVISION))
             yield connection
 
     def require_open(self, connection: Connection) -> None:
         """Asked in every write, since a worker may have been running since before a move or an upgrade."""
         moved_to, moved, revision = connection.exec_driver_sql(_STANDING).one()
-        if revision != tables.REVISION:
+        if revision != schema.REVISION:
             raise too_new(revision)
         if moved_to:
             message = f"the ledger at {self.store.label} is closed: it was moved to {moved_to}"

@@ -12,8 +12,9 @@ from sqlalchemy import JSON, BigInteger, Boolean, Connection, Integer, Table, ca
 from edibatch.core.problems import LedgerError, Problem
 from edibatch.core.progress import Progress
 from edibatch.ledger.bulk import load
+from edibatch.ledger.schema import metadata
 from edibatch.ledger.sql import Instant, pages
-from edibatch.ledger.tables import copies, identity, metadata
+from edibatch.ledger.tables import copies, identity
 
 
 def copy_ledger(source: Connection, target: Connection, progress: Progress) -> None:

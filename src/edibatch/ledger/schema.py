@@ -1,0 +1,16 @@
+"""The whole of the ledger's format: its number, and the tables of every topic.
+
+Every table but `identity` has an `id` as its first column, by which `backup` and `move` page through it.
+"""
+
+from edibatch.ledger import tables
+from edibatch.ledger.table_parts import metadata
+
+__all__ = ["REVISION", "TOPICS", "metadata"]
+
+REVISION = "0003"
+
+TOPICS = [
+    tables,
+]
+"""The modules that declare tables. Importing one adds its tables to `metadata`."""
