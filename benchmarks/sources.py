@@ -27,7 +27,7 @@ import pyarrow.parquet
 from workloads import LINE_COLUMNS, ORDER_COLUMNS, Workload
 
 from edibatch.data.expression.connection import connected
-from edibatch.data.sources import Catalog, SourceSettings, Wanted
+from edibatch.data.sources import Catalog, RequestedColumns, SourceSettings
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.databases import postgresql
@@ -247,7 +247,7 @@ def catalog_of(name, orders):
 def seconds_to_load(catalog, orders):
     with connected() as connection:
         start = time.process_time()
-        tables = catalog.load(connection, {name: Wanted(columns) for name, columns in COLUMNS.items()})
+        tables = catalog.load(connection, {name: RequestedColumns(columns) for name, columns in COLUMNS.items()})
         seconds = time.process_time() - start
     if any(tables[name].rows != len(rows) - 1 for name, rows in rows_of(orders).items()):
         sys.exit("rows were lost or added")
@@ -271,7 +271,7 @@ if __name__ == "__main__":
     if unknown := set(options.kinds) - KINDS.keys():
         parser.error(f"no such kind: {', '.join(unknown)}")
     with ExitStack() as stack:
-        scratch = (options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))).absolute()
+        scratch = (options.materialize or Path(stack.enter_context(tempfile.TemporaryDirectory()))).absolute()
         print(f"| source | {' | '.join(f'{orders:,}' for orders in options.orders)} |")
         for name in options.kinds or KINDS:
             print(f"| {name} | {' | '.join(multiple(name, orders) for orders in options.orders)} |", flush=True)

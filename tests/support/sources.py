@@ -7,7 +7,7 @@ import pytest
 from duckdb import DuckDBPyConnection
 
 from edibatch.core.problems import InputError
-from edibatch.data.sources import ORDINAL, Catalog, SourceSettings, Table, Wanted
+from edibatch.data.sources import ORDINAL, Catalog, RequestedColumns, SourceSettings, Table
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class Loaded:
     def values(self, name):
         return [value for (value,) in self.select(name)]
 
-    def misfits(self, name):
-        misfits = self.table.column(name).misfits
-        return self.values(misfits.sql) if misfits else None
+    def bad_cells(self, name):
+        bad_cells = self.table.column(name).bad_cells
+        return self.values(bad_cells.sql) if bad_cells else None
 
     @property
     def types(self):
@@ -47,8 +47,8 @@ class Loader:
         parsed = {name: SourceSettings.model_validate(value) for name, value in settings.items()}
         return Catalog(self.root, parsed, **options)
 
-    def load_all(self, catalog, **wanted):
-        tables = catalog.load(self.connection, {name: _wanted(columns) for name, columns in wanted.items()})
+    def load_all(self, catalog, **requested):
+        tables = catalog.load(self.connection, {name: _requested(columns) for name, columns in requested.items()})
         return {name: Loaded(table, self.connection) for name, table in tables.items()}
 
     def load(self, settings, columns, **options):
@@ -60,8 +60,8 @@ class Loader:
         return self.load({"file": file, **settings}, columns)
 
 
-def _wanted(columns):
-    return Wanted(columns.split()) if isinstance(columns, str) else columns
+def _requested(columns):
+    return RequestedColumns(columns.split()) if isinstance(columns, str) else columns
 
 
 def refusal(action, *arguments, **options):

@@ -109,3 +109,23 @@ def test_every_files_mistakes_come_at_once(tmp_path):
 def test_the_json_schemas_take_a_template_as_an_item():
     for model in (MapSettings, VariantSettings):
         assert model.model_json_schema()["$defs"]["ItemSettings"]["type"] == ["object", "string"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "lookups", "reads_clock"),
+    [
+        ("lookup(/* ERP to X12 */ 'units', 'a', 'b', unit)", {"units"}, False),
+        ("'lookup(''units'', now)'", set(), False),
+        ("cast(due as date) <= current_date", set(), True),
+        ("ccyymmdd(NOW)", set(), True),
+        ("today() - 1", set(), True),
+        ("age(born)", set(), True),
+        ("age(born, died)", set(), False),
+        ("orders.now", set(), False),
+    ],
+)
+def test_lookups_and_the_clock_are_found_in_the_parse_tree(tmp_path, expression, lookups, reads_clock):
+    (tmp_path / "maps").mkdir()
+    (tmp_path / "maps" / "m.yaml").write_text(f'{HEAD}segments: ["REF*{{{expression}}}"]')
+    found = load_maps(tmp_path)["m"]
+    assert (found.lookups, found.reads_clock) == (lookups, reads_clock)

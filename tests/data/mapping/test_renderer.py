@@ -41,7 +41,7 @@ def test_chunks_of_any_size_and_rows_in_any_order_make_the_same_documents(
     monkeypatch.setattr(spill, "MOST_IN_MEMORY", memory)
     monkeypatch.setattr("edibatch.data.mapping.chunks._WORTH_NUMPY", memory)
     monkeypatch.setattr(partition, "CHUNK_BYTES", 4000)
-    monkeypatch.setattr(partition, "STRETCHES", 20)
+    monkeypatch.setattr(partition, "ROW_RANGES", 20)
     monkeypatch.setattr(partition, "SMALL_TABLE_ROWS", 0)
     orders = [(id, id % 7) for id in range(60) for _ in range(copies)]
     lines = [(id, no) for id in range(61) for no in range(1 + id % 4)]

@@ -5,7 +5,7 @@ import sys
 import pytest
 from support.sources import refusal
 
-from edibatch.data.sources import Wanted, files, loading
+from edibatch.data.sources import RequestedColumns, files, loading
 
 NESTED = {"orders": {"types": {"id": "integer"}}, "lines": {"within": "orders", "array": "lines"}, "units": "units.csv"}
 
@@ -20,7 +20,7 @@ def test_an_awaited_source_is_known_but_not_available(sources):
     assert set(catalog.names) == {"orders", "lines", "units", "returns"}
     assert [name for name in catalog.names if catalog.available(name)] == ["units"]
     assert (catalog.feeds("orders"), catalog.parent("lines")) == ({"orders", "lines"}, "orders")
-    table = catalog.describe(sources.connection, {"orders": Wanted(["id"], ["note"])})["orders"]
+    table = catalog.describe(sources.connection, {"orders": RequestedColumns(["id"], ["note"])})["orders"]
     assert (table.rows, table.column("id").type, table.column("note").type) == (0, "integer", "unknown")
     assert "inbox" in refusal(sources.load_all, catalog, orders="id").remedy
 

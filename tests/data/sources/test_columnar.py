@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from support.sources import refusal
 
-from edibatch.data.sources import BLOCK, ROW, Wanted
+from edibatch.data.sources import BLOCK, ROW, RequestedColumns
 
 pyarrow = pytest.importorskip("pyarrow")
 parquet = pytest.importorskip("pyarrow.parquet")
@@ -84,14 +84,14 @@ def test_dicts_that_came_from_pandas(sources):
     values = [pandas.NA, pandas.NaT, numpy.int64(7), numpy.float32(0.1), pandas.Timestamp("2027-01-04 09:05")]
     loaded = sources.load({}, "a", tables={"rows": [{"a": value} for value in [*values, numpy.array([1, 2])]]})
     assert loaded.values("a") == [None, None, "7", "0.1", "2027-01-04T09:05:00", None]
-    assert loaded.misfits("a") == [None] * 5 + ["[...]"]
+    assert loaded.bad_cells("a") == [None] * 5 + ["[...]"]
 
 
 def test_what_is_no_value_is_set_aside(sources):
     table = pyarrow.table({"weight": [1.5, float("inf")], "tags": [None, [1]], "none": [None, None]})
     loaded = sources.load({}, "weight tags none", tables={"rows": table})
     assert loaded.select("weight", "tags", "none") == [("1.5", None, None), (None, None, None)]
-    assert (loaded.misfits("weight"), loaded.misfits("tags")) == ([None, "inf"], [None, "[1]"])
+    assert (loaded.bad_cells("weight"), loaded.bad_cells("tags")) == ([None, "inf"], [None, "[1]"])
 
 
 def test_declared_types_apply_to_tables_too(sources):
@@ -103,7 +103,7 @@ def test_declared_types_apply_to_tables_too(sources):
 
 def test_a_row_of_nulls_ends_a_block(sources):
     table = pyarrow.table({"id": [1, None, 2, 3]})
-    loaded = sources.load({}, Wanted(["id"], blocks=True), tables={"rows": table})
+    loaded = sources.load({}, RequestedColumns(["id"], blocks=True), tables={"rows": table})
     assert loaded.select("id", BLOCK, ROW) == [("1", 1, 1), ("2", 2, 3), ("3", 2, 4)]
 
 

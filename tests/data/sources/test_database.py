@@ -6,7 +6,7 @@ from sqlalchemy.dialects.mssql.pyodbc import MSDialect_pyodbc
 from support.databases import PASSWORD, execute, free_port
 from support.sources import refusal
 
-from edibatch.data.sources import BLOCK, Wanted
+from edibatch.data.sources import BLOCK, RequestedColumns
 from edibatch.data.sources.database import Snapshot, isolation_level, without_padding
 
 
@@ -52,7 +52,7 @@ def test_postgresql_types(sources, postgresql_server):
     url = postgresql_server.new_database().replace("postgresql+psycopg", "postgres")
     loaded = sources.load(query(url, sql), " ".join(names), timezone="America/Chicago")
     assert loaded.select(*names) == [tuple(cases.values())]
-    assert [loaded.misfits(name) for name in names[-3:]] == [None, ["NaN"], ["infinity"]]
+    assert [loaded.bad_cells(name) for name in names[-3:]] == [None, ["NaN"], ["infinity"]]
 
 
 def test_a_query_that_fails_after_many_rows_gives_none(sources, postgresql_server):
@@ -114,14 +114,17 @@ def test_many_rows_are_all_loaded_and_describe_takes_a_few(sources, url):
     execute(url, "create table t (n integer)", f"insert into t values {digits}")
     settings = query(url, "select a.n * 400 + b.n * 20 + c.n as id from t a, t b, t c order by 1")
     assert sources.load(settings, "id").values("id") == list(map(str, range(8000)))
-    table = sources.catalog({"rows": settings}).describe(sources.connection, {"rows": Wanted(["id"])})["rows"]
+    table = sources.catalog({"rows": settings}).describe(sources.connection, {"rows": RequestedColumns(["id"])})["rows"]
     assert (table.rows, table.column("id").type) == (100, "integer")
 
 
 def test_a_row_of_nulls_ends_a_block(sources, url):
     execute(url, "create table t (id integer)", "insert into t values (1), (null), (2)")
     sql = "select * from t"
-    assert sources.load(query(url, sql), Wanted(["id"], blocks=True)).select("id", BLOCK) == [("1", 1), ("2", 2)]
+    assert sources.load(query(url, sql), RequestedColumns(["id"], blocks=True)).select("id", BLOCK) == [
+        ("1", 1),
+        ("2", 2),
+    ]
 
 
 def test_faults_in_a_query_name_the_source(sources, url):

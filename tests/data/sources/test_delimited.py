@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.sources import refusal
 
 from edibatch.core import limits
-from edibatch.data.sources import BLANKS, BLOCK, FILE, ROW, Wanted
+from edibatch.data.sources import BLANKS, BLOCK, FILE, ROW, RequestedColumns
 
 CLEAN = 'id,name,zip\n1,"Smith, Jones",01040\n#2,Malmö,\n'
 ROWS = [("1", "Smith, Jones", "01040"), ("#2", "Malmö", None)]
@@ -76,20 +76,20 @@ def test_a_cell_of_spaces_is_empty_unless_it_is_typed_as_text(sources, gap):
 
 
 def test_a_heading_may_wrap(sources):
-    assert sources.read('id,"PO\nNumber"\n1,a\n', Wanted(["po number"])).values("po number") == ["a"]
+    assert sources.read('id,"PO\nNumber"\n1,a\n', RequestedColumns(["po number"])).values("po number") == ["a"]
 
 
-def test_only_wanted_columns_are_loaded_and_optional_ones_may_be_absent(sources):
-    table = sources.read(CLEAN, Wanted(["ID"], ["zip", "po_number"])).table
+def test_only_requested_columns_are_loaded_and_optional_ones_may_be_absent(sources):
+    table = sources.read(CLEAN, RequestedColumns(["ID"], ["zip", "po_number"])).table
     assert [column.name for column in table.columns] == ["id", "zip"]
     assert (table.header, table.label) == (("id", "name", "zip"), "rows.csv")
 
 
-def test_a_row_is_kept_when_only_its_unwanted_columns_hold_anything(sources):
+def test_a_row_is_kept_when_only_its_unrequested_columns_hold_anything(sources):
     assert sources.read(CLEAN, "zip").select("zip", ROW) == [("01040", 2), (None, 3)]
 
 
-def test_rows_can_be_counted_with_no_column_wanted(sources):
+def test_rows_can_be_counted_with_no_column_requested(sources):
     assert sources.read("Title\n" + CLEAN, "").values(ROW) == [3, 4]
 
 
@@ -167,7 +167,7 @@ def test_an_endless_line_is_refused(sources):
 
 
 def test_blank_rows_end_blocks(sources):
-    loaded = sources.read("id,a\n1,\n2,\n\n3,\n,\n\n4,\n\n", Wanted(["id"], blocks=True))
+    loaded = sources.read("id,a\n1,\n2,\n\n3,\n,\n\n4,\n\n", RequestedColumns(["id"], blocks=True))
     assert loaded.select("id", BLOCK, ROW) == [("1", 1, 2), ("2", 1, 3), ("3", 2, 5), ("4", 3, 8)]
     assert (loaded.values(BLANKS), loaded.table.blanks, loaded.table.rows) == ([0, 0, 1, 3], 4, 4)
 
@@ -186,7 +186,7 @@ def test_a_pattern_joins_files_whatever_their_layout(sources):
         ("3", "c", "in/day-10.csv", 2),
     ]
     assert (loaded.table.label, loaded.table.many_files, loaded.table.rows) == ("in/*.csv", True, 5)
-    assert sources.load("in/*.csv", Wanted(["id"], blocks=True)).values(BLOCK) == [1, 2, 3, 4, 5]
+    assert sources.load("in/*.csv", RequestedColumns(["id"], blocks=True)).values(BLOCK) == [1, 2, 3, 4, 5]
 
 
 def test_a_fault_in_one_of_a_patterns_files_names_that_file(sources):
@@ -198,7 +198,7 @@ def test_a_fault_in_one_of_a_patterns_files_names_that_file(sources):
 def test_a_file_of_a_pattern_may_not_lack_a_column_that_another_has(sources):
     sources.write("a.csv", "id,name\n1,a\n")
     sources.write("b.csv", "id,nom\n1,a\n")
-    problem = refusal(sources.load, "*.csv", Wanted(["id"], ["name"]))
+    problem = refusal(sources.load, "*.csv", RequestedColumns(["id"], ["name"]))
     assert (problem.code, problem.source) == ("missing-column", "b.csv")
 
 

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 from support.sources import refusal
 
-from edibatch.data.sources import BLOCK, ROW, Wanted
+from edibatch.data.sources import BLOCK, ROW, RequestedColumns
 
 
 def workbook(**sheets):
@@ -59,7 +59,7 @@ def test_cells_are_read_as_the_user_sees_them(sources):
     ]
     loaded = read(sources, [["id", "value"], *([1, cell] for cell, _ in cases)], "id value")
     assert loaded.values("value") == [shown for _, shown in cases]
-    assert loaded.misfits("value") is None
+    assert loaded.bad_cells("value") is None
 
 
 def with_parts(rows, strings):
@@ -105,7 +105,7 @@ def test_a_long_sheet_is_read_whole_and_a_cut_one_not_at_all(sources):
 def test_a_cell_with_no_usable_value_is_set_aside(sources):
     loaded = read(sources, [["value"], ["#N/A"], [614141000000001234], ["=1+1"], [5]], "value")
     assert loaded.values("value") == [None, None, None, "5"]
-    error, rounded, formula, _ = loaded.misfits("value")
+    error, rounded, formula, _ = loaded.bad_cells("value")
     assert error == "#N/A"
     assert "only 15 digits" in rounded
     assert "never calculated" in formula
@@ -114,7 +114,7 @@ def test_a_cell_with_no_usable_value_is_set_aside(sources):
 def test_titles_margins_and_empty_rows_are_passed_over(sources):
     rows = [["Orders"], [], [None, " ID ", "Qty"], [None, "A", 1], [], [None, "B"]]
     assert read(sources, rows, "id qty").select("id", "qty", ROW) == [("A", "1", 4), ("B", None, 6)]
-    assert read(sources, rows, Wanted(["id"], blocks=True)).values(BLOCK) == [1, 2]
+    assert read(sources, rows, RequestedColumns(["id"], blocks=True)).values(BLOCK) == [1, 2]
 
 
 def test_a_last_row_of_totals_is_passed_over(sources):

@@ -93,7 +93,7 @@ def test_data_that_only_resembles_a_subtotal_is_data(read, row):
 def test_a_row_that_may_be_either_keeps_its_words_and_has_its_numbers_set_aside(read, row, kept, qty):
     loaded = read(f"{FIRST}{row}\n{SECOND}")
     assert loaded.select("order", "sku", "qty")[2] == (*kept, None)
-    assert loaded.misfits("qty") == [None, None, f"{qty}, in what may be a row of subtotals", None]
+    assert loaded.bad_cells("qty") == [None, None, f"{qty}, in what may be a row of subtotals", None]
     assert read(f"{FIRST}{row}\n{SECOND}", footer=0).values("qty") == ["2", "10", qty, "5"]
 
 

@@ -36,7 +36,7 @@ class Aggregate:
     distinct: bool
     condition: str
     order: str
-    marks: str | None
+    fault_sql: str | None
     """The faults of its condition and its order."""
     rows: Rows
     inner: Context
@@ -50,8 +50,8 @@ class Aggregate:
         value = self.arguments[0]
         if self.name == "sum":
             value = number(value, self.inner)
-            marks = self.inner.mark(self.inner.absent(value), _NULL_IN_SUM, value)
-            return self._sum(derived(value.sql, NUMBER, value, marks=marks))
+            fault_sql = self.inner.fault_if(self.inner.absent(value), _NULL_IN_SUM, value)
+            return self._sum(derived(value.sql, NUMBER, value, fault_sql=fault_sql))
         if self.name == "avg":
             value = number(value, self.inner)
             count = self._result(f"count({self._distinct}{value.sql})", "BIGINT")
@@ -102,8 +102,10 @@ class Aggregate:
         return replace(result, means=arguments[0].means) if self.name in _PICKS else result
 
     def _result(self, call: str, type: str, *parts: Value) -> Value:
-        marks = faults.together(*(part.marks for part in parts))
-        marks = faults.together(faults.only_if(self.condition, marks) if self.condition else marks, self.marks)
-        gathered = self.rows.rollup(f"string_agg({marks}, '')", "") if marks else None
+        fault_sql = faults.together(*(part.fault_sql for part in parts))
+        fault_sql = faults.together(
+            faults.only_if(self.condition, fault_sql) if self.condition else fault_sql, self.fault_sql
+        )
+        gathered = self.rows.rollup(f"string_agg({fault_sql}, '')", "") if fault_sql else None
         name = next((part.name for part in parts if part.name), None)
         return Value(self.rows.rollup(call, self.condition), type, gathered, name=name)

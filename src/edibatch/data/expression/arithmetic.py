@@ -36,12 +36,12 @@ def calculate(operator: str, left: Value, right: Value, context: Context) -> Val
     blamed = derived(result, NUMBER, left, right)
     failed = f"{result} IS NULL AND {a} IS NOT NULL AND {b} IS NOT NULL"
     if operator in "+-*":
-        return derived(result, NUMBER, left, right, marks=context.mark(failed, OVERFLOW, blamed))
-    marks = faults.together(
-        context.mark(f"{failed} AND {b} <> 0", OVERFLOW, blamed),
-        context.mark(f"{failed} AND {b} = 0", _DIVISION_BY_ZERO, replace(blamed, row=right.row or left.row)),
+        return derived(result, NUMBER, left, right, fault_sql=context.fault_if(failed, OVERFLOW, blamed))
+    fault_sql = faults.together(
+        context.fault_if(f"{failed} AND {b} <> 0", OVERFLOW, blamed),
+        context.fault_if(f"{failed} AND {b} = 0", _DIVISION_BY_ZERO, replace(blamed, row=right.row or left.row)),
     )
-    return derived(result, NUMBER, left, right, marks=marks)
+    return derived(result, NUMBER, left, right, fault_sql=fault_sql)
 
 
 def _split(value: str, context: Context) -> tuple[str, str]:

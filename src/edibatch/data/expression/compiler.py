@@ -36,13 +36,12 @@ _COMPARISONS = {
 }
 _TAKES_TEXT = frozenset({"||", "concat", "concat_ws", "replace", "~~", "!~~", "~~*", "!~~*"})
 """These would take a number too, but write it in DuckDB's way."""
-_CLOCKS = {"now": "TIMESTAMP", "get_current_timestamp": "TIMESTAMP", "today": "DATE", "current_date": "DATE"}
 
 
 def compile_value(node: Node, context: Context) -> Value:
     value = _BY_TYPE.get(node["type"], _native)(node, context)
     # Faults are named too, or their SQL would double with each level that tests them.
-    return replace(value, marks=context.bind(value.marks)) if value.marks else value
+    return replace(value, fault_sql=context.bind(value.fault_sql)) if value.fault_sql else value
 
 
 def compile_condition(node: Node, context: Context) -> Value:
@@ -54,14 +53,14 @@ def compile_condition(node: Node, context: Context) -> Value:
 
 def compile_order(terms: Sequence[Node], context: Context) -> tuple[str, str | None]:
     """The start of an ORDER BY list, with a comma after each key, and the faults of its keys."""
-    keys, marks = "", None
+    keys, fault_sql = "", None
     for term in terms:
         value = compile_value(term["expression"], context)
         direction = " DESC" if term["type"] == "DESCENDING" else ""
         nulls = " NULLS FIRST" if "FIRST" in term["null_order"] else ""
         keys += "".join(f"{context.bind(key)}{direction}{nulls}, " for key in sort_keys(value))
-        marks = faults.together(marks, value.marks)
-    return keys, marks
+        fault_sql = faults.together(fault_sql, value.fault_sql)
+    return keys, fault_sql
 
 
 def _operands(node: Node, context: Context) -> list[Value]:
@@ -70,13 +69,21 @@ def _operands(node: Node, context: Context) -> list[Value]:
 
 def _name(node: Node, context: Context) -> Value:
     name = node["column_names"]
-    if len(name) == 1 and name[0].lower() in ("current_date", "current_timestamp"):
-        return _clock(_CLOCKS.get(name[0].lower(), "TIMESTAMP"), context)
+    if len(name) == 1 and name[0].lower() in parsing.CLOCK_NAMES:
+        return _clock(parsing.CLOCK_NAMES[name[0].lower()], context)
     return context.scope.resolve(name, context)
 
 
 def _clock(type: str, context: Context) -> Value:
     return Value(f"CAST({context.scope.resolve(['now'], context).sql} AS {type})", type)
+
+
+def _from_now(name: str, value: Value, context: Context) -> Value:
+    now, other = map(duckdb_functions.parameter, range(2))
+    if name == "ago":
+        return duckdb_functions.apply(name, f"({now} - {other})", [_clock("TIMESTAMP", context), value], context)
+    operands = [moment(_clock("DATE", context), context), moment(value, context)]
+    return duckdb_functions.apply(name, f"age({now}, {other})", operands, context)
 
 
 def _constant(node: Node, context: Context) -> Value:
@@ -142,14 +149,14 @@ def _conjunction(node: Node, context: Context) -> Value:
     """From left to right: a term that is not reached has no faults."""
     word, goes_on = ("AND", "IS TRUE") if node["type"] == "CONJUNCTION_AND" else ("OR", "IS NOT TRUE")
     terms: list[str] = []
-    marks = []
+    fault_sql = []
     for child in parsing.children(node):
         term = compile_condition(child, context)
-        if terms and term.marks:
+        if terms and term.fault_sql:
             terms = [context.bind(f" {word} ".join(terms))]
-        marks.append(faults.only_if(f"{terms[0]} {goes_on}", term.marks) if terms else term.marks)
+        fault_sql.append(faults.only_if(f"{terms[0]} {goes_on}", term.fault_sql) if terms else term.fault_sql)
         terms.append(term.sql)
-    return Value(f"({f' {word} '.join(terms)})", BOOLEAN, faults.together(*marks))
+    return Value(f"({f' {word} '.join(terms)})", BOOLEAN, faults.together(*fault_sql))
 
 
 def _not(node: Node, context: Context) -> Value:
@@ -195,18 +202,18 @@ def _choose(tests: Sequence[Value], results: Sequence[Value], context: Context) 
         results, type = [number(result, context) for result in results], NUMBER
     else:
         type = next(iter(meanings), NULL)
-    marks = case([result.marks for result in results]) if any(result.marks for result in results) else None
-    if any(test.marks for test in tests):
+    fault_sql = case([result.fault_sql for result in results]) if any(result.fault_sql for result in results) else None
+    if any(test.fault_sql for test in tests):
         # The first fault among the tests that are reached.
         steps = (
-            f"WHEN {test.marks or 'NULL'} IS NOT NULL THEN {test.marks or 'NULL'} WHEN {condition} THEN NULL"
+            f"WHEN {test.fault_sql or 'NULL'} IS NOT NULL THEN {test.fault_sql or 'NULL'} WHEN {condition} THEN NULL"
             for test, condition in zip(tests, conditions, strict=True)
         )
-        marks = faults.together(context.bind(f"CASE {' '.join(steps)} END"), marks)
+        fault_sql = faults.together(context.bind(f"CASE {' '.join(steps)} END"), fault_sql)
     written = case([text(result, context).sql for result in results]) if any(r.written for r in results) else None
     return replace(
         derived(case([result.sql for result in results]), type, *results),
-        marks=marks,
+        fault_sql=fault_sql,
         means=means if as_text and means != TEXT else None,
         written=written,
         clean=as_text and all(result.clean for result in results),
@@ -215,10 +222,10 @@ def _choose(tests: Sequence[Value], results: Sequence[Value], context: Context) 
 
 def _try(node: Node, context: Context) -> Value:
     (value,) = _operands(node, context)
-    if not value.marks:
+    if not value.fault_sql:
         return value
     return replace(
-        _choose([Value(f"{value.marks} IS NULL", BOOLEAN)], [value, Value("NULL", NULL)], context), marks=None
+        _choose([Value(f"{value.fault_sql} IS NULL", BOOLEAN)], [value, Value("NULL", NULL)], context), fault_sql=None
     )
 
 
@@ -228,21 +235,23 @@ def _cast(node: Node, context: Context) -> Value:
     target = duckdb_functions.result_type(template, [Value("NULL", NULL)])
     if target == TEXT:
         return text(value, context)
-    given = value.marks
+    given = value.fault_sql
     if family(target) == "number" and value.family != "date":
         value = number(value, context)
     elif target.startswith(("DATE", "TIMESTAMP")):
         value = moment(value, context)
     result = duckdb_functions.apply(f"the cast to {target}", template, [value], context)
-    return replace(result, marks=given) if node["try_cast"] else result
+    return replace(result, fault_sql=given) if node["try_cast"] else result
 
 
 def _function(node: Node, context: Context) -> Value:
     name, arguments = parsing.function_name(node), parsing.arguments(node)
     if name in aggregates.NAMES:
         return _aggregate(name, node, context)
-    if name in _CLOCKS:
-        return _clock(_CLOCKS[name], context)
+    if name in parsing.CLOCK_FUNCTIONS:
+        return _clock(parsing.CLOCK_FUNCTIONS[name], context)
+    if parsing.counts_from_now(node):
+        return _from_now(name, compile_value(arguments[0], context), context)
     if node["filter"] or node["distinct"] or node["order_bys"]["orders"]:
         raise mistake(f"{name} is not one of the aggregates", "docs/maps.md lists the aggregates.")
     if name == "if" and len(arguments) == 3:
@@ -285,12 +294,12 @@ def _aggregate(name: str, node: Node, context: Context) -> Value:
     rows = context.scope.rows()
     inner = Context(rows.scope, context.site)
     arguments = [compile_value(argument, inner) for argument in parsing.arguments(node)]
-    order, marks = compile_order(node["order_bys"]["orders"], inner)
+    order, fault_sql = compile_order(node["order_bys"]["orders"], inner)
     condition = ""
     if node["filter"]:
         test = compile_condition(node["filter"], inner)
-        condition, marks = inner.bind(test.sql), faults.together(marks, test.marks)
-    call = aggregates.Aggregate(name, arguments, node["distinct"], condition, order, marks, rows, inner, context)
+        condition, fault_sql = inner.bind(test.sql), faults.together(fault_sql, test.fault_sql)
+    call = aggregates.Aggregate(name, arguments, node["distinct"], condition, order, fault_sql, rows, inner, context)
     return call.compile()
 
 

@@ -86,7 +86,9 @@ def element(value: Value, context: Context) -> Value:
         return replace(derived(context.bind(f"nullif({value.sql}, '')"), TEXT, value), clean=True)
     reserved = context.bind(faults.holds_reserved(value.sql))
     sql = context.bind(f"CASE WHEN {reserved} THEN {faults.visible(value.sql)} ELSE nullif({value.sql}, '') END")
-    return replace(derived(sql, TEXT, value, marks=context.mark(reserved, _RESERVED, value, value.sql)), clean=True)
+    return replace(
+        derived(sql, TEXT, value, fault_sql=context.fault_if(reserved, _RESERVED, value, value.sql)), clean=True
+    )
 
 
 def number(value: Value, context: Context) -> Value:
@@ -106,17 +108,17 @@ def number(value: Value, context: Context) -> Value:
         sql = context.bind(f"TRY_CAST({value.sql} AS {NUMBER})")
     failed = f"{sql} IS NULL AND trim({shown}) <> ''"
     too_long = rf"regexp_full_match({shown}, '\s*[-+]?\d+\.?\d*([eE][-+]?\d+)?\s*')"
-    overflow = context.mark(f"CASE WHEN {sql} IS NULL THEN {too_long} END", OVERFLOW, value, shown)
-    other = context.mark(f"CASE WHEN {sql} IS NULL THEN {failed} END", _NOT_A_NUMBER, value, shown)
-    result = derived(sql, NUMBER, value, marks=context.bind(f"coalesce({overflow}, {other})"))
+    overflow = context.fault_if(f"CASE WHEN {sql} IS NULL THEN {too_long} END", OVERFLOW, value, shown)
+    other = context.fault_if(f"CASE WHEN {sql} IS NULL THEN {failed} END", _NOT_A_NUMBER, value, shown)
+    result = derived(sql, NUMBER, value, fault_sql=context.bind(f"coalesce({overflow}, {other})"))
     return replace(result, read_from=shown) if value.type == TEXT else result
 
 
 def integer(value: Value, context: Context, type: str = "INTEGER") -> Value:
     value = number(value, context)
     sql = context.bind(f"TRY_CAST({value.sql} AS {type})")
-    marks = context.mark(f"{sql} IS NULL AND {value.sql} IS NOT NULL", OVERFLOW, value)
-    return derived(sql, type, value, marks=marks)
+    fault_sql = context.fault_if(f"{sql} IS NULL AND {value.sql} IS NOT NULL", OVERFLOW, value)
+    return derived(sql, type, value, fault_sql=fault_sql)
 
 
 def moment(value: Value, context: Context) -> Value:
@@ -130,8 +132,8 @@ def moment(value: Value, context: Context) -> Value:
         f"CASE WHEN regexp_full_match({value.sql}, '{_ISO}') THEN TRY_CAST({value.sql} AS TIMESTAMP)"
         rf" WHEN regexp_full_match({trimmed}, '\d{{8}}(\d{{4}}|\d{{6}})?') THEN {digits} END"
     )
-    marks = context.mark(f"CASE WHEN {sql} IS NULL THEN {trimmed} <> '' END", _NOT_A_DATE, value, value.sql)
-    return derived(sql, "TIMESTAMP", value, marks=marks)
+    fault_sql = context.fault_if(f"CASE WHEN {sql} IS NULL THEN {trimmed} <> '' END", _NOT_A_DATE, value, value.sql)
+    return derived(sql, "TIMESTAMP", value, fault_sql=fault_sql)
 
 
 def boolean(value: Value, context: Context) -> Value:
@@ -143,8 +145,8 @@ def boolean(value: Value, context: Context) -> Value:
     if value.type != TEXT or value.family == "date":
         raise mistake("a condition is needed, which is true or false", "Compare the value, or add `is not null`.")
     sql = context.bind(f"TRY_CAST({value.sql} AS BOOLEAN)")
-    marks = context.mark(f"{sql} IS NULL AND {value.sql} IS NOT NULL", _NOT_A_BOOLEAN, value, value.sql)
-    return derived(sql, BOOLEAN, value, marks=marks)
+    fault_sql = context.fault_if(f"{sql} IS NULL AND {value.sql} IS NOT NULL", _NOT_A_BOOLEAN, value, value.sql)
+    return derived(sql, BOOLEAN, value, fault_sql=fault_sql)
 
 
 def typed(value: Value, context: Context) -> Value:
@@ -160,7 +162,7 @@ def typed(value: Value, context: Context) -> Value:
     elif value.means == BOOLEAN:
         result = boolean(value, context)
     elif value.means == NULL:
-        return Value("NULL", NULL, value.marks)
+        return Value("NULL", NULL, value.fault_sql)
     elif value.means == "TIME":
         result = derived(f"TRY_CAST({value.sql} AS TIME)", "TIME", value)
     else:

@@ -42,8 +42,10 @@ def apply(label: str, template: str, operands: Sequence[Value], context: Context
     fault = Problem("expression-failed", f"{{subject}}: {label} fails" + (' on "{value}"' if first else ""), CORRECT)
     # TRY gives null both for a failure and for a null result, but only a failure spoils the test for null.
     failed = f"CASE WHEN {sql} IS NULL THEN TRY(({call}) IS NULL) IS NULL END"
-    marks = context.mark(failed, fault, derived(sql, type, *operands), text(first, context).sql if first else "NULL")
-    return derived(sql, type, *operands, marks=marks)
+    fault_sql = context.fault_if(
+        failed, fault, derived(sql, type, *operands), text(first, context).sql if first else "NULL"
+    )
+    return derived(sql, type, *operands, fault_sql=fault_sql)
 
 
 def _harmless(value: Value) -> bool:

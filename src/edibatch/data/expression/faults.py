@@ -1,6 +1,7 @@
-"""Faults travel as text, so that they pass through SQL's own CASE and string_agg and cost no second query.
+"""Builds the SQL that reports an expression's faults, and reads the faults back from a query's result.
 
-A mark holds a fault's number, the source row and the offending value. An expression's marks are null when it is sound.
+A fault is encoded as text: its number, the source row and the offending value. So it passes through SQL's own CASE and
+string_agg, and costs no second query. An expression's `fault_sql` is null when it has no fault.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from edibatch.core.problems import Problem
 from edibatch.data.expression.connection import concat, literal
 
 FENCE = "\0!"
-"""On both sides of a mark."""
+"""On both sides of an encoded fault."""
 VALUE = "\0"
 """Stands for the offending value in the message of a fault."""
 
@@ -39,30 +40,30 @@ def visible(text: str) -> str:
     return f"translate({text}, {literal(RESERVED)}, '{_PICTURES}')"
 
 
-def mark(number: int, condition: str, value: str, row: Row | None, detail: str = "NULL") -> str:
+def fault_if(number: int, condition: str, value: str, row: Row | None, detail: str = "NULL") -> str:
     shown = value if value == "NULL" else visible(value)
     fields = [row.number if row else "NULL", shown, row.file if row else "NULL", detail]
     parts = [literal(f"{FENCE}{number}"), *(part for each in fields for part in (literal(_BETWEEN), each))]
     return f"CASE WHEN {condition} THEN {concat([*parts, literal(FENCE)])} END"
 
 
-def together(*marks: str | None) -> str | None:
-    present = list(dict.fromkeys(filter(None, marks)))
+def together(*fault_sql: str | None) -> str | None:
+    present = list(dict.fromkeys(filter(None, fault_sql)))
     if len(present) < 2:
         return present[0] if present else None
     return f"nullif(concat({', '.join(present)}), '')"
 
 
-def only_if(condition: str, marks: str | None) -> str | None:
-    return f"CASE WHEN {condition} THEN {marks} END" if marks else None
+def only_if(condition: str, fault_sql: str | None) -> str | None:
+    return f"CASE WHEN {condition} THEN {fault_sql} END" if fault_sql else None
 
 
-def offending_value(marks: str) -> str:
-    return f"nullif(split_part({marks}, '{_BETWEEN}', 3), '')"
+def offending_value(fault_sql: str) -> str:
+    return f"nullif(split_part({fault_sql}, '{_BETWEEN}', 3), '')"
 
 
 def extract(text: str, faults: Sequence[Problem]) -> tuple[str, list[Problem]]:
-    """A body without its marks, and what they say. A mark stands before the segment that it is about."""
+    """Splits a body from the faults that are encoded in it. Each stands before the segment that it is about."""
     pieces = text.split(FENCE)
     problems = list(_problems(pieces, faults))
     return "".join(pieces[::2]), _once_each(problems) if len(problems) > 1 else problems

@@ -143,6 +143,6 @@ def _compile(filters: tuple[Filter, ...], types: tuple[tuple[str, ValueType | No
         except ConfigError as error:
             refused[index], value = each._placed(error)[0], Value("false", BOOLEAN)
         verdict = f"coalesce({value.sql}, false)"
-        outputs.append(f"coalesce({value.marks}, CAST({verdict} AS VARCHAR))" if value.marks else verdict)
+        outputs.append(f"coalesce({value.fault_sql}, CAST({verdict} AS VARCHAR))" if value.fault_sql else verdict)
     query = select(scope.frame, outputs, lambda _: _TABLE, f"ORDER BY {scope.frame.identity[0]}")
     return _Compiled(query, list(scope.frame.plan.faults), refused)

@@ -66,14 +66,16 @@ def _is_time(sql: str) -> str:
 
 def _required(context: Context, x: Value) -> Value:
     tested = replace(x, sql=f"nullif(trim({x.sql}), '')") if x.type == TEXT else x
-    return replace(x, marks=faults.together(x.marks, context.mark(context.absent(tested), _MISSING, x)), constant=None)
+    return replace(
+        x, fault_sql=faults.together(x.fault_sql, context.fault_if(context.absent(tested), _MISSING, x)), constant=None
+    )
 
 
 def _qualifier(context: Context, code: Value, x: Value) -> Value:
     code = text(code, context)
     present = f"{x.sql} <> ''" if x.type == TEXT else f"{x.sql} IS NOT NULL"
     sql = context.bind(f"CASE WHEN {present} THEN {code.sql} END")
-    return replace(derived(sql, TEXT, x, marks=faults.only_if(present, code.marks)), clean=code.clean)
+    return replace(derived(sql, TEXT, x, fault_sql=faults.only_if(present, code.fault_sql)), clean=code.clean)
 
 
 def _gs1(context: Context, x: Value) -> Value:
@@ -82,8 +84,8 @@ def _gs1(context: Context, x: Value) -> Value:
     # From the right, the weights are 3, 1, 3, ... Only the sum's last digit counts, so higher digits can stay in.
     total = " + ".join(f"{digits} // {10**place} * {1 if place % 2 else 3}" for place in range(_GS1_DIGITS))
     sql = context.bind(f"{x.sql} || (10 - ({total}) % 10) % 10")
-    marks = context.mark(f"{digits} IS NULL AND {x.sql} <> ''", _NOT_GS1, x, x.sql)
-    return replace(derived(sql, TEXT, x, marks=marks), clean=True)
+    fault_sql = context.fault_if(f"{digits} IS NULL AND {x.sql} <> ''", _NOT_GS1, x, x.sql)
+    return replace(derived(sql, TEXT, x, fault_sql=fault_sql), clean=True)
 
 
 def _lookup(context: Context, source: Value, from_column: Value, to_column: Value, x: Value) -> Value:
@@ -97,7 +99,7 @@ def _lookup(context: Context, source: Value, from_column: Value, to_column: Valu
 
 def _error(context: Context, message: Value) -> Value:
     message = text(message, context)
-    return derived("NULL", NULL, message, marks=context.mark("true", _REFUSED, message, message.sql))
+    return derived("NULL", NULL, message, fault_sql=context.fault_if("true", _REFUSED, message, message.sql))
 
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {

@@ -22,6 +22,13 @@ _REFUSED = {
     "POSITIONAL_REFERENCE": "a column's number",
     "DEFAULT": "DEFAULT",
 }
+CLOCK_NAMES = {"current_date": "DATE", "current_timestamp": "TIMESTAMP", "localtimestamp": "TIMESTAMP"}
+"""SQL's words for the present, each with its type. Like the functions below, they stand for a map's `now`."""
+CLOCK_FUNCTIONS = {
+    **dict.fromkeys(("today", "current_date"), "DATE"),
+    **dict.fromkeys(("now", "get_current_timestamp", "transaction_timestamp", "current_localtimestamp"), "TIMESTAMP"),
+    **dict.fromkeys(("get_current_time", "current_localtime"), "TIME"),
+}
 
 
 def parse(text: str) -> Node:
@@ -63,11 +70,11 @@ def _select(lead: str, text: str) -> Node:
     plain = len(tree["statements"]) == 1 and select.get("from_table", {}).get("type") == "EMPTY"
     if not plain or any(map(select.get, clauses)):
         raise _bad_sql(text, "it must be one expression")
-    level = list(children(select))
+    nodes = list(children(select))
     for _ in range(limits.EXPRESSION_NESTING):
-        if refused := next((_REFUSED[node["class"]] for node in level if node["class"] in _REFUSED), None):
+        if refused := next((_REFUSED[node["class"]] for node in nodes if node["class"] in _REFUSED), None):
             raise _bad_sql(text, f"{refused} is not allowed here")
-        if not (level := [child for node in level for child in children(node)]):
+        if not (nodes := [child for node in nodes for child in children(node)]):
             return select
     raise _too_large(f"{limits.EXPRESSION_NESTING} levels")
 
@@ -134,6 +141,17 @@ def names(node: Node) -> Iterator[tuple[str, ...]]:
 
 def function_name(node: Node) -> str:
     return str(node.get("function_name", "")).lower()
+
+
+def reads_clock(node: Node) -> bool:
+    """Whether this node, apart from those within it, gives the present date or time."""
+    name = ".".join(node.get("column_names", ())).lower()
+    return name in ("now", *CLOCK_NAMES) or function_name(node) in CLOCK_FUNCTIONS or counts_from_now(node)
+
+
+def counts_from_now(node: Node) -> bool:
+    """Whether it is `age(date)` or `ago(interval)`, each of which subtracts its argument from the present."""
+    return function_name(node) in ("age", "ago") and len(arguments(node)) == 1
 
 
 def arguments(node: Node) -> list[Node]:

@@ -12,11 +12,11 @@ _CARRIED = "/* carried */"
 
 def select(frame: Frame, outputs: Sequence[str], tables: Callable[[Any], str], ending: str = "") -> str:
     """`outputs` and `ending` (WHERE, ORDER BY) are SQL in `frame`. `tables` gives the table for a frame's source."""
-    wanted = columns_in(" ".join([*outputs, ending]))
+    requested = columns_in(" ".join([*outputs, ending]))
     query = _Query(frame.plan.columns, tables)
-    last = query.provide(frame, wanted)
+    last = query.provide(frame, requested)
     lines = [f"SELECT {', '.join(outputs)} FROM {last} {ending}"]
-    later = set(wanted)
+    later = set(requested)
     for name, carried, sql in reversed(query.steps):
         # A step carries on only what later ones use, or the time to plan would grow with the square of a map's size.
         sql = sql.replace(_CARRIED, "".join(f"a.{each}, " for each in sorted(carried & later)), 1)
@@ -39,15 +39,15 @@ class _Query:
         self._last: dict[Frame, str] = {}
         self._has: dict[Frame, set[str]] = {}
 
-    def provide(self, frame: Frame, wanted: Sequence[str]) -> str:
+    def provide(self, frame: Frame, requested: Sequence[str]) -> str:
         """The name of a step that holds the frame's rows with these columns."""
         if frame not in self._last:
-            missing = self._missing(frame, wanted, set(frame.identity))
+            missing = self._missing(frame, requested, set(frame.identity))
             if frame.rows:
                 self._start_groups(frame, frame.rows, missing)
             else:
                 self._start_rows(frame, missing)
-        while missing := self._missing(frame, wanted, self._has[frame]):
+        while missing := self._missing(frame, requested, self._has[frame]):
             ready = [name for name in missing if self._has[frame].issuperset(self._local_needs(frame, name))]
             joined = [name for name in ready if self._origin(frame, name)]
             if joined:
@@ -57,9 +57,9 @@ class _Query:
                 self._step(frame, f"SELECT {_CARRIED}{self._listed(ready)} FROM {self._last[frame]} a", ready)
         return self._last[frame]
 
-    def _missing(self, frame: Frame, wanted: Iterable[str], has: set[str]) -> list[str]:
+    def _missing(self, frame: Frame, requested: Iterable[str], has: set[str]) -> list[str]:
         missing: dict[str, None] = {}
-        pending = list(wanted)
+        pending = list(requested)
         while pending:
             if (name := pending.pop()) not in has and name not in missing:
                 missing[name] = None

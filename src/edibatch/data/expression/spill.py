@@ -29,7 +29,7 @@ _BYTES_WORTH_A_GROUP = 3000
 _QUICK_TO_WRITE = "compression uncompressed, dictionary_size_limit 0, write_bloom_filter false"
 
 
-def keep(connection: DuckDBPyConnection, name: str, query: str, size: int = 0, count: int = 0) -> int:
+def materialize(connection: DuckDBPyConnection, name: str, query: str, size: int = 0, count: int = 0) -> int:
     """Makes a relation whose `rowid` counts the rows in order, and says how many there are.
 
     `size` and `count` are about how many bytes of text and how many rows to expect.
@@ -40,7 +40,7 @@ def keep(connection: DuckDBPyConnection, name: str, query: str, size: int = 0, c
         try:
             return _in_file(connection, name, query, math.isqrt(size * _BYTES_WORTH_A_GROUP) * count // size)
         except duckdb.OutOfMemoryException:  # The wide rows all stand together.
-            forget(connection, name)
+            drop_materialized(connection, name)
     return int(connection.execute(f"CREATE TABLE {name} AS {query}").fetchall()[0][0])
 
 
@@ -54,8 +54,8 @@ def _in_file(connection: DuckDBPyConnection, name: str, query: str, group_rows: 
     return int(rows)
 
 
-def forget(connection: DuckDBPyConnection, name: str) -> None:
-    """Undoes `keep`, however far that got."""
+def drop_materialized(connection: DuckDBPyConnection, name: str) -> None:
+    """Undoes `materialize`, however far that got."""
     path = _file(connection, name)
     connection.execute(f"DROP {'VIEW' if path.exists() else 'TABLE'} IF EXISTS {name}")
     path.unlink(missing_ok=True)

@@ -40,9 +40,9 @@ def family(type: str) -> ValueType | None:
 @dataclass(frozen=True, slots=True)
 class Value:
     sql: str
-    """Never raises: where there is a fault it gives null, and `marks` say why."""
+    """Never raises: where there is a fault it gives null, and `fault_sql` says why."""
     type: str
-    marks: str | None = None
+    fault_sql: str | None = None
     means: str | None = None
     """The type that this text is the plain form of. Sources give all values as text."""
     written: str | None = None
@@ -64,11 +64,11 @@ class Value:
         return family(self.means or self.type)
 
 
-def derived(sql: str, type: str, *parts: Value, marks: str | None = None) -> Value:
+def derived(sql: str, type: str, *parts: Value, fault_sql: str | None = None) -> Value:
     """A value made from others. It has their faults beside its own, and is blamed on the first one's row."""
     blamed = next((part for part in parts if part.row or part.name), None)
-    all_marks = faults.together(*(part.marks for part in parts), marks)
-    return Value(sql, type, all_marks, row=blamed.row if blamed else None, name=blamed.name if blamed else None)
+    all_faults = faults.together(*(part.fault_sql for part in parts), fault_sql)
+    return Value(sql, type, all_faults, row=blamed.row if blamed else None, name=blamed.name if blamed else None)
 
 
 class Site(NamedTuple):
@@ -114,7 +114,7 @@ class Context:
     def bind(self, sql: str) -> str:
         return self.scope.frame.bind(sql)
 
-    def mark(self, condition: str, fault: Problem, about: Value, shown: str = "NULL", detail: str = "NULL") -> str:
+    def fault_if(self, condition: str, fault: Problem, about: Value, shown: str = "NULL", detail: str = "NULL") -> str:
         """SQL that reports a fault where the condition holds.
 
         Its message may hold {subject} (the element, or else the column), {column} and {value} (the text `shown`).
@@ -131,11 +131,11 @@ class Context:
             element=site.element,
         )
         known = self.scope.frame.plan.faults
-        return self.bind(faults.mark(known.setdefault(fault, len(known)), condition, shown, row, detail))
+        return self.bind(faults.fault_if(known.setdefault(fault, len(known)), condition, shown, row, detail))
 
     def absent(self, value: Value) -> str:
         """The condition that a value is null, and not because of a fault that is already reported."""
-        return f"{value.sql} IS NULL" + (f" AND {value.marks} IS NULL" if value.marks else "")
+        return f"{value.sql} IS NULL" + (f" AND {value.fault_sql} IS NULL" if value.fault_sql else "")
 
 
 def mistake(message: str, remedy: str | None = None) -> ConfigError:

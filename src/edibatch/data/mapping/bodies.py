@@ -11,7 +11,7 @@ from edibatch.data.expression.connection import concat, literal
 from edibatch.data.expression.values import NULL, Context, Site, Value
 from edibatch.data.mapping.hl_numbers import Hierarchy
 from edibatch.data.mapping.model import Block, Item, Loop, Segment
-from edibatch.data.mapping.scopes import CIRCLE, POSITIONS, Level
+from edibatch.data.mapping.scopes import CIRCLE, POSITIONS, LoopScope
 from edibatch.data.mapping.segments import write_segment
 
 ALWAYS = "true"
@@ -19,7 +19,7 @@ ALWAYS = "true"
 
 @dataclass(slots=True)
 class Piece:
-    """What some items make, as SQL in their level's frame."""
+    """What some items make, as SQL in their scope's frame."""
 
     text: list[str] = field(default_factory=list)
     trace: list[str] = field(default_factory=list)
@@ -39,9 +39,9 @@ class Piece:
     def written(self) -> str:
         return ALWAYS if ALWAYS in self.writes else f"({' OR '.join(self.writes) or 'false'})"
 
-    def only_if(self, condition: str, level: Level) -> Piece:
+    def only_if(self, condition: str, scope: LoopScope) -> Piece:
         text, trace = (
-            level.frame.bind(f"CASE WHEN {condition} THEN {concat(each)} END") for each in (self.text, self.trace)
+            scope.frame.bind(f"CASE WHEN {condition} THEN {concat(each)} END") for each in (self.text, self.trace)
         )
         levels = [f"CASE WHEN {condition} THEN {' + '.join(self.levels)} ELSE 0 END"] if self.levels else []
         return Piece([text], [trace], [f"({condition} AND {self.written})"], levels)
@@ -53,106 +53,106 @@ class BodyWriter:
         """The place and source that each number in a trace stands for."""
         self._hierarchy = hierarchy
         self._truncate = truncate
-        self._declared: list[tuple[Level, str]] = []
+        self._declared: list[tuple[LoopScope, str]] = []
 
-    def document(self, level: Level) -> Piece:
-        piece = self._items(level.loop.items, level, 0)
+    def document(self, scope: LoopScope) -> Piece:
+        piece = self._items(scope.loop.items, scope, 0)
         if piece.written != ALWAYS:
             fault = Problem(
                 "empty-document", "the map writes no segment", "Correct the row, or add `where` to the map."
             )
-            piece.text.append(_fault(level, level.loop, f"NOT {piece.written}", fault))
-        level.check_definitions()
-        if count := level.declared.get("level_count"):
-            level.shared.plan.define(count, f"CAST({' + '.join(piece.levels) or 0} AS BIGINT)")
-            self._declared.append((level, count))
-        self._refuse_circles(level)
+            piece.text.append(_fault(scope, scope.loop, f"NOT {piece.written}", fault))
+        scope.check_definitions()
+        if count := scope.declared.get("level_count"):
+            scope.shared.plan.define(count, f"CAST({' + '.join(piece.levels) or 0} AS BIGINT)")
+            self._declared.append((scope, count))
+        self._refuse_circles(scope)
         return piece
 
-    def _refuse_circles(self, root: Level) -> None:
+    def _refuse_circles(self, root: LoopScope) -> None:
         plan = root.shared.plan
-        for level, name in self._declared:
+        for scope, name in self._declared:
             if name in plan.closure(plan.needs(name)):
-                root.shared.problems.append(replace(CIRCLE, place=level.loop.place))
+                root.shared.problems.append(replace(CIRCLE, place=scope.loop.place))
 
-    def _items(self, items: Sequence[Item], level: Level, depth: int) -> Piece:
+    def _items(self, items: Sequence[Item], scope: LoopScope, depth: int) -> Piece:
         piece = Piece()
         for item in items:
             if isinstance(item, Segment):
-                piece.add(self._segment(item, level))
+                piece.add(self._segment(item, scope))
             elif isinstance(item, Block):
-                piece.add(self._block(item, level, depth))
-            elif inner := level.child(item):
-                piece.add(self._loop(inner, level, depth))
+                piece.add(self._block(item, scope, depth))
+            elif inner := scope.child(item):
+                piece.add(self._loop(inner, scope, depth))
         return piece
 
-    def _segment(self, segment: Segment, level: Level) -> Piece:
-        parts, condition = write_segment(segment, level, truncate=self._truncate)
-        trace = self._trace(segment.place, level)
+    def _segment(self, segment: Segment, scope: LoopScope) -> Piece:
+        parts, condition = write_segment(segment, scope, truncate=self._truncate)
+        trace = self._trace(segment.place, scope)
         return Piece(parts, [f"CASE WHEN {condition} THEN {trace} END" if condition else trace], [condition or ALWAYS])
 
-    def _trace(self, place: str, level: Level) -> str:
-        assert level.row
-        self.lines.append((place, level.row.source))
+    def _trace(self, place: str, scope: LoopScope) -> str:
+        assert scope.row
+        self.lines.append((place, scope.row.source))
         between = literal(ELEMENT)
         return concat(
-            [f"'{len(self.lines) - 1}'", between, level.row.number, between, level.row.file, literal(SEGMENT)]
+            [f"'{len(self.lines) - 1}'", between, scope.row.number, between, scope.row.file, literal(SEGMENT)]
         )
 
-    def _block(self, block: Block, level: Level, depth: int) -> Piece:
+    def _block(self, block: Block, scope: LoopScope, depth: int) -> Piece:
         piece = Piece()
         if block.level is not None:
             sign = literal(self._hierarchy.sign(depth, block.level))
-            piece, depth = Piece([sign], [self._trace(block.place, level)], [ALWAYS], ["1"]), depth + 1
-        piece.add(self._items(block.items, level, depth))
-        if test := level.condition(block):
-            piece = piece.only_if(test.sql, level)
-            piece.text[:0] = filter(None, [test.marks])
+            piece, depth = Piece([sign], [self._trace(block.place, scope)], [ALWAYS], ["1"]), depth + 1
+        piece.add(self._items(block.items, scope, depth))
+        if test := scope.condition(block):
+            piece = piece.only_if(test.sql, scope)
+            piece.text[:0] = filter(None, [test.fault_sql])
         return piece
 
-    def _loop(self, level: Level, parent: Level, depth: int) -> Piece:
-        loop, (kept, kept_marks), (order, order_marks) = level.loop, level.kept, level.order
-        each = self._items(loop.items, level, depth)
-        each.text[:0] = filter(None, [order_marks])
-        level.check_definitions()
+    def _loop(self, scope: LoopScope, parent: LoopScope, depth: int) -> Piece:
+        loop, (kept, kept_faults), (order, order_faults) = scope.loop, scope.kept, scope.order
+        each = self._items(loop.items, scope, depth)
+        each.text[:0] = filter(None, [order_faults])
+        scope.check_definitions()
         written = " AND ".join(filter(None, [kept, each.written if loop.items else ALWAYS]))
-        level.shared.plan.define(level.written, written)
+        scope.shared.plan.define(scope.written, written)
         if kept:
-            each = each.only_if(kept, level)
-        self._declared += [(level, name) for name in (level.written, *filter(None, [kept]))]
-        self._positions(level, parent)
+            each = each.only_if(kept, scope)
+        self._declared += [(scope, name) for name in (scope.written, *filter(None, [kept]))]
+        self._positions(scope, parent)
 
         def joined(parts: Sequence[str | None]) -> str:
-            return parent.frame.rollup(level.frame, _in_order(level.frame.bind(concat(parts)), order))
+            return parent.frame.rollup(scope.frame, _in_order(scope.frame.bind(concat(parts)), order))
 
-        text = joined([level.marks, kept_marks, *each.text])
-        piece = Piece([*filter(None, [parent.match_marks.get(loop)]), text], [joined(each.trace)])
+        text = joined([scope.fault_sql, kept_faults, *each.text])
+        piece = Piece([*filter(None, [parent.match_faults.get(loop)]), text], [joined(each.trace)])
         if each.levels:
             piece.levels.append(
-                f"coalesce({parent.frame.rollup(level.frame, f'''sum({' + '.join(each.levels)})''')}, 0)"
+                f"coalesce({parent.frame.rollup(scope.frame, f'''sum({' + '.join(each.levels)})''')}, 0)"
             )
         if loop.items and loop.optional:
-            piece.writes.append(f"{parent.frame.rollup(level.frame, f'bool_or({level.written})')} IS TRUE")
+            piece.writes.append(f"{parent.frame.rollup(scope.frame, f'bool_or({scope.written})')} IS TRUE")
         elif loop.items:
             piece.writes.append(ALWAYS)
-            over = level.table.table.label if loop.source else ", ".join(code.text for code in loop.key)
+            over = scope.table.table.label if loop.source else ", ".join(code.text for code in loop.key)
             fault = Problem(
                 "empty-loop", f"the loop over {over} writes nothing", "Add its rows, or give the loop `optional: true`."
             )
             piece.text.append(_fault(parent, loop, f"coalesce({text}, '') = ''", fault))
         return piece
 
-    def _positions(self, level: Level, parent: Level) -> None:
-        plan, lineage = level.shared.plan, list(level.outward())[::-1]
-        used = [level.declared[name] for name in POSITIONS if name in level.declared]
+    def _positions(self, scope: LoopScope, parent: LoopScope) -> None:
+        plan, lineage = scope.shared.plan, list(scope.outward())[::-1]
+        used = [scope.declared[name] for name in POSITIONS if name in scope.declared]
         # Where a counter decides what a pass writes, it counts the passes that write nothing too.
         counted = (
-            (level.kept[0] or ALWAYS) if any(plan.depends(level.written, each) for each in used) else level.written
+            (scope.kept[0] or ALWAYS) if any(plan.depends(scope.written, each) for each in used) else scope.written
         )
-        if plan.columns[level.written].sql == ALWAYS:
+        if plan.columns[scope.written].sql == ALWAYS:
             counted = ALWAYS
-        for name, column in level.declared.items():
-            owner, order, condition = parent, level.order[0], counted
+        for name, column in scope.declared.items():
+            owner, order, condition = parent, scope.order[0], counted
             if name == "document_position":
                 owner, order = lineage[0], ", ".join(each.order[0] for each in lineage[1:])
                 reached = [test for each in lineage[1:] for test in (each.guard(), each.kept[0])]
@@ -160,7 +160,7 @@ class BodyWriter:
             window = f"PARTITION BY {', '.join(owner.frame.identity)} ORDER BY {order}"
             running = f"count(CASE WHEN {condition} THEN 1 END) OVER ({window} ROWS UNBOUNDED PRECEDING)"
             plan.define(column, f"row_number() OVER ({window})" if condition == ALWAYS else running)
-            self._declared.append((level, column))
+            self._declared.append((scope, column))
 
 
 def _in_order(text: str, order: str) -> str:
@@ -170,5 +170,5 @@ def _in_order(text: str, order: str) -> str:
     return f"list_aggregate(list_select(list({text}), list_grade_up(list({order}))), 'string_agg', '')"
 
 
-def _fault(level: Level, loop: Loop, condition: str, fault: Problem) -> str:
-    return Context(level, Site(loop.place)).mark(condition, fault, Value("NULL", NULL))
+def _fault(scope: LoopScope, loop: Loop, condition: str, fault: Problem) -> str:
+    return Context(scope, Site(loop.place)).fault_if(condition, fault, Value("NULL", NULL))

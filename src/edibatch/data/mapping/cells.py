@@ -38,12 +38,12 @@ def row_of(table: Loaded, rows: Frame, frame: Frame) -> Row:
     return Row(table.table.label, *parts)
 
 
-def misfit(column: Column, text: str, about: Value, context: Context) -> str | None:
+def bad_cell(column: Column, text: str, about: Value, context: Context) -> str | None:
     """The fault of a cell that does not fit its column's type. `text` is null in every other row."""
-    if not (misfits := column.misfits):
+    if not (bad_cells := column.bad_cells):
         return None
-    fault = Problem(misfits.code, f'{{subject}} "{{value}}" {misfits.complaint}', misfits.remedy)
-    return context.mark(f"{text} IS NOT NULL", fault, about, text)
+    fault = Problem(bad_cells.code, f'{{subject}} "{{value}}" {bad_cells.complaint}', bad_cells.remedy)
+    return context.fault_if(f"{text} IS NOT NULL", fault, about, text)
 
 
 def read_cell(table: Loaded, column: Column, rows: Frame, context: Context, sql: str | None = None) -> Value:
@@ -57,29 +57,29 @@ def read_cell(table: Loaded, column: Column, rows: Frame, context: Context, sql:
         row=row_of(table, rows, rows),
         name=column.name,
     )
-    if not column.misfits:
+    if not column.bad_cells:
         return value
-    return replace(value, marks=misfit(column, rows.stored(column.misfits.sql), value, context))
+    return replace(value, fault_sql=bad_cell(column, rows.stored(column.bad_cells.sql), value, context))
 
 
 def agreed(value: Value, rows: Frame, context: Context, *, is_key: bool) -> Value:
     """A value of each row as a value of their group, whose context this is."""
     group, each = context.scope.frame, value.sql
-    gathered = group.rollup(rows, f"string_agg({value.marks}, '')") if value.marks else None
+    gathered = group.rollup(rows, f"string_agg({value.fault_sql}, '')") if value.fault_sql else None
     least = each if each in group.identity else group.rollup(rows, f"min({each})")
-    result = replace(value, sql=least, marks=gathered, row=context.scope.row)
+    result = replace(value, sql=least, fault_sql=gathered, row=context.scope.row)
     if is_key:
         return result
     assert value.row
     most = group.rollup(rows, f"max({each})")
     least_row, most_row = (group.rollup(rows, f"arg_{end}({value.row.number}, {each})") for end in ("min", "max"))
     differ = f"{least} <> {most}"
-    if value.nullable and not value.marks:
+    if value.nullable and not value.fault_sql:
         empty_row = group.rollup(rows, f"min(CASE WHEN {each} IS NULL THEN {value.row.number} END)")
         most, most_row = (f"CASE WHEN {differ} THEN {a} ELSE {b} END" for a, b in ((most, "''"), (most_row, empty_row)))
         differ = f"{differ} OR {least} IS NOT NULL AND {empty_row} IS NOT NULL"
     detail = f"""concat('"', {least}, '" in row ', {least_row}, ', "', {most}, '" in row ', {most_row})"""
     blamed = replace(result, row=result.row and result.row._replace(number=f"greatest({least_row}, {most_row})"))
     later = f"CASE WHEN {least_row} > {most_row} THEN {least} ELSE {most} END"
-    marks = context.mark(differ, _DISAGREE, blamed, later, faults.visible(detail))
-    return replace(result, marks=faults.together(gathered, marks))
+    fault_sql = context.fault_if(differ, _DISAGREE, blamed, later, faults.visible(detail))
+    return replace(result, fault_sql=faults.together(gathered, fault_sql))

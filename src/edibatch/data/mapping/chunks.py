@@ -134,7 +134,9 @@ class ChunkMaker:
         if keys is None:
             [keys] = self._fetch(selection, None, [self.program.key])
         if len(keys) == 1:
-            text = Context(root, Site(self.program.map.place)).mark("true", fault, Value("NULL", NULL), literal(reason))
+            text = Context(root, Site(self.program.map.place)).fault_if(
+                "true", fault, Value("NULL", NULL), literal(reason)
+            )
             return self._fetch(selection, keys, [root.first, "true", text, *safe, *["NULL"] * len(computed)])
         halves = keys[: len(keys) // 2], keys[len(keys) // 2 :]
         parts = [self._documents(selection, half, text, safe, computed, filtered=filtered) for half in halves]
@@ -148,9 +150,7 @@ class ChunkMaker:
         root, relations = self.program.root, dict(selection)
         if keys is not None:
             listed = f"SELECT unnest(string_split({literal(ELEMENT.join(keys))}, chr(1)))"
-            relations[root.attachment] = (
-                f"(FROM {selection[root.attachment]} WHERE {self.program.key_sql} IN ({listed}))"
-            )
+            relations[root.join] = f"(FROM {selection[root.join]} WHERE {self.program.key_sql} IN ({listed}))"
         named = [f"{sql} AS output_{index}" for index, sql in enumerate(outputs)]
         query = select(root.frame, named, relations.__getitem__, f"WHERE {condition}" if condition else "")
         many = root.table.table.rows > _WORTH_NUMPY

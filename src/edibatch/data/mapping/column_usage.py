@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 
-from edibatch.core.problems import ConfigError
 from edibatch.data.expression import parsing
 from edibatch.data.mapping.fingerprint import Reading
 from edibatch.data.mapping.items import BUILT_IN_NAMES
-from edibatch.data.mapping.model import Code, Loop, Map, expressions, walk
+from edibatch.data.mapping.model import Code, Loop, Map, expressions, lookup_call, walk
 from edibatch.data.mapping.tables import PROVIDED
-from edibatch.data.sources import ID, PARENT, Catalog, Wanted, fold
+from edibatch.data.sources import ID, PARENT, Catalog, RequestedColumns, fold
 
-_NO_COLUMNS = PROVIDED | {"current_date", "current_timestamp"}
+_NO_COLUMNS = PROVIDED | parsing.CLOCK_NAMES.keys()
 
 
 def match_of(loop: Loop, parent_source: str, catalog: Catalog) -> tuple[tuple[Code, Code], ...]:
@@ -24,12 +22,10 @@ def match_of(loop: Loop, parent_source: str, catalog: Catalog) -> tuple[tuple[Co
     return loop.match
 
 
-class Needs:
+class ColumnUsage:
     """An unqualified name is required only where one source alone can have it."""
 
     def __init__(self, map: Map, catalog: Catalog) -> None:
-        self.lookups: dict[str, str] = {}
-        """The place where each source is looked up."""
         self.separations: dict[tuple[str, str], str] = {}
         """The place of each `separated_by`, by its source and its parent's."""
         self.document_keys: dict[tuple[str, str], bool] = {}
@@ -45,23 +41,19 @@ class Needs:
         for code in map.properties.values():
             self._expression(code, [map.for_each])
 
-    @property
-    def sources(self) -> frozenset[str]:
-        return self._map.sources.union(self.lookups)
-
     def names(self, source: str) -> set[str]:
         return self._required[source] | self._optional[source]
 
-    def wanted(self, earlier: Sequence[Reading] = (), *, lenient: bool = False) -> dict[str, Wanted]:
+    def requested(self, earlier: Sequence[Reading] = (), *, lenient: bool = False) -> dict[str, RequestedColumns]:
         """`lenient` requires nothing, which leaves it to the compiler to name each missing column's line."""
-        names: dict[str, set[str]] = {source: self.names(source) for source in sorted(self.sources)}
+        names: dict[str, set[str]] = {source: self.names(source) for source in sorted(self._map.all_sources)}
         blocks = {source for source, _ in self.separations}
         for reading in earlier:
             for source, column in reading.all_columns():
                 names.setdefault(source, set()).add(column)
             blocks |= {each.source for each in reading.columns if each.separated}
         return {
-            source: Wanted(
+            source: RequestedColumns(
                 required=() if lenient else sorted(self._required[source]),
                 optional=sorted(columns - PROVIDED),
                 blocks=source in blocks,
@@ -105,24 +97,19 @@ class Needs:
 
     def _note_document_key(self, source: str, column: str, where: Code | None) -> None:
         """A `where` that names the column says what becomes of rows without a value."""
-        trees = _trees(where.text, order=False) if where else ()
+        trees = where.trees() if where else ()
         tested = any(fold(name[-1]) == fold(column) for tree in trees for name in parsing.names(tree))
         self.document_keys[source, column] = self.document_keys.get((source, column), True) and not tested
 
     def _expression(self, code: Code, chain: list[str], *, order: bool = False) -> None:
-        for tree in _trees(code.text, order=order):
+        for tree in code.trees(order=order):
             for name in parsing.names(tree):
                 self._name(name, chain)
             for node in parsing.walk(tree):
-                if parsing.function_name(node) == "lookup":
-                    self._lookup([parsing.text_constant(argument) for argument in parsing.arguments(node)[:3]], code)
-
-    def _lookup(self, names: list[str | None], code: Code) -> None:
-        if len(names) == 3 and names[0] is not None:
-            self.lookups.setdefault(names[0], code.place)
-            self._parents[names[0]].add(None)
-            for column in filter(None, names[1:]):
-                self._column(column, [names[0]])
+                if call := lookup_call(node):
+                    self._parents[call.source].add(None)
+                    for column in call.columns:
+                        self._column(column, [call.source])
 
     def _name(self, name: Sequence[str], chain: list[str]) -> None:
         if len(name) > 1 and (named := [source for source in chain if fold(source) == fold(name[0])]):
@@ -140,9 +127,3 @@ def split_name(text: str, sources: Sequence[str]) -> tuple[str, ...]:
     """A column's name as `match` gives it, which is not SQL, but may begin with one of these sources."""
     source, _, column = text.partition(".")
     return (source, column) if column and fold(source) in map(fold, sources) else (text,)
-
-
-def _trees(text: str, *, order: bool) -> Iterator[parsing.Node]:
-    """Nothing for bad SQL, which the compiler reports."""
-    with suppress(ConfigError):
-        yield from [term["expression"] for term in parsing.parse_order(text)] if order else [parsing.parse(text)]

@@ -20,20 +20,20 @@ class Link(NamedTuple):
 
     column: str
     depth: int
-    """Of the attachment that has the other column. The map's own source is 0."""
+    """Of the join that has the other column. The map's own source is 0."""
     other: str
 
 
 @dataclass(frozen=True, slots=True)
-class Attachment:
+class SourceJoin:
     """How the rows of a source belong to a document."""
 
     source: str
-    parent: Attachment | None = None
+    parent: SourceJoin | None = None
     links: tuple[Link, ...] = ()
 
     @property
-    def lineage(self) -> list[Attachment]:
+    def lineage(self) -> list[SourceJoin]:
         """From the map's own source down to this."""
         return [*(self.parent.lineage if self.parent else ()), self]
 
@@ -51,17 +51,17 @@ class Attachment:
 @dataclass(frozen=True, slots=True)
 class Reading:
     key: tuple[str, ...]
-    columns: dict[Attachment, set[str]] = field(default_factory=dict)
-    """Folded names. An attachment's parent is always among the keys."""
+    columns: dict[SourceJoin, set[str]] = field(default_factory=dict)
+    """Folded names. A join's parent is always among the keys."""
 
     @property
-    def attachments(self) -> list[Attachment]:
+    def joins(self) -> list[SourceJoin]:
         """In an order that does not depend on the map's, and in which parents come first."""
         return sorted(self.columns, key=lambda each: [(step.source, step.links) for step in each.lineage[1:]])
 
     def dumps(self) -> str:
         """The map's own source goes without its name, so that it can be renamed."""
-        ordered = self.attachments
+        ordered = self.joins
         rows = [
             {"columns": sorted(self.columns[each])}
             | (
@@ -77,76 +77,76 @@ class Reading:
     def loads(cls, text: str, source: str) -> Reading | None:
         try:
             data = json.loads(text)
-            reading = cls(tuple(data["key"]), {Attachment(source): set(data["rows"][0]["columns"])})
+            reading = cls(tuple(data["key"]), {SourceJoin(source): set(data["rows"][0]["columns"])})
             for each in data["rows"][1:]:
                 links = tuple(Link(*link) for link in each["links"])
-                attachment = Attachment(each["source"], list(reading.columns)[each["parent"]], links)
-                reading.columns[attachment] = set(each["columns"])
+                join = SourceJoin(each["source"], list(reading.columns)[each["parent"]], links)
+                reading.columns[join] = set(each["columns"])
         except (ValueError, LookupError, TypeError):
             return None
         return reading
 
     def all_columns(self) -> Iterator[tuple[str, str]]:
         """Each source and column that it takes to evaluate."""
-        for attachment, columns in self.columns.items():
-            yield from ((attachment.source, column) for column in columns)
-            for link in attachment.links:
-                yield attachment.source, link.column
-                yield attachment.lineage[link.depth].source, link.other
+        for join, columns in self.columns.items():
+            yield from ((join.source, column) for column in columns)
+            for link in join.links:
+                yield join.source, link.column
+                yield join.lineage[link.depth].source, link.other
 
-    def linked(self, attachment: Attachment) -> list[str]:
+    def linked(self, join: SourceJoin) -> list[str]:
         """The columns of its rows that decide what they belong to within a document."""
         names = set()
         for each in self.columns:
             for link in each.links:
                 if (link.depth or link.other not in self.key) and link.column not in POSITIONAL:
-                    names |= {link.column} if each == attachment else set()
-                    names |= {link.other} if each.lineage[link.depth] == attachment else set()
+                    names |= {link.column} if each == join else set()
+                    names |= {link.other} if each.lineage[link.depth] == join else set()
         return sorted(names)
 
 
-class Attached:
+class JoinedRows:
     """Frames of the rows that belong to each document, whatever the map's loops then make of them."""
 
     def __init__(self, reading: Reading, tables: Mapping[str, Loaded], rows: Frame, document: Frame) -> None:
         self._reading = reading
         self._tables = tables
         self._document = document
-        root, *others = reading.attachments
+        root, *others = reading.joins
         self.frames = {root: rows}
-        self._values: dict[Attachment, dict[tuple[int, str], str]] = {root: {}}
-        for attachment in others:
-            self._attach(attachment)
+        self._values: dict[SourceJoin, dict[tuple[int, str], str]] = {root: {}}
+        for join in others:
+            self._join(join)
 
-    def _attach(self, attachment: Attachment) -> None:
+    def _join(self, join: SourceJoin) -> None:
         """Rows are joined to each distinct value that they match, not to each row that has it."""
-        assert attachment.parent
-        rows, depth = self.frames[attachment.parent], len(attachment.lineage) - 2
-        below = [each for each in self._reading.attachments if attachment in each.lineage]
+        assert join.parent
+        rows, depth = self.frames[join.parent], len(join.lineage) - 2
+        below = [each for each in self._reading.joins if join in each.lineage]
         matched = [each.sides(link, self._tables)[1] for each in below for link in each.links if link.depth == depth]
-        values = self._values[attachment.parent] | {(depth, sql): rows.stored(sql) for sql in matched}
+        values = self._values[join.parent] | {(depth, sql): rows.stored(sql) for sql in matched}
         anchor = rows
         if rows is not self._document:
             anchor = rows.plan.groups(rows, rows.parent or self._document, map(rows.stored, matched))
-        sides = [(link.depth, *attachment.sides(link, self._tables)) for link in attachment.links]
-        match = [(own, values[level, other]) for level, own, other in sides]
-        self.frames[attachment] = rows.plan.rows(attachment, ORDINAL, anchor, match)
-        self._values[attachment] = values
+        sides = [(link.depth, *join.sides(link, self._tables)) for link in join.links]
+        match = [(own, values[at_depth, other]) for at_depth, own, other in sides]
+        self.frames[join] = rows.plan.rows(join, ORDINAL, anchor, match)
+        self._values[join] = values
 
     def fingerprint(self) -> str:
         """SQL in the document's frame. A sum of the rows' digests does not depend on their order."""
-        sums, texts = [], dict[Attachment, str]()
-        for index, attachment in enumerate(self._reading.attachments):
-            rows, table = self.frames[attachment], self._tables[attachment.source]
-            cells = [cell(table.require(name)) for name in sorted(self._reading.columns[attachment])]
-            cells += [table.tidy(table.require(name)) for name in self._reading.linked(attachment)]
+        sums, texts = [], dict[SourceJoin, str]()
+        for index, join in enumerate(self._reading.joins):
+            rows, table = self.frames[join], self._tables[join.source]
+            cells = [cell(table.require(name)) for name in sorted(self._reading.columns[join])]
+            cells += [table.tidy(table.require(name)) for name in self._reading.linked(join)]
             parts = [f"'{index}'", *map(rows.stored, cells)]
-            parent = attachment.parent
-            if parent and parent.parent and rows.parent and any(link.column in POSITIONAL for link in attachment.links):
+            parent = join.parent
+            if parent and parent.parent and rows.parent and any(link.column in POSITIONAL for link in join.links):
                 # Nothing in such a row says whose it is.
                 parts.append(rows.parent.rollup(self.frames[parent], f"min({texts[parent]})"))
-            texts[attachment] = rows.bind("concat(" + ", chr(1), ".join(parts) + ")")
-            digest = f"CAST(md5_number({texts[attachment]}) >> 64 AS UBIGINT)"
+            texts[join] = rows.bind("concat(" + ", chr(1), ".join(parts) + ")")
+            digest = f"CAST(md5_number({texts[join]}) >> 64 AS UBIGINT)"
             if rows is not self._document:
                 digest = self._document.rollup(rows, f"sum({digest})")
             sums.append(f"coalesce(CAST({digest} AS HUGEINT), 0)")

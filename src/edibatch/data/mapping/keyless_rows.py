@@ -9,29 +9,30 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from edibatch.data.mapping.tables import cell
-from edibatch.data.sources import ORDINAL, Misfits, Table
+from edibatch.data.sources import ORDINAL, BadCells, Table
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 
-def with_strays_marked(connection: DuckDBPyConnection, table: Table, name: str) -> Table:
-    """Where the column is empty, its neighbour's value becomes a misfit: that is matched, and is a fault."""
+def with_keyless_rows_flagged(connection: DuckDBPyConnection, table: Table, name: str) -> Table:
+    """Where the column is empty, its neighbour's value becomes a bad cell: that is matched, and is a fault."""
     if not table.ordered or not (column := table.column(name)):
         return table
     text = cell(column)
     if not connection.execute(f"SELECT 1 FROM {table.sql} WHERE {text} IS NULL LIMIT 1").fetchall():
         return table
-    copy, stray = f"{table.sql}_{column.sql}", f"{column.sql}_stray"
+    copy, nearest = f"{table.sql}_{column.sql}", f"{column.sql}_keyless"
     above, below = (
         f"last_value({text} IGNORE NULLS) OVER (ORDER BY {ORDINAL} {direction} ROWS UNBOUNDED PRECEDING)"
         for direction in ("ASC", "DESC")
     )
     connection.execute(
         f"CREATE TABLE {copy} AS SELECT * REPLACE ({text} AS {column.sql}),"
-        f" CASE WHEN {text} IS NULL THEN coalesce({above}, {below}) END AS {stray} FROM {table.sql} ORDER BY {ORDINAL}"
+        f" CASE WHEN {text} IS NULL THEN coalesce({above}, {below}) END AS {nearest}"
+        f" FROM {table.sql} ORDER BY {ORDINAL}"
     )
     remedy = f"Fill it in. If such rows belong to no document, write `where: {name} is not null`."
-    misfits = Misfits(stray, "stray-row", f"may be missing this row, whose {column.name} is empty", remedy)
-    columns = tuple(replace(each, misfits=misfits) if each is column else each for each in table.columns)
+    bad_cells = BadCells(nearest, "stray-row", f"may be missing this row, whose {column.name} is empty", remedy)
+    columns = tuple(replace(each, bad_cells=bad_cells) if each is column else each for each in table.columns)
     return replace(table, sql=copy, columns=columns)

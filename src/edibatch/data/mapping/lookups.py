@@ -10,7 +10,7 @@ from edibatch.core.problems import Problem
 from edibatch.data.expression import faults
 from edibatch.data.expression.conversions import text
 from edibatch.data.expression.values import TEXT, Context, Value, derived
-from edibatch.data.mapping.cells import MEANINGS, misfit
+from edibatch.data.mapping.cells import MEANINGS, bad_cell
 from edibatch.data.mapping.tables import Loaded, as_number, cell, tidy
 from edibatch.data.sources import Column
 
@@ -32,35 +32,37 @@ class Lookups:
         numeric = value.family == "number" or keys.type in ("integer", "decimal")
         table, frame = self._table(source, keys, results, numeric), context.scope.frame
         value = text(value, context)
-        wanted = context.bind(as_number(tidy(value.sql)) if numeric else tidy(value.sql))
-        result, matches = frame.fetch(table, wanted, "result"), frame.fetch(table, wanted, "matches")
+        sought = context.bind(as_number(tidy(value.sql)) if numeric else tidy(value.sql))
+        result, matches = frame.fetch(table, sought, "result"), frame.fetch(table, sought, "matches")
         where = f"{keys.name} of {loaded.table.label}"
         missing = Problem(
             "lookup-no-match", f'{{subject}} "{{value}}" is not in {where}', "Add it, or correct the row."
         )
         repeated = Problem("lookup-ambiguous", f'{{subject}} "{{value}}" is more than once in {where}', "Keep one.")
-        marks = faults.together(
-            context.mark(f"{matches} IS NULL AND {wanted} IS NOT NULL", missing, value, value.sql),
-            context.mark(f"{matches} > 1", repeated, value, value.sql),
-            misfit(results, frame.fetch(table, wanted, "misfit"), value, context),
+        fault_sql = faults.together(
+            context.fault_if(f"{matches} IS NULL AND {sought} IS NOT NULL", missing, value, value.sql),
+            context.fault_if(f"{matches} > 1", repeated, value, value.sql),
+            bad_cell(results, frame.fetch(table, sought, "bad_cell"), value, context),
         )
-        return replace(derived(result, TEXT, value, marks=marks), means=MEANINGS[results.type], clean=loaded.clean)
+        return replace(
+            derived(result, TEXT, value, fault_sql=fault_sql), means=MEANINGS[results.type], clean=loaded.clean
+        )
 
     def _table(self, source: str, keys: Column, results: Column, numeric: bool) -> str:
         if (identity := (source, keys, results, numeric)) not in self._made:
             name = self._made[identity] = f"{self._tables[source].table.sql}_lookup_{len(self._made)}"
             key = as_number(tidy(cell(keys))) if numeric else tidy(cell(keys))
-            misfits = results.misfits.sql if results.misfits else "NULL::VARCHAR"
+            bad_cells = results.bad_cells.sql if results.bad_cells else "NULL::VARCHAR"
             result = f"CASE WHEN count(*) = 1 THEN min({results.sql}) END"
             self._connection.execute(
                 f"CREATE TABLE {name} AS SELECT {key} AS key, {result} AS result, count(*) AS matches,"
-                f" min({misfits}) AS misfit FROM {self._tables[source].table.sql} GROUP BY 1"
+                f" min({bad_cells}) AS bad_cell FROM {self._tables[source].table.sql} GROUP BY 1"
             )
         return self._made[identity]
 
     def digest(self) -> str:
         """Of all that a lookup can give."""
-        row = "md5_number_lower(concat(key, chr(1), result, chr(1), matches, chr(1), misfit))"
+        row = "md5_number_lower(concat(key, chr(1), result, chr(1), matches, chr(1), bad_cell))"
         sums = [
             self._connection.execute(f"SELECT sum({row}) FROM {name}").fetchall()[0][0] for name in self._made.values()
         ]

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from edibatch.core.documents import DocumentType
+from edibatch.core.problems import ConfigError
+from edibatch.data.expression import parsing
 from edibatch.data.mapping.template import Template
-
-_LOOKUP = re.compile(r"\blookup\s*\(\s*'((?:[^']|'')*)'", re.IGNORECASE)
 
 
 class Code(NamedTuple):
@@ -18,6 +18,15 @@ class Code(NamedTuple):
 
     text: str
     place: str
+
+    def trees(self, *, order: bool = False) -> list[parsing.Node]:
+        """Its parse tree, or with `order` that of each term. None for bad SQL, which the compiler reports."""
+        try:
+            return (
+                [term["expression"] for term in parsing.parse_order(self.text)] if order else [parsing.parse(self.text)]
+            )
+        except ConfigError:
+            return []
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -66,7 +75,7 @@ class Variant:
     root: Loop
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Map:
     name: str
     place: str
@@ -107,12 +116,51 @@ class Map:
     def sources(self) -> frozenset[str]:
         return frozenset(loop.source.text for loop in self.loops if loop.source)
 
+    @cached_property
+    def lookup_places(self) -> dict[str, str]:
+        """The sources that `lookup` reads, each with the first place where it does."""
+        places: dict[str, str] = {}
+        for place, node in self._nodes():
+            if call := lookup_call(node):
+                places.setdefault(call.source, place)
+        return places
+
     @property
     def lookups(self) -> frozenset[str]:
-        """The sources that `lookup` reads, found without parsing any SQL."""
-        codes = [*self.properties.values()]
-        codes += [code for loop in self.loops for code in (*expressions(loop), *loop.order_by)]
-        return frozenset(name.replace("''", "'") for code in codes for name in _LOOKUP.findall(code.text))
+        return frozenset(self.lookup_places)
+
+    @property
+    def all_sources(self) -> frozenset[str]:
+        """Those of its loops and of its lookups."""
+        return self.sources | self.lookups
+
+    @cached_property
+    def reads_clock(self) -> bool:
+        """Whether it uses `now` or today's date, so that the same rows may make other documents later."""
+        return any(parsing.reads_clock(node) for _, node in self._nodes())
+
+    def _nodes(self) -> Iterator[tuple[str, parsing.Node]]:
+        """Every node of every expression's parse tree, with its place."""
+        codes = [*self.properties.values(), *(code for loop in self.loops for code in expressions(loop))]
+        roots = [(code.place, tree) for code in codes for tree in code.trees()]
+        roots += [
+            (code.place, tree) for loop in self.loops for code in loop.order_by for tree in code.trees(order=True)
+        ]
+        return ((place, node) for place, tree in roots for node in parsing.walk(tree))
+
+
+class LookupCall(NamedTuple):
+    source: str
+    columns: list[str]
+
+
+def lookup_call(node: parsing.Node) -> LookupCall | None:
+    """The source and columns that a node looks up, if it is a call of `lookup`."""
+    if parsing.function_name(node) != "lookup" or len(arguments := parsing.arguments(node)) < 3:
+        return None
+    source = parsing.text_constant(arguments[0])
+    named = (parsing.text_constant(each) for argument in arguments[1:3] for each in parsing.walk(argument))
+    return None if source is None else LookupCall(source, list(filter(None, named)))
 
 
 def walk(items: Sequence[Item], *, into_loops: bool = True) -> Iterator[Item]:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from edibatch.data.expression.plan import Plan
 from edibatch.data.expression.query import select
-from edibatch.data.expression.spill import keep
-from edibatch.data.mapping.fingerprint import Attached, Attachment, Reading
+from edibatch.data.expression.spill import materialize
+from edibatch.data.mapping.fingerprint import JoinedRows, Reading, SourceJoin
 from edibatch.data.mapping.model import Loop, Segment, walk
 from edibatch.data.mapping.program import Program
 from edibatch.data.sources import ORDINAL
@@ -21,17 +21,17 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 24 << 20
 """Of the rows that a chunk reads, each with ROW_BYTES and its segments' literal text."""
 ROW_BYTES = 32
-STRETCHES = 20_000
-"""The map's own source is measured in this many stretches of rows, and a chunk is a run of them."""
+ROW_RANGES = 20_000
+"""The map's own source is measured in this many ranges of rows, and a chunk is a run of them."""
 SMALL_TABLE_ROWS = 50_000
 """Reading all of such a table costs a chunk no more than its own rows do."""
 
-Selection = Mapping[Attachment, str]
-"""For each attachment, a relation that holds a chunk's rows. For the map's own source, it holds no others."""
+Selection = Mapping[SourceJoin, str]
+"""For each join, a relation that holds a chunk's rows. For the map's own source, it holds no others."""
 
 
 class _Span(NamedTuple):
-    stretch: int
+    row_range: int
     rows: int
     first: int
     last: int
@@ -40,47 +40,49 @@ class _Span(NamedTuple):
 class _Belonging(NamedTuple):
     table: str
     owners: str
-    """A query for each document's `stretch`, with the values `value_0`, `value_1`... that rows match."""
+    """A query for each document's `row_range`, with the values `value_0`, `value_1`... that rows match."""
     condition: str
-    """Joins them with the table's rows. Without `owners`, each row is a document, and this is its stretch."""
+    """Joins them with the table's rows. Without `owners`, each row is a document, and this is its row range."""
 
 
-def partition(connection: DuckDBPyConnection, program: Program, attachments: Sequence[Attachment]) -> list[Selection]:
-    belongings = _belongings(program, attachments)
+def partition(connection: DuckDBPyConnection, program: Program, joins: Sequence[SourceJoin]) -> list[Selection]:
+    belongings = _belongings(program, joins)
     spans = {each: _spans(connection, belonging) for each, belonging in belongings.items()}
     chunk_of = _chunks(program, spans)
     count = max(chunk_of.values(), default=-1) + 1
     relations = {}
-    for index, (attachment, belonging) in enumerate(belongings.items()):
-        ranges = _ranges(spans[attachment], chunk_of)
-        loaded = program.tables[attachment.source]
-        if _in_order(attachment, list(ranges.values()), loaded.table.rows):
+    for index, (join, belonging) in enumerate(belongings.items()):
+        ranges = _ranges(spans[join], chunk_of)
+        loaded = program.tables[join.source]
+        if _in_order(join, list(ranges.values()), loaded.table.rows):
             tests = ["{} BETWEEN {} AND {}".format(ORDINAL, *ranges.get(chunk, (0, -1))) for chunk in range(count)]
-            relations[attachment] = [f"(FROM {belonging.table} WHERE {test})" for test in tests]
+            relations[join] = [f"(FROM {belonging.table} WHERE {test})" for test in tests]
         else:
             copy = f"{belonging.table}_sorted_{index}"
-            keep(connection, copy, _by_chunk(belonging, chunk_of), loaded.width * loaded.table.rows, loaded.table.rows)
-            relations[attachment] = [f"(FROM {copy} WHERE _chunk = {chunk})" for chunk in range(count)]
+            materialize(
+                connection, copy, _by_chunk(belonging, chunk_of), loaded.width * loaded.table.rows, loaded.table.rows
+            )
+            relations[join] = [f"(FROM {copy} WHERE _chunk = {chunk})" for chunk in range(count)]
     return [{each: relations[each][chunk] for each in relations} for chunk in range(count)]
 
 
-def _belongings(program: Program, attachments: Sequence[Attachment]) -> dict[Attachment, _Belonging]:
-    plan, root = Plan(), program.root.attachment
+def _belongings(program: Program, joins: Sequence[SourceJoin]) -> dict[SourceJoin, _Belonging]:
+    plan, root = Plan(), program.root.join
     tables = {name: loaded.table.sql for name, loaded in program.tables.items()}
     records = document = plan.rows(root, ORDINAL)
     first, key = records.stored(ORDINAL), records.stored(program.key_sql)
     if program.root.frame is not program.root.records:
         document = plan.groups(records, None, [key])
         first = document.rollup(records, f"min({first})")
-    size = program.root.table.table.rows // STRETCHES + 1
-    attached = Attached(Reading((), {each: set() for each in attachments}), program.tables, records, document)
+    size = program.root.table.table.rows // ROW_RANGES + 1
+    attached = JoinedRows(Reading((), {each: set() for each in joins}), program.tables, records, document)
     belongings = {}
-    for attachment, frame in attached.frames.items():
+    for join, frame in attached.frames.items():
         match = [(plan.columns[own].sql, theirs) for own, theirs in frame.match] or [(program.key_sql, key)]
-        outputs = [f"{first} // {size} AS stretch", *(f"{pair[1]} AS value_{i}" for i, pair in enumerate(match))]
+        outputs = [f"{first} // {size} AS row_range", *(f"{pair[1]} AS value_{i}" for i, pair in enumerate(match))]
         owners = select(frame.parent or document, outputs, lambda each: tables[each.source])
         condition = " AND ".join(f"{own} = value_{i}" for i, (own, _) in enumerate(match))
-        belongings[attachment] = _Belonging(tables[attachment.source], owners, condition)
+        belongings[join] = _Belonging(tables[join.source], owners, condition)
     if document is records:
         belongings[root] = _Belonging(tables[root.source], "", f"{ORDINAL} // {size}")
     return belongings
@@ -88,13 +90,13 @@ def _belongings(program: Program, attachments: Sequence[Attachment]) -> dict[Att
 
 def _spans(connection: DuckDBPyConnection, belonging: _Belonging) -> list[_Span]:
     table, owners, condition = belonging
-    rows = f"{table} JOIN ({owners}) ON {condition}" if owners else f"(SELECT *, {condition} AS stretch FROM {table})"
-    query = f"SELECT stretch, count(*), min({ORDINAL}), max({ORDINAL}) FROM {rows} GROUP BY stretch"
+    rows = f"{table} JOIN ({owners}) ON {condition}" if owners else f"(SELECT *, {condition} AS row_range FROM {table})"
+    query = f"SELECT row_range, count(*), min({ORDINAL}), max({ORDINAL}) FROM {rows} GROUP BY row_range"
     return list(map(_Span._make, connection.execute(query).fetchall()))
 
 
-def _chunks(program: Program, spans: Mapping[Attachment, list[_Span]]) -> dict[int, int]:
-    """The chunk of each stretch that starts a document."""
+def _chunks(program: Program, spans: Mapping[SourceJoin, list[_Span]]) -> dict[int, int]:
+    """The chunk of each row range that starts a document."""
     literals: Counter[str] = Counter()
     for loop in (each for each in walk([program.map.root]) if isinstance(each, Loop)):
         segments = [item for item in walk(loop.items, into_loops=False) if isinstance(item, Segment)]
@@ -103,38 +105,38 @@ def _chunks(program: Program, spans: Mapping[Attachment, list[_Span]]) -> dict[i
             len(part) if isinstance(part, str) else 1 for s in segments for part in s.template.parts
         )
     sizes: Counter[int] = Counter()
-    for attachment, found in spans.items():
-        width = program.tables[attachment.source].width + literals[attachment.source] + ROW_BYTES
+    for join, found in spans.items():
+        width = program.tables[join.source].width + literals[join.source] + ROW_BYTES
         for span in found:
-            sizes[span.stretch] += span.rows * width
+            sizes[span.row_range] += span.rows * width
     chunk_of, chunk, filled = {}, 0, 0
-    for stretch, size in sorted(sizes.items()):
+    for row_range, size in sorted(sizes.items()):
         if filled and filled + size > CHUNK_BYTES:
             chunk, filled = chunk + 1, 0
-        chunk_of[stretch], filled = chunk, filled + size
+        chunk_of[row_range], filled = chunk, filled + size
     return chunk_of
 
 
 def _ranges(spans: list[_Span], chunk_of: Mapping[int, int]) -> dict[int, tuple[int, int]]:
     ranges: dict[int, tuple[int, int]] = {}
-    for stretch, _, first, last in spans:
-        least, most = ranges.get(chunk_of[stretch], (first, last))
-        ranges[chunk_of[stretch]] = (min(first, least), max(last, most))
+    for row_range, _, first, last in spans:
+        least, most = ranges.get(chunk_of[row_range], (first, last))
+        ranges[chunk_of[row_range]] = (min(first, least), max(last, most))
     return ranges
 
 
-def _in_order(attachment: Attachment, ranges: list[tuple[int, int]], rows: int) -> bool:
+def _in_order(join: SourceJoin, ranges: list[tuple[int, int]], rows: int) -> bool:
     """A loop's join drops other chunks' rows. Nothing drops those of the map's own source."""
-    if not attachment.parent:
+    if not join.parent:
         return all(earlier[1] < later[0] for earlier, later in pairwise(sorted(ranges)))
     return rows <= SMALL_TABLE_ROWS or sum(last - first for first, last in ranges) <= 3 * rows
 
 
 def _by_chunk(belonging: _Belonging, chunk_of: Mapping[int, int]) -> str:
     table, owners, condition = belonging
-    chunks = ",".join(str(chunk_of.get(stretch, 0)) for stretch in range(max(chunk_of) + 1))
-    chunk = f"CAST('[{chunks}]' AS INTEGER[])[stretch + 1]"
-    owners = f"SELECT {chunk} AS _chunk, COLUMNS('^value_'), min(stretch) AS first_stretch FROM ({owners}) GROUP BY ALL"
+    chunks = ",".join(str(chunk_of.get(row_range, 0)) for row_range in range(max(chunk_of) + 1))
+    chunk = f"CAST('[{chunks}]' AS INTEGER[])[row_range + 1]"
+    owners = f"SELECT {chunk} AS _chunk, COLUMNS('^value_'), min(row_range) AS first_range FROM ({owners}) GROUP BY ALL"
     rows = f"SELECT _chunk, {table}.* FROM {table} JOIN ({owners}) ON {condition}"
     # Sorting more finely than by chunk keeps a document's rows together, which makes its aggregates faster.
-    return f"{rows} ORDER BY first_stretch"
+    return f"{rows} ORDER BY first_range"

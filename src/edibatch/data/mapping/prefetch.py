@@ -17,7 +17,7 @@ _AHEAD = 2
 """With one, each side would stand idle whenever the other had a slow turn."""
 
 
-def made_ahead(make: Callable[[T], Made], items: Iterable[T], stack: ExitStack) -> Iterator[Made]:
+def prefetched(make: Callable[[T], Made], items: Iterable[T], stack: ExitStack) -> Iterator[Made]:
     """In order. Closing `stack` waits for what has been started.
 
     One thread makes them until the caller has waited half as long as it has worked, and from then on two. Beside a

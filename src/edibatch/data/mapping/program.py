@@ -16,12 +16,12 @@ from edibatch.data.expression.conversions import element
 from edibatch.data.expression.values import NULL, Context, Site, Value
 from edibatch.data.mapping import keys
 from edibatch.data.mapping.bodies import BodyWriter
-from edibatch.data.mapping.column_usage import Needs
-from edibatch.data.mapping.fingerprint import Attached, Attachment, Reading
+from edibatch.data.mapping.column_usage import ColumnUsage
+from edibatch.data.mapping.fingerprint import JoinedRows, Reading, SourceJoin
 from edibatch.data.mapping.hl_numbers import Hierarchy
 from edibatch.data.mapping.lookups import Lookups
 from edibatch.data.mapping.model import Loop, Map
-from edibatch.data.mapping.scopes import Compilation, Level
+from edibatch.data.mapping.scopes import Compilation, LoopScope
 from edibatch.data.mapping.tables import Loaded
 from edibatch.data.mapping.template import notation_of
 from edibatch.data.sources import ORDINAL, Catalog, fold
@@ -47,7 +47,7 @@ class Program:
     def __init__(
         self,
         map: Map,
-        needs: Needs,
+        usage: ColumnUsage,
         tables: Mapping[str, Loaded],
         catalog: Catalog,
         connection: DuckDBPyConnection,
@@ -61,26 +61,26 @@ class Program:
         for code in map.root.key:
             with shared.noting(code.place):
                 self._columns.append(self._table.require(code.text))
-        key = keys.key_of(self._columns or [self._table.require("_row")], self._table, needs.names(map.for_each))
+        key = keys.key_of(self._columns or [self._table.require("_row")], self._table, usage.names(map.for_each))
         self.key_sql = key.sql
         """Over the table of the map's own source."""
         self._one_row_each = self._table.answer(f"count(DISTINCT hash({key.sql})) = count(*)")
-        self.root = self._level(map.root)
+        self.root = self._scope(map.root)
         self.key = self.root.records.stored(key.sql)
         self.property_types: dict[str, ValueType] = {}
         properties = {name: self._property(name) for name in map.properties}
         self.properties = {name: value.sql for name, value in properties.items()}
-        self.condition, kept_marks = self.root.kept
+        self.condition, kept_faults = self.root.kept
         site = Site(map.root.key[0].place)
-        self._marks = faults.together(
-            Context(self.root, site).mark(f"prefix({self.key}, '{keys.UNUSABLE}')", key.fault, Value("NULL", NULL)),
-            *(self.root.cell(column, site).marks for column in self._columns),
-            self.root.marks,
-            kept_marks,
-            *(value.marks for value in properties.values()),
+        self._fault_sql = faults.together(
+            Context(self.root, site).fault_if(f"prefix({self.key}, '{keys.UNUSABLE}')", key.fault, Value("NULL", NULL)),
+            *(self.root.cell(column, site).fault_sql for column in self._columns),
+            self.root.fault_sql,
+            kept_faults,
+            *(value.fault_sql for value in properties.values()),
         )
         self.body = self._body(map.kind, self.root)
-        bodies = {each.root: self._body(each.kind, self._level(each.root)) for each in map.variants.values()}
+        bodies = {each.root: self._body(each.kind, self._scope(each.root)) for each in map.variants.values()}
         self.variants = {partner: bodies[variant.root] for partner, variant in map.variants.items()}
         if shared.problems:
             raise ConfigError(*dict.fromkeys(shared.problems))
@@ -90,13 +90,13 @@ class Program:
         records = document = self.root.records
         if not self._one_row_each:
             document = records.plan.groups(records, None, [self.key])
-        return document.bind(Attached(reading, self.tables, records, document).fingerprint())
+        return document.bind(JoinedRows(reading, self.tables, records, document).fingerprint())
 
-    def _level(self, loop: Loop) -> Level:
-        attachment = Attachment(self.map.for_each)
-        records = self._shared.plan.rows(attachment, ORDINAL)
-        return Level(
-            self._shared, loop, attachment, records, [] if self._one_row_each else [records.stored(self.key_sql)]
+    def _scope(self, loop: Loop) -> LoopScope:
+        join = SourceJoin(self.map.for_each)
+        records = self._shared.plan.rows(join, ORDINAL)
+        return LoopScope(
+            self._shared, loop, join, records, [] if self._one_row_each else [records.stored(self.key_sql)]
         )
 
     def _property(self, name: str) -> Value:
@@ -109,9 +109,9 @@ class Program:
         code = self.map.properties[name]
         return self._shared.compile(code.text, Context(self.root, Site(code.place)), compile)
 
-    def _body(self, kind: DocumentType, level: Level) -> Body:
+    def _body(self, kind: DocumentType, scope: LoopScope) -> Body:
         hierarchy = Hierarchy(notation_of(kind).level_tag, child_flag=self.map.child_flag)
         writer = BodyWriter(hierarchy, truncate=self.map.truncate)
-        piece = writer.document(level)
-        text, trace = level.frame.bind(concat([self._marks, *piece.text])), level.frame.bind(concat(piece.trace))
+        piece = writer.document(scope)
+        text, trace = scope.frame.bind(concat([self._fault_sql, *piece.text])), scope.frame.bind(concat(piece.trace))
         return Body(kind, text, trace, writer.lines, hierarchy)

@@ -15,15 +15,15 @@ from edibatch.data.expression.connection import complaint, connected, tune
 from edibatch.data.expression.spill import make_room
 from edibatch.data.mapping.blank_row_groups import in_runs, indexed
 from edibatch.data.mapping.chunks import ChunkMaker
-from edibatch.data.mapping.column_usage import Needs
+from edibatch.data.mapping.column_usage import ColumnUsage
 from edibatch.data.mapping.fingerprint import Reading
-from edibatch.data.mapping.keyless_rows import with_strays_marked
+from edibatch.data.mapping.keyless_rows import with_keyless_rows_flagged
 from edibatch.data.mapping.model import Map
 from edibatch.data.mapping.partition import partition
-from edibatch.data.mapping.prefetch import made_ahead
+from edibatch.data.mapping.prefetch import prefetched
 from edibatch.data.mapping.program import Program
-from edibatch.data.mapping.tables import Loaded, survey
-from edibatch.data.sources import Catalog, Table, Wanted
+from edibatch.data.mapping.tables import Loaded, profile
+from edibatch.data.sources import Catalog, RequestedColumns, Table
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -51,12 +51,8 @@ class Renderer:
         return self._stack.enter_context(connected())
 
     @cached_property
-    def _needs(self) -> Needs:
-        return Needs(self._map, self._catalog)
-
-    @property
-    def all_sources(self) -> frozenset[str]:
-        return self._needs.sources
+    def _usage(self) -> ColumnUsage:
+        return ColumnUsage(self._map, self._catalog)
 
     @property
     def reading(self) -> str:
@@ -71,10 +67,10 @@ class Renderer:
         """Every mistake that the first rows of the sources can show."""
         problems = self._unknown_sources()
         tables: dict[str, Table] = {}
-        lenient = self._needs.wanted(lenient=True)
-        for name, wanted in self._needs.wanted().items():
+        lenient = self._usage.requested(lenient=True)
+        for name, requested in self._usage.requested().items():
             try:
-                tables[name] = self._describe(name, wanted, lenient[name])
+                tables[name] = self._describe(name, requested, lenient[name])
             except InputError as error:
                 problems += error.problems if name in self._catalog.names else ()
                 tables[name] = self._stand_in(name, lenient[name])
@@ -84,22 +80,22 @@ class Renderer:
             problems += error.problems
         return list(dict.fromkeys(problems))
 
-    def _describe(self, name: str, wanted: Wanted, lenient: Wanted) -> Table:
+    def _describe(self, name: str, requested: RequestedColumns, lenient: RequestedColumns) -> Table:
         try:
-            return self._catalog.describe(self._connection, {name: wanted})[name]
+            return self._catalog.describe(self._connection, {name: requested})[name]
         except InputError as error:
             if not _only_missing_columns(error):
                 raise
             table = self._catalog.describe(self._connection, {name: lenient})[name]
             # With none of several columns, it is the file that is misread, and its reader has the better advice.
-            if all(map(table.column, wanted.required)) or (not table.columns and len(wanted.optional) > 1):
+            if all(map(table.column, requested.required)) or (not table.columns and len(requested.optional) > 1):
                 raise
             return table
 
-    def _stand_in(self, name: str, wanted: Wanted) -> Table:
+    def _stand_in(self, name: str, requested: RequestedColumns) -> Table:
         """A table that has every column and no rows, so that the rest of the map can be checked."""
         catalog = Catalog(Path(), {}, awaited=[name])
-        return catalog.describe(self._connection, {name: wanted})[name]
+        return catalog.describe(self._connection, {name: requested})[name]
 
     def load(self, readings: Iterable[str] = ()) -> None:
         """Reads the sources, with the columns that it takes to evaluate earlier `readings` too."""
@@ -108,12 +104,12 @@ class Renderer:
         earlier = [each for each in self._parsed(readings).values() if self._can_load(each)]
         try:
             with self._working():
-                tables = self._catalog.load(self._connection, self._needs.wanted(earlier))
-                for (name, parent), place in self._needs.separations.items():
+                tables = self._catalog.load(self._connection, self._usage.requested(earlier))
+                for (name, parent), place in self._usage.separations.items():
                     tables[name] = in_runs(self._connection, tables[name], tables[parent], place)
-                for (name, column), required in self._needs.document_keys.items():
-                    if required and name not in self._needs.lookups:
-                        tables[name] = with_strays_marked(self._connection, tables[name], column)
+                for (name, column), required in self._usage.document_keys.items():
+                    if required and name not in self._map.lookups:
+                        tables[name] = with_keyless_rows_flagged(self._connection, tables[name], column)
                 self._program = self._compile(tables, earlier)
         except InputError as error:
             if _only_missing_columns(error):
@@ -124,9 +120,9 @@ class Renderer:
 
     def _can_load(self, reading: Reading) -> bool:
         """A source that the map no longer reads must not stop it."""
-        others = {each.source for each in reading.columns} - self.all_sources
+        others = {each.source for each in reading.columns} - self._map.all_sources
         try:
-            self._catalog.describe(self._connection, dict.fromkeys(others, Wanted()))
+            self._catalog.describe(self._connection, dict.fromkeys(others, RequestedColumns()))
         except InputError:
             return False
         return all(map(self._catalog.available, others))
@@ -145,14 +141,14 @@ class Renderer:
             )
         }
         fingerprints = {text: program.fingerprint(reading) for text, reading in evaluable.items()}
-        attachments = list(dict.fromkeys(each for reading in evaluable.values() for each in reading.columns))
+        joins = list(dict.fromkeys(each for reading in evaluable.values() for each in reading.columns))
         maker = ChunkMaker(self._connection, program, fingerprints, partner_names or {})
         with self._working():
-            selections = partition(self._connection, program, attachments)
+            selections = partition(self._connection, program, joins)
             # A chunk is too small to share among threads, which then only cost memory and the caller's processor.
             self._connection.execute("SET threads = 1")
             make_room(self._connection)
-            yield from filter(None, made_ahead(maker.make, selections, self._stack))
+            yield from filter(None, prefetched(maker.make, selections, self._stack))
 
     def _loaded(self, readings: Iterable[str] = ()) -> Program:
         if not self._program:
@@ -164,21 +160,23 @@ class Renderer:
         return {text: reading for text in readings if (reading := Reading.loads(text, self._map.for_each))}
 
     def _compile(self, tables: Mapping[str, Table], earlier: Iterable[Reading]) -> Program:
-        parents = {parent for _, parent in self._needs.separations}
+        parents = {parent for _, parent in self._usage.separations}
         parents |= {
             each.parent.source for reading in earlier for each in reading.columns if each.parent and each.separated
         }
         loaded: dict[str, Loaded] = {
-            name: survey(self._connection, indexed(self._connection, table) if name in parents else table)
+            name: profile(self._connection, indexed(self._connection, table) if name in parents else table)
             for name, table in tables.items()
         }
         tune(self._connection)
-        program = Program(self._map, self._needs, loaded, self._catalog, self._connection, self._now)
+        program = Program(self._map, self._usage, loaded, self._catalog, self._connection, self._now)
         self.property_types = program.property_types
         return program
 
     def _unknown_sources(self) -> list[Problem]:
-        places = {loop.source.text: loop.source.place for loop in self._map.loops if loop.source} | self._needs.lookups
+        places = {
+            loop.source.text: loop.source.place for loop in self._map.loops if loop.source
+        } | self._map.lookup_places
         return [
             Problem("unknown-source", f"there is no source `{name}`", suggestion(name, self._catalog.names), place)
             for name, place in places.items()

@@ -1,4 +1,4 @@
-"""A level is a map's top or one of its loops: a frame with a row for each pass, and the names that it can use."""
+"""The scope of a map's top or of one of its loops: a frame with a row for each pass, and the names that it can use."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from edibatch.data.expression.plan import Frame, Plan
 from edibatch.data.expression.values import NULL, Context, Rows, Scope, Site, Value
 from edibatch.data.mapping.cells import agreed, read_cell, row_of
 from edibatch.data.mapping.column_usage import match_of, split_name
-from edibatch.data.mapping.fingerprint import Attachment, Link, Reading
+from edibatch.data.mapping.fingerprint import Link, Reading, SourceJoin
 from edibatch.data.mapping.lookups import Lookups
 from edibatch.data.mapping.model import Block, Code, Item, Loop, walk
 from edibatch.data.mapping.tables import INDEX, Loaded
@@ -31,7 +31,7 @@ CIRCLE = Problem(
 
 @dataclass(slots=True)
 class Compilation:
-    """What all the levels of a map and its variants share."""
+    """What all the scopes of a map and its variants share."""
 
     tables: Mapping[str, Loaded]
     catalog: Catalog
@@ -60,31 +60,31 @@ class Compilation:
 
 
 class _MapScope(Scope):
-    level: Level
+    loop_scope: LoopScope
 
     def lookup(self, source: str, key: str, column: str, value: Value, context: Context) -> Value:
-        return self.level.shared.lookups.find(source, key, column, value, context)
+        return self.loop_scope.shared.lookups.find(source, key, column, value, context)
 
     def resolve(self, name: Sequence[str], context: Context) -> Value:
-        """Outward from here: on each level, its values and its loops' totals, and then its columns."""
+        """Outward from here: in each scope, its values and its loops' totals, and then its columns."""
         whole = fold(".".join(name))
-        if value := self.level.built_in(whole):
+        if value := self.loop_scope.built_in(whole):
             return value
-        if not self.level.owner_of_source(name):
-            for level in self.level.outward():
-                if value := level.named(whole, self._scope_for(level), context.site):
+        if not self.loop_scope.owner_of_source(name):
+            for loop_scope in self.loop_scope.outward():
+                if value := loop_scope.named(whole, self._scope_for(loop_scope), context.site):
                     return value
-                if level.loop.source and level.table.column(whole):
+                if loop_scope.loop.source and loop_scope.table.column(whole):
                     break
-        level, column = self.level.find_column(name)
-        self.level.shared.reading.columns[level.attachment].add(fold(column.name))
-        return self._scope_for(level).cell(column, context.site)
+        loop_scope, column = self.loop_scope.find_column(name)
+        self.loop_scope.shared.reading.columns[loop_scope.join].add(fold(column.name))
+        return self._scope_for(loop_scope).cell(column, context.site)
 
-    def _scope_for(self, level: Level) -> _MapScope:
+    def _scope_for(self, loop_scope: LoopScope) -> _MapScope:
         """A loop that groups its parent's rows reads their columns in its own, smaller groups."""
-        if level.records is self.level.records:
+        if loop_scope.records is self.loop_scope.records:
             return self
-        return next(each for each in self.level.outward() if each.records is level.records)
+        return next(each for each in self.loop_scope.outward() if each.records is loop_scope.records)
 
     def cell(self, column: Column, site: Site, sql: str | None = None) -> Value:
         raise NotImplementedError
@@ -93,18 +93,18 @@ class _MapScope(Scope):
 class _RowScope(_MapScope):
     """One row at a time, within an aggregate or a grouping loop's `where`."""
 
-    def __init__(self, level: Level) -> None:
-        self.level, self.frame = level, level.records
-        self.row = row_of(level.table, level.records, level.records)
+    def __init__(self, loop_scope: LoopScope) -> None:
+        self.loop_scope, self.frame = loop_scope, loop_scope.records
+        self.row = row_of(loop_scope.table, loop_scope.records, loop_scope.records)
 
     def cell(self, column: Column, site: Site, sql: str | None = None) -> Value:
-        return read_cell(self.level.table, column, self.frame, Context(self, site), sql)
+        return read_cell(self.loop_scope.table, column, self.frame, Context(self, site), sql)
 
 
 class _TotalScope(Scope):
-    """The enclosing level's names, but aggregates cover a loop's written passes."""
+    """The enclosing scope's names, but aggregates cover a loop's written passes."""
 
-    def __init__(self, enclosing: Level, inner: Level, guard: str) -> None:
+    def __init__(self, enclosing: LoopScope, inner: LoopScope, guard: str) -> None:
         self.frame, self.row = enclosing.frame, enclosing.row
         self._enclosing, self._inner, self._guard = enclosing, inner, guard
 
@@ -123,31 +123,31 @@ class _TotalScope(Scope):
         return Rows(self._inner, self._inner.order[0], rollup)
 
 
-class Level(_MapScope):
+class LoopScope(_MapScope):
     def __init__(
         self,
         shared: Compilation,
         loop: Loop,
-        attachment: Attachment,
+        join: SourceJoin,
         records: Frame,
         keys: Sequence[str],
-        parent: Level | None = None,
+        parent: LoopScope | None = None,
         blocks: Sequence[Block] = (),
     ) -> None:
         """`records` are the rows that its passes are made of, one each if there are no `keys`."""
-        self.level, self.shared, self.loop, self.parent = self, shared, loop, parent
-        self.attachment, self.records, self.table = attachment, records, shared.tables[attachment.source]
+        self.loop_scope, self.shared, self.loop, self.parent = self, shared, loop, parent
+        self.join, self.records, self.table = join, records, shared.tables[join.source]
         self.blocks = blocks
         """Those of the parent that have a `when` and lie around this loop."""
-        self.marks: str | None = None
+        self.fault_sql: str | None = None
         """The faults in deciding which passes there are."""
-        self.match_marks: dict[Loop, str | None] = {}
+        self.match_faults: dict[Loop, str | None] = {}
         """The faults of the values that each of its loops matches."""
         self.declared: dict[str, str] = {}
-        """The columns of the built-in names that were used. They are defined once the level's items are known."""
-        shared.reading.columns.setdefault(attachment, set())
+        """The columns of the built-in names that were used. They are defined once the loop's items are known."""
+        shared.reading.columns.setdefault(join, set())
         self._inner = dict(_loops_within(loop.items, ()))
-        self._children: dict[Loop, Level | None] = {}
+        self._children: dict[Loop, LoopScope | None] = {}
         self._conditions: dict[Block, Value | None] = {}
         self._named: dict[tuple[str, object], Value] = {}
         self._open: set[str] = set()
@@ -162,13 +162,13 @@ class Level(_MapScope):
 
     def _group(self, keys: Sequence[str]) -> None:
         inherited = self.parent.frame.condition if self.parent and self.parent.records is self.records else ""
-        condition, marks = inherited, None
+        condition, fault_sql = inherited, None
         if self._filters_rows:
-            own, marks = self._where(self._row_scope)
+            own, fault_sql = self._where(self._row_scope)
             condition = self.records.bind(f"{inherited or 'true'} AND {own}")
         self.frame = self.shared.plan.groups(self.records, self.parent.frame if self.parent else None, keys, condition)
         self.row = row_of(self.table, self.records, self.frame)
-        self.marks = marks and self.frame.rollup(self.records, f"string_agg({marks}, '')")
+        self.fault_sql = fault_sql and self.frame.rollup(self.records, f"string_agg({fault_sql}, '')")
 
     def _needs_group(self, text: str, seen: tuple[str, ...] = ()) -> bool:
         """Whether an expression has an aggregate, a total or a counter in it, itself or through `values`."""
@@ -188,8 +188,8 @@ class Level(_MapScope):
         """A row on which the condition fails is kept, so that it is seen."""
         assert self.loop.where
         test = self.shared.compile(self.loop.where.text, Context(scope, Site(self.loop.where.place)), compile_condition)
-        faulty = f" OR {test.marks} IS NOT NULL" if test.marks else ""
-        return scope.frame.bind(f"({test.sql}) IS TRUE{faulty}"), test.marks
+        faulty = f" OR {test.fault_sql} IS NOT NULL" if test.fault_sql else ""
+        return scope.frame.bind(f"({test.sql}) IS TRUE{faulty}"), test.fault_sql
 
     @cached_property
     def kept(self) -> tuple[str | None, str | None]:
@@ -205,14 +205,14 @@ class Level(_MapScope):
     @cached_property
     def order(self) -> tuple[str, str | None]:
         """What follows ORDER BY for its passes, and its faults."""
-        keys, marks = "", None
+        keys, fault_sql = "", None
         for code in self.loop.order_by:
             with self.shared.noting(code.place):
                 more, faulty = compile_order(parsing.parse_order(code.text), Context(self, Site(code.place)))
-                keys, marks = keys + more, faults.together(marks, faulty)
-        return keys + self.first, marks
+                keys, fault_sql = keys + more, faults.together(fault_sql, faulty)
+        return keys + self.first, fault_sql
 
-    def outward(self) -> Iterator[Level]:
+    def outward(self) -> Iterator[LoopScope]:
         yield self
         if self.parent:
             yield from self.parent.outward()
@@ -230,23 +230,25 @@ class Level(_MapScope):
         keys = [code.text for each in self.outward() if each.records is self.records for code in each.loop.key]
         return agreed(value, self.records, Context(self, site), is_key=fold(column.name) in map(fold, keys))
 
-    def owner_of_source(self, name: Sequence[str]) -> Level | None:
-        """The level whose source qualifies this name."""
-        levels = (each for each in self.outward() if len(name) > 1 and fold(each.attachment.source) == fold(name[0]))
-        return next(levels, None)
+    def owner_of_source(self, name: Sequence[str]) -> LoopScope | None:
+        """The scope whose source qualifies this name."""
+        enclosing = (each for each in self.outward() if len(name) > 1 and fold(each.join.source) == fold(name[0]))
+        return next(enclosing, None)
 
-    def find_column(self, name: Sequence[str]) -> tuple[Level, Column]:
-        if level := self.owner_of_source(name):
-            return level, level.table.require(".".join(name[1:]))
-        whole, levels = ".".join(name), list(self.outward())
-        for level in levels:
-            if column := level.table.column(whole):
-                return level, column
-        known = [name for level in levels for name in (*level.table.table.header, *level._definitions)]
+    def find_column(self, name: Sequence[str]) -> tuple[LoopScope, Column]:
+        if loop_scope := self.owner_of_source(name):
+            return loop_scope, loop_scope.table.require(".".join(name[1:]))
+        whole, enclosing = ".".join(name), list(self.outward())
+        for loop_scope in enclosing:
+            if column := loop_scope.table.column(whole):
+                return loop_scope, column
+        known = [
+            name for loop_scope in enclosing for name in (*loop_scope.table.table.header, *loop_scope._definitions)
+        ]
         remedy = suggestion(whole, known)
-        if any(isinstance(item, Loop) and fold(whole) in item.totals for item in walk([levels[-1].loop])):
+        if any(isinstance(item, Loop) and fold(whole) in item.totals for item in walk([enclosing[-1].loop])):
             remedy = "A total is known only within the level that encloses its loop. Sum it in that level's `totals`."
-        sources = " or ".join(dict.fromkeys(level.table.table.label for level in levels))
+        sources = " or ".join(dict.fromkeys(loop_scope.table.table.label for loop_scope in enclosing))
         raise ConfigError(Problem("missing-column", f"there is no column {whole} in {sources}", remedy))
 
     def built_in(self, name: str) -> Value | None:
@@ -306,7 +308,7 @@ class Level(_MapScope):
         tests = [self.parent.condition(block) for block in self.blocks if self.parent]
         return " AND ".join(test.sql for test in tests if test)
 
-    def child(self, loop: Loop) -> Level | None:
+    def child(self, loop: Loop) -> LoopScope | None:
         """None if the loop has a mistake, which is noted."""
         if loop in self._starting:
             raise ConfigError(CIRCLE)
@@ -318,23 +320,23 @@ class Level(_MapScope):
             self._children.setdefault(loop, None)
         return self._children[loop]
 
-    def _child(self, loop: Loop) -> Level:
-        attachment, records = self._attach(loop, loop.source) if loop.source else (self.attachment, self.records)
-        table, keys = self.shared.tables[attachment.source], []
+    def _child(self, loop: Loop) -> LoopScope:
+        join, records = self._join(loop, loop.source) if loop.source else (self.join, self.records)
+        table, keys = self.shared.tables[join.source], []
         for code in loop.key:
             with self.shared.noting(code.place):
                 keys.append(records.stored(table.tidy(table.require(code.text))))
-                self.shared.reading.columns.setdefault(attachment, set()).add(fold(code.text))
-        inner = Level(self.shared, loop, attachment, records, keys, self, self._inner[loop])
-        for link in attachment.links if loop.source else ():
-            if marks := inner._row_scope.cell(table.require(link.column), Site(loop.place)).marks:
-                gathered = self.frame.rollup(records, f"string_agg({marks}, '')")
-                self.match_marks[loop] = faults.together(self.match_marks.get(loop), gathered)
+                self.shared.reading.columns.setdefault(join, set()).add(fold(code.text))
+        inner = LoopScope(self.shared, loop, join, records, keys, self, self._inner[loop])
+        for link in join.links if loop.source else ():
+            if fault_sql := inner._row_scope.cell(table.require(link.column), Site(loop.place)).fault_sql:
+                gathered = self.frame.rollup(records, f"string_agg({fault_sql}, '')")
+                self.match_faults[loop] = faults.together(self.match_faults.get(loop), gathered)
         return inner
 
-    def _attach(self, loop: Loop, source: Code) -> tuple[Attachment, Frame]:
+    def _join(self, loop: Loop, source: Code) -> tuple[SourceJoin, Frame]:
         table = self.shared.tables[source.text]
-        match = match_of(loop, self.attachment.source, self.shared.catalog)
+        match = match_of(loop, self.join.source, self.shared.catalog)
         if loop.separated:
             match = ((Code(BLOCK, loop.place), Code(INDEX, loop.place)),)
         elif not match:
@@ -343,28 +345,28 @@ class Level(_MapScope):
         if loop.items and not table.table.ordered and not loop.order_by:
             message = f"{source.text} is a query, whose rows have no order of their own"
             self.shared.problems.append(Problem("bad-map", message, "Add `order_by` to the loop.", loop.place))
-        links: dict[Link, tuple[Level, Column, Site]] = {}
+        links: dict[Link, tuple[LoopScope, Column, Site]] = {}
         for own, theirs in match:
             try:
                 table.require(own.text)
-                level, column = self.find_column(
-                    split_name(theirs.text, [each.source for each in self.attachment.lineage])
+                loop_scope, column = self.find_column(
+                    split_name(theirs.text, [each.source for each in self.join.lineage])
                 )
             except ConfigError as error:
                 raise ConfigError(*(replace(problem, place=own.place) for problem in error.problems)) from None
-            links[Link(fold(own.text), len(level.attachment.lineage) - 1, fold(column.name))] = (
-                level,
+            links[Link(fold(own.text), len(loop_scope.join.lineage) - 1, fold(column.name))] = (
+                loop_scope,
                 column,
                 Site(own.place),
             )
-        attachment, pairs = Attachment(source.text, self.attachment, tuple(sorted(links))), []
-        for link in attachment.links:
-            level, column, site = links[link]
-            own_side, other_side = attachment.sides(link, self.shared.tables)
-            value = level.cell(column, site, other_side)
+        join, pairs = SourceJoin(source.text, self.join, tuple(sorted(links))), []
+        for link in join.links:
+            loop_scope, column, site = links[link]
+            own_side, other_side = join.sides(link, self.shared.tables)
+            value = loop_scope.cell(column, site, other_side)
             pairs.append((own_side, value.sql))
-            self.match_marks[loop] = faults.together(self.match_marks.get(loop), value.marks)
-        return attachment, self.shared.plan.rows(attachment, ORDINAL, self.frame, pairs)
+            self.match_faults[loop] = faults.together(self.match_faults.get(loop), value.fault_sql)
+        return join, self.shared.plan.rows(join, ORDINAL, self.frame, pairs)
 
 
 def _loops_within(items: Sequence[Item], blocks: tuple[Block, ...]) -> Iterator[tuple[Loop, tuple[Block, ...]]]:

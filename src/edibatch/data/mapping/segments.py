@@ -15,7 +15,7 @@ from edibatch.data.expression.connection import concat, literal
 from edibatch.data.expression.conversions import element
 from edibatch.data.expression.values import NULL, Context, Site, Value
 from edibatch.data.mapping.model import Segment
-from edibatch.data.mapping.scopes import POSITIONS, Level
+from edibatch.data.mapping.scopes import POSITIONS, LoopScope
 from edibatch.data.mapping.template import Part, Placeholder, Separator
 
 
@@ -26,36 +26,36 @@ class Written(NamedTuple):
     """Under which the segment is there. None for always."""
 
 
-def write_segment(segment: Segment, level: Level, *, truncate: bool) -> Written:
+def write_segment(segment: Segment, scope: LoopScope, *, truncate: bool) -> Written:
     template = segment.template
-    values = {each: _placeholder(each, segment, level) for each in template.placeholders}
-    marks = faults.together(*(value.marks for value in values.values()))
-    marks = marks and level.frame.bind(marks)
+    values = {each: _placeholder(each, segment, scope) for each in template.placeholders}
+    fault_sql = faults.together(*(value.fault_sql for value in values.values()))
+    fault_sql = fault_sql and scope.frame.bind(fault_sql)
     parts = [*_parts(template.parts, values, truncate=truncate), literal(SEGMENT)]
     counted = {each: value for each, value in values.items() if _counts(each)}
     if not counted or not all(value.nullable for value in counted.values()):
-        return Written([*filter(None, [marks]), *parts], None)
-    empty = f"coalesce({', '.join(filter(None, [marks, *(value.sql for value in counted.values())]))}) IS NULL"
+        return Written([*filter(None, [fault_sql]), *parts], None)
+    empty = f"coalesce({', '.join(filter(None, [fault_sql, *(value.sql for value in counted.values())]))}) IS NULL"
     if segment.optional:
-        present = level.frame.bind(f"NOT ({empty})")
-        return Written([f"CASE WHEN {present} THEN {concat([marks, *parts])} END"], present)
+        present = scope.frame.bind(f"NOT ({empty})")
+        return Written([f"CASE WHEN {present} THEN {concat([fault_sql, *parts])} END"], present)
     context = Context(
-        level, Site(segment.place, template.tag, next(iter(counted)).element if len(counted) == 1 else None)
+        scope, Site(segment.place, template.tag, next(iter(counted)).element if len(counted) == 1 else None)
     )
     listed = ", ".join(dict.fromkeys(each.expression for each in counted))
     message = f"{template.tag} has nothing to say: {listed} {'is' if len(counted) == 1 else 'are all'} empty"
     fault = Problem("empty-segment", message, "Fill in the row, or put `optional:` before the segment in the map.")
-    return Written([*filter(None, [marks]), context.mark(empty, fault, Value("NULL", NULL)), *parts], None)
+    return Written([*filter(None, [fault_sql]), context.fault_if(empty, fault, Value("NULL", NULL)), *parts], None)
 
 
-def _placeholder(placeholder: Placeholder, segment: Segment, level: Level) -> Value:
-    context = Context(level, Site(segment.place, segment.template.tag, placeholder.element))
-    value = level.shared.compile(placeholder.expression, context, lambda tree, at: element(compile_value(tree, at), at))
-    if not value.marks:
+def _placeholder(placeholder: Placeholder, segment: Segment, scope: LoopScope) -> Value:
+    context = Context(scope, Site(segment.place, segment.template.tag, placeholder.element))
+    value = scope.shared.compile(placeholder.expression, context, lambda tree, at: element(compile_value(tree, at), at))
+    if not value.fault_sql:
         return value
-    marks = context.bind(value.marks)
-    shown = f"coalesce({value.sql}, {faults.offending_value(marks)})" if value.nullable else value.sql
-    return replace(value, sql=context.bind(shown), marks=marks)
+    fault_sql = context.bind(value.fault_sql)
+    shown = f"coalesce({value.sql}, {faults.offending_value(fault_sql)})" if value.nullable else value.sql
+    return replace(value, sql=context.bind(shown), fault_sql=fault_sql)
 
 
 def _counts(placeholder: Placeholder) -> bool:

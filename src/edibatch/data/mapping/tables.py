@@ -62,7 +62,7 @@ class Loaded:
         raise ConfigError(Problem("missing-column", message, suggestion(name, self.table.header)))
 
 
-def survey(connection: DuckDBPyConnection, table: Table) -> Loaded:
+def profile(connection: DuckDBPyConnection, table: Table) -> Loaded:
     names = [column.sql for column in table.columns]
     counts = "".join(f", count({name})" for name in names)
     rows = f"SELECT *, concat({', '.join(map(cell, table.columns)) or 'NULL'}) AS cells FROM {table.sql}"
@@ -77,7 +77,7 @@ def survey(connection: DuckDBPyConnection, table: Table) -> Loaded:
 
 def cell(column: Column) -> str:
     """Its text, whether or not that fits the column's type."""
-    return f"coalesce({column.sql}, {column.misfits.sql})" if column.misfits else column.sql
+    return f"coalesce({column.sql}, {column.bad_cells.sql})" if column.bad_cells else column.sql
 
 
 def tidy(text: str) -> str:

@@ -10,11 +10,11 @@ from edibatch.data.sources.tables import (
     ORDINAL,
     PARENT,
     ROW,
+    BadCells,
     Column,
     ColumnType,
-    Misfits,
+    RequestedColumns,
     Table,
-    Wanted,
     fold,
 )
 
@@ -26,12 +26,12 @@ __all__ = [
     "ORDINAL",
     "PARENT",
     "ROW",
+    "BadCells",
     "Catalog",
     "Column",
     "ColumnType",
-    "Misfits",
+    "RequestedColumns",
     "SourceSettings",
     "Table",
-    "Wanted",
     "fold",
 ]

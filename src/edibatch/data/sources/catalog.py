@@ -17,7 +17,7 @@ from edibatch.core.problems import ConfigError, InputError, Problem, suggestion
 from edibatch.data.sources import files as disk
 from edibatch.data.sources.protocol import Request
 from edibatch.data.sources.settings import SourceSettings
-from edibatch.data.sources.tables import Table, Wanted
+from edibatch.data.sources.tables import RequestedColumns, Table
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -41,7 +41,10 @@ class Catalog:
         since: Mapping[str, str] = _NONE,
         timezone: str = "UTC",
     ) -> None:
-        """`files` and `tables` stand in for sources. `awaited` are fed by inboxes. `since` holds the last `marks`."""
+        """`files` and `tables` stand in for sources. `awaited` are fed by inboxes.
+
+        `since` holds the watermarks of the last run.
+        """
         self._root = root
         self._settings = {name: SourceSettings() for name in (*awaited, *files, *tables)} | dict(settings)
         self._places = places
@@ -52,7 +55,7 @@ class Catalog:
         self._timezone = timezone
         self.names: Collection[str] = self._settings.keys()
         self.marks: dict[str, str] = {}
-        """The new marks of `since` sources. They hold for the map that was loaded, once its documents are stored."""
+        """The new watermarks of `since` sources, valid for the map that was loaded once its documents are stored."""
         if problems := [problem for name in settings if (problem := self._check_within(name))]:
             raise ConfigError(*problems)
 
@@ -89,13 +92,13 @@ class Catalog:
                 parts += [label, digest]
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
-    def load(self, connection: DuckDBPyConnection, wanted: Mapping[str, Wanted]) -> dict[str, Table]:
+    def load(self, connection: DuckDBPyConnection, requested: Mapping[str, RequestedColumns]) -> dict[str, Table]:
         """Creates a table for each source, all as they were at one moment. No transaction may be open."""
-        return self._steadily(connection, wanted, sample=False)
+        return self._steadily(connection, requested, sample=False)
 
-    def describe(self, connection: DuckDBPyConnection, wanted: Mapping[str, Wanted]) -> dict[str, Table]:
+    def describe(self, connection: DuckDBPyConnection, requested: Mapping[str, RequestedColumns]) -> dict[str, Table]:
         """As `load`, but with only the first rows, and with none for a source that is awaited."""
-        return self._steadily(connection, wanted, sample=True)
+        return self._steadily(connection, requested, sample=True)
 
     def drop(self, connection: DuckDBPyConnection, tables: Iterable[Table]) -> None:
         from edibatch.data.sources.staging import drop
@@ -104,20 +107,20 @@ class Catalog:
             drop(connection, table.sql)
 
     def _steadily(
-        self, connection: DuckDBPyConnection, wanted: Mapping[str, Wanted], *, sample: bool
+        self, connection: DuckDBPyConnection, requested: Mapping[str, RequestedColumns], *, sample: bool
     ) -> dict[str, Table]:
         """If any file changes meanwhile all are read again, so that no new header meets old lines."""
         for attempt in range(limits.SOURCE_READ_ATTEMPTS):
             time.sleep(_PAUSE_SECONDS * attempt)
-            before, failure = self._signatures(wanted), None
+            before, failure = self._signatures(requested), None
             tables: dict[str, Table] = {}
             try:
-                marks = self._load(connection, wanted, tables, sample=sample)
+                watermarks = self._load(connection, requested, tables, sample=sample)
             except InputError as error:
                 failure = error
-            changed = dict(before.items() ^ self._signatures(wanted).items())
+            changed = dict(before.items() ^ self._signatures(requested).items())
             if not changed and not failure:
-                self.marks |= marks
+                self.marks |= watermarks
                 return tables
             self.drop(connection, tables.values())
             if failure and not changed:
@@ -129,16 +132,21 @@ class Catalog:
         return {label: disk.signature(path) for name in names for label, path in self._paths(name).items()}
 
     def _load(
-        self, connection: DuckDBPyConnection, wanted: Mapping[str, Wanted], tables: dict[str, Table], *, sample: bool
+        self,
+        connection: DuckDBPyConnection,
+        requested: Mapping[str, RequestedColumns],
+        tables: dict[str, Table],
+        *,
+        sample: bool,
     ) -> dict[str, str]:
         from edibatch.data.sources import loading
 
         queries: dict[str, dict[str, Request]] = defaultdict(dict)
-        marks: dict[str, str] = {}
+        watermarks: dict[str, str] = {}
         decoded: dict[Path, Any] = {}
         with TemporaryDirectory(prefix="edibatch-") as scratch, loading.prepared(connection, self._timezone):
-            for name in wanted:
-                request = self._request(name, wanted[name], connection, Path(scratch), sample=sample)
+            for name in requested:
+                request = self._request(name, requested[name], connection, Path(scratch), sample=sample)
                 request = replace(request, decoded=decoded)
                 top, settings = self._lineage(name)[0], request.file_settings
                 if top in self._tables:
@@ -156,11 +164,11 @@ class Catalog:
                     )
                     raise request.error("missing-file", "there is nothing to read", remedy)
             for requests in queries.values():
-                marks |= loading.load_queries(self._root, requests, self._since, tables)
-        return marks
+                watermarks |= loading.load_queries(self._root, requests, self._since, tables)
+        return watermarks
 
     def _request(
-        self, name: str, wanted: Wanted, connection: DuckDBPyConnection, scratch: Path, *, sample: bool
+        self, name: str, requested: RequestedColumns, connection: DuckDBPyConnection, scratch: Path, *, sample: bool
     ) -> Request:
         if name not in self._settings:
             raise InputError(Problem("unknown-source", f"there is no source `{name}`", suggestion(name, self.names)))
@@ -170,7 +178,7 @@ class Catalog:
             label = next(iter(self._paths(name)), name)
         settings = [self._settings[step] for step in lineage]
         place, family = self._places.get(name), self._family(name)
-        return Request(name, label, place, wanted, settings, connection, scratch, sample, self._timezone, family)
+        return Request(name, label, place, requested, settings, connection, scratch, sample, self._timezone, family)
 
     def _paths(self, name: str) -> dict[str, Path]:
         """By label."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from edibatch.data.expression.connection import literal
 from edibatch.data.sources.settings import Declared
-from edibatch.data.sources.tables import Misfits
+from edibatch.data.sources.tables import BadCells
 
 _PLAIN_NUMBER = r"0|-?[1-9]\d*(\.\d+)?|0\.\d+"
 _TIME = r"(\d\d?):(\d\d)(?::(\d\d)(\.\d+)?)?"
@@ -24,8 +24,8 @@ class Conversion(NamedTuple):
     complaint: str
     remedy: str
 
-    def misfits(self, sql: str) -> Misfits:
-        return Misfits(sql, self.code, self.complaint, self.remedy)
+    def bad_cells(self, sql: str) -> BadCells:
+        return BadCells(sql, self.code, self.complaint, self.remedy)
 
 
 AS_IT_IS = Conversion(

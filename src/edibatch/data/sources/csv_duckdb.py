@@ -19,7 +19,7 @@ from edibatch.data.expression.connection import literal
 from edibatch.data.sources.csv_prescan import FOLD, Body, Declined
 from edibatch.data.sources.header import Header
 from edibatch.data.sources.protocol import RawColumn, Request, Rows
-from edibatch.data.sources.staging import Store
+from edibatch.data.sources.staging import StagingTable
 from edibatch.data.sources.temp_csv import read_csv
 
 _NO_NULL = "\ufffe"
@@ -27,10 +27,10 @@ _NO_NULL = "\ufffe"
 
 
 def load_in_bulk(
-    files: Mapping[str, tuple[Path, Header]], indexes: Sequence[int], request: Request, store: Store
+    files: Mapping[str, tuple[Path, Header]], indexes: Sequence[int], request: Request, staging: StagingTable
 ) -> bool:
     """`files` are by label, and have the same columns. False, with nothing stored, if they must be read row by row."""
-    if request.sample or request.wanted.blocks or not indexes:
+    if request.sample or request.requested.blocks or not indexes:
         return False
     try:
         bodies = {label: Body(path, header, request) for label, (path, header) in files.items()}
@@ -39,7 +39,7 @@ def load_in_bulk(
             rows = _scan(first.path, first.header, indexes, skip=first.header.line)
         else:
             rows, expected = _copied(bodies, indexes, request.scratch_file())
-        return store.append(replace(rows, count=expected), request.label, exactly=True)
+        return staging.append(replace(rows, count=expected), request.label, exactly=True)
     except (Declined, UnicodeDecodeError, csv.Error, duckdb.InvalidInputException):
         return False
 

@@ -14,7 +14,7 @@ from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_e
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from edibatch.data.sources.protocol import SAMPLE_ROWS, Request, Rows
-from edibatch.data.sources.temp_csv import BATCH_ROWS, Batch, spool
+from edibatch.data.sources.temp_csv import BATCH_ROWS, Batch, to_temp_csv
 
 _CONNECT_SECONDS = 15
 _TIMEOUT_ARGUMENTS = {
@@ -76,13 +76,13 @@ class Snapshot:
                 header = list(result.keys())
                 indexes = request.select(header)
                 batches = self._batches(result, indexes, request)
-                return spool(request, header, [header[index] for index in indexes], batches)
+                return to_temp_csv(request, header, [header[index] for index in indexes], batches)
 
     def _batches(self, result: CursorResult[Any], indexes: Sequence[int], request: Request) -> Iterator[Batch]:
         first = 1
         for rows in result.partitions(SAMPLE_ROWS if request.sample else BATCH_ROWS):
             numbers: Sequence[int | None] = range(first, first := first + len(rows))
-            if request.wanted.blocks:
+            if request.requested.blocks:
                 blanks = [all(value in (None, "") for value in row) for row in rows]
                 numbers = [None if blank else number for number, blank in zip(numbers, blanks, strict=True)]
             columns = list(zip(*rows, strict=True))

@@ -14,8 +14,8 @@ from edibatch.core.problems import InputError
 from edibatch.data.sources.csv_duckdb import load_in_bulk
 from edibatch.data.sources.header import Header, find_header
 from edibatch.data.sources.protocol import Request
-from edibatch.data.sources.staging import Store
-from edibatch.data.sources.temp_csv import Row, spool_text
+from edibatch.data.sources.staging import StagingTable
+from edibatch.data.sources.temp_csv import Row, text_to_temp_csv
 from edibatch.data.sources.text import BLANK, DELIMITERS, ENCODING_ADVICE, lines_of, open_text, ragged, split_lines
 from edibatch.data.sources.totals import without_totals
 
@@ -23,21 +23,23 @@ _RULE = re.compile(r"(?=.*--)[-+,;|\s]+")
 """What sqlcmd and psql draw below the header."""
 
 
-def load_delimited(path: Path, request: Request, store: Store) -> None:
+def load_delimited(path: Path, request: Request, staging: StagingTable) -> None:
     header = _header(path, request)
     advice = "If another character separates the columns, set `delimiter:`." if len(header.cells) == 1 else ""
     indexes = request.select(header.cells, header.line, advice)
-    if not load_in_bulk({request.label: (path, header)}, indexes, request, store):
-        store.append(spool_text(request, header.cells, indexes, _rows(path, request, header, indexes)), request.label)
+    if not load_in_bulk({request.label: (path, header)}, indexes, request, staging):
+        staging.append(
+            text_to_temp_csv(request, header.cells, indexes, _rows(path, request, header, indexes)), request.label
+        )
 
 
-def load_together(paths: Mapping[str, Path], request: Request, store: Store) -> bool:
+def load_together(paths: Mapping[str, Path], request: Request, staging: StagingTable) -> bool:
     """A pattern's files at one go, if they are alike and sound. Otherwise they are to be loaded one by one."""
     try:
         files = {label: (path, _header(path, request)) for label, path in paths.items()}
         first, *others = (header for _, header in files.values())
         alike = all(header._replace(line=first.line) == first for header in others)
-        return alike and load_in_bulk(files, request.select(first.cells), request, store)
+        return alike and load_in_bulk(files, request.select(first.cells), request, staging)
     except (InputError, OSError):
         return False
 

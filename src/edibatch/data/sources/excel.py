@@ -16,7 +16,7 @@ from edibatch.core.problems import suggestion
 from edibatch.data.sources.header import Fit, Header, find_header
 from edibatch.data.sources.protocol import Request, Rows
 from edibatch.data.sources.tables import fold
-from edibatch.data.sources.temp_csv import Row, spool_text
+from edibatch.data.sources.temp_csv import Row, text_to_temp_csv
 from edibatch.data.sources.totals import without_totals
 from edibatch.data.sources.workbook import UNCALCULATED, Sheet, Workbook
 
@@ -36,7 +36,7 @@ def read_excel(path: Path, request: Request) -> Rows:
         sheet, header = _sheet(workbook, request)
         indexes = request.select(header.cells, header.line)
         rows = without_totals(_rows(workbook, sheet, header, indexes), header.width, indexes, request)
-        return spool_text(request, header.cells, indexes, rows)
+        return text_to_temp_csv(request, header.cells, indexes, rows)
     except _DAMAGE:
         remedy = "Save it again as .xlsx, without a password."
         raise request.error("unreadable", "is not an Excel workbook, or is damaged", remedy) from None
@@ -56,7 +56,7 @@ def _sheet(workbook: Workbook, request: Request) -> tuple[Sheet, Header]:
             found[sheet] = find_header(rows, request)
     best = max(fit for _, fit in found.values())
     fitting = [(sheet, header) for sheet, (header, fit) in found.items() if fit == best]
-    if len(fitting) > 1 and best.wanted:
+    if len(fitting) > 1 and best.requested:
         named = ", ".join(f'"{sheet.title}"' for sheet, _ in fitting)
         raise request.error("ambiguous-sheet", f"the sheets {named} all fit", "Name one with `sheet:`.")
     return fitting[0]

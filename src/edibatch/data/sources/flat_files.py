@@ -12,9 +12,9 @@ from edibatch.data.sources.csv_duckdb import load_in_bulk
 from edibatch.data.sources.header import Header
 from edibatch.data.sources.protocol import Request, Rows
 from edibatch.data.sources.settings import SourceSettings, parse_positions
-from edibatch.data.sources.staging import Store
+from edibatch.data.sources.staging import StagingTable
 from edibatch.data.sources.tables import ID, PARENT, fold
-from edibatch.data.sources.temp_csv import Row, spool_text
+from edibatch.data.sources.temp_csv import Row, text_to_temp_csv
 from edibatch.data.sources.text import BLANK, DELIMITERS, lines_of, open_text, ragged, split_lines
 
 Line = str | list[str]
@@ -43,13 +43,13 @@ class _Layout:
         return [line[positions].strip() for positions in self._slices] if isinstance(line, str) else line
 
 
-def load_records(path: Path, request: Request, store: Store) -> None:
+def load_records(path: Path, request: Request, staging: StagingTable) -> None:
     settings = request.settings
     if isinstance(settings.columns, tuple) and not settings.record and not request.names.keys() & {ID, PARENT}:
         header = Header(settings.columns, settings.skip, _delimiter(path, request))
-        if load_in_bulk({request.label: (path, header)}, request.select(header.cells), request, store):
+        if load_in_bulk({request.label: (path, header)}, request.select(header.cells), request, staging):
             return
-    store.append(_read(path, request), request.label)
+    staging.append(_read(path, request), request.label)
 
 
 def _read(path: Path, request: Request) -> Rows:
@@ -59,7 +59,7 @@ def _read(path: Path, request: Request) -> Rows:
         lineage.append(layouts[lineage[-1].parent])
     # A record has its parents' columns too, so that `match` can name one that its own line lacks.
     places: dict[str, tuple[str, str, int]] = {}
-    inherited = set(map(fold, request.wanted.required))
+    inherited = set(map(fold, request.requested.required))
     for layout in lineage:
         for index, name in enumerate([*layout.names, ID, PARENT]):
             if layout is lineage[0] or fold(name) in inherited:
@@ -72,7 +72,7 @@ def _read(path: Path, request: Request) -> Rows:
             yield number, [latest[source][index] for _, source, index in chosen] if number else ()
 
     names = [name for name, _, _ in chosen]
-    return replace(spool_text(request, names, range(len(names)), rows()), header=header)
+    return replace(text_to_temp_csv(request, names, range(len(names)), rows()), header=header)
 
 
 def _records(

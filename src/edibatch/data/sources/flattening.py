@@ -15,7 +15,7 @@ from edibatch.core import limits
 from edibatch.core.problems import suggestion
 from edibatch.data.sources.protocol import Request, Rows
 from edibatch.data.sources.tables import ID, PARENT, fold
-from edibatch.data.sources.temp_csv import BATCH_ROWS, Batch, spool
+from edibatch.data.sources.temp_csv import BATCH_ROWS, Batch, to_temp_csv
 
 Record = Mapping[Any, Any]
 Columns = Mapping[str, Sequence[Any]]
@@ -28,7 +28,7 @@ _RECORD = (dict, Mapping)
 
 
 @dataclass(frozen=True, slots=True)
-class _Level:
+class _Records:
     """Some records of one source, as parallel lists."""
 
     records: Sequence[Record]
@@ -55,32 +55,34 @@ class _Walk:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._arrays = [fold(settings.array or "").replace(".", "_") for settings in request.lineage[1:]]
-        self._wanted = request.names
-        self._inherited = set(map(fold, request.wanted.required))
+        self._requested = request.names
+        self._inherited = set(map(fold, request.requested.required))
         self._spelled: dict[str, str] = {ID: ID, PARENT: PARENT}
         self._seen: list[set[str]] = [set() for _ in request.lineage]
         # A record has its parents' fields too, so that `match` can name one. Which level has a field is known only at
         # the end, so each level's is kept.
         own = len(self._arrays)
-        self._slots = [(own, name) for name in self._wanted]
+        self._slots = [(own, name) for name in self._requested]
         self._slots += [(depth, name) for depth in reversed(range(own)) for name in sorted(self._inherited)]
 
     def rows(self, records: Iterable[tuple[int, Any]]) -> Rows:
         request = self._request
         # A field may first appear late, so a sample of the records would not do.
         names = [name for _, name in self._slots]
-        rows = spool(replace(request, sample=False), (), names, self._batches(iter(records)))
+        rows = to_temp_csv(replace(request, sample=False), (), names, self._batches(iter(records)))
         self._check_arrays()
         own = self._seen[-1]
-        present = own | set(map(fold, request.settings.types)) if own else set(self._wanted)
+        present = own | set(map(fold, request.settings.types)) if own else set(self._requested)
         columns = {}
         for (depth, name), column in zip(self._slots, rows.columns, strict=True):
             if name not in columns and name in (present if depth == len(self._arrays) else self._seen[depth]):
-                columns[name] = replace(column, name=self._spelled.get(name, self._wanted[name]))
+                columns[name] = replace(column, name=self._spelled.get(name, self._requested[name]))
         header = [self._spelled.get(name, name) for name in sorted(present | columns.keys())]
         if own:
             advice = "List a field that may be absent under `types`. If the rows are in a field, name it with `array`."
-            request.select([name for name in header if name not in (ID, PARENT) or name in self._wanted], advice=advice)
+            request.select(
+                [name for name in header if name not in (ID, PARENT) or name in self._requested], advice=advice
+            )
         return replace(rows, header=header, columns=list(columns.values()), sparse=True)
 
     def _check_arrays(self) -> None:
@@ -93,52 +95,52 @@ class _Walk:
     def _batches(self, records: Iterator[tuple[int, Any]]) -> Iterator[Batch]:
         start = 0
         while batch := list(islice(records, BATCH_ROWS)):
-            level = self._outermost(batch, start)
+            part = self._outermost(batch, start)
             start += len(batch)
             for array in self._arrays:
-                level = self._within(level, array)
-            if level.records:
-                columns, nulls = [*level.ancestors, self._columns(level, self._wanted)], [None] * len(level.records)
-                yield level.numbers, [columns[depth].get(name, nulls) for depth, name in self._slots]
+                part = self._within(part, array)
+            if part.records:
+                columns, nulls = [*part.ancestors, self._columns(part, self._requested)], [None] * len(part.records)
+                yield part.numbers, [columns[depth].get(name, nulls) for depth, name in self._slots]
 
-    def _outermost(self, batch: Sequence[tuple[int, Any]], start: int) -> _Level:
+    def _outermost(self, batch: Sequence[tuple[int, Any]], start: int) -> _Records:
         records, identities = [], []
         numbers: list[int | None] = []
         for position, (number, record) in enumerate(batch, start):
             if record is not None and not isinstance(record, _RECORD):
                 message = f"row {number} is not an object with named fields"
                 raise self._request.error("bad-json", message, 'Write each row as in {"order_id": 1}.')
-            if record or self._request.wanted.blocks:
+            if record or self._request.requested.blocks:
                 records.append(record or {})
                 numbers.append(number if record else None)
                 identities.append(f"{self._request.part}.{position}")
-        return _Level(records, numbers, identities)
+        return _Records(records, numbers, identities)
 
-    def _within(self, level: _Level, array: str) -> _Level:
-        columns = self._columns(level, self._inherited | {array})
+    def _within(self, part: _Records, array: str) -> _Records:
+        columns = self._columns(part, self._inherited | {array})
         records, parents, identities = [], [], []
-        for parent, children in enumerate(columns.get(array, repeat(None, len(level.records)))):
+        for parent, children in enumerate(columns.get(array, repeat(None, len(part.records)))):
             # A blank row ends a block at every level.
-            for index, child in enumerate(listed(children) if level.numbers[parent] else [{}]):
+            for index, child in enumerate(listed(children) if part.numbers[parent] else [{}]):
                 if child is not None:
                     records.append(child if isinstance(child, _RECORD) else {"value": child})
                     parents.append(parent)
-                    identities.append(f"{level.identities[parent]}.{index}")
+                    identities.append(f"{part.identities[parent]}.{index}")
         ancestors = [
             {name: _picked(values, parents) for name, values in each.items() if name in self._inherited or name == ID}
-            for each in (*level.ancestors, columns)
+            for each in (*part.ancestors, columns)
         ]
-        return _Level(records, _picked(level.numbers, parents), identities, ancestors)
+        return _Records(records, _picked(part.numbers, parents), identities, ancestors)
 
-    def _columns(self, level: _Level, names: Collection[str]) -> Columns:
+    def _columns(self, part: _Records, names: Collection[str]) -> Columns:
         """Those of `names` that any of the records has, and ID and PARENT."""
         fields: _Fields = defaultdict(list)
-        self._find_fields(level.records, "", names, fields, 0)
-        if any(level.numbers):
-            self._seen[len(level.ancestors)].update(fields, (ID, PARENT))
-        columns = {name: self._values(name, fields[name], level) for name in names if name in fields}
-        parents = level.ancestors[-1][ID] if level.ancestors else [None] * len(level.records)
-        return columns | {ID: level.identities, PARENT: parents}
+        self._find_fields(part.records, "", names, fields, 0)
+        if any(part.numbers):
+            self._seen[len(part.ancestors)].update(fields, (ID, PARENT))
+        columns = {name: self._values(name, fields[name], part) for name in names if name in fields}
+        parents = part.ancestors[-1][ID] if part.ancestors else [None] * len(part.records)
+        return columns | {ID: part.identities, PARENT: parents}
 
     def _find_fields(
         self,
@@ -152,19 +154,19 @@ class _Walk:
             name = f"{prefix}{key}"
             fields[folded := fold(name)].append((objects, key))
             self._spelled.setdefault(folded, name)
-            # The first record's objects are looked into even when they hold nothing wanted, for suggestions.
+            # The first record's objects are looked into even when they hold nothing requested, for suggestions.
             leads_on = isinstance(objects[0].get(key), dict) or any(each.startswith(f"{folded}_") for each in names)
             if leads_on and depth < limits.MAP_NESTING:
                 inner = [value if isinstance(value := each.get(key), dict) else {} for each in objects]
                 self._find_fields(inner, f"{name.strip()}_", names, fields, depth + 1)
 
-    def _values(self, name: str, fields: Sequence[_Field], level: _Level) -> list[Any]:
+    def _values(self, name: str, fields: Sequence[_Field], part: _Records) -> list[Any]:
         """Records may spell one column differently, but none may have it twice."""
         if len(fields) == 1:
             [(objects, key)] = fields
             return [each.get(key) for each in objects]
         values = []
-        for index, number in enumerate(level.numbers):
+        for index, number in enumerate(part.numbers):
             found = [objects[index][key] for objects, key in fields if key in objects[index]]
             if len(found) > 1:
                 message = f"row {number} has two fields that are both the column `{self._spelled[name]}`"

@@ -27,12 +27,12 @@ class Fit(NamedTuple):
     """How many of the map's columns a row names."""
 
     required: int
-    wanted: int
+    requested: int
 
 
 def find_header(candidates: Iterable[Header], request: Request) -> tuple[Header, Fit]:
-    """The first row that names most of the wanted columns. If none names any, the first of the widest."""
-    required, wanted = set(map(fold, request.wanted.required)), request.names.keys()
+    """The first row that names most of the requested columns. If none names any, the first of the widest."""
+    required, requested = set(map(fold, request.requested.required)), request.names.keys()
     ranked: list[tuple[tuple[Fit, int, int], Header]] = []
     complete_at = None
     for header in candidates:
@@ -40,9 +40,9 @@ def find_header(candidates: Iterable[Header], request: Request) -> tuple[Header,
             break
         if width := header.width:
             cells = set(map(fold, header.cells))
-            fit = Fit(len(cells & required), len(cells & wanted))
-            ranked.append(((fit, -header.line, width) if fit.wanted else (fit, width, -header.line), header))
-            if wanted and fit.wanted == len(wanted):
+            fit = Fit(len(cells & required), len(cells & requested))
+            ranked.append(((fit, -header.line, width) if fit.requested else (fit, width, -header.line), header))
+            if requested and fit.requested == len(requested):
                 complete_at = header.line
     if not ranked:
         message = f"has no header in its first {limits.HEADER_SEARCH_ROWS} rows"

@@ -1,7 +1,7 @@
 """Narrows a map's queries to the documents that have changed since the last pass.
 
 A document is fetched whole or not at all: every row of its key, and every child of those rows. It is fetched when any
-of its rows, in a source with `since`, is at or past the last pass's mark less the overlap.
+of its rows, in a source with `since`, is at or past the last pass's watermark less the overlap.
 """
 
 from __future__ import annotations
@@ -18,31 +18,31 @@ from edibatch.data.sources.database import Snapshot, statement
 from edibatch.data.sources.protocol import Request
 from edibatch.data.sources.tables import fold
 
-Mark = datetime | date | int
+Watermark = datetime | date | int
 
 _TIME_OVERLAP = timedelta(hours=2)
 _NUMBER_OVERLAP = 1000
 
 
 class Window:
-    """The queries of one map on one database. `marks` is filled as they are made."""
+    """The queries of one map on one database. `watermarks` is filled as they are made."""
 
     def __init__(self, snapshot: Snapshot, requests: Mapping[str, Request], earlier: Mapping[str, str]) -> None:
         self._snapshot = snapshot
         self._requests = requests
         self._earlier = earlier
         self._headers: dict[str, list[str]] = {}
-        self.marks: dict[str, str] = {}
+        self.watermarks: dict[str, str] = {}
         self.queries = {name: statement(request.settings.query or "") for name, request in requests.items()}
         for name, request in requests.items():
-            if request.wanted.key and request.settings.since and not request.wanted.parent and not request.sample:
+            if request.requested.key and request.settings.since and not request.requested.parent and not request.sample:
                 self._narrow(name)
 
     def _narrow(self, top: str) -> None:
         changed = self._changed(top)
         if None in changed:
             return
-        key = [self._column(top, name) for name in self._requests[top].wanted.key]
+        key = [self._column(top, name) for name in self._requests[top].requested.key]
         keys = " UNION ".join(f"SELECT {', '.join(key)} FROM ({query}) c" for query in changed)
         self._keep(top, self._matching(top, self.queries[top], keys, dict(zip(key, key, strict=True))))
 
@@ -53,7 +53,7 @@ class Window:
 
     def _changed(self, name: str) -> list[str | None]:
         """Queries for the source's rows that changed, or whose children did. None stands for all of them."""
-        found = [self._past_mark(name)] if self._requests[name].settings.since else []
+        found = [self._past_watermark(name)] if self._requests[name].settings.since else []
         for child, match in self._children(name).items():
             reverse = {parent: own for own, parent in match.items()}
             found += [rows and self._matching(name, self.queries[name], rows, reverse) for rows in self._changed(child)]
@@ -63,7 +63,7 @@ class Window:
         """Only those whose whole `match` is on this source's own columns."""
         children = {}
         for child, request in self._requests.items():
-            parent, match = request.wanted.parent or ("", {})
+            parent, match = request.requested.parent or ("", {})
             if parent != name or child == name or not match:
                 continue
             if set(map(fold, match.values())) <= set(map(fold, self._header(name))):
@@ -79,39 +79,43 @@ class Window:
             equal = " AND ".join(f"o.{other} = q.{own}" for own, other in match.items())
             condition = f"EXISTS (SELECT 1 FROM ({others}) o WHERE {equal})"
         # A row without its key belongs to no document, and is fetched so that it is reported.
-        if self._requests[name].wanted.key:
+        if self._requests[name].requested.key:
             keyless = " OR ".join(f"q.{own} IS NULL" for own in match)
             rest = f"SELECT * FROM ({query}) q WHERE {keyless}"
             return f"SELECT * FROM ({query}) q WHERE {condition} UNION ALL {rest}"
         return f"SELECT * FROM ({query}) q WHERE {condition}"
 
-    def _past_mark(self, name: str) -> str | None:
-        """Also finds the next mark."""
+    def _past_watermark(self, name: str) -> str | None:
+        """Also finds the next watermark."""
         request, query = self._requests[name], self.queries[name]
         column = self._column(name, request.settings.since or "")
         if (highest := self._highest(query, column, request)) is None:
             return None
-        # A mark says nothing of another database, query or kind of column.
+        # A watermark says nothing of another database, query or kind of column.
         kind = type(highest).__name__, getattr(highest, "tzinfo", None) is None
         identity = hashlib.sha256(repr((self._snapshot.identity, query, column, kind)).encode()).hexdigest()[:16]
-        self.marks[name] = f"{identity} {highest}"
+        self.watermarks[name] = f"{identity} {highest}"
         known, _, text = self._earlier.get(name, "").partition(" ")
-        mark = _parsed(text) if known == identity else None
+        watermark = _parsed(text) if known == identity else None
         # The highest value falls when the database has been restored from a backup.
-        start = _less_overlap(highest if mark is None else min(mark, highest), request)
+        start = _less_overlap(highest if watermark is None else min(watermark, highest), request)
         compared, bound = self._comparable(column, start)
-        return None if mark is None else f"SELECT * FROM ({query}) q WHERE {compared} >= {bound} OR {compared} IS NULL"
+        return (
+            None
+            if watermark is None
+            else f"SELECT * FROM ({query}) q WHERE {compared} >= {bound} OR {compared} IS NULL"
+        )
 
-    def _highest(self, query: str, column: str, request: Request) -> Mark | None:
-        highest = _as_mark(self._snapshot.first_row(f"SELECT max({column}) FROM ({query}) q", request)[0], request)
+    def _highest(self, query: str, column: str, request: Request) -> Watermark | None:
+        highest = _as_watermark(self._snapshot.first_row(f"SELECT max({column}) FROM ({query}) q", request)[0], request)
         if not isinstance(highest, date):
             return highest
         # One row dated years ahead would otherwise hide every change until then.
         compared, _ = self._comparable(column, highest)
         sql = f"SELECT max({compared}) FROM ({query}) q WHERE {compared} <= CURRENT_TIMESTAMP"
-        return _as_mark(self._snapshot.first_row(sql, request)[0], request)
+        return _as_watermark(self._snapshot.first_row(sql, request)[0], request)
 
-    def _comparable(self, column: str, start: Mark) -> tuple[str, str]:
+    def _comparable(self, column: str, start: Watermark) -> tuple[str, str]:
         if isinstance(start, int):
             return column, str(start)
         text = start.isoformat(timespec="seconds") if isinstance(start, datetime) else start.isoformat()
@@ -134,13 +138,13 @@ class Window:
         raise self._requests[source].error("missing-column", f"has no column `{name}`", suggestion(name, header))
 
 
-def _parsed(text: str) -> Mark:
+def _parsed(text: str) -> Watermark:
     if text.removeprefix("-").isdecimal():
         return int(text)
     return date.fromisoformat(text) if len(text) == len("2027-01-04") else datetime.fromisoformat(text)
 
 
-def _as_mark(value: Any, request: Request) -> Mark | None:
+def _as_watermark(value: Any, request: Request) -> Watermark | None:
     if isinstance(value, int | float | Decimal):
         return int(value)
     if value is None or isinstance(value, date):
@@ -155,17 +159,17 @@ def _as_mark(value: Any, request: Request) -> Mark | None:
     raise request.error("bad-since", message, "Cast it in the query. SQL Server's rowversion casts to bigint.")
 
 
-def _less_overlap(mark: Mark, request: Request) -> Mark:
+def _less_overlap(watermark: Watermark, request: Request) -> Watermark:
     overlap = request.settings.overlap
     if overlap is None:
-        overlap = _NUMBER_OVERLAP if isinstance(mark, int) else _TIME_OVERLAP
+        overlap = _NUMBER_OVERLAP if isinstance(watermark, int) else _TIME_OVERLAP
     if not overlap:
-        return mark
-    if isinstance(mark, int) and isinstance(overlap, int):
-        return mark - overlap
-    if isinstance(mark, date) and isinstance(overlap, timedelta):
+        return watermark
+    if isinstance(watermark, int) and isinstance(overlap, int):
+        return watermark - overlap
+    if isinstance(watermark, date) and isinstance(overlap, timedelta):
         # A column of dates can only go back by whole days.
-        span = overlap if isinstance(mark, datetime) else timedelta(days=math.ceil(overlap / timedelta(days=1)))
-        return mark - span if mark.toordinal() > span.days + 1 else mark.min
-    example = "a count, as in 1000" if isinstance(mark, int) else "a length of time, as in 2h"
+        span = overlap if isinstance(watermark, datetime) else timedelta(days=math.ceil(overlap / timedelta(days=1)))
+        return watermark - span if watermark.toordinal() > span.days + 1 else watermark.min
+    example = "a count, as in 1000" if isinstance(watermark, int) else "a length of time, as in 2h"
     raise request.error("bad-since", f"`overlap` does not fit `{request.settings.since}`", f"Give {example}.")

@@ -19,7 +19,7 @@ from edibatch.data.sources.flat_files import load_records
 from edibatch.data.sources.json_records import read_json, read_json_lines, read_objects
 from edibatch.data.sources.protocol import RawColumn, Request, Rows
 from edibatch.data.sources.settings import Format
-from edibatch.data.sources.staging import Store, drop
+from edibatch.data.sources.staging import StagingTable, drop
 from edibatch.data.sources.tables import ID, PARENT, Table, fold
 
 
@@ -36,13 +36,13 @@ def prepared(connection: duckdb.DuckDBPyConnection, timezone: str) -> Iterator[N
 
 
 @contextmanager
-def _storing(request: Request, *, many_files: bool = False) -> Iterator[Store]:
-    store = Store(request, many_files=many_files)
+def _staging(request: Request, *, many_files: bool = False) -> Iterator[StagingTable]:
+    staging = StagingTable(request, many_files=many_files)
     try:
         with _explained(request):
-            yield store
+            yield staging
     except BaseException:
-        drop(request.connection, store.view)
+        drop(request.connection, staging.view)
         raise
 
 
@@ -66,14 +66,14 @@ def load_files(request: Request, paths: Mapping[str, Path], *, pattern: bool) ->
     if not paths:
         remedy = "Correct the pattern. For files that come and go, use an inbox."
         raise request.error("missing-file", "no file matches", remedy)
-    with _storing(request, many_files=pattern) as store:
-        if len(paths) > 1 and _are_delimited(paths.values(), request) and load_together(paths, request, store):
-            return store.finish()
+    with _staging(request, many_files=pattern) as staging:
+        if len(paths) > 1 and _are_delimited(paths.values(), request) and load_together(paths, request, staging):
+            return staging.finish()
         for part, (label, path) in enumerate(paths.items()):
             one = replace(request, label=label, part=part)
             with _explained(one):
-                _load_file(path, one, store)
-        return store.finish()
+                _load_file(path, one, staging)
+        return staging.finish()
 
 
 def _kind(path: Path, request: Request) -> Format:
@@ -86,17 +86,17 @@ def _are_delimited(paths: Iterable[Path], request: Request) -> bool:
     return kinds == {"csv"} and not (settings.columns or settings.array or settings.sheet)
 
 
-def _load_file(path: Path, request: Request, store: Store) -> None:
+def _load_file(path: Path, request: Request, staging: StagingTable) -> None:
     if not path.is_file():
         raise request.error("missing-file", "there is no such file", "Correct the path, which starts at the workspace.")
     kind = _kind(path, request)
     _check_keys(request, kind)
     if kind != "csv":
-        store.append(_READERS[kind](path, request), request.label)
+        staging.append(_READERS[kind](path, request), request.label)
     elif request.settings.columns:
-        load_records(path, request, store)
+        load_records(path, request, staging)
     else:
-        load_delimited(path, request, store)
+        load_delimited(path, request, staging)
 
 
 def _check_keys(request: Request, kind: str) -> None:
@@ -117,19 +117,19 @@ _READERS = {"xlsx": _read_excel, "parquet": read_parquet, "json": read_json, "js
 
 
 def load_table(request: Request, table: Any) -> Table:
-    with _storing(request) as store:
+    with _staging(request) as staging:
         if isinstance(table, list | tuple):
             if request.settings.record:
                 _check_keys(request, "list")
             # The list is the rows themselves, wherever a file would have had them.
             lineage = [request.file_settings.model_copy(update={"array": None}), *request.lineage[1:]]
-            store.append(read_objects(table, replace(request, lineage=lineage)), request.label)
+            staging.append(read_objects(table, replace(request, lineage=lineage)), request.label)
         else:
             if request.settings.within:
                 _check_keys(request, "a frame")
             with read_frame(table, request) as rows:
-                store.append(rows, request.label)
-        return store.finish()
+                staging.append(rows, request.label)
+        return staging.finish()
 
 
 def load_nothing(request: Request) -> Table:
@@ -140,15 +140,15 @@ def load_nothing(request: Request) -> Table:
         header = list({fold(name): name for name in (*inherited, ID, PARENT)}.values())
         request.select(header)
     columns = [RawColumn(name, "NULL::VARCHAR", "unknown") for name in header if fold(name) in request.names]
-    with _storing(request) as store:
-        store.append(Rows("range(0)", header, columns), request.label)
-        return store.finish()
+    with _staging(request) as staging:
+        staging.append(Rows("range(0)", header, columns), request.label)
+        return staging.finish()
 
 
 def load_queries(
     root: Path, requests: Mapping[str, Request], since: Mapping[str, str], tables: dict[str, Table]
 ) -> dict[str, str]:
-    """Adds to `tables` the results of queries on one database, and returns the new marks."""
+    """Adds to `tables` the results of queries on one database, and returns the new watermarks."""
     from edibatch.data.sources.database import snapshot
     from edibatch.data.sources.incremental import Window
 
@@ -161,7 +161,7 @@ def load_queries(
                 fetched[name] = database.read(window.queries[name], request)
     # The snapshot is given up first, since it may be holding writers back.
     for name, request in requests.items():
-        with _storing(request) as store:
-            store.append(fetched[name], request.label)
-            tables[name] = store.finish(ordered=False)
-    return window.marks
+        with _staging(request) as staging:
+            staging.append(fetched[name], request.label)
+            tables[name] = staging.finish(ordered=False)
+    return window.watermarks

@@ -35,7 +35,7 @@ def copy_out(connection: Any, query: str, request: Request) -> Rows:
         ]
         indexes = request.select(header)
         # The first field says whether the row is blank, and keeps a row of one null from being an empty line.
-        fields = ["(q IS NULL)::int" if request.wanted.blocks else "0"]
+        fields = ["(q IS NULL)::int" if request.requested.blocks else "0"]
         fields += [_SPELLINGS.get(kinds[index], "{}").format(f"q.{quoted(header[index])}") for index in indexes]
         limit = f"LIMIT {SAMPLE_ROWS}" if request.sample else ""
         path = request.scratch_file()

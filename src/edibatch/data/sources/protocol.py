@@ -10,7 +10,7 @@ from uuid import uuid4
 
 from edibatch.core.problems import InputError, Problem, suggestion
 from edibatch.data.sources.settings import SourceSettings
-from edibatch.data.sources.tables import ColumnType, Wanted, fold
+from edibatch.data.sources.tables import ColumnType, RequestedColumns, fold
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -47,7 +47,7 @@ class Rows:
     file: str | None = None
     """SQL for the label of a row's file, where the rows are those of all of a pattern's files."""
     blank: str = "false"
-    """SQL that is true for a blank row. Readers keep those only when blocks are wanted."""
+    """SQL that is true for a blank row. Readers keep those only when blocks are requested."""
     sparse: bool = False
     """Whether a column may be absent just because it has no values, as in JSON."""
     count: int = 0
@@ -64,7 +64,7 @@ class Request:
     name: str
     label: str
     place: str | None
-    wanted: Wanted
+    requested: RequestedColumns
     lineage: Sequence[SourceSettings]
     """The source that has the file, then each one `within` the last, down to this one."""
     connection: DuckDBPyConnection
@@ -92,8 +92,8 @@ class Request:
 
     @property
     def names(self) -> dict[str, str]:
-        """Every wanted column: the map's spelling, by folded name."""
-        return {fold(name): name for name in (*self.wanted.optional, *self.wanted.required)}
+        """Every requested column: the map's spelling, by folded name."""
+        return {fold(name): name for name in (*self.requested.optional, *self.requested.required)}
 
     def scratch_file(self) -> Path:
         return self.scratch / uuid4().hex
@@ -105,9 +105,9 @@ class Request:
         return InputError(Problem(code, message, remedy, self.place, self.label))
 
     def select(self, header: Sequence[str], line: int | None = None, advice: str = "") -> list[int]:
-        """The indexes of the wanted columns. Refuses a header that lacks one, or has one twice."""
+        """The indexes of the requested columns. Refuses a header that lacks one, or has one twice."""
         folded, names = [fold(name) for name in header], self.names
-        expected = {fold(name): name for name in (*self.settings.types, *self.wanted.required)}
+        expected = {fold(name): name for name in (*self.settings.types, *self.requested.required)}
         problems: list[Problem] = []
         for key, name in expected.items():
             if key not in folded:

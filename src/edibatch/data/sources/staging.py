@@ -9,7 +9,7 @@ from uuid import uuid4
 from duckdb import DuckDBPyConnection
 
 from edibatch.data.expression.connection import literal
-from edibatch.data.expression.spill import forget, keep
+from edibatch.data.expression.spill import drop_materialized, materialize
 from edibatch.data.sources.conversion import AS_IT_IS, Conversion, conversion, untyped_numbers
 from edibatch.data.sources.protocol import UNUSABLE, RawColumn, Request, Rows
 from edibatch.data.sources.settings import Declared
@@ -26,10 +26,10 @@ class _Stored:
 
 def drop(connection: DuckDBPyConnection, view: str) -> None:
     connection.execute(f"DROP VIEW IF EXISTS {view}")
-    forget(connection, f"{view}_rows")
+    drop_materialized(connection, f"{view}_rows")
 
 
-class Store:
+class StagingTable:
     """Takes one source's rows, a file at a time, and gives a view with the columns that `Table` describes."""
 
     def __init__(self, request: Request, *, many_files: bool = False) -> None:
@@ -53,9 +53,9 @@ class Store:
         if not self._created:
             # Only what is in memory can be added to.
             size = rows.size if self._is_whole(rows) else 0
-            added = keep(self._request.connection, self._table, select, size, rows.count)
+            added = materialize(self._request.connection, self._table, select, size, rows.count)
         else:
-            if self._request.wanted.blocks:
+            if self._request.requested.blocks:
                 self._end_block()
             for name in sorted(names - self._created):
                 self._execute(f"ALTER TABLE {self._table} ADD COLUMN {name} VARCHAR")
@@ -65,7 +65,7 @@ class Store:
             if self._created:
                 self._execute(f"DELETE FROM {self._table} WHERE {FILE} = {literal(label)}")
             else:
-                forget(self._request.connection, self._table)
+                drop_materialized(self._request.connection, self._table)
             return False
         self._created |= names
         self._count += added
@@ -81,7 +81,7 @@ class Store:
             if absent := [stored.name for name, stored in self._columns.items() if name not in found]:
                 message = f"has no column `{absent[0]}`, which other files of {self._request.label} have"
                 raise replace(self._request, label=label).error("missing-column", message, "Export it again.")
-        blanks = self._number_blocks() if self._request.wanted.blocks else 0
+        blanks = self._number_blocks() if self._request.requested.blocks else 0
         columns = tuple(map(self._column, self._columns.values()))
         shown = [f"rowid AS {ORDINAL}", f"CAST({self._row} AS BIGINT) AS {ROW}", *sorted(self._created - {ROW})]
         self._execute(f"CREATE VIEW {self.view} AS SELECT {', '.join(shown)} FROM {self._table}")
@@ -99,12 +99,12 @@ class Store:
         )
 
     def _column(self, stored: _Stored) -> Column:
-        misfits, sql = None, f"{stored.sql}_misfit"
+        bad_cells, sql = None, f"{stored.sql}_bad"
         if stored.conversion and self._number(f"SELECT count({sql}) FROM {self._table}"):
-            misfits = stored.conversion.misfits(sql)
+            bad_cells = stored.conversion.bad_cells(sql)
         elif stored.conversion:
             self._created.remove(sql)
-        return Column(stored.name, stored.sql, common_type(stored.types), misfits)
+        return Column(stored.name, stored.sql, common_type(stored.types), bad_cells)
 
     def _number(self, sql: str) -> int:
         return int(self._execute(sql).fetchall()[0][0] or 0)
@@ -126,8 +126,8 @@ class Store:
                 for depth, step in enumerate(steps):
                     layers[depth][f"{name}_{depth}"] = step
                 results[name] = f"{name}_{len(steps) - 1}"
-                misfit = f"nullif(trim({name}, ' \t{UNUSABLE}'), '')"
-                results[f"{name}_misfit"] = f"CASE WHEN {results[name]} IS NULL THEN {misfit} END"
+                bad_cell = f"nullif(trim({name}, ' \t{UNUSABLE}'), '')"
+                results[f"{name}_bad"] = f"CASE WHEN {results[name]} IS NULL THEN {bad_cell} END"
         query = f"SELECT {_listed(read)} FROM {rows.relation}"
         for layer in layers.values():
             query = f"SELECT *, {_listed(layer)} FROM ({query})"
@@ -145,7 +145,7 @@ class Store:
 
     def _is_whole(self, rows: Rows) -> bool:
         """Whether these are all of the table's rows, and will keep their positions."""
-        return not self._request.wanted.blocks and (rows.file is not None or not self._many_files)
+        return not self._request.requested.blocks and (rows.file is not None or not self._many_files)
 
     def _bookkeeping(self, rows: Rows, label: str) -> dict[str, str]:
         # Counting rows as they are read would take one thread, so where it can the view counts them.
@@ -157,7 +157,7 @@ class Store:
             self._row, read = f"rowid + {ROW}", {ROW: rows.offset}
         if self._many_files:
             read[FILE] = rows.file or literal(label)
-        if self._request.wanted.blocks:
+        if self._request.requested.blocks:
             read["blank"] = rows.blank
         return read
 

@@ -21,7 +21,7 @@ ROW = "_row"
 FILE = "_file"
 """Which file of a pattern the row is from. Only in a table with `many_files`."""
 BLOCK = "_block"
-"""Which run of rows between blank rows, from 1. Only when `Wanted.blocks` asked for it."""
+"""Which run of rows between blank rows, from 1. Only when `RequestedColumns.blocks` asked for it."""
 
 BLANKS = "_blanks"
 """How many blank rows come before the row, which tells where a run of no rows lies. It comes with BLOCK."""
@@ -44,7 +44,7 @@ def fold(name: str) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Wanted:
+class RequestedColumns:
     """The columns that a map reads in one source. No others are loaded."""
 
     required: Collection[str] = ()
@@ -59,7 +59,7 @@ class Wanted:
 
 
 @dataclass(frozen=True, slots=True)
-class Misfits:
+class BadCells:
     """The cells of a column that do not fit its type. Each suspends only the documents that read it."""
 
     sql: str
@@ -77,13 +77,13 @@ class Column:
     sql: str
     """Its name in the table, which needs no quotes. It is VARCHAR and never the empty string."""
     type: ColumnType = "text"
-    misfits: Misfits | None = None
+    bad_cells: BadCells | None = None
     """None when every cell fits."""
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """A loaded source: the wanted columns that it has, and ORDINAL and ROW."""
+    """A loaded source: the requested columns that it has, and ORDINAL and ROW."""
 
     sql: str
     """The name to select from, which needs no quotes."""
@@ -91,13 +91,13 @@ class Table:
     """How messages call it: `data/lines.csv`, or the source's name for a query."""
     columns: tuple[Column, ...]
     header: tuple[str, ...]
-    """Every column of the source, wanted or not, for suggestions."""
+    """Every column of the source, requested or not, for suggestions."""
     rows: int
     ordered: bool = True
     """False for a query, whose rows come in no dependable order."""
     many_files: bool = False
     blanks: int = 0
-    """How many blank rows there are, the last ones too. Counted only when `Wanted.blocks` asked for them."""
+    """How many blank rows there are, the last ones too. Counted only when `RequestedColumns.blocks` asked for them."""
     clean_bytes: int | None = None
     """The size of its files, if they are known to hold no reserved character. That spares a pass over the cells."""
 

@@ -36,10 +36,10 @@ def read_csv(path: Path, width: int, *, delimiter: str = ",", skip: int = 0, nul
     )
 
 
-def spool_text(request: Request, header: Sequence[str], indexes: Sequence[int], rows: Iterable[Row]) -> Rows:
-    """The cells at `indexes` are wanted. Every row that is not blank has them."""
+def text_to_temp_csv(request: Request, header: Sequence[str], indexes: Sequence[int], rows: Iterable[Row]) -> Rows:
+    """The cells at `indexes` are requested. Every row that is not blank has them."""
     blank = [""] * len(header)
-    kept = ((number, cells if number else blank) for number, cells in rows if number or request.wanted.blocks)
+    kept = ((number, cells if number else blank) for number, cells in rows if number or request.requested.blocks)
 
     def batches() -> Iterator[Batch]:
         while batch := list(islice(kept, SAMPLE_ROWS if request.sample else BATCH_ROWS)):
@@ -47,10 +47,10 @@ def spool_text(request: Request, header: Sequence[str], indexes: Sequence[int], 
             columns = list(zip(*cells, strict=False))
             yield numbers, [columns[index] for index in indexes]
 
-    return spool(request, header, [header[index] for index in indexes], batches(), as_text=True)
+    return to_temp_csv(request, header, [header[index] for index in indexes], batches(), as_text=True)
 
 
-def spool(
+def to_temp_csv(
     request: Request, header: Sequence[str], names: Sequence[str], batches: Iterable[Batch], *, as_text: bool = False
 ) -> Rows:
     """`names` are the columns that each batch has. With `as_text`, their values' types do not count."""

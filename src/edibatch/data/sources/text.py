@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from edibatch.core import limits
+from edibatch.core.byte_order_marks import marked_encoding
 from edibatch.core.documents import RESERVED
 from edibatch.core.problems import InputError
 from edibatch.data.sources.protocol import Request
@@ -21,19 +22,11 @@ BLANK = " \t\r\n\u00a0\x1a"
 
 ENCODING_ADVICE = "Save it as UTF-8, or set the source's `encoding:`, as in `encoding: windows-1252`."
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
-
 
 def encoding_of(path: Path, request: Request) -> str:
     with path.open("rb") as file:
         start = file.read(4)
-    marked = next((encoding for mark, encoding in _MARKS.items() if start.startswith(mark)), None)
+    marked = marked_encoding(start)
     return marked or codecs.lookup(request.file_settings.encoding or "utf-8").name
 
 

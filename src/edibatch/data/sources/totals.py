@@ -29,11 +29,11 @@ _COUNT = re.compile(r"\(\d+ rows?( affected)?\)")
 _NUMBER = re.compile(r"-?(\d+(\.\d*)?|\.\d+)")
 
 
-def without_totals(rows: Iterable[Row], width: int, wanted: Collection[int], request: Request) -> Iterable[Row]:
-    """`width` is the number of columns that the header names, and `wanted` the indexes of those that are read."""
+def without_totals(rows: Iterable[Row], width: int, requested: Collection[int], request: Request) -> Iterable[Row]:
+    """`width` is the number of columns that the header names, and `requested` the indexes of those that are read."""
     if request.settings.footer == 0:
         return rows
-    return _Subtotals(wanted, request.decimal or ".").without(_without_footer(rows, width, request))
+    return _Subtotals(requested, request.decimal or ".").without(_without_footer(rows, width, request))
 
 
 def is_footer(cells: Sequence[str], width: int) -> bool:
@@ -99,8 +99,8 @@ def _without_footer(rows: Iterable[Row], width: int, request: Request) -> Iterat
 class _Subtotals:
     """A row is left out only if the rows above prove it a subtotal. One that may be data has its numbers set aside."""
 
-    def __init__(self, wanted: Collection[int], decimal: str) -> None:
-        self._wanted = wanted
+    def __init__(self, requested: Collection[int], decimal: str) -> None:
+        self._requested = requested
         self._decimal = decimal
         self._above: Sequence[str] = ()
         # A subtotal stands in for the rows that it covers, so that a higher total can cover it in turn.
@@ -152,7 +152,7 @@ class _Subtotals:
         self._uncovered.clear()
         if not in_doubt:
             return self._remember(cells)
-        doubted = {index for index in changed or others if index > label and index in self._wanted} or {label}
+        doubted = {index for index in changed or others if index > label and index in self._requested} or {label}
         return [_doubted(cell) if index in doubted else cell for index, cell in enumerate(cells)]
 
     def _names_group(self, text: str) -> bool:

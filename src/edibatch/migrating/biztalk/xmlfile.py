@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -10,9 +9,9 @@ from typing import BinaryIO
 from xml.parsers import expat
 
 from edibatch.core import limits
+from edibatch.core.byte_order_marks import marked_encoding
 from edibatch.core.problems import InputError, Problem
 
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NO_ATTRIBUTES: Mapping[str, str] = MappingProxyType({})
 
 
@@ -56,7 +55,7 @@ def parse(file: BinaryIO, name: str) -> Node:
     """The root element, or an InputError. `name` is how messages call the file."""
     block = file.read(limits.MIB)
     # Saving as "Unicode" in Notepad adds the mark and leaves the declaration as it was.
-    builder = _Builder(name, "utf-16" if block.startswith(_UTF16_MARKS) else None)
+    builder = _Builder(name, "utf-16" if marked_encoding(block) == "utf-16" else None)
     size = 0
     try:
         while block:

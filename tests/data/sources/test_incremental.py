@@ -4,14 +4,14 @@ import pytest
 from support.databases import execute
 from support.sources import refusal
 
-from edibatch.data.sources import Wanted
+from edibatch.data.sources import RequestedColumns
 
 
 class Poller:
     """Passes of one map, each given the last one's marks."""
 
     def __init__(self, sources, url):
-        self.sources, self.url, self.marks = sources, url, {}
+        self.sources, self.url, self.watermarks = sources, url, {}
         self.execute = partial(execute, url)
         stamp = "timestamp" if url.startswith("postgresql") else "datetime"
         self.execute(
@@ -26,18 +26,18 @@ class Poller:
     def source(self, table, **settings):
         return {"database": self.url, "query": f"select * from {table}", **settings}
 
-    def load(self, settings, **wanted):
-        catalog = self.sources.catalog(settings, since=self.marks)
-        loaded = self.sources.load_all(catalog, **wanted)
-        self.marks = catalog.marks
+    def load(self, settings, **requested):
+        catalog = self.sources.catalog(settings, since=self.watermarks)
+        loaded = self.sources.load_all(catalog, **requested)
+        self.watermarks = catalog.marks
         return loaded
 
     def poll(self, items=(), since="changed", **orders):
         """The ids of the orders that a pass fetches, and their items."""
         loaded = self.load(
             {"orders": self.source("orders", since=since, **orders), "items": self.source("items", **dict(items))},
-            orders=Wanted(["id"], key=["id"]),
-            items=Wanted(["order_id", "sku"], parent=("orders", {"Order_Id": "ID"})),
+            orders=RequestedColumns(["id"], key=["id"]),
+            items=RequestedColumns(["order_id", "sku"], parent=("orders", {"Order_Id": "ID"})),
         )
         return "".join(sorted(key or "-" for key in loaded["orders"].values("id"))), "".join(
             sorted(loaded["items"].values("sku"))
@@ -76,7 +76,9 @@ def test_a_changed_item_brings_its_whole_order(erp):
 def test_a_flat_query_gives_every_row_of_a_key_that_has_one_recent_row(erp):
     erp.execute("insert into items values (1, 'd', '2020-01-09 00:00:00')")
     for expected in ("abcd", "abd"):
-        loaded = erp.load({"items": erp.source("items", since="changed")}, items=Wanted(["sku"], key=["order_id"]))
+        loaded = erp.load(
+            {"items": erp.source("items", since="changed")}, items=RequestedColumns(["sku"], key=["order_id"])
+        )
         assert "".join(sorted(loaded["items"].values("sku"))) == expected
 
 

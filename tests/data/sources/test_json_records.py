@@ -1,7 +1,7 @@
 import pytest
 from support.sources import refusal
 
-from edibatch.data.sources import ID, PARENT, ROW, Wanted
+from edibatch.data.sources import ID, PARENT, ROW, RequestedColumns
 
 ORDERS = """[
   {"Id": 1, "ship_to": {"city": "Malmö"}, "lines": [
@@ -90,13 +90,16 @@ def test_a_misspelled_array_is_not_taken_for_orders_without_lines(sources):
 
 
 def test_no_records_have_every_column(sources):
-    assert sources.read("[]", Wanted(["id"], ["qty"]), file="rows.json").types == {"id": "unknown", "qty": "unknown"}
+    assert sources.read("[]", RequestedColumns(["id"], ["qty"]), file="rows.json").types == {
+        "id": "unknown",
+        "qty": "unknown",
+    }
 
 
 def test_what_is_no_single_value_is_set_aside(sources):
     loaded = sources.read('[{"a": 1}, {"a": NaN}, {"a": [1]}, {"a": 1e99999}]', "a", file="rows.json")
     assert loaded.values("a") == ["1", None, None, None]
-    assert loaded.misfits("a") == [None, "NaN", "[...]", "1E+99999"]
+    assert loaded.bad_cells("a") == [None, "NaN", "[...]", "1E+99999"]
 
 
 def test_a_true_number_is_not_read_with_the_decimal_comma_of_text(sources):

@@ -11,12 +11,12 @@ def test_rows_keep_their_order_in_memory_and_in_a_file_and_are_forgotten(size, f
     with connected() as connection:
         folder = temporary_folder(connection)
         for _ in range(2):
-            assert spill.keep(connection, "kept", ROWS, size, 400_000) == 40000
+            assert spill.materialize(connection, "kept", ROWS, size, 400_000) == 40000
             assert len(list(folder.iterdir())) == files
             assert connection.execute("SELECT bool_and(rowid + text::INT = 39999) FROM kept").fetchall() == [(True,)]
-            spill.forget(connection, "kept")
+            spill.drop_materialized(connection, "kept")
             assert not list(folder.iterdir())
-        spill.keep(connection, "kept", ROWS, size, 400_000)
+        spill.materialize(connection, "kept", ROWS, size, 400_000)
     assert not folder.exists()
 
 
@@ -25,6 +25,6 @@ def test_rows_too_wide_for_a_file_are_spilled_instead(count):
     with connected() as connection:
         connection.execute("SET memory_limit = '100MiB'; SET threads = 1")
         wide = "SELECT repeat(lpad(range::VARCHAR, 5, '0'), 1000) AS text FROM range(20000)"
-        assert spill.keep(connection, "kept", wide, spill.MOST_IN_MEMORY + 1, count) == 20000
+        assert spill.materialize(connection, "kept", wide, spill.MOST_IN_MEMORY + 1, count) == 20000
         assert not list(temporary_folder(connection).glob("*.parquet"))
         assert connection.execute("SELECT sum(strlen(text)) FROM kept").fetchall() == [(10**8,)]

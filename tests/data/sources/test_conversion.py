@@ -53,12 +53,12 @@ def test_a_cell_gets_its_plain_form_or_is_set_aside_with_its_text(sources, decla
     loaded = column(sources, cases, declared, decimal=mark)
     assert loaded.values("value") == [None if plain is BAD else plain for plain in cases.values()]
     set_aside = [cell if plain is BAD else None for cell, plain in cases.items()]
-    assert loaded.misfits("value") == (set_aside if any(set_aside) else None)
+    assert loaded.bad_cells("value") == (set_aside if any(set_aside) else None)
 
 
-def test_a_misfit_says_what_was_expected(sources):
-    misfits = column(sources, ["soon"], "date %m/%d/%Y").table.column("value").misfits
-    assert (misfits.code, misfits.complaint) == ("not-a-date", "is not a date in the form %m/%d/%Y")
+def test_a_bad_cell_says_what_was_expected(sources):
+    bad_cells = column(sources, ["soon"], "date %m/%d/%Y").table.column("value").bad_cells
+    assert (bad_cells.code, bad_cells.complaint) == ("not-a-date", "is not a date in the form %m/%d/%Y")
 
 
 def test_a_date_whose_form_has_a_time_is_a_timestamp(sources):
