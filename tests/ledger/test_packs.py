@@ -1,12 +1,12 @@
-"""A body that is sealed as it is stored is kept once, in its interchange, and serves as any other does."""
+"""Bodies are kept in packs, from where they are shown, sent again and purged."""
+
+import multiprocessing
 
 import pytest
-from sqlalchemy import delete, select, update
-from support.workspaces import partner
+from sqlalchemy import update
+from support.workspaces import Shop, partner
 
-from edibatch import LedgerError
-from edibatch.ledger.contents import decompress
-from edibatch.ledger.tables import contents, packs
+from edibatch.ledger.tables import contents
 
 EDIFACT = {
     "standard": "edifact",
@@ -18,46 +18,30 @@ EDIFACT = {
 
 @pytest.fixture
 def shop(shop, monkeypatch):
-    monkeypatch.setattr("edibatch.outbound.release.releaser._WORTH_SEALING", 1)
     monkeypatch.setattr("edibatch.outbound.intake.insert.DOCUMENTS", 4)
     shop.batch["release"] = {"documents": 3}
     return shop
-
-
-def in_packs(shop, text):
-    with shop.workspace.session.ledger().read() as connection:
-        stored = connection.scalars(select(packs.c.content)).all()
-    return any(text.encode() in body for each in stored for body in decompress(each).split(b"\0")[2:])
 
 
 def body(shop, key):
     return shop.workspace.trace(str(key))[0].segments
 
 
-def test_only_a_pack_that_has_gone_whole_does_without_its_bodies(shop):
-    shop.add(*range(1, 8))
-    shop.run()
-    assert [in_packs(shop, f"P{key}") for key in range(1, 8)] == [False] * 4 + [True] * 3
-    assert [body(shop, key)[0] for key in range(1, 8)] == [f"BEG*00*SA*P{key}**20270102" for key in range(1, 8)]
-    assert shop.workspace.verify().exit_status == 0
-
-
 @pytest.mark.parametrize(
-    ("settings", "po", "kept_once"),
+    ("settings", "po"),
     [
-        ({}, "a?'b+c:'UNH+1", True),
-        ({"syntax": "UNOY:4", "delimiters": {"suffix": "\r\n"}, "ung": True}, "a*b?", True),
-        ({"transliterate": True, "syntax": "UNOB:3"}, "Malmö", True),
-        ({}, "Malmö", False),
-        ({"decimal": ","}, "P", False),
+        ({}, "a?'b+c:'UNH+1"),
+        ({"syntax": "UNOY:4", "delimiters": {"suffix": "\r\n"}, "ung": True}, "a*b?"),
+        ({"transliterate": True, "syntax": "UNOB:3"}, "Malmö"),
+        ({}, "Malmö"),
+        ({"decimal": ","}, "P"),
     ],
 )
-def test_a_document_is_sent_again_as_it_was(shop, settings, po, kept_once):
+def test_a_document_is_sent_again_as_it_was(shop, settings, po):
     shop.map.update(EDIFACT)
     shop.settings["partners"]["acme"] = partner(standard="edifact", **settings)
     shop.add(1, 2, 3, po=po, qty="1.500")
     shop.run()
-    assert in_packs(shop, "QTY") != kept_once
     shop.workspace.resend(1, renumber=True)
     first, again = (text[text.index("UNH") : text.rindex("UNT")] for text in shop.files().values())
     assert again == first
@@ -86,15 +70,27 @@ def test_a_purge_spares_the_rest_of_the_pack_and_what_waits_to_go_again(shop):
     assert shop.workspace.verify().exit_status == 0
 
 
-def test_damaged_or_missing_bytes_are_named_and_nothing_wrong_is_sent(shop):
-    shop.add(*range(1, 7))
+def test_documents_whose_interchange_is_damaged_can_go_again_under_a_new_number(shop):
+    shop.add(1, 2, 3)
     shop.run()
     with shop.workspace.session.ledger().write() as connection:
-        connection.execute(update(contents).where(contents.c.id == 1).values(content=b"damaged"))
-    with pytest.raises(LedgerError, match="content-lost"):
-        shop.workspace.resend(1, renumber=True)
-    with shop.workspace.session.ledger().write() as connection:
-        connection.execute(delete(contents).where(contents.c.id == 1))
+        connection.execute(update(contents).values(content=b"damaged"))
     assert [problem.code for problem in shop.workspace.verify().problems] == ["content-lost"]
-    assert shop.workspace.resend(1, renumber=True).exit_status == 1
-    assert len(shop.files()) == 2
+    shop.workspace.resend(1, renumber=True)
+    assert shop.sent() == [["P1", "P2", "P3"]] * 2
+
+
+def send_many(root):
+    with Shop(root) as shop:
+        shop.add(*range(2000))
+        assert shop.flush().documents.accepted == 2000
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_process_can_run_after_its_parent_has(tmp_path):
+    send_many(tmp_path / "parent")
+    child = multiprocessing.get_context("fork").Process(target=send_many, args=[tmp_path / "child"])
+    child.start()
+    child.join(120)
+    child.kill()
+    assert child.exitcode == 0

@@ -74,8 +74,8 @@ def trial(tmp_path, store, monkeypatch):
 # To die just after one step is to die just before the next. But a commit that reports a fault may have happened.
 @pytest.mark.parametrize(("kind", "stride"), [(Crash, 2), (DiskFull, 1)])
 def test_after_a_fault_at_any_step_the_next_pass_sends_each_document_once(trial, kind, stride, monkeypatch):
-    if kind is Crash:  # So that both ways are failed: sealing as a chunk is stored, as large inputs do, and after.
-        monkeypatch.setattr("edibatch.outbound.release.releaser._WORTH_SEALING", 3)
+    # So that batches are also released between the commits of intake, as those of a large input are.
+    monkeypatch.setattr("edibatch.runtime.passes._RELEASE_EVERY", 1)
     for step in count(1, stride):
         trial.begin()
         happened = trial.run_failing(step, kind)

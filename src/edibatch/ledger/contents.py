@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import zstandard
 from sqlalchemy import Connection, select
@@ -22,22 +20,11 @@ class _Codec(threading.local):
         self.decompressor = zstandard.ZstdDecompressor()
 
 
-_WORTH_A_THREAD = 1 << 16
 _codec = _Codec()
-_background = ThreadPoolExecutor(1, "compress")
 
 
 def compress(data: bytes) -> bytes:
     return _codec.compressor.compress(data)
-
-
-def compress_meanwhile(parts: Sequence[bytes]) -> Callable[[], list[bytes]]:
-    """Zstandard lets go of the interpreter, so this runs beside the caller until it asks for the result."""
-
-    def work() -> list[bytes]:
-        return list(map(compress, parts))
-
-    return _background.submit(work).result if sum(map(len, parts)) >= _WORTH_A_THREAD else work
 
 
 def decompress(data: bytes) -> bytes:

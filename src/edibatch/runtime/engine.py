@@ -50,15 +50,16 @@ class Engine:
             apply_configuration(self.ledger, Admission(self.active_config, self.router), progress)
             self._applied = True
 
-    def admission(
-        self, outcome: Outcome, progress: Progress = silent, *, sealing_at: datetime | None = None
-    ) -> Admission:
-        """Counts into `outcome`. Given a time, it seals each interchange that a large input fills as it goes."""
+    def admission(self, outcome: Outcome, progress: Progress = silent) -> Admission:
+        """Counts into `outcome`."""
         self.route_again(progress)
-        sealer = None
-        if sealing_at:
-            sealer = Releaser(self.ledger, self.active_config, self.filters, sealing_at).sealer(outcome.sealed)
-        return Admission(self.active_config, self.router, outcome.documents, sealer)
+        return Admission(self.active_config, self.router, outcome.documents)
+
+    def release_full_batches(self, outcome: Outcome, now: datetime, first_copy: int) -> None:
+        """Seals the interchanges that a pass has filled since `first_copy`, and starts their delivery."""
+        for sealed in Releaser(self.ledger, self.active_config, self.filters, now).release_full(first_copy):
+            outcome.sealed += sealed
+            self.start_deliveries(outcome)
 
     def start_deliveries(self, outcome: Outcome) -> None:
         """They go on beside the caller's next work. `deliver` sees to the rest, and reports."""

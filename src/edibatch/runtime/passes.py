@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,8 @@ from edibatch.core.progress import Progress
 from edibatch.data.mapping import Map
 from edibatch.ledger.active_config import Superseded
 from edibatch.ledger.events import record_event
-from edibatch.ledger.tables import in_state
+from edibatch.ledger.sql import next_id
+from edibatch.ledger.tables import copies, in_state
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.map_run import Feed, MapRun
 from edibatch.outbound.intake.recorded_maps import record_maps
@@ -23,6 +24,9 @@ from edibatch.runtime.outcome import Outcome
 
 if TYPE_CHECKING:
     from edibatch.outbound.intake.folders import Dropped
+
+_RELEASE_EVERY = 1000
+"""In documents. A smaller input is released when all of it is in."""
 
 
 class Pass:
@@ -35,6 +39,7 @@ class Pass:
         self.configuration = engine.configuration
         self.now = engine.clock()
         self.outcome = Outcome()
+        self._first_copy = self._accepted_at_release = 0
 
     def run(self, maps: Sequence[str], tables: Mapping[str, object], *, flush: bool) -> Outcome:
         """Naming maps leaves the inboxes and the other maps alone."""
@@ -92,7 +97,11 @@ class Pass:
         for each in chosen:
             with self._carrying_on():
                 run = MapRun(self.engine.ledger, admission, each, map_ids[each.name], feed, self.now)
-                whole &= run.run(self._advance, wait=self.patient, baseline=baseline)
+                with closing(run.chunks(wait=self.patient, baseline=baseline)) as chunks:
+                    for documents in chunks:
+                        self._release_full_batches()
+                        self.progress(each.name, documents)
+                whole &= run.finished
         return whole
 
     def read_inboxes(self, map_ids: Mapping[str, int], names: Collection[str] | None = None) -> bool:
@@ -108,8 +117,10 @@ class Pass:
                 before = len(self.outcome.files)
                 for name in names:
                     with self._carrying_on():
-                        inbox = Inbox(self.engine.ledger, admission, name, map_ids, self.now, self._advance)
-                        inbox.empty(partial(self.is_ready, name), self.outcome.add_file)
+                        inbox = Inbox(self.engine.ledger, admission, name, map_ids, self.now, self.progress)
+                        with closing(inbox.empty(partial(self.is_ready, name), self.outcome.add_file)) as commits:
+                            for _ in commits:
+                                self._release_full_batches()
                 if not any(file.triggers for file in self.outcome.files[before:]):
                     break
         return had
@@ -119,13 +130,16 @@ class Pass:
 
     @cached_property
     def _admission(self) -> Admission:
-        return self.engine.admission(self.outcome, self.progress, sealing_at=self.now)
+        admission = self.engine.admission(self.outcome, self.progress)
+        with self.engine.ledger.read() as connection:
+            self._first_copy = next_id(connection, copies)
+        return admission
 
-    def _advance(self, step: str, documents: int) -> None:
-        """Comes after each commit."""
-        if len(self.outcome.sealed) > len(self.outcome.delivered):
-            self.engine.start_deliveries(self.outcome)
-        self.progress(step, documents)
+    def _release_full_batches(self) -> None:
+        """Between two commits of a large input, seals the interchanges that it has filled and starts their delivery."""
+        if self.outcome.documents.accepted - self._accepted_at_release >= _RELEASE_EVERY:
+            self._accepted_at_release = self.outcome.documents.accepted
+            self.engine.release_full_batches(self.outcome, self.now, self._first_copy)
 
     @contextmanager
     def _carrying_on(self) -> Iterator[None]:

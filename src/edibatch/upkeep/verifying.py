@@ -167,7 +167,7 @@ def _check_bodies(connection: Connection) -> Iterator[Problem]:
     ]
     yield from _broken("content-lost", "the bytes of interchanges are damaged", found)
 
-    sizes = {row.id: _slots(connection, row) for page in pages(connection, select(packs), packs) for row in page}
+    sizes = {row.id: _slots(row) for page in pages(connection, select(packs), packs) for row in page}
     used = select(copies.c.pack_id, func.max(copies.c.slot), func.min(copies.c.key)).where(
         copies.c.pack_id.is_not(None)
     )
@@ -182,9 +182,9 @@ def _size(stored: bytes) -> int | None:
         return None
 
 
-def _slots(connection: Connection, row: AnyRow) -> int:
+def _slots(row: AnyRow) -> int:
     try:
-        return len(Pack(connection, row.id, row.content))
+        return len(Pack(row.content))
     except (ZstdError, ValueError):
         return 0
 

@@ -12,10 +12,6 @@ from pathlib import Path
 from support.serving import acknowledgment
 from support.workspaces import Shop, x12
 
-from edibatch.outbound.release import releaser
-
-releaser._WORTH_SEALING = 1  # So that three documents go as a large input's do.
-
 LINES = "id,qty\n" + "".join(f"{id_},{qty}\n" for id_ in range(1, 8) for qty in (id_, 10))
 
 with tempfile.TemporaryDirectory() as folder:

@@ -16,7 +16,6 @@ from edibatch.outbound.intake.insert import Draft, store
 from edibatch.outbound.intake.origins import Arrival, Made
 from edibatch.outbound.intake.planning import Order, plan
 from edibatch.outbound.release import rules
-from edibatch.outbound.release.fresh import Sealer
 from edibatch.outbound.routing import Router
 
 _SHOWN = 100
@@ -59,10 +58,8 @@ class Tally:
 class Admission:
     """Each call is part of the caller's write transaction."""
 
-    def __init__(
-        self, active_config: ActiveConfig, router: Router, tally: Tally | None = None, sealer: Sealer | None = None
-    ) -> None:
-        self.active_config, self.router, self._sealer = active_config, router, sealer
+    def __init__(self, active_config: ActiveConfig, router: Router, tally: Tally | None = None) -> None:
+        self.active_config, self.router = active_config, router
         self.tally = tally or Tally()
         self._rooms: dict[str, rules.Room] = {}
         self._configuration = active_config.configuration
@@ -76,7 +73,7 @@ class Admission:
         inspect(self._configuration, [draft.lot for draft in drafts])
         for draft in drafts:
             self._settle(draft)
-        store(connection, self.active_config, arrival, wanted.void, drafts, urgency, self._sealer)
+        store(connection, self.active_config, arrival, wanted.void, drafts, urgency)
         self.tally.skipped += wanted.skipped
         arrival.finish()
         return drafts

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -36,8 +37,11 @@ class Inbox:
         self._configuration = admission.active_config.configuration
         self._settings = self._configuration.settings.inboxes[name]
 
-    def empty(self, is_ready: Callable[[Dropped], bool], report: Callable[[Received], None]) -> None:
-        """An error that is no file's own fault is raised, and leaves the files for the next pass."""
+    def empty(self, is_ready: Callable[[Dropped], bool], report: Callable[[Received], None]) -> Generator[None]:
+        """Takes in the files some at a time, and yields when those are committed and moved.
+
+        An error that is no file's own fault is raised, and leaves the files for the next pass.
+        """
         with open_folder(self._settings, self._configuration.root) as folder:
             files = list(filter(is_ready, folder.files()))
             step = 1 if self._settings.source else _AT_ONCE
@@ -49,6 +53,7 @@ class Inbox:
                 for file, each in zip(paths, received, strict=True):
                     report(each)
                     folder.finish(file, "\n".join(problem.describe() for problem in each.refusal) or None)
+                yield
 
     def _take(self, folder: Folder, paths: Mapping[Dropped, Path]) -> list[Received]:
         named = {f"{folder.label.rstrip('/')}/{file.name}": path for file, path in paths.items()}
@@ -69,8 +74,10 @@ class Inbox:
         try:
             for each in readers:
                 run = MapRun(self._ledger, self._admission, each, self._map_ids[each.name], feed, self._now)
-                while not run.run(self._progress, wait=True):
-                    pass  # Another worker took the map over, but not this file.
+                while not run.finished:  # Another worker may take the map over, but not this file.
+                    with closing(run.chunks(wait=True)) as chunks:
+                        for documents in chunks:
+                            self._progress(each.name, documents)
         except InputError as error:
             label = path.relative_to(root) if path.is_relative_to(root := self._configuration.root) else path
             if faults := _faults_of(label.as_posix(), name, error.problems):

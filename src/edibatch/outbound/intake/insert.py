@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import count, islice
 from typing import Any
@@ -16,7 +15,6 @@ from edibatch.core.columns import joined, pick, take
 from edibatch.ledger import tables
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.bulk import add_many
-from edibatch.ledger.contents import compress_meanwhile
 from edibatch.ledger.packs import DOCUMENTS, kind_text, pack
 from edibatch.ledger.sql import among, find_or_add, next_id
 from edibatch.ledger.tables import copies, kinds, queues
@@ -24,7 +22,6 @@ from edibatch.outbound.intake.checks import Lot
 from edibatch.outbound.intake.identity import Make
 from edibatch.outbound.intake.origins import Arrival
 from edibatch.outbound.intake.planning import Order
-from edibatch.outbound.release.fresh import Fresh, FreshPack, Gone, Sealer
 
 Columns = dict[str, Sequence[Any]]
 
@@ -52,7 +49,6 @@ def store(
     void: Collection[int],
     drafts: Sequence[Draft],
     urgency: str,
-    sealer: Sealer | None,
 ) -> None:
     # Before the deletion, so that no new copy takes the id of one that is being replaced.
     first_id = next_id(connection, copies) if drafts else 0
@@ -65,27 +61,22 @@ def store(
         for kind in {draft.lot.bare_kind for draft in drafts}
     }
     pack_ids = count(next_id(connection, tables.packs))
-    packs: dict[int, FreshPack] = {}
+    packs: dict[int, bytes] = {}
     parts: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
     queue_ids = _queue_ids(connection, active_config, drafts, urgency)
     for draft, ids, queue_id in zip(drafts, _ids(drafts, first_id), queue_ids, strict=True):
         shared = {"kind_id": kind_ids[draft.lot.bare_kind], "queue_id": queue_id, "partner_id": draft.order.partner_id}
-        identity = _identity(arrival, draft, ids)
         columns = {
-            **identity,
+            **_identity(arrival, draft, ids),
             **_outcome(draft.lot),
-            **_pack(draft, identity["id"], pack_ids, packs),
+            **_pack(draft, pack_ids, packs),
             **{name: [value] * len(ids) for name, value in shared.items()},
         }
         for name, values in columns.items():
             parts[name].append(values)
-    fresh = Fresh({name: each[0] if len(each) == 1 else joined(each) for name, each in parts.items()}, packs)
-    with sealer(connection, fresh) if sealer and not void else nullcontext(Gone()) as gone:
-        packed = compress_meanwhile(
-            [pack(each.documents, each.bodies, each.variant, gone.within(each.copy_ids)) for each in packs.values()]
-        )
-        add_many(connection, copies, fresh.released(gone.groups), {"map_id": arrival.map_id})
-        add_many(connection, tables.packs, {"id": list(packs), "content": packed()})
+    rows = {name: each[0] if len(each) == 1 else joined(each) for name, each in parts.items()}
+    add_many(connection, copies, rows, {"map_id": arrival.map_id})
+    add_many(connection, tables.packs, {"id": list(packs), "content": list(packs.values())})
 
 
 def _ids(drafts: Sequence[Draft], first: int) -> list[Sequence[int]]:
@@ -133,13 +124,12 @@ def _outcome(lot: Lot) -> Columns:
     return {"state": states, "problems": problems, "cause": causes, **sizes}
 
 
-def _pack(draft: Draft, copy_ids: Sequence[int], ids: Iterator[int], packs: dict[int, FreshPack]) -> Columns:
+def _pack(draft: Draft, ids: Iterator[int], packs: dict[int, bytes]) -> Columns:
     lot, pack_ids, slots = draft.lot, list[int](), list[int]()
     for start in range(0, len(lot.positions), DOCUMENTS):
         members, pack_id = range(len(lot.positions))[start : start + DOCUMENTS], next(ids)
         documents = lot.documents if len(members) == len(lot.positions) else take(lot.documents, members)
-        bodies = pick(lot.prepared.bodies, members)
-        packs[pack_id] = FreshPack(pick(copy_ids, members), documents, bodies, draft.variant)
+        packs[pack_id] = pack(documents, pick(lot.prepared.bodies, members), draft.variant)
         pack_ids += [pack_id] * len(members)
         slots += range(len(members))
     return {"pack_id": pack_ids, "slot": slots}

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Generator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
@@ -11,7 +12,6 @@ from typing import Any
 
 from sqlalchemy import Connection, select, update
 
-from edibatch.core.progress import Progress
 from edibatch.data.mapping import Map
 from edibatch.ledger import Ledger
 from edibatch.ledger.sql import AnyRow
@@ -40,18 +40,20 @@ class MapRun:
         self._ledger, self._admission, self._map, self._id = ledger, admission, each, map_id
         self._configuration = admission.active_config.configuration
         self._feed, self._now = feed, now
+        self.finished = False
+        """Still False after `chunks` if another worker had the map."""
 
-    def run(self, progress: Progress, *, wait: bool, baseline: bool = False) -> bool:
-        """False if another worker has the map."""
-        with self._ledger.lock(f"map {self._id}", wait=wait) as had:
-            try:
-                if had:
-                    self._run(progress, baseline)
-            except Overtaken:
-                return False
-            return had
+    def chunks(self, *, wait: bool, baseline: bool = False) -> Generator[int]:
+        """Admits the map's documents a chunk at a time, and yields the size of each once it is committed.
 
-    def _run(self, progress: Progress, baseline: bool) -> None:
+        It holds the map's lock in between, so a caller that may stop early must close it.
+        """
+        with self._ledger.lock(f"map {self._id}", wait=wait) as had, suppress(Overtaken):
+            if had:
+                yield from self._admit_chunks(baseline)
+                self.finished = True
+
+    def _admit_chunks(self, baseline: bool) -> Generator[int]:
         from edibatch.data.mapping.renderer import Renderer
 
         stamp = self._stamp()
@@ -67,7 +69,7 @@ class MapRun:
         words = {partner: self._admission.router.partners.words_for(partner) for partner in self._map.variants}
         constants = {"map": self._map.name, **({"inbox": self._feed.inbox} if self._feed.inbox else {})}
         with Renderer(self._map, catalog, self._now.astimezone(self._configuration.zone())) as renderer:
-            progress(self._map.name, 0)
+            yield 0  # Loading the sources may take long, so the caller hears that it has begun.
             renderer.load(readings)
             revision = Revision(
                 self._id, _digest(self._map.digest, renderer.lookups_digest, renderer.reading), renderer.reading
@@ -82,7 +84,7 @@ class MapRun:
                         record_as_sent(connection, self._admission, arrival)
                     else:
                         self._admission.admit(connection, arrival)
-                progress(self._map.name, len(chunk))
+                yield len(chunk)
         # A file that changed between the stamp and the reading must be read again.
         whole = stamp if stamp == self._stamp() else None
         with self._ledger.write() as connection:

@@ -13,10 +13,9 @@ from sqlalchemy import Connection, bindparam, select
 from edibatch.core.columns import as_range, in_order, pick
 from edibatch.core.documents import DocumentType
 from edibatch.edi.syntax import Writer
-from edibatch.ledger.packs import read_packs
-from edibatch.ledger.sql import among, read_columns
+from edibatch.ledger.packs import Pack, read_packs
+from edibatch.ledger.sql import read_columns
 from edibatch.ledger.tables import copies, in_state, queues
-from edibatch.outbound.release.fresh import Fresh, Packed
 from edibatch.outbound.release.rules import Fill, Limits, Line, Numbers, fill
 
 ALL = 2**62
@@ -50,12 +49,6 @@ def occupied_queues(connection: Connection) -> list[QueueRow]:
     return list(map(QueueRow._make, connection.execute(_OCCUPIED)))
 
 
-def queues_with(connection: Connection, ids: Sequence[int], fresh: Fresh) -> list[QueueRow]:
-    """Those queues, as they will be with the fresh copies in them."""
-    rows = map(QueueRow._make, connection.execute(_QUEUES.where(among(connection, queues.c.id, ids))))
-    return [row._replace(head=row.head or fresh.entries(row.id, ["id"])[0][0]) for row in rows]
-
-
 @dataclass(frozen=True, slots=True)
 class Taken:
     """The documents of one interchange."""
@@ -77,20 +70,18 @@ class Queue:
         writer: Writer,
         kinds: Mapping[int, DocumentType],
         through: int,
-        fresh: Fresh | None,
     ) -> None:
-        """It has the stored copies up to the id `through`, and then the `fresh` ones."""
+        """It has the copies up to the id `through`."""
         self.id: int = row.id
         self.urgency: str = row.urgency
         self.head: int | None = row.head
         self._connection, self._writer, self._kinds = connection, writer, kinds
-        self._fresh, self._through = fresh, through
-        self.has_fresh = fresh is not None
+        self._through = through
         self._columns: tuple[list[int], ...] = tuple([] for _ in _ENTRIES.selected_columns)
         self._ids, self._kind_ids, self._pack_ids, self._slots, self._characters, self._bytes = self._columns
         self._groups: list[str] = []
         self._group_kinds: dict[str, DocumentType] = {}
-        self._packs: dict[int, Packed] = {}
+        self._packs: dict[int, Pack] = {}
         self._read_to, self._at_end = 0, False
 
     @property
@@ -111,7 +102,7 @@ class Queue:
     def is_shorter_than(self, count: int) -> bool:
         """The index alone can tell, which is much quicker than filling an interchange."""
         asked = {"queue": self.id, "before": count - 1}
-        return not (self.has_fresh or self._ids or self._connection.scalar(_NTH, asked))
+        return not (self._ids or self._connection.scalar(_NTH, asked))
 
     def received_at(self) -> datetime:
         """Of the copy at the head, which has waited longest."""
@@ -122,8 +113,7 @@ class Queue:
 
     def peek(self, count: int) -> Taken:
         needed = set(self._pack_ids[:count])
-        at_hand = {**self._packs, **self._fresh.packs} if self._fresh else self._packs
-        packs = self._packs = {id_: at_hand[id_] for id_ in needed if id_ in at_hand}
+        packs = self._packs = {id_: self._packs[id_] for id_ in needed if id_ in self._packs}
         if unread := needed - packs.keys():
             packs.update(read_packs(self._connection, unread))
         kinds, bodies = list[DocumentType](), list[str]()
@@ -147,11 +137,6 @@ class Queue:
         # Neither database promises to aggregate in the order given, though both do.
         new = in_order(read_columns(self._connection, _ENTRIES, asked))
         self._at_end = len(new[0]) < most
-        self._append(new)
-        if self._at_end and self._fresh:
-            self._append(self._fresh.entries(self.id, _ENTRIES.selected_columns.keys()))
-
-    def _append(self, new: Sequence[Sequence[int]]) -> None:
         if not new[0]:
             return
         for column, values in zip(self._columns, new, strict=True):

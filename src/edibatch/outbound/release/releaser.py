@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,16 +14,14 @@ from edibatch.core.problems import Problem
 from edibatch.ledger import Ledger
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.packs import read_kinds
-from edibatch.ledger.sql import AnyRow, among, next_id
+from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import batches, copies
 from edibatch.outbound.release import rules, triggers
-from edibatch.outbound.release.fresh import Fresh, Gone, Sealer
-from edibatch.outbound.release.queue import ALL, Queue, QueueRow, occupied_queues, queues_with
+from edibatch.outbound.release.queue import ALL, Queue, QueueRow, occupied_queues
 from edibatch.outbound.release.sealing import NOTHING, OutOfNumbers, Sealed, Sealing
 from edibatch.outbound.release.timing import Timing
 from edibatch.outbound.routing import Filters
 
-_WORTH_SEALING = 1000
 _TRANSACTION_BYTES = 24 * MIB
 _TRANSACTION_INTERCHANGES = 500
 
@@ -74,30 +71,29 @@ class Releaser:
             if sealing.sealed:
                 yield sealing.sealed
 
-    def sealer(self, sealed: list[Sealed]) -> Sealer:
-        """It seals what a large chunk fills while the chunk is stored, adding to `sealed`. `release` does the rest."""
-        with self._ledger.read() as connection:
-            first_id = next_id(connection, copies)
+    def release_full(self, first_copy: int) -> Iterator[list[Sealed]]:
+        """As `release`, while a pass is still reading: only interchanges that have reached a limit of their batch.
 
-        def is_ready(row: QueueRow) -> bool:
-            # A copy from before this pass must wait, since the pass may yet rebuild it. And a slot must find what came
-            # before it, or it would send an empty envelope.
-            release = self._active_config.configuration.settings.batches[
-                self._active_config.batch_names[row.batch_id]
-            ].release
-            return row.head >= first_id and bool(release.limits) and not release.send_empty
-
-        @contextmanager
-        def around_storing(connection: Connection, fresh: Fresh) -> Iterator[Gone]:
-            sealing = Sealing(connection, self._active_config, self._filters, self._now, fresh.first_id)
-            if filled := [queue for queue, rows in fresh.waiting.items() if queue and len(rows) >= _WORTH_SEALING]:
-                ready = list(filter(is_ready, queues_with(connection, filled, fresh)))
-                self._seal_due(connection, sealing, ready, fresh)
-            yield sealing.gone
-            sealing.save()
-            sealed.extend(sealing.sealed)
-
-        return around_storing
+        A queue with a copy from before `first_copy` is left alone, since the pass may yet rebuild that copy.
+        """
+        # A schedule with `send_empty` must find what came before it, or it would send an empty envelope.
+        batch_ids = {
+            self._active_config.batch_ids[name]
+            for name, batch in self._active_config.configuration.settings.batches.items()
+            if batch.release.limits and not batch.release.send_empty
+        }
+        more = bool(batch_ids)
+        while more:
+            with self._ledger.write() as connection:
+                self._active_config.fence(connection)
+                sealing = Sealing(connection, self._active_config, self._filters, self._now)
+                rows = [
+                    row for row in occupied_queues(connection) if row.batch_id in batch_ids and row.head >= first_copy
+                ]
+                more = self._seal_due(connection, sealing, rows, only_full=True)
+                sealing.save()
+            if sealing.sealed:
+                yield sealing.sealed
 
     def flush(self) -> bool:
         """Makes all that waits in an active batch due. False if nothing waits."""
@@ -143,7 +139,7 @@ class Releaser:
                     self.holds[row.id] = error.problems[0]
 
     def _seal_due(
-        self, connection: Connection, sealing: Sealing, rows: Sequence[QueueRow], fresh: Fresh | None = None
+        self, connection: Connection, sealing: Sealing, rows: Sequence[QueueRow], *, only_full: bool = False
     ) -> bool:
         """Of these queues. True if the transaction filled up first."""
         wanted = among(connection, batches.c.id, {row.batch_id for row in rows})
@@ -155,12 +151,12 @@ class Releaser:
             if batch := found.get(row.batch_id):
                 writer = self._active_config.configuration.writers[batch.timing.settings.partner]
                 through = ALL if batch.is_active(self._now) else batch.due_through
-                heap.append((row.head, Queue(connection, row, writer, kinds, through, fresh), batch))
+                heap.append((row.head, Queue(connection, row, writer, kinds, through), batch))
         heapq.heapify(heap)
         while heap and sealing.bytes < _TRANSACTION_BYTES and len(sealing.sealed) < _TRANSACTION_INTERCHANGES:
             _, queue, batch = heapq.heappop(heap)
             try:
-                moved = batch.id not in self.holds and self._seal_front(connection, sealing, queue, batch)
+                moved = batch.id not in self.holds and self._seal_front(connection, sealing, queue, batch, only_full)
             except OutOfNumbers as error:
                 self.holds[batch.id], moved = error.problems[0], False
             if not moved:
@@ -179,15 +175,16 @@ class Releaser:
         limits = rules.ceilings(timing.settings.release.limits, writer)
         return _Batch(row.id, name, timing, row.stopped, row.releases, row.due_through or 0, row.due_reason, limits)
 
-    def _seal_front(self, connection: Connection, sealing: Sealing, queue: Queue, batch: _Batch) -> bool:
+    def _seal_front(
+        self, connection: Connection, sealing: Sealing, queue: Queue, batch: _Batch, only_full: bool
+    ) -> bool:
         """Seals one interchange if one is due, and says whether the queue moved."""
         assert queue.head is not None
         release, partner = batch.timing.settings.release, batch.timing.settings.partner
-        # Fresh copies have no rows yet, and go only where they fill an interchange.
-        marked = not queue.has_fresh and queue.head <= batch.due_through
+        marked = not only_full and queue.head <= batch.due_through
         if not marked and not batch.is_active(self._now):
             return False
-        aged = not queue.has_fresh and release.age is not None and queue.received_at() + release.age <= self._now
+        aged = not only_full and release.age is not None and queue.received_at() + release.age <= self._now
         is_called_for = marked or aged or queue.urgency
         if not is_called_for and (
             not release.limits or queue.is_shorter_than(rules.fewest_to_fill(release.limits, batch.limits))
@@ -195,7 +192,7 @@ class Releaser:
             return False
         numbers = sealing.numbers(partner)
         fill = queue.fill({**batch.limits, "documents": 1} if queue.urgency == "unbatched" else batch.limits, numbers)
-        if fill is None or (queue.has_fresh and not fill.documents):
+        if fill is None:
             return False
         if fill.documents == 0:
             self._suspend_front(connection, queue, batch, numbers)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import cached_property
@@ -13,22 +12,18 @@ from typing import Any
 from sqlalchemy import Connection, Table, bindparam, insert, update
 
 from edibatch.core.columns import group_indexes, pick
-from edibatch.core.limits import MIB
 from edibatch.core.problems import EdibatchError
 from edibatch.edi.syntax import Group, Writer
-from edibatch.edi.syntax.spelling import Spelling
 from edibatch.ledger.active_config import ActiveConfig
-from edibatch.ledger.contents import compress_meanwhile
+from edibatch.ledger.contents import compress
 from edibatch.ledger.sql import next_id
 from edibatch.ledger.tables import contents, copies, deliveries, groups, in_state, interchanges
 from edibatch.outbound.release.counters import Counters, save_counters, used_up
-from edibatch.outbound.release.fresh import Gone
-from edibatch.outbound.release.queue import ALL, Taken
+from edibatch.outbound.release.queue import Taken
 from edibatch.outbound.release.rules import Numbers, PlannedGroup, count_groups, plan
 from edibatch.outbound.routing import Filters
 
 NOTHING = Taken((), (), (), (), ())
-_QUICK_TO_READ = 4 * MIB
 
 _CLAIM = (
     update(copies)
@@ -62,15 +57,11 @@ class Sealing:
         active_config: ActiveConfig,
         filters: Filters,
         now: datetime,
-        first_fresh: int = ALL,
     ) -> None:
-        """Copies from the id `first_fresh` on have no rows yet. The caller stores them as `gone` says."""
         self._connection, self._active_config, self._filters = connection, active_config, filters
-        self._now, self._first_fresh = now, first_fresh
-        self.gone = Gone()
+        self._now = now
         self._counters: dict[int, Counters] = {}
         self._rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
-        self._contents: dict[int, Callable[[], list[bytes]]] = {}
         self._claims: list[dict[str, int]] = []
         self.sealed: list[Sealed] = []
         self.bytes = 0
@@ -89,20 +80,18 @@ class Sealing:
         interchange_id = self._first_ids[interchanges] + len(self.sealed)
         local_now = self._now.astimezone(configuration.zone())
         members = group_indexes(taken.groups)
-        parts, group_ids = [], []
+        parts = []
         for group in planned:
             indexes = members[group.key]
             parts.append(
                 Group(group.number, group.first_document, pick(taken.kinds, indexes), pick(taken.bodies, indexes))
             )
             kind_ids = pick(taken.kind_ids, indexes)
-            group_ids.append(self._add_group(interchange_id, writer, group, kind_ids[0]))
-            self._claim(queue_id, pick(taken.ids, indexes), kind_ids, group_ids[-1])
+            group_id = self._add_group(interchange_id, writer, group, kind_ids[0])
+            self._claim(queue_id, pick(taken.ids, indexes), kind_ids, group_id)
         content = writer.interchange(numbers.interchange, parts, local_now)
-        self._contents[interchange_id] = compress_meanwhile([content])
+        self._rows[contents].append({"id": interchange_id, "content": compress(content)})
         self.bytes += len(content)
-        if self.gone.groups and (spelling := _spelling(writer, taken, content)):
-            self.gone.spellings.update(dict.fromkeys(group_ids, spelling))
 
         control_number = writer.interchange_numbers.text(numbers.interchange)
         partner_id = self._active_config.partner_ids[partner]
@@ -128,12 +117,9 @@ class Sealing:
         self.sealed.append(Sealed(interchange_id, partner, batch, control_number, len(taken.ids), reason))
 
     def save(self) -> None:
-        claimed = len(self.gone.groups) + (
-            self._connection.execute(_CLAIM, self._claims).rowcount if self._claims else 0
-        )
+        claimed = self._connection.execute(_CLAIM, self._claims).rowcount if self._claims else 0
         if claimed != (written := sum(each.documents for each in self.sealed)):
             raise AssertionError(f"wrote {written} documents but claimed {claimed}")
-        self._rows[contents] = [{"id": id_, "content": content()[0]} for id_, content in self._contents.items()]
         for table, rows in self._rows.items():
             if rows:
                 self._connection.execute(insert(table), rows)
@@ -150,10 +136,8 @@ class Sealing:
         return self._counters[address_id]
 
     def _claim(self, queue_id: int, ids: Sequence[int], kind_ids: Sequence[int], group_id: int) -> None:
-        if stored := bisect_left(ids, self._first_fresh):
-            claim = {"queue": queue_id, "first": ids[0], "last": ids[stored - 1], "group": group_id}
-            self._claims += [{**claim, "kind": kind_id} for kind_id in set(kind_ids[:stored])]
-        self.gone.groups.update(dict.fromkeys(ids[stored:], group_id))
+        claim = {"queue": queue_id, "first": ids[0], "last": ids[-1], "group": group_id}
+        self._claims += [{**claim, "kind": kind_id} for kind_id in set(kind_ids)]
 
     def _add_group(self, interchange_id: int, writer: Writer, group: PlannedGroup, kind_id: int) -> int:
         group_id = self._first_ids[groups] + len(self._rows[groups])
@@ -171,9 +155,3 @@ class Sealing:
             }
         )
         return group_id
-
-
-def _spelling(writer: Writer, taken: Taken, content: bytes) -> Spelling | None:
-    """In ASCII there is no encoding to undo, and no binary payload."""
-    is_plain = len(content) <= _QUICK_TO_READ and content.isascii() and all(map(str.isascii, taken.bodies))
-    return writer.spelling(taken.kinds[0]) if is_plain and taken.kinds else None

@@ -7,6 +7,7 @@ from support.workspaces import x12
 
 def test_order_holds_across_chunks_kinds_and_suspensions(shop, monkeypatch):
     monkeypatch.setattr("edibatch.outbound.intake.files._GATHERED", 1200)
+    monkeypatch.setattr("edibatch.outbound.intake.inboxes._AT_ONCE", 1)
     shop.batch["release"] = {"documents": 700}
     shop.settings["inboxes"] = {"erp": {"from": "in", "properties": {"partner": "acme"}}}
     notes = {number: ("864", "TX", f"BMG*00*P{number}~") for number in range(0, 3900, 7)}
@@ -23,7 +24,7 @@ def test_order_holds_across_chunks_kinds_and_suspensions(shop, monkeypatch):
 
 
 def test_a_copy_from_an_earlier_pass_waits_for_its_correction(shop, monkeypatch):
-    monkeypatch.setattr("edibatch.outbound.release.releaser._WORTH_SEALING", 1)
+    monkeypatch.setattr("edibatch.runtime.passes._RELEASE_EVERY", 1)
     shop.batch["release"] = {"documents": 2}
     shop.add(1)
     shop.run()
