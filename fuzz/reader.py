@@ -10,25 +10,25 @@ from datetime import UTC, datetime
 
 import atheris
 
-with atheris.instrument_imports(include=["edibatch.edi.syntax"]):
+with atheris.instrument_imports(include=["edibatch.edi"]):
+    from edibatch import edi
     from edibatch.core.documents import BETWEEN, Chunk, DocumentType
     from edibatch.core.problems import InputError
-    from edibatch.edi import syntax
 
 NOW = datetime(2027, 1, 4, tzinfo=UTC)
 IDS = {"sender": {"qualifier": "ZZ", "id": "US"}, "receiver": {"qualifier": "ZZ", "id": "THEM"}}
 WRITERS = {
-    "x12": syntax.X12Settings(standard="x12", encoding="utf-8", version="00501", **IDS).writer(),
-    "edifact": syntax.EdifactSettings(standard="edifact", syntax="UNOY:4", ung=True, **IDS).writer(),
+    "x12": edi.X12Settings(standard="x12", encoding="utf-8", version="00501", **IDS).writer(),
+    "edifact": edi.EdifactSettings(standard="edifact", syntax="UNOY:4", ung=True, **IDS).writer(),
 }
 
 
 def read_anything(data: bytes) -> None:
     """Only InputError may come, and only before the first chunk."""
     with suppress(InputError):
-        for line in syntax.show(io.BytesIO(data), "fuzzed"):
+        for line in edi.show(io.BytesIO(data), "fuzzed"):
             assert line.isprintable()
-    chunks = syntax.read(io.BytesIO(data), "fuzzed")
+    chunks = edi.read(io.BytesIO(data), "fuzzed")
     try:
         first = next(chunks, None)
     except InputError:
@@ -41,9 +41,9 @@ def read_anything(data: bytes) -> None:
 def check_document(chunk: Chunk, index: int) -> None:
     kind, body = chunk.kinds[index], chunk.bodies[index]
     assert BETWEEN not in body + chunk.keys[index]
-    if syntax.is_acknowledgment(kind):
-        with suppress(syntax.UnreadableAcknowledgmentError):
-            syntax.read_acknowledgment(chunk, index)
+    if edi.is_acknowledgment(kind):
+        with suppress(edi.UnreadableAcknowledgmentError):
+            edi.read_acknowledgment(chunk, index)
     if index not in chunk.problems:
         check_rewriting(kind, body)
 
@@ -53,8 +53,8 @@ def check_rewriting(kind: DocumentType, body: str) -> None:
     writer = WRITERS[kind.standard]
     prepared = writer.prepare(kind, [body])
     if not prepared.problems:
-        content = writer.interchange(1, [syntax.Group(1, 1, [kind], prepared.bodies)], NOW)
-        [again] = syntax.read(io.BytesIO(content), "rewritten")
+        content = writer.interchange(1, [edi.OutgoingGroup(1, 1, [kind], prepared.bodies)], NOW)
+        [again] = edi.read(io.BytesIO(content), "rewritten")
         assert (again.bodies, again.problems) == (prepared.bodies, {}), (content, again.problems)
 
 

@@ -4,8 +4,8 @@ import io
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from edibatch import edi
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT, DocumentType
-from edibatch.edi import syntax
 
 NOW = datetime(2027, 1, 4, 15, 30, 45, 670000, tzinfo=UTC)
 ORDER = DocumentType("x12", "850", "004010")
@@ -15,11 +15,11 @@ _IDS = {"sender": {"qualifier": "ZZ", "id": "MYCO"}, "receiver": {"qualifier": "
 
 
 def x12_partner(**settings):
-    return syntax.X12Settings.model_validate({"standard": "x12", **_IDS, **settings})
+    return edi.X12Settings.model_validate({"standard": "x12", **_IDS, **settings})
 
 
 def edifact_partner(**settings):
-    return syntax.EdifactSettings.model_validate({"standard": "edifact", **_IDS, **settings})
+    return edi.EdifactSettings.model_validate({"standard": "edifact", **_IDS, **settings})
 
 
 def body(*segments):
@@ -35,9 +35,9 @@ def written(partner, kind, *bodies, number=1):
     assert not prepared.problems
     numbering = writer.document_numbers
     first = numbering.start if numbering else 0
-    content = writer.interchange(number, [syntax.Group(number, first, [kind] * len(bodies), prepared.bodies)], NOW)
+    content = writer.interchange(number, [edi.OutgoingGroup(number, first, [kind] * len(bodies), prepared.bodies)], NOW)
     numbers = sum(len(numbering.text(numbering.step(first, by))) for by in range(len(bodies))) if numbering else 0
-    envelope = writer.envelope_bytes(number, [syntax.GroupShape(number, kind, len(bodies))])
+    envelope = writer.envelope_bytes(number, [edi.GroupShape(number, kind, len(bodies))])
     assert len(content) == envelope + sum(prepared.bytes) + 2 * numbers
     return content
 
@@ -69,7 +69,7 @@ def read(content):
             list(chunk.problems.get(index, ())),
             {name: column.values[index] for name, column in chunk.properties.items() if column.values[index]},
         )
-        for chunk in syntax.read(io.BytesIO(content), "in.edi")
+        for chunk in edi.read(io.BytesIO(content), "in.edi")
         for index in range(len(chunk))
     ]
 

@@ -67,24 +67,24 @@ def made_up(schema, random, chance=0.3):
 
 def _pass(loop, random, chance, custom):
     for run in loop.runs:
-        uses = [slot for slot in run for _ in range(_times(slot, random, chance))]
+        uses = [node for node in run for _ in range(_times(node, random, chance))]
         random.shuffle(uses)
-        for slot in uses:
-            if not slot.segment:
-                yield from _pass(slot, random, chance, custom)
+        for node in uses:
+            if not node.segment:
+                yield from _pass(node, random, chance, custom)
                 continue
-            values = _values(slot.segment.elements, random, 0, custom) or ["X"]
-            if slot.qualifiers:
-                values += [""] * (slot.qualifier_at.element - len(values))
-                values[slot.qualifier_at.element - 1] = random.choice(sorted(slot.qualifiers))
-            yield ELEMENT.join([slot.label, *values]).rstrip(ELEMENT) + SEGMENT
+            values = _values(node.segment.elements, random, 0, custom) or ["X"]
+            if node.qualifiers:
+                values += [""] * (node.qualifier_at.element - len(values))
+                values[node.qualifier_at.element - 1] = random.choice(sorted(node.qualifiers))
+            yield ELEMENT.join([node.label, *values]).rstrip(ELEMENT) + SEGMENT
 
 
-def _times(slot, random, chance):
-    if slot.usage == "unused" or not (slot.least or random.random() < chance):
+def _times(node, random, chance):
+    if node.usage == "unused" or not (node.least or random.random() < chance):
         return 0
-    most = slot.repeat if slot.segment and slot.repeat <= 12 else min(slot.repeat, 2)
-    return random.choice([slot.at_least, max(most, slot.at_least)])
+    most = node.repeat if node.segment and node.repeat <= 12 else min(node.repeat, 2)
+    return random.choice([node.at_least, max(most, node.at_least)])
 
 
 def _values(parts, random, depth, custom):

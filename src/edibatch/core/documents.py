@@ -41,7 +41,7 @@ class Layout(NamedTuple):
 class DocumentType(NamedTuple):
     """What the envelope and the validator must know of a document beside its body."""
 
-    standard: Standard
+    standard: str
     type: str = ""
     version: str = ""
     """GS08, or for EDIFACT the rest of UNH02, as `D:96A:UN:EAN008`."""

@@ -15,7 +15,7 @@ from sqlalchemy import Connection, Table, select, update
 from edibatch.config import Configuration
 from edibatch.config.schedule import in_zone
 from edibatch.core.problems import ConfigError, Problem
-from edibatch.edi.syntax.protocol import Address
+from edibatch.edi.writing.protocol import EnvelopeAddress
 from edibatch.ledger.sql import AnyRow, add, find_or_add
 from edibatch.ledger.tables import NOBODY, addresses, batches, configurations, partners
 
@@ -207,7 +207,7 @@ class _Matching:
         self.rows = [row for row in self.rows if row.id not in taken]
 
 
-def _address(address: Address, name: str, known: AnyRow | None) -> dict[str, Any]:
+def _address(address: EnvelopeAddress, name: str, known: AnyRow | None) -> dict[str, Any]:
     """A custom partner has no ids for its counters to belong to, so its first name stands in as the receiver."""
     if not address.sender:
         address = address._replace(receiver=known.receiver if known and not known.sender else name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sqlalchemy import Connection, select
 
-from edibatch.edi.syntax.protocol import Numbering
+from edibatch.edi.writing.protocol import Numbering
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies
 

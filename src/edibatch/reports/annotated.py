@@ -10,14 +10,14 @@ from itertools import islice
 
 from sqlalchemy import Connection, select
 
+from edibatch import edi
 from edibatch.config import Configuration
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import ConfigError, Problem
-from edibatch.edi import syntax
+from edibatch.edi import binary, usual_delimiters
+from edibatch.edi.delimiters import Delimiters
+from edibatch.edi.notation import FIRST_POSITION, printable, segment_texts, split_segment
 from edibatch.edi.schema import Schema
-from edibatch.edi.syntax import binary
-from edibatch.edi.syntax.delimiters import Delimiters
-from edibatch.edi.syntax.notation import FIRST_POSITION, printable, segment_texts, split_segment, usual_delimiters
 from edibatch.ledger.packs import read_packs
 from edibatch.ledger.tables import copies
 from edibatch.reports.documents import Document
@@ -90,9 +90,9 @@ def _schema(configuration: Configuration, kind: DocumentType, partner: str | Non
     return Schema("", kind.standard)
 
 
-def _line(segment: syntax.Segment, problems: Sequence[Problem], schema: Schema, delimiters: Delimiters) -> Line:
+def _line(segment: edi.SplitSegment, problems: Sequence[Problem], schema: Schema, delimiters: Delimiters) -> Line:
     named = {each.element for each in problems if each.element and each.element.startswith(segment.tag)}
-    cells, previous = [], syntax.Value("", "", 0)
+    cells, previous = [], edi.Value("", "", 0)
     for value in (*segment.values, *_absent(segment, named)):
         if value.element != previous.element:
             delimiter = delimiters.element * (value.element - previous.element)
@@ -106,15 +106,15 @@ def _line(segment: syntax.Segment, problems: Sequence[Problem], schema: Schema, 
     return Line(segment.position, tag, schema.segment_name(segment.tag), tuple(cells), tuple(problems))
 
 
-def _covers(reference: str, value: syntax.Value) -> bool:
+def _covers(reference: str, value: edi.Value) -> bool:
     """A fault of a composite is on all its components, and one of a component on an element that has just one."""
     return reference == value.name or value.name.startswith(f"{reference}-") or reference.startswith(f"{value.name}-")
 
 
-def _absent(segment: syntax.Segment, named: set[str]) -> Iterator[syntax.Value]:
+def _absent(segment: edi.SplitSegment, named: set[str]) -> Iterator[edi.Value]:
     """An empty value for each element that a fault names past the segment's end, so that there is one to mark."""
     last = segment.values[-1].element if segment.values else 0
     for reference in sorted(named):
         number = reference.removeprefix(segment.tag).partition("-")[0]
         if number.isdecimal() and int(number) > last:
-            yield syntax.Value(reference, "", last := int(number))
+            yield edi.Value(reference, "", last := int(number))

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, exists, func, select
 from edibatch.config import Configuration
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import Problem
-from edibatch.edi.syntax import Writer
+from edibatch.edi import Writer
 from edibatch.ledger import active_config
 from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.sql import AnyRow, among

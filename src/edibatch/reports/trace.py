@@ -8,8 +8,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection, select
 
+from edibatch import edi
 from edibatch.core.problems import Problem, UsageError
-from edibatch.edi import syntax
 from edibatch.ledger.groups import document_numbers
 from edibatch.ledger.packs import read_packs
 from edibatch.ledger.sql import AnyRow
@@ -57,7 +57,7 @@ def _trace(connection: Connection, document: Document) -> Trace:
         source, row = source_of(stored, copy.slot), stored.rows[copy.slot]
         values = {name: column.values[copy.slot] for name, column in stored.properties.items() if name != SOURCE}
         properties = {name: value for name, value in values.items() if value}
-        segments = syntax.usual_notation(pack.kinds[copy.slot], pack.bodies[copy.slot])
+        segments = edi.usual_notation(pack.kinds[copy.slot], pack.bodies[copy.slot])
     came = (
         "recorded as sent elsewhere" if document.state == "skipped" else f"from {source}, row {row}" if source else ""
     )

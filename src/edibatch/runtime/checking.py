@@ -89,7 +89,7 @@ def _check_map(configuration: Configuration, each: Map, findings: Findings, now:
         partners = configuration.settings.partners.items()
         preferred = {name: partner.schemas for name, partner in partners if partner.standard == each.kind.standard}
         found += check_map(each, configuration.schemas, preferred)
-        if each.kind.standard != "custom" and configuration.schemas.find(each.kind) is None:
+        if not each.kind.layout and configuration.schemas.find(each.kind) is None:
             message = (
                 f"there is no schema for {each.kind.type} {each.kind.version}, so only the checks that need none apply"
             )

@@ -121,20 +121,20 @@ def random_parts(random, depth, deepest):
 
 
 def random_structure(random, depth, deepest):
-    """With only three tags, most segments have several slots that could take them."""
+    """With only three tags, most segments have several nodes that could take them."""
     structure = []
     for _ in range(random.randint(1, 4)):
-        slot = {"usage": random.choice(["M", "O", "O", "O"]), "repeat": random.choice([1, 1, 2, 3, "many"])}
-        if slot["repeat"] == 3 and random.random() < 0.3:
-            slot["at_least"] = 2
+        node = {"usage": random.choice(["M", "O", "O", "O"]), "repeat": random.choice([1, 1, 2, 3, "many"])}
+        if node["repeat"] == 3 and random.random() < 0.3:
+            node["at_least"] = 2
         if depth < 2 and random.random() < 0.3:
-            slot |= {"loop": "L", "structure": random_structure(random, depth + 1, deepest)}
+            node |= {"loop": "L", "structure": random_structure(random, depth + 1, deepest)}
         else:
-            slot["segment"] = random.choice(["AAA", "AAA", "BBB", "DTM"])
-            slot |= random_parts(random, 0, deepest) if random.random() < 0.5 else {}
+            node["segment"] = random.choice(["AAA", "AAA", "BBB", "DTM"])
+            node |= random_parts(random, 0, deepest) if random.random() < 0.5 else {}
         if random.random() < 0.4:
-            slot["qualifier"] = random.choice(["A", "B", "A X"])
-        structure.append(slot)
+            node["qualifier"] = random.choice(["A", "B", "A X"])
+        structure.append(node)
     return structure
 
 
@@ -151,7 +151,7 @@ def test_the_paths_agree_on_random_schemas(tmp_path, seeds):
         good, passes = assert_sound(BothPaths(schema), documents + [mutant(each, random) for each in documents * 2])
         good_in_all += len(good)
         passed += sum(map(bool, map(passes, good)))
-    # The rest are left to the walker on purpose, such as a segment that overflows into a later slot.
+    # The rest are left to the walker on purpose, such as a segment that overflows into a later node.
     assert passed > 0.6 * good_in_all > 100
 
 

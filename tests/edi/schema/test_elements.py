@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 from support.schemas import faults, validator_for
 
-from edibatch.edi.schema import dates
+from edibatch.edi import dates
 
 
 def codes(tmp_path, definition, values, standard="x12"):

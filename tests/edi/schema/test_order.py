@@ -55,7 +55,7 @@ def test_a_misplaced_segment_is_told_where_it_belongs(tmp_path):
     assert problem.remedy == "In only it comes after HL in the item loop."
 
 
-def test_a_full_slot_leaves_the_segment_to_the_next(tmp_path):
+def test_a_full_node_leaves_the_segment_to_the_next(tmp_path):
     validator = validator_for(tmp_path, "{standard: x12, structure: [AA O 2, {segment: AA, elements: [N0]}]}")
     assert faults(validator, "AA*x~AA*x~AA*x~") == [("not-a-number", 4, "AA01")]
 

@@ -6,8 +6,8 @@ from random import Random
 import pytest
 from support.schemas import faults, made_up
 
+from edibatch import edi
 from edibatch.core.documents import DocumentType
-from edibatch.edi import syntax
 from edibatch.edi.schema import Library
 from edibatch.migrating.importers import import_file
 
@@ -33,7 +33,7 @@ def test_the_corpus_is_suspended_only_for_its_true_faults(shared):
     found, documents = {}, 0
     for path in [*(shared / "corpus/x12").iterdir(), *(shared / "corpus/edifact").iterdir()]:
         with path.open("rb") as file:
-            for chunk in syntax.read(file, path.name):
+            for chunk in edi.read(file, path.name):
                 for kind, document in zip(chunk.kinds, chunk.bodies, strict=True):
                     documents += 1
                     for problem in PROFILES.validator(kind).validate([document]).get(0, []):

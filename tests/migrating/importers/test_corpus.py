@@ -2,8 +2,8 @@
 
 import pytest
 
+from edibatch import edi
 from edibatch.core.documents import DocumentType
-from edibatch.edi import syntax
 from edibatch.edi.schema import Library
 from edibatch.migrating.biztalk.layouts import segment_layouts
 from edibatch.migrating.importers import import_file
@@ -61,7 +61,7 @@ def test_they_find_the_same_faults_in_real_documents(d96a, shared):
             continue
         with path.open("rb") as file:
             found = [
-                pair for chunk in syntax.read(file, path.name) for pair in zip(chunk.kinds, chunk.bodies, strict=True)
+                pair for chunk in edi.read(file, path.name) for pair in zip(chunk.kinds, chunk.bodies, strict=True)
             ]
         for kind, body in found:
             if kind.type in TYPES and kind.version.startswith("D:96A"):

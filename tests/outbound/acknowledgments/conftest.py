@@ -5,8 +5,8 @@ import pytest
 from sqlalchemy import select
 from support.interchanges import NOW, ORDER, body
 
+from edibatch import edi
 from edibatch.core.documents import Chunk
-from edibatch.edi import syntax
 from edibatch.ledger import Ledger, tables
 from edibatch.ledger.bulk import add_many
 from edibatch.ledger.contents import compress
@@ -33,7 +33,7 @@ class Sent:
         """A group of each size, numbered from `number` as the interchange is. Returns the interchange's id."""
         writer, text = partner.writer(), text or body("BEG|00|SA|PO-1", "PO1|1|12|EA")
         first = writer.document_numbers.start
-        groups = [syntax.Group(number + by, first, [kind] * size, [text] * size) for by, size in enumerate(sizes)]
+        groups = [edi.OutgoingGroup(number + by, first, [kind] * size, [text] * size) for by, size in enumerate(sizes)]
         self.content = writer.interchange(number, groups, NOW)
         with self.ledger.write() as connection:
             interchange_id = add(
@@ -57,8 +57,8 @@ class Sent:
         return interchange_id
 
     def receive(self, text):
-        [chunk] = syntax.read(io.BytesIO(text.encode()), "answer.edi")
-        indexes = [index for index, kind in enumerate(chunk.kinds) if syntax.is_acknowledgment(kind)]
+        [chunk] = edi.read(io.BytesIO(text.encode()), "answer.edi")
+        indexes = [index for index, kind in enumerate(chunk.kinds) if edi.is_acknowledgment(kind)]
         return record(self.ledger, chunk, indexes, NOW)
 
     def column(self, column):

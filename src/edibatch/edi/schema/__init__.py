@@ -1,19 +1,22 @@
 """Schemas, and the validation of documents against them."""
 
 from edibatch.edi.schema.library import Library
-from edibatch.edi.schema.model import Element, Schema, Segment, Slot
-from edibatch.edi.schema.settings import ElementSettings, SchemaSettings, SegmentSettings, SlotSettings
+from edibatch.edi.schema.model import ElementDefinition, Node, Schema, SegmentDefinition
+from edibatch.edi.schema.settings import ElementSettings, NodeSettings, SchemaSettings, SegmentSettings
 from edibatch.edi.schema.validator import Validator
 
+Slot = Node
+
 __all__ = [
-    "Element",
+    "ElementDefinition",
     "ElementSettings",
     "Library",
+    "Node",
+    "NodeSettings",
     "Schema",
     "SchemaSettings",
-    "Segment",
+    "SegmentDefinition",
     "SegmentSettings",
     "Slot",
-    "SlotSettings",
     "Validator",
 ]

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 from edibatch.core.documents import COMPONENT, REPETITION
 from edibatch.core.problems import Problem, suggestion
-from edibatch.edi.schema import dates
-from edibatch.edi.schema.model import Element, Fields, Rule, Segment
-from edibatch.edi.schema.standards import StandardRules
+from edibatch.edi import dates
+from edibatch.edi.notation import Fields
+from edibatch.edi.schema.model import ElementDefinition, Rule, SegmentDefinition
+from edibatch.edi.standards.rules import StandardRules
 
 SEPARATORS = COMPONENT + REPETITION
 NUMBERS = {
@@ -48,7 +49,7 @@ def shown(value: str) -> str:
     return f'"{cut.translate(_SHOWN)}"'
 
 
-def date_form(element: Element) -> str | None:
+def date_form(element: ElementDefinition) -> str | None:
     """The form of a DT or TM element."""
     if element.type == "DT":
         return "CCYYMMDD" if element.least > 6 else "YYMMDD" if element.most < 8 else dates.DATE
@@ -91,9 +92,9 @@ class SegmentChecker:
 
     def __init__(self, standard: StandardRules, *, open: bool) -> None:
         self._standard, self._open = standard, open
-        self._usage_faults: dict[tuple[Segment | Element, str, int], Sequence[Fault]] = {}
+        self._usage_faults: dict[tuple[SegmentDefinition | ElementDefinition, str, int], Sequence[Fault]] = {}
 
-    def check(self, segment: Segment | None, fields: Fields) -> tuple[Found, int]:
+    def check(self, segment: SegmentDefinition | None, fields: Fields) -> tuple[Found, int]:
         """The number says which elements hold a value.
 
         Each defined element has the bit of its position. Bit 0 stands for all the others.
@@ -114,8 +115,8 @@ class SegmentChecker:
 
     def _parts(
         self,
-        whole: Segment | Element,
-        parts: Mapping[int, Element],
+        whole: SegmentDefinition | ElementDefinition,
+        parts: Mapping[int, ElementDefinition],
         values: Fields,
         names: _Names,
         depth: int,
@@ -144,7 +145,7 @@ class SegmentChecker:
         found.faults.extend(usage_faults)
         return present
 
-    def _element(self, element: Element, value: str, name: str, depth: int, found: Found) -> None:
+    def _element(self, element: ElementDefinition, value: str, name: str, depth: int, found: Found) -> None:
         faults = found.faults
         if element.usage == "unused":
             faults.append(Fault("unused-element", name, f"{name} must be empty, but is {shown(value)}", value))
@@ -169,7 +170,7 @@ class SegmentChecker:
                 faults.append(fault)
 
 
-def _plainly_good(element: Element, value: str) -> bool:
+def _plainly_good(element: ElementDefinition, value: str) -> bool:
     """Settles most values without the cost of naming them."""
     if element.usage == "unused" or element.components or not value.isprintable() or value[0] == " ":
         return False
@@ -180,7 +181,7 @@ def _plainly_good(element: Element, value: str) -> bool:
     return False
 
 
-def value_fault(element: Element, value: str, name: str) -> Fault | None:
+def value_fault(element: ElementDefinition, value: str, name: str) -> Fault | None:
     """What is wrong with one simple value. A listed code is right, whatever the type and length say."""
     if value in element.codes:
         return None
@@ -206,11 +207,11 @@ def value_fault(element: Element, value: str, name: str) -> Fault | None:
     return None
 
 
-def _called(name: str, element: Element) -> str:
+def _called(name: str, element: ElementDefinition) -> str:
     return f"{name} ({element.name})" if element.name else name
 
 
-def _bad_number(element: Element, value: str, name: str) -> Fault:
+def _bad_number(element: ElementDefinition, value: str, name: str) -> Fault:
     if element.type.startswith("N") and NUMBERS["R"].fullmatch(value):
         places = int(element.type[1:] or 0)
         remedy = f"Its {places} decimal places are implied: in a map, write implied(x, {places})." if places else None
@@ -235,7 +236,7 @@ def _undefined(names: _Names, position: int, last: int, value: str) -> Fault:
     return Fault("too-many-elements", name, message, value)
 
 
-def _missing(parts: Mapping[int, Element], present: int, names: _Names) -> Iterator[Fault]:
+def _missing(parts: Mapping[int, ElementDefinition], present: int, names: _Names) -> Iterator[Fault]:
     for position, element in parts.items():
         if element.usage == "required" and not present >> position & 1:
             name = names.of(position)

@@ -1,7 +1,7 @@
 """Passes good documents quickly, with one regular expression for the whole document.
 
 A full schema would give an expression that is too large to compile, and spends its time trying segments that nobody
-sends. So the expression is the schema cut down to what the walker has seen in good documents: the slots they used, the
+sends. So the expression is the schema cut down to what the walker has seen in good documents: the nodes they used, the
 elements they filled and the codes they held. It passes nothing that the walker would not. What it does not pass goes
 to the walker, and if that is good too, the next expression covers it.
 
@@ -17,13 +17,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from edibatch.core import limits
 from edibatch.core.documents import SEGMENT
 from edibatch.edi.schema.elements import Code
-from edibatch.edi.schema.model import Schema, Slot
+from edibatch.edi.schema.model import Node, Schema
 from edibatch.edi.schema.pcre import Joined, Sieve, Subroutines, TooLargeError, any_number
 from edibatch.edi.schema.segment_patterns import TAG_END, Presence, SegmentPatterns, one_of, value_is
 from edibatch.edi.schema.settings import MANY
-from edibatch.edi.schema.standards import STANDARDS
 from edibatch.edi.schema.totals import OutlineTest, Totals
 from edibatch.edi.schema.walker import Step
+from edibatch.edi.standards import STANDARDS
 
 _REST = r"(?=[\x01\x04])[^\x00\x04]*+\x04"
 _NOT_EMPTY = r"(?!\x00)"
@@ -33,27 +33,27 @@ class Seen:
     """What good documents have held."""
 
     def __init__(self) -> None:
-        self.slots: dict[Slot | str, Presence] = {}
+        self.nodes: dict[Node | str, Presence] = {}
         """A segment that an open schema does not know is here by its tag."""
         self.tags: set[str] = set()
         self.codes: set[Code] = set()
         self.changes = 0
 
     def add(self, schema: Schema, steps: Iterable[Step]) -> None:
-        for tag, slot, present, codes in steps:
-            if slot is None and (len(self.tags) > limits.SCHEMA_ELEMENTS or not _stands_anywhere(schema, tag)):
+        for tag, node, present, codes in steps:
+            if node is None and (len(self.tags) > limits.SCHEMA_ELEMENTS or not _stands_anywhere(schema, tag)):
                 continue
-            before = self.slots.get(slot or tag)
+            before = self.nodes.get(node or tag)
             after = Presence(before.always & present, before.ever | present) if before else Presence(present, present)
             if after != before or not codes <= self.codes:
-                self.slots[slot or tag] = after
+                self.nodes[node or tag] = after
                 self.tags.add(tag)
                 self.codes |= codes
                 self.changes += 1
 
 
 def _stands_anywhere(schema: Schema, tag: str) -> bool:
-    standard = STANDARDS[schema.standard]
+    standard = STANDARDS[schema.standard].rules
     return schema.open and tag not in schema.places and standard.is_tag(tag) and tag not in standard.envelope_tags
 
 
@@ -66,7 +66,7 @@ class FastPath:
         except TooLargeError:
             self._documents = _Expression(schema, seen, compact=True).sieve()
         self._totals = [OutlineTest(total) for total in totals.concerning(seen.tags)]
-        self._labels = {key: f"{number}:" for number, key in enumerate(seen.slots)}
+        self._labels = {key: f"{number}:" for number, key in enumerate(seen.nodes)}
         self._segments = _Expression(schema, seen, compact=True).segment_sieve(self._labels)
 
     def doubts(self, bodies: Sequence[str]) -> list[int]:
@@ -74,8 +74,8 @@ class FastPath:
         joined = Joined(bodies)
         return sorted(set(self._documents.others(joined)).union(*(total.doubts(joined) for total in self._totals)))
 
-    def doubted_segments(self, texts: Sequence[str], keys: Iterable[Slot | str]) -> list[int]:
-        """The same for one document's segments, each with its slot or else its tag. Most of a bad one's are good."""
+    def doubted_segments(self, texts: Sequence[str], keys: Iterable[Node | str]) -> list[int]:
+        """The same for one document's segments, each with its node or else its tag. Most of a bad one's are good."""
         labels = self._labels
         return self._segments.others(
             Joined([f"{labels.get(key, '?')}{text}{SEGMENT}" for key, text in zip(keys, texts, strict=True)])
@@ -85,18 +85,18 @@ class FastPath:
 class _Expression:
     def __init__(self, schema: Schema, seen: Seen, *, compact: bool) -> None:
         self._schema, self._seen = schema, seen
-        standard = STANDARDS[schema.standard]
+        standard = STANDARDS[schema.standard].rules
         self._subroutines = Subroutines()
         self._patterns = SegmentPatterns(standard, seen.codes, self._subroutines, open=schema.open, compact=compact)
-        self._takers = Counter(slot.label for slot in seen.slots if isinstance(slot, Slot))
-        self._unknown = [key for key in seen.slots if isinstance(key, str)]
+        self._takers = Counter(node.label for node in seen.nodes if isinstance(node, Node))
+        self._unknown = [key for key in seen.nodes if isinstance(key, str)]
         self._past_unknown = self._subroutines.call(f"(?:{one_of(self._unknown)}{_REST})*+") if self._unknown else ""
 
     def sieve(self) -> Sieve:
         return Sieve(self._document(), self._subroutines)
 
-    def segment_sieve(self, labels: Mapping[Slot | str, str]) -> Sieve:
-        """For single segments, each after the label of its slot."""
+    def segment_sieve(self, labels: Mapping[Node | str, str]) -> Sieve:
+        """For single segments, each after the label of its node."""
         return Sieve(f"(?:{'|'.join(label + self._segment(key) for key, label in labels.items())})", self._subroutines)
 
     def _document(self) -> str:
@@ -109,67 +109,67 @@ class _Expression:
         known = [one_of(tags) + _REST] if tags else []
         return _NOT_EMPTY + (rf"(?={structure}\x00)" if self._schema.places else "") + any_number([*known, *checked])
 
-    def _segment(self, key: Slot | str, qualifier: str = "") -> str:
-        tag, segment = (key.label, key.segment) if isinstance(key, Slot) else (key, self._schema.segments.get(key))
-        content = self._patterns.content(tag, segment, self._seen.slots[key])
+    def _segment(self, key: Node | str, qualifier: str = "") -> str:
+        tag, segment = (key.label, key.segment) if isinstance(key, Node) else (key, self._schema.segments.get(key))
+        content = self._patterns.content(tag, segment, self._seen.nodes[key])
         return re.escape(tag) + qualifier + content
 
-    def _pass(self, loop: Slot, *, outline: bool) -> str:
+    def _pass(self, loop: Node, *, outline: bool) -> str:
         """An `outline` follows the same segments as the full expression, but checks nothing in them."""
         return "".join(
             self._single(run[0], outline=outline) if len(run) == 1 else self._any_order(run, outline=outline)
             for run in loop.runs
         )
 
-    def _used(self, slot: Slot) -> bool:
-        return slot.usage != "unused" and (slot in self._seen.slots or any(map(self._used, slot.slots)))
+    def _used(self, node: Node) -> bool:
+        return node.usage != "unused" and (node in self._seen.nodes or any(map(self._used, node.nodes)))
 
-    def _head(self, slot: Slot) -> str:
-        """Matches if the next segment has the tag and qualifier for the slot. Empty if no segment that passes can."""
+    def _head(self, node: Node) -> str:
+        """Matches if the next segment has the tag and qualifier for the node. Empty if no segment that passes can."""
         return "|".join(
             re.escape(start.label) + (value_is(start.qualifier_at, start.qualifiers) if start.qualifiers else TAG_END)
-            for start in slot.starts
+            for start in node.starts
             if start.label in self._seen.tags
         )
 
-    def _once(self, slot: Slot, *, outline: bool) -> str:
-        if not slot.segment:
-            entry = "" if slot.slots[0].least and len(slot.runs[0]) == 1 else f"(?={self._head(slot)})"
-            return entry + self._pass(slot, outline=outline)
-        qualifier = f"(?={value_is(slot.qualifier_at, slot.qualifiers)})" if slot.qualifiers else ""
+    def _once(self, node: Node, *, outline: bool) -> str:
+        if not node.segment:
+            entry = "" if node.nodes[0].least and len(node.runs[0]) == 1 else f"(?={self._head(node)})"
+            return entry + self._pass(node, outline=outline)
+        qualifier = f"(?={value_is(node.qualifier_at, node.qualifiers)})" if node.qualifiers else ""
         if outline:
-            return re.escape(slot.label) + self._subroutines.call(qualifier + _REST) + self._past_unknown
-        return self._segment(slot, qualifier) + self._past_unknown
+            return re.escape(node.label) + self._subroutines.call(qualifier + _REST) + self._past_unknown
+        return self._segment(node, qualifier) + self._past_unknown
 
-    def _single(self, slot: Slot, *, outline: bool) -> str:
-        head = self._head(slot)
-        # A segment that the walker would put here must not get past this slot, if another could take it.
+    def _single(self, node: Node, *, outline: bool) -> str:
+        head = self._head(node)
+        # A segment that the walker would put here must not get past this node, if another could take it.
         not_next = f"(?!{head})" if head else ""
-        if not self._used(slot):
-            return "(?!)" if slot.least else not_next
-        if all(start in self._seen.slots and self._takers[start.label] == 1 for start in slot.starts):
+        if not self._used(node):
+            return "(?!)" if node.least else not_next
+        if all(start in self._seen.nodes and self._takers[start.label] == 1 for start in node.starts):
             not_next = ""
-        once = self._once(slot, outline=outline)
-        if slot.repeat == 1:
-            return once if slot.least else f"(?>{once}|{not_next})"
-        return self._subroutines.repeated(once, slot.least, slot.repeat) + not_next
+        once = self._once(node, outline=outline)
+        if node.repeat == 1:
+            return once if node.least else f"(?>{once}|{not_next})"
+        return self._subroutines.repeated(once, node.least, node.repeat) + not_next
 
-    def _any_order(self, run: Sequence[Slot], *, outline: bool) -> str:
-        if any(slot.least and not self._used(slot) for slot in run):
+    def _any_order(self, run: Sequence[Node], *, outline: bool) -> str:
+        if any(node.least and not self._used(node) for node in run):
             return "(?!)"
-        heads = {slot: head for slot in run if (head := self._head(slot))}
-        qualified = "|".join(head for slot, head in heads.items() if slot.starts[0].qualifiers)
+        heads = {node: head for node in run if (head := self._head(node))}
+        qualified = "|".join(head for node, head in heads.items() if node.starts[0].qualifiers)
 
-        def once(slot: Slot, outline: bool) -> str:
-            leftover = f"(?!{qualified})" if qualified and not slot.starts[0].qualifiers else ""
-            return leftover + self._once(slot, outline=outline)
+        def once(node: Node, outline: bool) -> str:
+            leftover = f"(?!{qualified})" if qualified and not node.starts[0].qualifiers else ""
+            return leftover + self._once(node, outline=outline)
 
         call = self._subroutines.call
-        used = [slot for slot in run if self._used(slot)]
+        used = [node for node in run if self._used(node)]
         counted = ""
-        for slot in () if outline else (slot for slot in used if slot.least or slot.repeat < MANY):
-            others = any_number(call(once(other, True)) for other in used if other is not slot)
-            up_to_next = call(others + call(once(slot, True)))
-            counted += f"(?={self._subroutines.repeated(up_to_next, slot.least, slot.repeat)}(?!{up_to_next}))"
+        for node in () if outline else (node for node in used if node.least or node.repeat < MANY):
+            others = any_number(call(once(other, True)) for other in used if other is not node)
+            up_to_next = call(others + call(once(node, True)))
+            counted += f"(?={self._subroutines.repeated(up_to_next, node.least, node.repeat)}(?!{up_to_next}))"
         not_next = f"(?!{'|'.join(heads.values())})" if heads else ""
-        return counted + any_number(once(slot, outline) for slot in used) + not_next
+        return counted + any_number(once(node, outline) for node in used) + not_next

@@ -7,29 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from edibatch.core.documents import COMPONENT, Standard
+from edibatch.edi.notation import ElementPosition, Fields
 from edibatch.edi.schema.settings import MANY
 
 Usage = Literal["required", "optional", "unused"]
-Fields = Sequence[str]
-"""A segment split at its element separators: the tag, then each element."""
-
-
-class Reference(NamedTuple):
-    """Where a value is in a segment. Component 0 is the element itself or, of a composite, its first component."""
-
-    element: int
-    component: int = 0
-
-    def value(self, fields: Fields) -> str:
-        if self.element >= len(fields):
-            return ""
-        components = fields[self.element].split(COMPONENT)
-        index = max(self.component - 1, 0)
-        return components[index] if index < len(components) else ""
-
-    def name(self, tag: str) -> str:
-        return f"{tag}{self.element:02}" + (f"-{self.component}" if self.component else "")
 
 
 class Rule(NamedTuple):
@@ -40,7 +21,7 @@ class Rule(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Element:
+class ElementDefinition:
     """An element, a component or a subcomponent."""
 
     id: str = ""
@@ -52,7 +33,7 @@ class Element:
     most: int = MANY
     codes: frozenset[str] = frozenset()
     repeat: int = 1
-    components: Mapping[int, Element] = field(default_factory=dict)
+    components: Mapping[int, ElementDefinition] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
 
     @cached_property
@@ -61,18 +42,18 @@ class Element:
 
 
 @dataclass(frozen=True, eq=False)
-class Segment:
+class SegmentDefinition:
     """A segment's definition. With no `elements`, it may hold anything."""
 
     tag: str
     name: str = ""
-    elements: Mapping[int, Element] = field(default_factory=dict)
+    elements: Mapping[int, ElementDefinition] = field(default_factory=dict)
     rules: tuple[Rule, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
-class Slot:
-    """A place in the structure: for a segment or, when it has `slots` of its own, a loop."""
+class Node:
+    """A place in the structure: for a segment or, when it has `nodes` of its own, a loop."""
 
     label: str
     """The segment's tag, or what the loop is called."""
@@ -80,55 +61,55 @@ class Slot:
     usage: Usage = "optional"
     at_least: int = 1
     repeat: int = 1
-    segment: Segment | None = None
-    slots: tuple[Slot, ...] = ()
+    segment: SegmentDefinition | None = None
+    nodes: tuple[Node, ...] = ()
     qualifiers: frozenset[str] = frozenset()
     """A loop's qualifiers are those of its first segment."""
-    qualifier_at: Reference = field(default=Reference(1))
+    qualifier_at: ElementPosition = field(default=ElementPosition(1))
 
     @cached_property
     def least(self) -> int:
         return self.at_least if self.usage == "required" else 0
 
     @cached_property
-    def starts(self) -> tuple[Slot, ...]:
+    def starts(self) -> tuple[Node, ...]:
         """The segments that can come first here. Only a loop in a custom format can have several."""
         if self.segment:
             return (self,)
-        starts: list[Slot] = []
+        starts: list[Node] = []
         for run in self.runs:
-            starts += (start for slot in run for start in slot.starts)
-            if any(slot.least for slot in run):
+            starts += (start for node in run for start in node.starts)
+            if any(node.least for node in run):
                 break
         return tuple(starts)
 
     @cached_property
-    def runs(self) -> tuple[tuple[Slot, ...], ...]:
-        """The slots in order, those together that may come in any order: neighbours told apart by a qualifier.
+    def runs(self) -> tuple[tuple[Node, ...], ...]:
+        """The nodes in order, those together that may come in any order: neighbours told apart by a qualifier.
 
-        The slot without a qualifier, which takes what the others leave, is the last of its run.
+        The node without a qualifier, which takes what the others leave, is the last of its run.
         """
-        runs: list[list[Slot]] = []
-        for slot in self.slots:
-            if runs and all(_told_apart(slot, neighbour) for neighbour in runs[-1]):
-                runs[-1].append(slot)
+        runs: list[list[Node]] = []
+        for node in self.nodes:
+            if runs and all(_told_apart(node, neighbour) for neighbour in runs[-1]):
+                runs[-1].append(node)
             else:
-                runs.append([slot])
-        return tuple(tuple(sorted(run, key=lambda slot: not slot.starts[0].qualifiers)) for run in runs)
+                runs.append([node])
+        return tuple(tuple(sorted(run, key=lambda node: not node.starts[0].qualifiers)) for run in runs)
 
     @cached_property
     def runs_by_tag(self) -> Mapping[str, Sequence[int]]:
         """For each tag, the runs that can start with it."""
         found: dict[str, list[int]] = {}
         for index, run in enumerate(self.runs):
-            for tag in {start.label for slot in run for start in slot.starts}:
+            for tag in {start.label for node in run for start in node.starts}:
                 found.setdefault(tag, []).append(index)
         return found
 
     @cached_property
-    def required(self) -> Sequence[tuple[int, Slot]]:
-        """The slots that must be used in each pass, each with the index of its run."""
-        return [(index, slot) for index, run in enumerate(self.runs) for slot in run if slot.least]
+    def required(self) -> Sequence[tuple[int, Node]]:
+        """The nodes that must be used in each pass, each with the index of its run."""
+        return [(index, node) for index, run in enumerate(self.runs) for node in run if node.least]
 
     def takes(self, fields: Fields) -> bool:
         """Whether the segment can come first here, by its tag and qualifier alone."""
@@ -139,16 +120,16 @@ class Slot:
                 return True
         return False
 
-    def segments(self, loops: tuple[Slot, ...] = ()) -> Iterator[tuple[Slot, tuple[Slot, ...]]]:
-        """Every segment's slot at any depth, in order, with the loops around it."""
-        for slot in self.slots:
-            if slot.segment:
-                yield slot, loops
+    def segments(self, loops: tuple[Node, ...] = ()) -> Iterator[tuple[Node, tuple[Node, ...]]]:
+        """Every segment's node at any depth, in order, with the loops around it."""
+        for node in self.nodes:
+            if node.segment:
+                yield node, loops
             else:
-                yield from slot.segments((*loops, slot))
+                yield from node.segments((*loops, node))
 
 
-def _told_apart(one: Slot, other: Slot) -> bool:
+def _told_apart(one: Node, other: Node) -> bool:
     if len(one.starts) > 1 or len(other.starts) > 1:
         return False
     first, second = one.starts[0], other.starts[0]
@@ -163,31 +144,31 @@ class Schema:
     """What one type of document must look like."""
 
     name: str
-    standard: Standard
+    standard: str
     type: str = ""
     version: str = ""
     open: bool = True
     """Whether segments, elements and components that it does not mention pass."""
     built_in: bool = False
-    root: Slot = field(default_factory=lambda: Slot(""))
+    root: Node = field(default_factory=lambda: Node(""))
     """The document, as a loop with one pass."""
-    segments: Mapping[str, Segment] = field(default_factory=dict)
+    segments: Mapping[str, SegmentDefinition] = field(default_factory=dict)
     """By tag, what a segment must hold wherever it stands. One that is out of place is checked against this."""
 
     @cached_property
-    def places(self) -> Mapping[str, Sequence[tuple[Slot, tuple[Slot, ...]]]]:
-        """By tag, each slot in the structure with the loops around it."""
-        places: dict[str, list[tuple[Slot, tuple[Slot, ...]]]] = {}
-        for slot, loops in self.root.segments():
-            places.setdefault(slot.label, []).append((slot, loops))
+    def places(self) -> Mapping[str, Sequence[tuple[Node, tuple[Node, ...]]]]:
+        """By tag, each node in the structure with the loops around it."""
+        places: dict[str, list[tuple[Node, tuple[Node, ...]]]] = {}
+        for node, loops in self.root.segments():
+            places.setdefault(node.label, []).append((node, loops))
         return places
 
-    def segment(self, tag: str) -> Segment | None:
-        """The tag's shared definition, or else that of its first slot."""
+    def segment(self, tag: str) -> SegmentDefinition | None:
+        """The tag's shared definition, or else that of its first node."""
         shared = self.segments.get(tag)
-        return shared or next((slot.segment for slot, _ in self.places.get(tag, ())), None)
+        return shared or next((node.segment for node, _ in self.places.get(tag, ())), None)
 
-    def element(self, tag: str, position: int, component: int = 0) -> Element | None:
+    def element(self, tag: str, position: int, component: int = 0) -> ElementDefinition | None:
         segment = self.segment(tag)
         element = segment.elements.get(position) if segment else None
         return element.components.get(component) if element and component else element

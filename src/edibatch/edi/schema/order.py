@@ -1,7 +1,7 @@
-"""Finds each segment's slot in the structure, and names what is missing, repeated or out of place.
+"""Finds each segment's node in the structure, and names what is missing, repeated or out of place.
 
-A segment goes to the first slot, from the innermost loop outward, that takes its tag and qualifier and is not full.
-That choice is final: what the segment holds never moves it to another slot.
+A segment goes to the first node, from the innermost loop outward, that takes its tag and qualifier and is not full.
+That choice is final: what the segment holds never moves it to another node.
 """
 
 from __future__ import annotations
@@ -11,16 +11,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from edibatch.core.problems import Problem, suggestion
+from edibatch.edi.notation import FIRST_POSITION, Fields
 from edibatch.edi.schema.elements import Fault, shown
-from edibatch.edi.schema.model import Fields, Schema, Slot
-from edibatch.edi.syntax.notation import FIRST_POSITION
+from edibatch.edi.schema.model import Node, Schema
 
 _REMEMBERED_OUTLINES = 2000
 _REMEMBERED_SEGMENTS = 200
 
 
 class Placing(NamedTuple):
-    slots: Sequence[Slot | None]
+    nodes: Sequence[Node | None]
     """For each segment. None if the structure does not know it, or it is out of place."""
     problems: Sequence[Problem]
 
@@ -33,7 +33,7 @@ class Order:
         self._qualifiers = {
             tag: references
             for tag, places in schema.places.items()
-            if (references := {slot.qualifier_at for slot, _ in places if slot.qualifiers})
+            if (references := {node.qualifier_at for node, _ in places if node.qualifiers})
         }
         self._placings: dict[tuple[str, ...], Placing] = {}
 
@@ -56,17 +56,17 @@ class Order:
             return placing
         # A segment that comes too early puts all that it jumped over out of place. Blame it, if that explains more.
         first = (placing.problems[0].position or 0) - FIRST_POSITION
-        suspects = (index for index in (first, first - 1) if 0 <= index < len(segments) and placing.slots[index])
+        suspects = (index for index in (first, first - 1) if 0 <= index < len(segments) and placing.nodes[index])
         others = (_Placer(self._schema, segments, misplaced=index).run() for index in suspects)
         return min([placing, *others], key=lambda placing: len(placing.problems))
 
 
-def title(slot: Slot) -> str:
-    """A slot as a message names it: `REF*DP (Department)`, or `the N1 loop`."""
-    start = slot.starts[0]
+def title(node: Node) -> str:
+    """A node as a message names it: `REF*DP (Department)`, or `the N1 loop`."""
+    start = node.starts[0]
     text = start.label + (f" with {'/'.join(sorted(start.qualifiers))}" if start.qualifiers else "")
-    text = text if slot.segment else f"the loop that starts at {text}"
-    name = slot.name or (slot.segment.name if slot.segment else "")
+    text = text if node.segment else f"the loop that starts at {text}"
+    name = node.name or (node.segment.name if node.segment else "")
     return f"{text} ({name})" if name else text
 
 
@@ -74,15 +74,15 @@ def title(slot: Slot) -> str:
 class _Pass:
     """One pass of a loop, as far as it has come."""
 
-    loop: Slot
+    loop: Node
     run: int = 0
-    counts: dict[Slot, int] = field(default_factory=dict)
+    counts: dict[Node, int] = field(default_factory=dict)
 
 
 class _Choice(NamedTuple):
     depth: int
     run: int
-    slot: Slot
+    node: Node
     full: bool
 
 
@@ -91,103 +91,103 @@ class _Placer:
         self._schema, self._segments, self._misplaced = schema, segments, misplaced
         self._passes = [_Pass(schema.root)]
         self._problems: list[Problem] = []
-        self._last_taken: dict[Slot, int] = {}
+        self._last_taken: dict[Node, int] = {}
         self._unsure = False
         """After a segment that an open schema does not know. It may have started a loop that holds known segments."""
 
     def run(self) -> Placing:
-        slots = [self._place(index, fields) for index, fields in enumerate(self._segments)]
+        nodes = [self._place(index, fields) for index, fields in enumerate(self._segments)]
         self._report_missing(self._skipped(0, len(self._schema.root.runs)), len(self._segments))
-        return Placing(slots, self._problems)
+        return Placing(nodes, self._problems)
 
-    def _place(self, index: int, fields: Fields) -> Slot | None:
+    def _place(self, index: int, fields: Fields) -> Node | None:
         if fields[0] not in self._schema.places:
             self._unsure = self._schema.open
             return None
         choice = None if index == self._misplaced else self._choose(fields, 0)
         skipped = self._skipped(choice.depth, choice.run) if choice else []
         if self._unsure and index != self._misplaced:
-            if not choice or any(self._comes_later(slot, index) for slot, _ in skipped):
+            if not choice or any(self._comes_later(node, index) for node, _ in skipped):
                 return None
         elif not choice:
             self._problems.append(self._out_of_place(fields, index))
             return None
-        elif choice.full and choice.slot.usage != "unused":
-            message = f"{title(choice.slot)} may occur only {_times(choice.slot.repeat)} here"
+        elif choice.full and choice.node.usage != "unused":
+            message = f"{title(choice.node)} may occur only {_times(choice.node.repeat)} here"
             self._problems.append(_problem("too-many-segments", message, fields[0], index))
         if skipped:
             self._report_missing(skipped, index)
-        if choice.depth == 0 and choice.slot.least:
+        if choice.depth == 0 and choice.node.least:
             self._unsure = False
         return self._enter(choice, fields, index)
 
     def _choose(self, fields: Fields, outermost: int) -> _Choice | None:
-        """The slot for a segment. Failing one with room, a full one."""
+        """The node for a segment. Failing one with room, a full one."""
         full = None
         for depth in range(len(self._passes) - 1, outermost - 1, -1):
             current = self._passes[depth]
             for run in current.loop.runs_by_tag.get(fields[0], ()):
                 if run < current.run:
                     continue
-                for slot in current.loop.runs[run]:
-                    if slot.takes(fields):
-                        if current.counts.get(slot, 0) < slot.repeat:
-                            return _Choice(depth, run, slot, False)
+                for node in current.loop.runs[run]:
+                    if node.takes(fields):
+                        if current.counts.get(node, 0) < node.repeat:
+                            return _Choice(depth, run, node, False)
                         # A loop's first segment once more is a pass too many of the loop, not a segment too many.
                         if not full and (run or not depth):
-                            full = _Choice(depth, run, slot, True)
+                            full = _Choice(depth, run, node, True)
                         break
         return full
 
-    def _enter(self, choice: _Choice, fields: Fields, index: int) -> Slot:
-        depth, run, slot, _ = choice
+    def _enter(self, choice: _Choice, fields: Fields, index: int) -> Node:
+        depth, run, node, _ = choice
         del self._passes[depth + 1 :]
         current = self._passes[depth]
         current.run = run
-        current.counts[slot] = current.counts.get(slot, 0) + 1
-        if slot.usage == "unused":
-            self._problems.append(_problem("unused-segment", f"{title(slot)} is not allowed here", fields[0], index))
-        if slot.segment:
-            return slot
-        self._passes.append(_Pass(slot))
+        current.counts[node] = current.counts.get(node, 0) + 1
+        if node.usage == "unused":
+            self._problems.append(_problem("unused-segment", f"{title(node)} is not allowed here", fields[0], index))
+        if node.segment:
+            return node
+        self._passes.append(_Pass(node))
         first = self._choose(fields, depth + 1)
         assert first, "a loop is chosen only for a segment that can start it"
         return self._enter(first, fields, index)
 
-    def _skipped(self, depth: int, run: int) -> list[tuple[Slot, int]]:
-        """The required slots that moving on to this run would leave short, each with how often it was used."""
+    def _skipped(self, depth: int, run: int) -> list[tuple[Node, int]]:
+        """The required nodes that moving on to this run would leave short, each with how often it was used."""
         skipped = []
         for level in range(len(self._passes) - 1, depth - 1, -1):
             current = self._passes[level]
-            for index, slot in current.loop.required:
+            for index, node in current.loop.required:
                 left_behind = index >= current.run and (level > depth or index < run)
-                if left_behind and (count := current.counts.get(slot, 0)) < slot.least:
-                    skipped.append((slot, count))
+                if left_behind and (count := current.counts.get(node, 0)) < node.least:
+                    skipped.append((node, count))
         return skipped
 
-    def _comes_later(self, slot: Slot, index: int) -> bool:
-        if slot not in self._schema.root.slots:
+    def _comes_later(self, node: Node, index: int) -> bool:
+        if node not in self._schema.root.nodes:
             return False
-        if slot not in self._last_taken:
-            taken = (index for index, fields in enumerate(self._segments) if slot.takes(fields))
-            self._last_taken[slot] = max(taken, default=-1)
-        return self._last_taken[slot] > index
+        if node not in self._last_taken:
+            taken = (index for index, fields in enumerate(self._segments) if node.takes(fields))
+            self._last_taken[node] = max(taken, default=-1)
+        return self._last_taken[node] > index
 
-    def _report_missing(self, skipped: Sequence[tuple[Slot, int]], index: int) -> None:
+    def _report_missing(self, skipped: Sequence[tuple[Node, int]], index: int) -> None:
         where = f"before {self._segments[index][0]}" if index < len(self._segments) else "at the end"
-        for slot, count in skipped:
-            short = f"must occur {_times(slot.least)}, not {_times(count)}," if count else "is missing"
+        for node, count in skipped:
+            short = f"must occur {_times(node.least)}, not {_times(count)}," if count else "is missing"
             self._problems.append(
-                _problem("missing-segment", f"{title(slot)} {short} {where}", slot.starts[0].label, index)
+                _problem("missing-segment", f"{title(node)} {short} {where}", node.starts[0].label, index)
             )
 
     def _out_of_place(self, fields: Fields, index: int) -> Problem:
         tag = fields[0]
-        places = [(slot, loops) for slot, loops in self._schema.places[tag] if slot.takes(fields)]
+        places = [(node, loops) for node, loops in self._schema.places[tag] if node.takes(fields)]
         if not places:
-            slots = [slot for slot, _ in self._schema.places[tag]]
-            name, value = slots[0].qualifier_at.name(tag), slots[0].qualifier_at.value(fields)
-            remedy = suggestion("", {code for slot in slots for code in slot.qualifiers})
+            nodes = [node for node, _ in self._schema.places[tag]]
+            name, value = nodes[0].qualifier_at.name(tag), nodes[0].qualifier_at.value(fields)
+            remedy = suggestion("", {code for node in nodes for code in node.qualifiers})
             message = f"the schema has no {tag} whose {name} is {shown(value)}"
             return Fault("unknown-qualifier", name, message, value, remedy).at(tag, index + FIRST_POSITION)
         where = f"after {self._segments[index - 1][0]}" if index else "first"
@@ -196,14 +196,14 @@ class _Placer:
         return _problem("segment-out-of-order", f"{tag} cannot come {where}", tag, index, remedy)
 
 
-def _homes(root: Slot, places: Sequence[tuple[Slot, tuple[Slot, ...]]]) -> Iterator[str]:
-    for slot, loops in places:
+def _homes(root: Node, places: Sequence[tuple[Node, tuple[Node, ...]]]) -> Iterator[str]:
+    for node, loops in places:
         *outer, loop = root, *loops
-        while outer and loop.slots[0] is slot:
-            slot, loop = loop, outer.pop()
-        at = loop.slots.index(slot)
-        neighbours = [f"after {loop.slots[at - 1].starts[0].label}" if at else "first"]
-        neighbours += [f"before {later.starts[0].label}" for later in loop.slots[at + 1 : at + 2]]
+        while outer and loop.nodes[0] is node:
+            node, loop = loop, outer.pop()
+        at = loop.nodes.index(node)
+        neighbours = [f"after {loop.nodes[at - 1].starts[0].label}" if at else "first"]
+        neighbours += [f"before {later.starts[0].label}" for later in loop.nodes[at + 1 : at + 2]]
         yield " and ".join(neighbours) + (f" in the {loop.label} loop" if outer else "")
 
 

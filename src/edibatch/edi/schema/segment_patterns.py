@@ -7,12 +7,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from itertools import combinations, groupby, permutations
 from typing import NamedTuple
 
-from edibatch.edi.schema import dates
+from edibatch.edi import dates
+from edibatch.edi.notation import ElementPosition
 from edibatch.edi.schema.elements import DATE_FORM, NUMBERS, Code, date_form
-from edibatch.edi.schema.model import Element, Reference, Rule, Segment
+from edibatch.edi.schema.model import ElementDefinition, Rule, SegmentDefinition
 from edibatch.edi.schema.pcre import LARGEST_COUNT, Subroutines
 from edibatch.edi.schema.settings import MANY
-from edibatch.edi.schema.standards import Dated, StandardRules
+from edibatch.edi.standards.rules import Dated, StandardRules
 
 TAG_END = r"(?:\x01|\x04)"
 """A class of characters would take up 33 bytes."""
@@ -30,7 +31,7 @@ class Presence(NamedTuple):
 _UNKNOWN = Presence(0, -1)
 
 
-class _Level(NamedTuple):
+class _Depth(NamedTuple):
     """Elements, components or subcomponents."""
 
     separator: str
@@ -40,10 +41,10 @@ class _Level(NamedTuple):
     """The separators that a part may hold."""
 
 
-_ELEMENTS = _Level(r"\x01", r"\x04", r"\x02\x03")
-_COMPONENTS = _Level(r"\x02", r"\x01\x03\x04", "")
-_CUSTOM_COMPONENTS = _Level(r"\x02", r"\x01\x04", r"\x03")
-_SUBCOMPONENTS = _Level(r"\x03", r"\x01\x02\x04", "")
+_ELEMENTS = _Depth(r"\x01", r"\x04", r"\x02\x03")
+_COMPONENTS = _Depth(r"\x02", r"\x01\x03\x04", "")
+_CUSTOM_COMPONENTS = _Depth(r"\x02", r"\x01\x04", r"\x03")
+_SUBCOMPONENTS = _Depth(r"\x03", r"\x01\x02\x04", "")
 
 
 def _count(least: int, most: int) -> str:
@@ -62,13 +63,13 @@ def one_of(words: Collection[str]) -> str:
     return f"(?:{'|'.join(branches)})"
 
 
-def skip_to(reference: Reference) -> str:
+def skip_to(reference: ElementPosition) -> str:
     """From the end of a tag to the start of a value."""
     elements = r"\x01[^\x01\x04]*+" * (reference.element - 1) + r"\x01"
     return elements + r"[^\x01\x02\x04]*+\x02" * (reference.component - 1)
 
 
-def value_is(reference: Reference, codes: Collection[str]) -> str:
+def value_is(reference: ElementPosition, codes: Collection[str]) -> str:
     return rf"{skip_to(reference)}{one_of(codes)}[\x01\x02\x04]"
 
 
@@ -89,7 +90,7 @@ class SegmentPatterns:
             [_ELEMENTS, _CUSTOM_COMPONENTS, _SUBCOMPONENTS] if standard.free_form else [_ELEMENTS, _COMPONENTS]
         )
 
-    def content(self, tag: str, segment: Segment | None, seen: Presence) -> str:
+    def content(self, tag: str, segment: SegmentDefinition | None, seen: Presence) -> str:
         """It allows only the elements that were seen.
 
         That keeps it short, and settles most rules while it is made instead of for every segment.
@@ -106,7 +107,7 @@ class SegmentPatterns:
             return pattern
         return self._subroutines.call(pattern + self._shared(f"(?=[{ends}])") if ends else pattern)
 
-    def _dated(self, dated: Dated, parts: Mapping[int, Element], seen: Presence) -> str:
+    def _dated(self, dated: Dated, parts: Mapping[int, ElementDefinition], seen: Presence) -> str:
         if element := parts.get(dated.value_at.element):
             own_check = not dated.code_at and not element.codes and element.repeat == 1 and date_form(element)
             fixed = dated.forms.get("")
@@ -124,7 +125,7 @@ class SegmentPatterns:
         ]
         return f"(?>{'|'.join([*checked, f'(?!{value_is(dated.code_at, dated.forms.keys())})'])})"
 
-    def _parts(self, parts: Mapping[int, Element], rules: Sequence[Rule], depth: int, seen: Presence) -> str:
+    def _parts(self, parts: Mapping[int, ElementDefinition], rules: Sequence[Rule], depth: int, seen: Presence) -> str:
         level = self._levels[depth]
         usable = sum(1 << position for position, part in parts.items() if part.usage != "unused")
         required = sum(1 << position for position, part in parts.items() if part.usage == "required")
@@ -158,10 +159,10 @@ class SegmentPatterns:
             pattern += f"(?:{level.separator}[{level.separator}{level.inner}]*+|)"
         return pattern + closing
 
-    def _anything(self, level: _Level) -> str:
+    def _anything(self, level: _Depth) -> str:
         return f"[^{level.separator}{level.outer}{self._controls}]*+"
 
-    def _part(self, element: Element, depth: int, *, required: bool) -> str:
+    def _part(self, element: ElementDefinition, depth: int, *, required: bool) -> str:
         level = self._levels[depth]
         blank = r"(?! ++[\x01-\x04])" if element.usage == "required" and not self._standard.free_form else ""
         if not (element.components or element.constrains_value):
@@ -180,7 +181,7 @@ class SegmentPatterns:
             return value
         return f"(?:{value}|[{level.inner}]*+)" if self._standard.free_form and level.inner else f"(?:{value}|)"
 
-    def _value(self, element: Element, blank: str) -> str:
+    def _value(self, element: ElementDefinition, blank: str) -> str:
         """One simple value that is not empty."""
         length = _count(element.least, element.most)
         if element.codes:
@@ -199,11 +200,11 @@ class SegmentPatterns:
         return rf"{blank}[^\x01-\x04{self._controls}{'0-9' if element.type == 'a' else ''}]{length}+"
 
 
-def _has_value(level: _Level) -> str:
+def _has_value(level: _Depth) -> str:
     return (f"[{level.inner}]*+" if level.inner else "") + r"[^\x01-\x04]"
 
 
-def _forbid(combination: Mapping[int, bool], start: int, separator: str, level: _Level) -> str:
+def _forbid(combination: Mapping[int, bool], start: int, separator: str, level: _Depth) -> str:
     """Refuses a combination of present and absent parts, looking ahead from just before the part at `start`."""
     skip = f"[^{level.separator}{level.outer}]*+{level.separator}"
     tests = (

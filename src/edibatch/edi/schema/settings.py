@@ -12,8 +12,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandler, WithJsonSchema, model_validator
 
 from edibatch.core import limits
-from edibatch.core.documents import Standard
 from edibatch.core.settings import OneOrMany, Settings
+from edibatch.edi.standards import StandardName
 
 MANY = 1 << 62
 """A repeat or length without an upper limit."""
@@ -26,7 +26,7 @@ _SHORT_ELEMENT = re.compile(
     rf"(?:(?P<usage>{_USAGE_WORD})(?: +|$))?"
     rf"(?:(?:(?P<type>{_TYPE})(?: *(?P<length>{_LENGTH}))?|(?P<use>\S+))(?: +(?P<name>.+))?)?"
 )
-_SHORT_SLOT = re.compile(
+_SHORT_NODE = re.compile(
     rf"(?P<segment>[^\s*+]+)(?:[*+](?P<qualifier>\S+))?(?: +(?P<usage>{_USAGE_WORD}))?(?: +(?P<repeat>\d+|>1|many))?"
 )
 _POSITION = re.compile(r"([0-9]{1,9})|[A-Za-z].*?(?:-([0-9]{1,9})|([0-9]{2}))")
@@ -113,10 +113,10 @@ def _short_element(value: Any) -> Any:
     return value
 
 
-def _short_slot(value: Any) -> Any:
+def _short_node(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    if not (match := _SHORT_SLOT.fullmatch(value.strip())):
+    if not (match := _SHORT_NODE.fullmatch(value.strip())):
         raise ValueError(f'"{value}" is not a segment. Write a tag, a usage and a repeat, as in REF O 12 or N1*ST M')
     return {key: text for key, text in match.groupdict().items() if text}
 
@@ -128,7 +128,7 @@ def _not_empty(structure: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _short_change(value: Any) -> Any:
-    if isinstance(value, str) and (match := _SHORT_SLOT.fullmatch(f"_ {value.strip()}")):
+    if isinstance(value, str) and (match := _SHORT_NODE.fullmatch(f"_ {value.strip()}")):
         return {key: match[key] for key in ("usage", "repeat") if match[key]}
     return value
 
@@ -158,8 +158,8 @@ AnyElement = Annotated["ElementSettings", BeforeValidator(_short_element), _Or("
 Parts = Annotated[
     dict[str | int, AnyElement], BeforeValidator(_keyed), AfterValidator(_distinct_positions), _Or("array")
 ]
-AnySlot = Annotated["SlotSettings", BeforeValidator(_short_slot), _Or("string")]
-Structure = Annotated[tuple[AnySlot, ...], AfterValidator(_not_empty)]
+AnyNode = Annotated["NodeSettings", BeforeValidator(_short_node), _Or("string")]
+Structure = Annotated[tuple[AnyNode, ...], AfterValidator(_not_empty)]
 
 
 class ElementSettings(Settings):
@@ -219,7 +219,7 @@ class ChangeSettings(PlaceSettings):
     """Adds the segment or loop, which the extended schema does not have there, after this neighbour."""
 
 
-class SlotSettings(PlaceSettings):
+class NodeSettings(PlaceSettings):
     """A place for a segment or a loop. In short, for a segment: `BEG M`, `REF O 12` or `DTM*002 M`."""
 
     segment: str | None = None
@@ -249,7 +249,7 @@ class HeadingSettings(Settings):
 
     name: str | None = None
     """What maps, partners and other files call it. Default: its path in schemas/ without .yaml, as d96a/ORDERS."""
-    standard: Standard | None = None
+    standard: StandardName | None = None
     """x12, edifact or custom."""
     type: str | None = None
     """The document type, as 850 or ORDERS."""

@@ -11,13 +11,14 @@ from typing import Protocol
 
 from edibatch.core.documents import ELEMENT, SEGMENT
 from edibatch.core.problems import Problem
+from edibatch.edi.notation import FIRST_POSITION, ElementPosition, Fields
 from edibatch.edi.schema.elements import Fault, shown
-from edibatch.edi.schema.model import Fields, Reference, Schema
+from edibatch.edi.schema.model import Schema
 from edibatch.edi.schema.pcre import UNREAD, Digest, Joined
-from edibatch.edi.schema.standards import STANDARDS, Levels, LineCount
-from edibatch.edi.syntax.notation import FIRST_POSITION
+from edibatch.edi.standards import STANDARDS
+from edibatch.edi.standards.rules import Hierarchy, LineCount
 
-_ID, _PARENT, _HAS_CHILDREN = Reference(1), Reference(2), Reference(4)
+_ID, _PARENT, _HAS_CHILDREN = ElementPosition(1), ElementPosition(2), ElementPosition(4)
 _REST = r"[^\x00\x04]*+"
 _VALUE = r"[^\x00-\x02\x04]*+"
 _REMEMBERED_OUTLINES = 2000
@@ -41,8 +42,8 @@ class Totals:
     """The whole-document checks for one document type."""
 
     def __init__(self, schema: Schema, type_: str) -> None:
-        standard = STANDARDS[schema.standard]
-        self._totals: list[Total] = [_Hierarchy(standard.levels)] if standard.levels else []
+        standard = STANDARDS[schema.standard].rules
+        self._totals: list[Total] = [_Hierarchy(standard.hierarchy)] if standard.hierarchy else []
         if (lines := standard.line_count) and type_ in lines.counted:
             self._totals.append(_Lines(lines, lines.counted[type_]))
 
@@ -104,7 +105,7 @@ class _Lines:
 
 
 class _Hierarchy:
-    def __init__(self, levels: Levels) -> None:
+    def __init__(self, levels: Hierarchy) -> None:
         self.tag = levels.tag
         self._numbered = levels.numbered
 
@@ -137,7 +138,7 @@ class _Hierarchy:
     def _id(self, value: str) -> str:
         return value.lstrip("0") or value if self._numbered else value
 
-    def _fault(self, code: str, fields: Fields, position: int, at: Reference, reason: str) -> Problem:
+    def _fault(self, code: str, fields: Fields, position: int, at: ElementPosition, reason: str) -> Problem:
         name, value = at.name(self.tag), at.value(fields)
         remedy = "In a map, `level:` numbers the levels and finds their parents."
         return Fault(code, name, f"{name} {shown(value)} {reason}", value, remedy).at(self.tag, position)

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from edibatch.core.documents import SEGMENT, Standard
+from edibatch.core.documents import SEGMENT
 from edibatch.core.problems import Problem
 from edibatch.edi.schema.fastpath import FastPath, Seen
 from edibatch.edi.schema.model import Schema
 from edibatch.edi.schema.pcre import TooLargeError
 from edibatch.edi.schema.totals import Totals
 from edibatch.edi.schema.walker import Walker
+from edibatch.edi.standards import STANDARDS
 
 _SEGMENTS_PER_COMPILE = 2000
 """Walking this many takes about as long as compiling, so a small run never compiles."""
@@ -24,10 +25,10 @@ _SAMPLE_CHARACTERS = 50_000
 class Validator:
     """Without a schema, it makes the checks that need none."""
 
-    def __init__(self, standard: Standard, type: str, schema: Schema | None = None) -> None:
+    def __init__(self, standard: str, type: str, schema: Schema | None = None) -> None:
         self.schema = schema
         self._rules = schema or Schema("", standard)
-        self._checks_nothing = standard == "custom" and schema is None
+        self._checks_nothing = STANDARDS[standard].rules.free_form and schema is None
         self._totals = Totals(self._rules, type.upper())
         self._walker = Walker(self._rules, self._totals)
         self._seen = Seen()

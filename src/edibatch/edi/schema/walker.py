@@ -9,21 +9,21 @@ from typing import NamedTuple
 from edibatch.core import limits
 from edibatch.core.documents import ELEMENT
 from edibatch.core.problems import Problem
+from edibatch.edi.notation import FIRST_POSITION, Fields, segment_texts
 from edibatch.edi.schema.elements import Code, Fault, SegmentChecker, shown
-from edibatch.edi.schema.model import Fields, Schema, Slot
+from edibatch.edi.schema.model import Node, Schema
 from edibatch.edi.schema.order import Order
-from edibatch.edi.schema.standards import STANDARDS
 from edibatch.edi.schema.totals import Totals
-from edibatch.edi.syntax.notation import FIRST_POSITION, segment_texts
+from edibatch.edi.standards import STANDARDS
 
 _CONTROL = re.compile(r"[\x00\x05-\x1f\x7f]")
 
 
-Step = tuple[str, Slot | None, int, set[Code]]
-"""How one segment was read: its tag, its slot, and the elements and codes that `SegmentChecker.check` found."""
+Step = tuple[str, Node | None, int, set[Code]]
+"""How one segment was read: its tag, its node, and the elements and codes that `SegmentChecker.check` found."""
 
-Doubted = Callable[[Sequence[str], Sequence[Slot | str]], Sequence[int]]
-"""Given segments, each with its slot or else its tag, the indexes of those that are not known to be good."""
+Doubted = Callable[[Sequence[str], Sequence[Node | str]], Sequence[int]]
+"""Given segments, each with its node or else its tag, the indexes of those that are not known to be good."""
 
 
 class Walk(NamedTuple):
@@ -34,7 +34,7 @@ class Walk(NamedTuple):
 class Walker:
     def __init__(self, schema: Schema, totals: Totals) -> None:
         self._schema, self._totals = schema, totals
-        self._standard = STANDARDS[schema.standard]
+        self._standard = STANDARDS[schema.standard].rules
         self._order = Order(schema)
         self._checker = SegmentChecker(self._standard, open=schema.open)
 
@@ -42,25 +42,25 @@ class Walker:
         """The steps are those of the segments that were checked: the `doubted`, or else all."""
         texts = segment_texts(body)
         segments = [text.split(ELEMENT) for text in texts]
-        slots, misplaced = self._order.place(segments)
+        nodes, misplaced = self._order.place(segments)
         problems = list(misplaced)
         if not (segments or problems or self._standard.free_form):
             problems.append(Problem("empty-document", "the document has no segments"))
-        keys = [slot or fields[0] for slot, fields in zip(slots, segments, strict=True)]
+        keys = [node or fields[0] for node, fields in zip(nodes, segments, strict=True)]
         steps: list[Step] = []
         for index in doubted(texts, keys) if doubted else range(len(texts)):
-            fields, slot, position = segments[index], slots[index], index + FIRST_POSITION
+            fields, node, position = segments[index], nodes[index], index + FIRST_POSITION
             tag = fields[0]
             if tag not in self._schema.places and (problem := self._unknown(tag, position)):
                 problems.append(problem)
             (faults, codes), present = self._checker.check(
-                slot.segment if slot else self._schema.segments.get(tag), fields
+                node.segment if node else self._schema.segments.get(tag), fields
             )
             if _CONTROL.search(texts[index]) and not (self._standard.free_form or tag in self._standard.binary_tags):
                 faults += _control_characters(fields)
             if faults:
                 problems += (fault.at(tag, position) for fault in sorted(faults, key=lambda fault: fault.element))
-            steps.append((tag, slot, present, codes))
+            steps.append((tag, node, present, codes))
         for total in self._totals.concerning({fields[0] for fields in segments}):
             named = {(problem.position, problem.element) for problem in problems}
             problems += (found for found in total.faults(segments) if (found.position, found.element) not in named)

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from edibatch.core.documents import Standard
 from edibatch.core.problems import InputError, Problem, suggestion
+from edibatch.edi import STANDARDS
 from edibatch.migrating.biztalk.xmlfile import Node
 
 Action = Literal["release", "stop", "start"]
 
 _ACTIONS: dict[str, Action] = {"EdiBatchOverride": "release", "EdiBatchTerminate": "stop", "EdiBatchActivate": "start"}
-_STANDARDS: dict[str, Standard] = {"0": "x12", "1": "edifact"}
+_STANDARDS = {each.biztalk_encoding: name for name, each in STANDARDS.items() if each.biztalk_encoding}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class ControlMessage:
     batch_name: str | None = None
     party_name: str | None = None
     party_id: str | None = None
-    standard: Standard | None = None
+    standard: str | None = None
 
 
 def control_messages(root: Node, name: str) -> list[ControlMessage]:

@@ -8,8 +8,8 @@ from functools import cache, partial
 
 from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT, Chunk, DocumentType, Property
 from edibatch.core.problems import InputError, Problem
+from edibatch.edi import ENVELOPE_PROPERTIES
 from edibatch.edi.schema import Library
-from edibatch.edi.syntax import ENVELOPE_PROPERTIES
 from edibatch.migrating.biztalk import names
 from edibatch.migrating.biztalk.layouts import segment_layouts
 from edibatch.migrating.biztalk.segments import SegmentReader, header_elements, header_in

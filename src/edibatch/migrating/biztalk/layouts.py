@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from edibatch.core.documents import DocumentType
-from edibatch.edi.schema import Library, Segment
+from edibatch.edi.schema import Library, SegmentDefinition
 from edibatch.migrating.biztalk import names
 
 _IMPLIED_DECIMAL = re.compile(r"N([0-9]?)")
@@ -63,7 +63,7 @@ def segment_layouts(kind: DocumentType, schemas: Library) -> dict[str, SegmentLa
     return {tag: _layout(words) for tag, words in parts.items()}
 
 
-def _words(segment: Segment) -> Iterator[tuple[tuple[int, int], str]]:
+def _words(segment: SegmentDefinition) -> Iterator[tuple[tuple[int, int], str]]:
     for position, element in segment.elements.items():
         yield (position, 0), element.id if names.composite_id(element.id) else element.type
         yield from (((position, at), component.type) for at, component in element.components.items())

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION
 from edibatch.core.problems import Problem
-from edibatch.edi.syntax.notation import FIRST_POSITION
+from edibatch.edi.notation import FIRST_POSITION
 from edibatch.migrating.biztalk import names
 from edibatch.migrating.biztalk.layouts import SegmentLayout
 from edibatch.migrating.biztalk.xmlfile import Node

@@ -9,9 +9,9 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, exists, select
 
+from edibatch import edi
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import Problem
-from edibatch.edi import syntax
 from edibatch.ledger.contents import decompress
 from edibatch.ledger.tables import acknowledgments, copies, groups, interchanges, is_latest, kinds
 
@@ -40,7 +40,7 @@ class Kept:
 
     def lines(self) -> list[str]:
         """Its segments, unless they have been purged."""
-        return syntax.usual_notation(self.kind, decompress(self.content).decode()) if self.content else []
+        return edi.usual_notation(self.kind, decompress(self.content).decode()) if self.content else []
 
 
 def overdue(
@@ -53,7 +53,7 @@ def overdue(
     unanswered = exists().where(
         groups.c.interchange_id == interchanges.c.id,
         kinds.c.id == groups.c.kind_id,
-        kinds.c.type.not_in(syntax.ACKNOWLEDGMENT_TYPES),
+        kinds.c.type.not_in(edi.ACKNOWLEDGMENT_TYPES),
         copies.c.group_id == groups.c.id,
         copies.c.state == "released",
         is_latest(sent=True),

@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, select
 
-from edibatch.edi import syntax
-from edibatch.edi.syntax import Acknowledgment, Address, Report, plain_number, quoted
+from edibatch import edi
+from edibatch.edi import Acknowledgment, EnvelopeAddress, GroupResponse, plain_number, quoted
 from edibatch.ledger.contents import interchange_bytes
 from edibatch.ledger.groups import document_numbers
 from edibatch.ledger.tables import addresses, groups, interchanges, kinds
@@ -52,7 +52,7 @@ def match(connection: Connection, acknowledgment: Acknowledgment) -> Match:
     return _apply(connection, interchange, acknowledgment.reports)
 
 
-def _address_id(connection: Connection, address: Address) -> int:
+def _address_id(connection: Connection, address: EnvelopeAddress) -> int:
     """Partners are careless with qualifiers and the test flag, so the ids will do where they single out one address."""
     has_traffic = select(interchanges.c.id).where(interchanges.c.address_id == addresses.c.id).exists()
     query = select(addresses).where(addresses.c.standard == address.standard, has_traffic)
@@ -66,11 +66,11 @@ def _address_id(connection: Connection, address: Address) -> int:
     return int(rows[0].id)
 
 
-def _ids(address: Address | Row[Any]) -> tuple[str, str]:
+def _ids(address: EnvelopeAddress | Row[Any]) -> tuple[str, str]:
     return address.sender.partition(":")[2], address.receiver.partition(":")[2]
 
 
-def _traffic(address: Address) -> str:
+def _traffic(address: EnvelopeAddress) -> str:
     usage = "test" if address.test else "production"
     return f"{usage} traffic from {quoted(address.sender)} to {quoted(address.receiver)}"
 
@@ -79,7 +79,7 @@ def _numbered(column: ColumnElement[str], number: str) -> ColumnElement[bool]:
     return column.in_({number, plain_number(number)})
 
 
-def _holding_group(connection: Connection, address_id: int, report: Report) -> Row[Any] | None:
+def _holding_group(connection: Connection, address_id: int, report: GroupResponse) -> Row[Any] | None:
     query = (
         select(interchanges, kinds.c.type)
         .select_from(groups)
@@ -90,22 +90,22 @@ def _holding_group(connection: Connection, address_id: int, report: Report) -> R
         .order_by(*_LATEST_FIRST)
     )
     for row in connection.execute(query).all():
-        if report.functional_id == syntax.FUNCTIONAL_IDS.get(row.type) or _was_sent_as(connection, row.id, report):
+        if report.functional_id == edi.FUNCTIONAL_IDS.get(row.type) or _was_sent_as(connection, row.id, report):
             return row
     return None
 
 
-def _was_sent_as(connection: Connection, interchange_id: int, report: Report) -> bool:
+def _was_sent_as(connection: Connection, interchange_id: int, report: GroupResponse) -> bool:
     """A map, a file or the partner can set an unusual GS01, and only the bytes that went still have it."""
     content = interchange_bytes(connection, interchange_id)
     wanted = (report.functional_id, plain_number(report.group or ""))
     return content is not None and any(
         wanted in zip(chunk.properties["gs01"].values, chunk.properties["gs06"].values, strict=True)
-        for chunk in syntax.read(io.BytesIO(content), "the ledger")
+        for chunk in edi.read(io.BytesIO(content), "the ledger")
     )
 
 
-def _apply(connection: Connection, interchange: Row[Any], reports: Sequence[Report]) -> Match:
+def _apply(connection: Connection, interchange: Row[Any], reports: Sequence[GroupResponse]) -> Match:
     rows = connection.execute(
         select(groups).where(groups.c.interchange_id == interchange.id).order_by(groups.c.id)
     ).all()
@@ -128,7 +128,7 @@ def _apply(connection: Connection, interchange: Row[Any], reports: Sequence[Repo
     return found
 
 
-def _add(found: Match, report: Report, sent: dict[int, str]) -> None:
+def _add(found: Match, report: GroupResponse, sent: dict[int, str]) -> None:
     elsewhere = report.group is None and not all(verdict.accepted for verdict in found.verdicts.values())
     judged = judge(report, sent, rejections_elsewhere=elsewhere)
     found.verdicts.update(judged.by_copy)

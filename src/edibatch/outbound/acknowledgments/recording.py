@@ -9,9 +9,9 @@ from datetime import datetime
 
 from sqlalchemy import Connection, delete, select
 
+from edibatch import edi
 from edibatch.core.documents import Chunk
 from edibatch.core.problems import Problem
-from edibatch.edi import syntax
 from edibatch.ledger import Ledger
 from edibatch.ledger.contents import compress
 from edibatch.ledger.events import record_event
@@ -67,7 +67,7 @@ class _Recorder:
         try:
             acknowledgment = self._read(index)
             found = match(self._connection, acknowledgment)
-        except syntax.UnreadableAcknowledgmentError as error:
+        except edi.UnreadableAcknowledgmentError as error:
             remedy = "It is kept, and has changed nothing. Ask the partner to send it again."
             self._keep_unmatched(index, Problem("acknowledgment-unreadable", f"{subject} {error}", remedy))
         except NoMatchError as error:
@@ -76,12 +76,12 @@ class _Recorder:
         else:
             self._apply(index, found, subject)
 
-    def _read(self, index: int) -> syntax.Acknowledgment:
+    def _read(self, index: int) -> edi.Acknowledgment:
         """A fault of the envelope around it leaves it whole. One of its own may have cost it a rejection."""
         for problem in self._chunk.problems.get(index, ()):
-            if problem.position is not None or problem.code not in syntax.DOUBTS:
-                raise syntax.UnreadableAcknowledgmentError(f"is damaged: {problem.message}")
-        return syntax.read_acknowledgment(self._chunk, index)
+            if problem.position is not None or problem.code not in edi.ENVELOPE_FAULTS:
+                raise edi.UnreadableAcknowledgmentError(f"is damaged: {problem.message}")
+        return edi.read_acknowledgment(self._chunk, index)
 
     def _apply(self, index: int, found: Match, subject: str) -> None:
         settled = settle(self._connection, found, self._now)

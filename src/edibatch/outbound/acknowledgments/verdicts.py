@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from edibatch.edi.syntax import Answer, Finding, Report, plain_number
+from edibatch.edi import DocumentResponse, Finding, GroupResponse, plain_number
 
 
 class Verdict(NamedTuple):
@@ -26,7 +26,7 @@ _ACCEPTED = Verdict(accepted=True)
 _UNEXPLAINED = (Finding("no code", "it is rejected, and no reason is given"),)
 
 
-def judge(report: Report, sent: Mapping[int, str], *, rejections_elsewhere: bool = False) -> Verdicts:
+def judge(report: GroupResponse, sent: Mapping[int, str], *, rejections_elsewhere: bool = False) -> Verdicts:
     """`sent` has the control number of each copy that the report covers."""
     numbers = {copy: plain_number(number) for copy, number in sent.items()}
     listed = _by_number(report.answers)
@@ -52,19 +52,19 @@ def judge(report: Report, sent: Mapping[int, str], *, rejections_elsewhere: bool
     return Verdicts(by_copy, unknown)
 
 
-def _by_number(answers: tuple[Answer, ...]) -> dict[str, Answer]:
+def _by_number(answers: tuple[DocumentResponse, ...]) -> dict[str, DocumentResponse]:
     """Of two answers on one document, the rejection holds."""
     return {plain_number(each.number): each for each in sorted(answers, key=lambda each: not each.accepted)}
 
 
-def _verdict(answer: Answer, report: Report) -> Verdict:
+def _verdict(answer: DocumentResponse, report: GroupResponse) -> Verdict:
     if not answer.accepted:
         return Verdict(False, answer.findings + report.findings or _UNEXPLAINED)
     return Verdict(True, answer.findings + report.findings) if answer.findings or report.findings else _ACCEPTED
 
 
 def _unlisted(
-    report: Report, sent: int, listed: Mapping[str, Verdict], *, rejections_elsewhere: bool
+    report: GroupResponse, sent: int, listed: Mapping[str, Verdict], *, rejections_elsewhere: bool
 ) -> Verdict | None:
     """What holds for the documents that a report does not list. Its counts must leave no doubt which they are."""
     if report.outcome == "received" or report.received not in (None, sent):

@@ -10,7 +10,7 @@ from edibatch.config import Configuration
 from edibatch.core.columns import joined, pick, take
 from edibatch.core.documents import Chunk, DocumentType
 from edibatch.core.problems import Problem
-from edibatch.edi.syntax import Prepared, Writer
+from edibatch.edi import Prepared, Writer
 from edibatch.outbound.release import rules
 from edibatch.outbound.routing.properties import source_of
 

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from edibatch.core.problems import Problem
-from edibatch.edi.syntax import Address
+from edibatch.edi import EnvelopeAddress
 
 OPEN = ("waiting", "suspended")
 
@@ -64,7 +64,7 @@ def judge(
     same_values: Callable[[Copy], bool],
     is_stale: Callable[[Copy], bool],
     address_id: int | None,
-    addresses: Mapping[int, Address],
+    addresses: Mapping[int, EnvelopeAddress],
 ) -> Make | Drop | None:
     """`history` is one partner's copies of one document, oldest first. `address_id` is the partner's address today."""
     latest = history[-1]
@@ -94,7 +94,7 @@ def _is_resent(copy: Copy, same_values: Callable[[Copy], bool]) -> bool:
     return copy.approved and (copy.pack_id is None or same_values(copy))
 
 
-def _was_sent_elsewhere(gone: Copy, address_id: int | None, addresses: Mapping[int, Address]) -> bool:
+def _was_sent_elsewhere(gone: Copy, address_id: int | None, addresses: Mapping[int, EnvelopeAddress]) -> bool:
     """What went for real has not been missed by a partner that is switched to test."""
     if gone.address_id is None or address_id is None or gone.address_id == address_id:
         return False
@@ -102,7 +102,7 @@ def _was_sent_elsewhere(gone: Copy, address_id: int | None, addresses: Mapping[i
     return then.receiver != now.receiver or (then.test and not now.test)
 
 
-def _readdressed(then: Address, now: Address) -> Problem | None:
+def _readdressed(then: EnvelopeAddress, now: EnvelopeAddress) -> Problem | None:
     if then.receiver != now.receiver:
         message = f"it was made for receiver {then.receiver}, and the partner's is now {now.receiver}"
     elif then.test != now.test:

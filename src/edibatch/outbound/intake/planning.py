@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select
 
 from edibatch.core.columns import pick
 from edibatch.core.problems import Problem
-from edibatch.edi.syntax import Address
+from edibatch.edi import EnvelopeAddress
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.sql import among
 from edibatch.ledger.tables import NOBODY, SUBMITTED, addresses, copies
@@ -102,7 +102,7 @@ def _order(active_config: ActiveConfig, target: Target, indexes: Sequence[int]) 
 class _Planner:
     def __init__(self, connection: Connection, active_config: ActiveConfig, arrival: Arrival, plan: Plan) -> None:
         self._active_config, self._arrival, self._plan = active_config, arrival, plan
-        self._addresses = {row.id: Address(*row[1:]) for row in connection.execute(select(addresses))}
+        self._addresses = {row.id: EnvelopeAddress(*row[1:]) for row in connection.execute(select(addresses))}
         self._makes: defaultdict[tuple[Target, int], dict[int, Make | None]] = defaultdict(dict)
 
     def consider(self, index: int, targets: Sequence[Target], known: Sequence[Copy]) -> None:

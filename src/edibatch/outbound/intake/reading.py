@@ -8,9 +8,9 @@ from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
+from edibatch import edi
 from edibatch.core.documents import Chunk
 from edibatch.core.problems import InputError, Problem
-from edibatch.edi import syntax
 from edibatch.edi.schema import Library
 from edibatch.migrating import biztalk
 
@@ -33,4 +33,4 @@ def read_file(file: BinaryIO, name: str, schemas: Library) -> Iterator[Chunk | S
     if biztalk.is_xml(head):
         yield biztalk.read_xml(file, name, schemas)
     else:
-        yield from syntax.read(file, name)
+        yield from edi.read(file, name)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from edibatch.config import Configuration
 from edibatch.core.problems import Problem
-from edibatch.edi.syntax import Writer
+from edibatch.edi import Writer
 from edibatch.ledger.tables import counters
 from edibatch.outbound.release.rules import Numbers, series
 

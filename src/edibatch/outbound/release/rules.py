@@ -12,7 +12,7 @@ from edibatch.core import limits as stated
 from edibatch.core.columns import is_constant
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import Problem
-from edibatch.edi.syntax.protocol import GroupShape, Numbering, Writer
+from edibatch.edi.writing.protocol import GroupShape, Numbering, Writer
 
 Limits = Mapping[str, int]
 """By the name of the release rule."""

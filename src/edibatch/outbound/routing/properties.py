@@ -8,7 +8,7 @@ from dataclasses import replace
 from edibatch.config import Configuration
 from edibatch.core.columns import is_constant
 from edibatch.core.documents import Chunk, Property, ValueType
-from edibatch.edi.syntax import ENVELOPE_PROPERTIES
+from edibatch.edi import ENVELOPE_PROPERTIES, STANDARDS
 
 SOURCE = "edibatch.source"
 """Where a document came from, for chunks that join several files."""
@@ -17,7 +17,7 @@ TO_BE_BATCHED = "edi.tobebatched"
 PARTNER = ("partner", "edi.destinationpartyname", "edi.destinationpartyid")
 BATCH = ("batch", "edi.batchname", "edi.batchid", "edi.batchids")
 ENCODING = ("edi.encodingtype", "edi.batchencodingtype")
-ENCODINGS = {"x12": "0", "edifact": "1"}
+ENCODINGS = {name: standard.biztalk_encoding for name, standard in STANDARDS.items()}
 FLAGS = (TO_BE_BATCHED, "edi.toberouted", "edi.batchitemvalidationfailure")
 ALIASES = {"bts.receiveportname": "inbox"}
 OF_KIND = ("standard", "type", "version")

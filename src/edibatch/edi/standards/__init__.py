@@ -1,0 +1,62 @@
+"""The registry of standards. A new one is a package or module here that makes a `Standard`, and a line below."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal, Union
+
+from edibatch.core.documents import REPETITION, Chunk, DocumentType, Layout
+from edibatch.edi import binary
+from edibatch.edi.acknowledgment import Acknowledgment
+from edibatch.edi.delimiters import Delimiters
+from edibatch.edi.notation import layout_delimiters, segment_texts
+from edibatch.edi.standards.custom import CUSTOM
+from edibatch.edi.standards.edifact import EDIFACT
+from edibatch.edi.standards.x12 import X12
+from edibatch.edi.writing.protocol import Writer
+from edibatch.edi.writing.settings import PartnerSettings
+
+STANDARDS = {standard.name: standard for standard in (X12, EDIFACT, CUSTOM)}
+
+GRAMMARS = tuple(standard.grammar for standard in STANDARDS.values() if standard.grammar)
+ACKNOWLEDGMENT_TYPES = tuple(type_ for standard in STANDARDS.values() for type_ in standard.acknowledgments)
+
+# For settings: pydantic reads the choices from the registry, which a type checker cannot.
+if TYPE_CHECKING:
+    StandardName = str
+    AnyPartner = PartnerSettings
+else:
+    StandardName = Literal[tuple(STANDARDS)]
+    AnyPartner = Union[tuple(standard.partner for standard in STANDARDS.values())]  # noqa: UP007
+
+_UNDECLARED = Layout("*", "\n", ":", "^")
+
+
+def default_writer(standard: str) -> Writer:
+    """The writer for documents that have no partner: the default delimiters, in UTF-8."""
+    found = STANDARDS[standard]
+    return found.partner.model_validate({"standard": standard, **found.default_partner}).writer()
+
+
+def usual_delimiters(kind: DocumentType) -> Delimiters:
+    """The delimiters with which maps and messages write this kind of document."""
+    return STANDARDS[kind.standard].notation or layout_delimiters(kind.layout or _UNDECLARED)
+
+
+def usual_notation(kind: DocumentType, body: str) -> list[str]:
+    """Writes a body one segment a line, without terminators, as a map's templates do."""
+    delimiters = usual_delimiters(kind)
+    if STANDARDS[kind.standard].notation and REPETITION not in body:
+        delimiters = replace(delimiters, repetition="")
+    return [binary.described(delimiters.write(text)) for text in segment_texts(body)]
+
+
+def is_acknowledgment(kind: DocumentType) -> bool:
+    return kind.type in STANDARDS[kind.standard].acknowledgments
+
+
+def read_acknowledgment(chunk: Chunk, index: int) -> Acknowledgment:
+    """Reads a 997, 999, TA1 or CONTRL. Raises UnreadableAcknowledgmentError if what it says is in any doubt."""
+    kind = chunk.kinds[index]
+    envelope = {name: value for name, column in chunk.properties.items() if (value := column.values[index])}
+    return STANDARDS[kind.standard].acknowledgments[kind.type](kind.type, chunk.bodies[index], envelope)

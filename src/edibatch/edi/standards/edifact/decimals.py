@@ -1,0 +1,100 @@
+"""The decimal mark, which changes in numbers and never in text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING
+
+from edibatch.core.documents import BETWEEN, COMPONENT, ELEMENT, SEGMENT
+from edibatch.core.jit import compiled, searchable
+from edibatch.core.problems import Problem
+from edibatch.edi.delimiters import SEPARATORS
+from edibatch.edi.notation import quoted, segments
+
+if TYPE_CHECKING:
+    import pcre2
+
+# Where a number with a fraction can stand, as (element, component). Line and level numbers are left out: 1.2 there
+# is a label.
+_NUMBERS = {
+    "APR": [(2, 1)],
+    "CNT": [(1, 2)],
+    "CUX": [(1, 4), (2, 4), (3, 1)],
+    "DIM": [(2, 2), (2, 3), (2, 4)],
+    "EQN": [(1, 1)],
+    "MEA": [(3, 2), (3, 3), (3, 4)],
+    "MOA": [(1, 2)],
+    "PAC": [(1, 1)],
+    "PCD": [(1, 2)],
+    "PRI": [(1, 2), (1, 5)],
+    "QTY": [(1, 2)],
+    "QVR": [(1, 1)],
+    "RNG": [(2, 2), (2, 3)],
+    "RSL": [(3, 1), (4, 1)],
+    "RTE": [(1, 2), (1, 3)],
+    "SPS": [(2, 1)],
+    "STA": [(2, 1)],
+    "TAX": [(4, 1), (5, 4)],
+    "TMP": [(2, 1)],
+}
+_GROUPED = "-?[1-9][0-9]{0,2},[0-9]{3}"
+"""A thousand and more to some, one and a fraction to others."""
+
+
+def with_mark(text: str, mark: str) -> str:
+    """Neutral text with `mark` in every number."""
+    return _swap(text, "," if mark == "." else ".", mark, "")
+
+
+def with_points(text: str) -> str:
+    """The same for a point, but a number whose comma may group thousands is left for `ambiguous` to find."""
+    return _swap(text, ",", ".", f"(?!{_GROUPED}[{SEPARATORS}])")
+
+
+def has_comma(text: str) -> bool:
+    return "," in text and _marks(",", "").search(_data(text)) is not None
+
+
+def ambiguous(body: str) -> Iterator[Problem]:
+    for segment in segments(body):
+        for value in segment.values:
+            if (value.element, value.component) in _NUMBERS.get(segment.tag, ()) and re.fullmatch(_GROUPED, value.text):
+                readings = f"{value.text.replace(',', '')} or {value.text.replace(',', '.')}"
+                yield Problem(
+                    "ambiguous-number",
+                    f"{value.name} {quoted(value.text)} could mean {readings}",
+                    "Write it with a point or without the comma, or give its source `decimal:` and use num().",
+                    segment=segment.tag,
+                    position=segment.position,
+                    element=value.name,
+                    value=value.text,
+                )
+
+
+def _swap(text: str, old: str, new: str, condition: str) -> str:
+    if old not in text:
+        return text
+    data, changed = _data(text), True
+    # A pass changes one number of each segment.
+    while changed:
+        data, changed = _marks(old, condition).subn(new.encode(), data)
+    return data[1:].decode("utf-8", "surrogatepass")
+
+
+def _data(text: str) -> bytes:
+    """With a terminator before the first segment, as before the others."""
+    return searchable(SEGMENT + text)
+
+
+@cache
+def _marks(mark: str, condition: str) -> pcre2.Pattern:
+    """Matches the mark in a segment's first number that has it."""
+    element, component = f"[^{ELEMENT}{SEGMENT}]*{ELEMENT}", f"[^{SEPARATORS}]*{COMPONENT}"
+    places = "|".join(
+        f"{tag}{ELEMENT}(?:{'|'.join(element * (at - 1) + component * (part - 1) for at, part in numbers)})"
+        for tag, numbers in _NUMBERS.items()
+    )
+    before = f"{SEGMENT}{BETWEEN}?(?:{places}){condition}-?[0-9]*"
+    return compiled(rf"{before}\K{re.escape(mark)}(?=[0-9]+[{SEPARATORS}])".encode())
