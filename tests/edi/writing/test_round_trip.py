@@ -37,7 +37,6 @@ def test_x12(marks, suffix, texts, encoding):
         return
     content = written(partner, CLAIM, text, text)
     assert [(document.body, document.problems) for document in read(content)] == [(text, [])] * 2
-    assert not content.isascii() or partner.writer().spelling(CLAIM).bodies(content) == [text] * 2
 
     reader = X12Reader(io.StringIO(content.decode()))
     [found, _] = [each for each in reader if each.get_seg_id() == "MSG"]
@@ -56,7 +55,6 @@ def test_edifact(marks, suffix, texts, level, ung):
         assert level == "UNOA:2" or not (joined.isprintable() and joined.isascii())
         return
     content = written(partner, ORDERS, text, text)
-    assert not content.isascii() or partner.writer().spelling(ORDERS).bodies(content) == [text] * 2
     # Latin-1 whose bytes are also UTF-8, as those of Ã© are, is taken for UTF-8 on purpose.
     if level != "UNOC:3" or not re.search(rb"[\xc2-\xf4][\x80-\xbf]", content):
         assert [(document.body, document.problems) for document in read(content)] == [(text, [])] * 2

@@ -9,7 +9,6 @@ from typing import NamedTuple, Protocol
 
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import Problem
-from edibatch.edi.writing.spelling import Spelling
 
 
 class EnvelopeAddress(NamedTuple):
@@ -108,9 +107,6 @@ class Writer(Protocol):
 
     def interchange(self, number: int, groups: Sequence[OutgoingGroup], now: datetime) -> bytes:
         """The final bytes. With no groups, an empty envelope."""
-
-    def spelling(self, kind: DocumentType) -> Spelling | None:
-        """How to get ASCII bodies back from an ASCII interchange. None if writing changes more than delimiters."""
 
     def documents(self, group: OutgoingGroup) -> bytes:
         """The documents with their ST/SE or UNH/UNT, and no envelope."""

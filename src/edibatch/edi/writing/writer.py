@@ -16,7 +16,6 @@ from edibatch.edi.delimiters import trim
 from edibatch.edi.writing.encoder import Encoder
 from edibatch.edi.writing.frame import Frame
 from edibatch.edi.writing.protocol import EnvelopeAddress, GroupShape, Numbering, OutgoingGroup, Prepared
-from edibatch.edi.writing.spelling import Spelling
 
 Fields = TypeVar("Fields", bound=Settings)
 
@@ -102,11 +101,6 @@ class BaseWriter(ABC):
             group_header, group_trailer = self._group_envelope(shape, now)
             parts += [group_header, *self._documents(group), group_trailer]
         return b"".join([*parts, trailer])
-
-    def spelling(self, kind: DocumentType) -> Spelling | None:
-        frame = self._frame(kind)
-        header = frame.before_number.partition(ELEMENT)[0]
-        return Spelling(frame.encoder.delimiters, header, frame.trailer_tag) if header else None
 
     def documents(self, group: OutgoingGroup) -> bytes:
         return b"".join(self._documents(group))

@@ -18,7 +18,6 @@ from edibatch.edi.standards.edifact.settings import EdifactEnvelopeSettings
 from edibatch.edi.writing.encoder import Encoder
 from edibatch.edi.writing.frame import Frame
 from edibatch.edi.writing.protocol import EnvelopeAddress, GroupShape, Prepared
-from edibatch.edi.writing.spelling import Spelling
 from edibatch.edi.writing.writer import BaseWriter, group_fields, segment
 
 _REFERENCE_WIDTH = 14
@@ -45,9 +44,6 @@ class EdifactWriter(BaseWriter):
             settings.replace,
             transliterate=settings.transliterate,
         )
-
-    def spelling(self, kind: DocumentType) -> Spelling | None:
-        return super().spelling(kind) if self._settings.decimal == "." else None
 
     def _prepare(self, frame: Frame, bodies: Sequence[str], text: str) -> Prepared:
         """Numbers get a point here, out of reach of `replace`, and the partner's mark as they are encoded."""
