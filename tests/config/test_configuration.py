@@ -1,7 +1,7 @@
 import pytest
 
 from edibatch import ConfigError, Workspace
-from edibatch.config.configuration import signature
+from edibatch.config.versions import versions
 
 
 @pytest.mark.parametrize(
@@ -64,9 +64,10 @@ def test_a_folder_that_is_no_workspace(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("name", ["maps/other.YAML", "maps/other.Yml", "schemas/acme/850.YAML"])
+@pytest.mark.parametrize("name", ["maps/other.YAML", "maps/other.Yml", "schemas/acme/850.YAML", "p/a.yaml"])
 def test_an_edit_is_noticed_in_every_file_that_is_read(local_shop, name):
+    local_shop.write("edibatch.yaml", "include: p/*.yaml")
     path = local_shop.write(name, "")
-    before = signature(local_shop.root)
+    before = versions(local_shop.root)
     path.write_text("type: 850")
-    assert signature(local_shop.root) != before
+    assert versions(local_shop.root) != before

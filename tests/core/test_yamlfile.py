@@ -78,6 +78,40 @@ def test_swallowed_text_shows_the_quoted_form(text, quoted):
     assert problems(text)[0].remedy == f"Quote it: {quoted}"
 
 
+def test_merge_keys_take_the_first_value_and_never_replace_the_mappings_own():
+    text = "a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc:\n  x: 3\n  <<: [*a, *b]\n"
+    file = YamlFile(text, "f")
+    assert file.data["c"] == {"x": "3", "y": "1", "z": "2"}
+    assert [file.place("c", key) for key in "xyz"] == ["f:4", "f:1", "f:2"]
+
+
+def test_a_mistake_in_an_anchor_is_reported_once_on_its_own_line():
+    [problem] = problems("items:\n  a: &a\n    name: x\n    count: many\n  b: {<<: *a}\n  c: *a\n")
+    assert (problem.place, problem.code) == ("f.yaml:4", "bad-setting")
+
+
+@pytest.mark.parametrize(("text", "said"), [("a:\n  <<: *absent", "&name"), ("a:\n  <<: text", "<<: *name")])
+def test_a_merge_of_nothing_says_how_to_write_one(text, said):
+    [problem] = problems(text)
+    assert (problem.place, said in problem.remedy) == ("f.yaml:2", True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'x: {to: "http://u:HUSH@host/p?k=HUSH',
+        "x: {to: sftp://u:HU,SH@host/p}",
+        "password: HUSH #1",
+        "x: {password: HU,SH}",
+        "X-Api-Key: !HUSH",
+        "sftp://u:HUSH@host: x",
+    ],
+)
+def test_a_line_that_may_hold_a_secret_is_not_repeated(text):
+    assert [each.code for each in problems(text)] == ["yaml-quoting"]
+    assert "SH" not in problems(text)[0].describe()
+
+
 def test_environment(monkeypatch):
     monkeypatch.setenv("HOST", "db")
     monkeypatch.delenv("ABSENT", raising=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,10 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
+from edibatch.config import environments
+from edibatch.config.layers import FILE, merge_files
 from edibatch.config.references import find_mistakes
 from edibatch.config.settings import WorkspaceSettings
+from edibatch.config.versions import Versions, versions
 from edibatch.core.problems import ConfigError, Problem, UsageError, suggestion
-from edibatch.core.yamlfile import YamlFile, is_yaml
+from edibatch.core.yamlfile import YamlData
 from edibatch.data.mapping import Map, load_maps
 from edibatch.data.sources import Catalog
 from edibatch.edi.syntax.protocol import Writer
@@ -23,42 +27,34 @@ from edibatch.edi.syntax.protocol import Writer
 if TYPE_CHECKING:
     from edibatch.edi.schema import Library
 
-FILE = "edibatch.yaml"
-
-Signature = tuple[tuple[str, int, int, int], ...]
-
-
-def signature(root: Path) -> Signature:
-    """Changes when any of the files does, without reading them. Only its folder tells when a file was removed."""
-    files = [root / FILE, *filter(is_yaml, [*root.glob("maps/*"), *root.glob("schemas/**/*")])]
-    found = []
-    for path in sorted([*files, root / "maps", *root.glob("schemas/**/")]):
-        try:
-            status = path.stat()
-        except OSError:
-            continue
-        found.append((str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-    return tuple(found)
+Signature = Versions
+signature = versions
 
 
 @dataclass(frozen=True)
 class Configuration:
     root: Path
-    file: YamlFile
+    environment: str | None
+    file: YamlData
+    """edibatch.yaml, merged with its included files, its defaults and the environment's file."""
     settings: WorkspaceSettings
     maps: Mapping[str, Map]
-    signature: Signature
+    versions: Versions
+    """Of its files, from just before they were read."""
 
     @classmethod
-    def load(cls, root: Path) -> Configuration:
+    def load(cls, root: Path, environment: str | None = None) -> Configuration:
         """Raises a ConfigError with every mistake that shows without opening a source or parsing SQL."""
         if not (root / FILE).is_file():
             remedy = "Go to a workspace, name one with -C, or make one with `edibatch init DIR`."
             raise ConfigError(Problem("no-workspace", f"there is no {FILE} in {root}", remedy))
-        before = signature(root)
+        if environment:
+            environments.require(root, environment)
+        before = versions(root, environment)
         problems: list[Problem] = []
         try:
-            file = YamlFile.read(root / FILE, FILE)
+            merged = merge_files(root, environment)
+            file = YamlData(merged)
             settings = file.validate(WorkspaceSettings)
         except ConfigError as error:
             problems += error.problems
@@ -68,9 +64,30 @@ class Configuration:
             if not problems:
                 problems += find_mistakes(root, file, settings, None)
             problems += error.problems
-        if problems := problems or find_mistakes(root, file, settings, maps):
+        if not problems:
+            problems += find_mistakes(root, file, settings, maps)
+            problems += environments.find_sharing(root, environment, merged) if environment else []
+        if problems:
             raise ConfigError(*problems)
-        return cls(root, file, settings, maps, before)
+        return cls(root, environment, file, settings, maps, before)
+
+    def is_current(self) -> bool:
+        """False once any of its files has been edited, added or removed."""
+        return self.versions == versions(self.root, self.environment)
+
+    @property
+    def signature(self) -> Versions:
+        return self.versions
+
+    @property
+    def store(self) -> str:
+        """The ledger's URL."""
+        return self.settings.store or environments.embedded_store(self.environment)
+
+    @property
+    def id_file(self) -> str:
+        """The name of the file that says which ledger is this workspace's."""
+        return environments.id_file(self.environment)
 
     @cached_property
     def schemas(self) -> Library:
@@ -99,7 +116,10 @@ class Configuration:
 
     @property
     def edited_at(self) -> datetime:
-        return datetime.fromtimestamp(max(max(entry[2:]) for entry in self.signature) / 1e9, UTC)
+        """A file's time that lies in the future is ignored, or no later edit could ever replace this one."""
+        now = time.time_ns()
+        times = [moment for _, each in self.versions for moment in (each.modified, each.changed) if moment <= now]
+        return datetime.fromtimestamp(max(times, default=now) / 1e9, UTC)
 
     @cached_property
     def awaited(self) -> set[str]:

@@ -10,12 +10,12 @@ from zoneinfo import ZoneInfo
 from edibatch.config.schedule import in_zone
 from edibatch.config.settings import WorkspaceSettings
 from edibatch.core.problems import Problem, suggestion
-from edibatch.core.yamlfile import YamlFile
+from edibatch.core.yamlfile import YamlData
 from edibatch.data.mapping import Map
 
 
 def find_mistakes(
-    root: Path, file: YamlFile, settings: WorkspaceSettings, maps: Mapping[str, Map] | None
+    root: Path, file: YamlData, settings: WorkspaceSettings, maps: Mapping[str, Map] | None
 ) -> list[Problem]:
     """`maps` is None if they could not be loaded."""
     partner_ids = {name: partner.party_id for name, partner in settings.partners.items()}
@@ -35,7 +35,7 @@ def _unknown(what: str, name: str, known: Iterable[str], place: str) -> Problem:
     return Problem("unknown-name", f"there is no {what} named {name}", suggestion(name, known), place)
 
 
-def _shared_names(file: YamlFile, section: str, ids: Mapping[str, str | None]) -> Iterator[Problem]:
+def _shared_names(file: YamlData, section: str, ids: Mapping[str, str | None]) -> Iterator[Problem]:
     """A property may give either the name or the id, in any case, so each must mean one thing."""
     owners: dict[str, str] = {}
     for name, id_ in ids.items():
@@ -45,7 +45,7 @@ def _shared_names(file: YamlFile, section: str, ids: Mapping[str, str | None]) -
                 yield Problem("shared-name", message, "Change one.", file.place(section, name))
 
 
-def _batches(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Problem]:
+def _batches(file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:
     for name, batch in settings.batches.items():
         if batch.partner not in settings.partners:
             yield _unknown("partner", batch.partner, settings.partners, file.place("batches", name, "partner"))
@@ -54,7 +54,7 @@ def _batches(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Problem]:
             yield Problem("bad-setting", "`until` must be after `from`", place=file.place("batches", name, "active"))
 
 
-def _inboxes(file: YamlFile, settings: WorkspaceSettings, maps: Mapping[str, Map] | None) -> Iterator[Problem]:
+def _inboxes(file: YamlData, settings: WorkspaceSettings, maps: Mapping[str, Map] | None) -> Iterator[Problem]:
     for name, inbox in settings.inboxes.items():
         for batch in inbox.then_release:
             if batch not in settings.batches:
@@ -65,7 +65,7 @@ def _inboxes(file: YamlFile, settings: WorkspaceSettings, maps: Mapping[str, Map
                 yield _unknown("source", inbox.source, used, file.place("inboxes", name, "source"))
 
 
-def _shared_folders(root: Path, file: YamlFile, settings: WorkspaceSettings) -> Iterator[Problem]:
+def _shared_folders(root: Path, file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:
     """An inbox takes and moves away every file in its folder."""
 
     def located(path: str) -> Path:
@@ -82,7 +82,7 @@ def _shared_folders(root: Path, file: YamlFile, settings: WorkspaceSettings) -> 
             yield Problem("shared-folder", message, "Give it a folder of its own.", file.place("inboxes", name))
 
 
-def _ports(file: YamlFile, settings: WorkspaceSettings) -> Iterator[Problem]:
+def _ports(file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:
     for name, port in settings.ports.items():
         if port.filter is None and len(settings.partners) > 1:
             message = f"port {name} has no filter, so it would get every partner's interchanges"

@@ -140,9 +140,24 @@ class InboxSettings(SftpLogin):
         return folder
 
 
+class DefaultsSettings(Settings):
+    """Keys that every partner, batch or port gets unless it sets them itself."""
+
+    partner: dict[str, Any] = Field(default_factory=dict)
+    """Any of a partner's keys."""
+    batch: dict[str, Any] = Field(default_factory=dict)
+    """Any of a batch's keys."""
+    port: dict[str, Any] = Field(default_factory=dict)
+    """Any of a port's keys."""
+
+
 class WorkspaceSettings(Settings):
     """edibatch.yaml."""
 
+    include: OneOrMany[str] = ()
+    """More files with `partners`, `batches`, `ports`, `inboxes` and `sources`, as in [partners/*.yaml]."""
+    defaults: DefaultsSettings = Field(default_factory=DefaultsSettings)
+    """Keys that every partner, batch or port gets unless it sets them itself."""
     store: str | None = Field(None, repr=False)
     """The ledger: postgresql://..., or by default SQLite in .edibatch/."""
     timezone: ZoneName = "UTC"
