@@ -13,7 +13,7 @@ from support.workspaces import Shop
 
 from edibatch import EdibatchError
 from edibatch.outbound.release.sealing import Sealing
-from edibatch.transports.folder import LocalFiles
+from edibatch.transports.folder.files import LocalFiles
 
 DROP_CONNECTIONS = """
     select pg_terminate_backend(pid, 5000) from pg_stat_activity

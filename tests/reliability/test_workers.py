@@ -14,7 +14,7 @@ from support.workspaces import Shop, x12
 
 from edibatch import EdibatchError, Workspace
 from edibatch.data.mapping.renderer import Renderer
-from edibatch.transports import folder
+from edibatch.transports.folder import files as folder
 
 
 def command(shop, *arguments):

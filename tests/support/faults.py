@@ -15,7 +15,7 @@ from unittest.mock import patch
 from sqlalchemy import Connection
 
 from edibatch import EdibatchError
-from edibatch.transports import folder
+from edibatch.transports.folder import files as folder
 
 DURABLE = [
     (Connection, "commit"),

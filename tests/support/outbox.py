@@ -8,7 +8,8 @@ from edibatch.ledger import Ledger, tables
 from edibatch.ledger.contents import compress
 from edibatch.ledger.sql import add, find_or_add, next_id
 from edibatch.outbound import delivery
-from edibatch.transports import PortSettings
+from edibatch.reports.deliveries import history, undelivered
+from edibatch.transports import port_settings
 
 START = datetime(2027, 1, 4, 12, tzinfo=UTC)
 
@@ -26,7 +27,7 @@ class Outbox:
         self.now = START
 
     def port(self, to, called="out", **keys):
-        self.ports[called] = PortSettings.model_validate({"to": str(to), **keys})
+        self.ports[called] = port_settings({"to": str(to), **keys})
         return self.ports[called]
 
     def seal(self, count=1, *, partner="acme", ports=("out",), content=payload, standard="x12"):
@@ -73,11 +74,11 @@ class Outbox:
 
     def history(self, interchange_id=1):
         with self.ledger.read() as connection:
-            return delivery.history(connection, interchange_id)
+            return history(connection, interchange_id)
 
     def undelivered(self):
         with self.ledger.read() as connection:
-            return delivery.undelivered(connection)
+            return undelivered(connection)
 
     def change(self, action, *arguments):
         """Calls `settle`, `redeliver` or `reassign` in a transaction."""

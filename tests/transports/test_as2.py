@@ -11,6 +11,7 @@ from support.outbox import codes, payload
 from edibatch.core.problems import InputError, UsageError
 from edibatch.ledger import tables
 from edibatch.outbound import delivery
+from edibatch.outbound.delivery.mdn import receive_mdn
 from edibatch.transports.protocol import Failure
 
 pytest.importorskip("asn1crypto")
@@ -44,8 +45,8 @@ def agree(outbox, server, identities):
     return agree
 
 
-def post_receipt(outbox, receipt):
-    delivery.receive_receipt(outbox.ledger, outbox.root, outbox.ports, *receipt, outbox.now)
+def post_mdn(outbox, receipt):
+    receive_mdn(outbox.ledger, outbox.root, outbox.ports, *receipt, outbox.now)
 
 
 @pytest.mark.parametrize(
@@ -61,9 +62,7 @@ def post_receipt(outbox, receipt):
         ({"sign": "none", "encrypt": "none", "receipt": "unsigned"}, ""),
     ],
 )
-def test_openssl_reads_our_bytes_with_their_bare_line_feeds_and_we_verify_its_receipt(
-    outbox, agree, partner, keys, layers
-):
+def test_openssl_reads_our_bytes_with_their_bare_line_feeds_and_we_verify_its_mdn(outbox, agree, partner, keys, layers):
     agree(**keys)
     assert codes(outbox.deliver()) == []
     assert (partner.payloads, partner.layers) == ([payload(1)], layers.split())
@@ -102,7 +101,7 @@ def test_other_forms_of_signature_verify(outbox, agree, partner, options):
         ("hangs up", "unreachable"),
     ],
 )
-def test_a_bad_receipt_fails_the_delivery_and_the_retry_is_the_same_request(
+def test_a_bad_mdn_fails_the_delivery_and_the_retry_is_the_same_request(
     outbox, agree, partner, server, identities, fault, code
 ):
     def faulty(post):
@@ -122,7 +121,7 @@ def test_a_bad_receipt_fails_the_delivery_and_the_retry_is_the_same_request(
     assert (first.headers.items(), first.body) == (second.headers.items(), second.body)
 
 
-def test_a_receipt_for_another_message_does_not_count(outbox, agree, partner, server):
+def test_an_mdn_for_another_message_does_not_count(outbox, agree, partner, server):
     outbox.deliver()
     outbox.seal(content=lambda number: payload(1))
     server.answer = lambda post: (200, *partner.receipts[0])
@@ -142,20 +141,20 @@ def test_a_refused_message_is_replayed_until_the_settings_are_corrected(outbox, 
     assert [each.message_id for each in outbox.history()[0].receipts] == [first, third]
 
 
-def test_a_later_receipt_completes_the_delivery_once_and_holds_up_nothing(outbox, agree, partner):
+def test_a_later_mdn_completes_the_delivery_once_and_holds_up_nothing(outbox, agree, partner):
     agree(**LATER)
     outbox.seal()
     assert outbox.deliver() == delivery.DeliveryReport()
     assert [(each.state, each.count) for each in outbox.undelivered()] == [("awaiting_receipt", 2)]
     for _ in range(2):
-        post_receipt(outbox, partner.receipts[1])
+        post_mdn(outbox, partner.receipts[1])
     assert outbox.states() == ["awaiting_receipt", "delivered"]
     assert (outbox.delivered_at(2), len(outbox.history(2)[0].receipts)) == (outbox.now, 1)
 
 
-def test_a_receipt_may_come_before_the_answer_to_the_post(outbox, agree, partner, server):
+def test_an_mdn_may_come_before_the_answer_to_the_post(outbox, agree, partner, server):
     agree(**LATER)
-    server.answer = lambda post: (partner(post), post_receipt(outbox, partner.receipts[-1]))[0]
+    server.answer = lambda post: (partner(post), post_mdn(outbox, partner.receipts[-1]))[0]
     outbox.seal()
     outbox.deliver()
     assert (outbox.states(), len(server.posts)) == (["delivered", "delivered"], 2)
@@ -171,7 +170,7 @@ def test_an_earlier_failure_and_a_slightly_slow_clock_do_not_trouble_the_wait(ou
     assert (codes(outbox.deliver()), len(server.posts)) == ([], 2)
 
 
-def test_an_overdue_receipt_is_shown_and_the_message_replayed(outbox, agree, partner, server):
+def test_an_overdue_mdn_is_shown_and_the_message_replayed(outbox, agree, partner, server):
     agree(**LATER, receipt_within="10m")
     outbox.deliver()
     outbox.wait(minutes=9)
@@ -179,7 +178,7 @@ def test_an_overdue_receipt_is_shown_and_the_message_replayed(outbox, agree, par
     outbox.wait(minutes=1)
     assert codes(outbox.deliver()) == ["receipt-overdue"]
     assert [post.body for post in server.posts] == [server.posts[0].body] * 2
-    post_receipt(outbox, partner.receipts[0])
+    post_mdn(outbox, partner.receipts[0])
     assert (codes(outbox.deliver()), outbox.states()) == ([], ["delivered"])
 
 
@@ -187,15 +186,15 @@ def test_an_overdue_receipt_is_shown_and_the_message_replayed(outbox, agree, par
     ("fault", "code"),
     [({"wrong_digest": True}, "receipt-digest"), ({"disposition": "failed/failure: no"}, "receipt-negative")],
 )
-def test_a_later_receipt_can_fail_the_delivery(outbox, agree, partner, fault, code):
+def test_a_later_mdn_can_fail_the_delivery(outbox, agree, partner, fault, code):
     agree(**LATER)
     vars(partner).update(fault)
     outbox.deliver()
-    post_receipt(outbox, partner.receipts[0])
+    post_mdn(outbox, partner.receipts[0])
     assert [(each.state, each.problem.code) for each in outbox.undelivered()] == [("failing", code)]
 
 
-def test_only_the_partner_can_post_a_receipt(outbox, agree, partner, server, identities):
+def test_only_the_partner_can_post_an_mdn(outbox, agree, partner, server, identities):
     agree(**LATER)
     outbox.deliver()
     before = outbox.dump()
@@ -203,26 +202,26 @@ def test_only_the_partner_can_post_a_receipt(outbox, agree, partner, server, ide
         partner(server.posts[0])
     for receipt in [*partner.receipts[1:], ({}, b""), (partner.receipts[0][0], b"x" * 2_000_000)]:
         with pytest.raises(InputError, match="receipt-refused"):
-            post_receipt(outbox, receipt)
+            post_mdn(outbox, receipt)
     assert outbox.dump() == before
 
 
-def test_a_damaged_receipt_is_refused_or_says_the_same(outbox, agree, partner):
+def test_a_damaged_mdn_is_refused_or_says_the_same(outbox, agree, partner):
     from edibatch.transports.as2.cms import verify
     from edibatch.transports.as2.keys import partner_certificates
-    from edibatch.transports.as2.receipt import read_notification
+    from edibatch.transports.as2.mdn import read_mdn
 
     outbox.deliver()
     trusted = partner_certificates(outbox.ports["out"].as2, outbox.root)
     headers, body = partner.receipts[0]
-    whole = read_notification(headers, body)
+    whole = read_mdn(headers, body)
 
     @given(st.integers(0, len(body)), st.integers(0, 40), st.binary(max_size=4))
     def damage(start, length, filling):
         signature = whole.signature[: start // 2] + filling + whole.signature[start // 2 + len(filling) :]
         assert not verify(b"other", signature, trusted)
         try:
-            read = read_notification(headers, body[:start] + filling + body[start + length :])
+            read = read_mdn(headers, body[:start] + filling + body[start + length :])
             read.authenticate(trusted, required=True)
         except Failure:
             return
@@ -236,7 +235,7 @@ def test_purging_empties_the_request_but_not_while_it_is_needed(outbox, agree, p
     outbox.deliver()
     with outbox.ledger.write() as connection, pytest.raises(UsageError, match="not-yet-delivered"):
         delivery.purge(connection, [1])
-    post_receipt(outbox, partner.receipts[0])
+    post_mdn(outbox, partner.receipts[0])
     with outbox.ledger.write() as connection:
         delivery.purge(connection, [1])
         assert connection.scalars(select(tables.requests.c.body)).all() == [None]

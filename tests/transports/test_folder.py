@@ -5,7 +5,7 @@ import shutil
 import pytest
 from support.outbox import codes, files_in, payload
 
-from edibatch.transports import folder
+from edibatch.transports.folder import files as folder
 from edibatch.transports.rename_port import STAGING
 
 

@@ -5,19 +5,20 @@ from pathlib import PureWindowsPath
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import RootModel
 from support.outbox import START
 
 from edibatch.core.problems import ConfigError
 from edibatch.core.yamlfile import YamlFile
-from edibatch.transports import AlarmSettings, PortSettings, remote_label
+from edibatch.transports import AlarmSettings, AnyPort, inbox_settings, port_settings
 
 
-def load(text, model=PortSettings):
-    return YamlFile(text, "edibatch.yaml").validate(model)
+def load(text):
+    return YamlFile(text, "edibatch.yaml").validate(RootModel[AnyPort]).root
 
 
 def name(template=None, **values):
-    port = PortSettings.model_validate({"to": "out", "name": template})
+    port = port_settings({"to": "out", "name": template})
     usual = {"partner": "acme", "batch": "orders", "control_number": "7", "test": False, "standard": "x12"}
     return port.file_name(**{**usual, **values}, now=START)
 
@@ -81,24 +82,25 @@ def test_mistakes_are_named_without_secrets(text, complaint):
 
 @pytest.mark.parametrize("to", [r"C:\edi\out", "C:/edi/out", r"\\server\share\out"])
 def test_windows_paths_are_folders(to):
-    assert load(f"to: '{to}'").address.transport == "folder"
+    assert load(f"to: '{to}'").transport == "a folder"
 
 
 def test_settings_print_without_secrets():
     port = load("to: https://me:hunter2@host:8443/in?token=hunter2\npassword: hunter2\nheaders: {X-Key: hunter2}")
-    alarms = load("webhook: https://host/team@hunter2", AlarmSettings)
+    alarms = AlarmSettings(webhook="https://host/team@hunter2")
     assert port.destination == "https://host:8443/in"
     assert "hunter2" not in repr([port, port.address, alarms])
-    assert [remote_label("sftp://me:hunter2@host/acks"), remote_label("in/erp")] == ["sftp://host/acks", None]
+    assert inbox_settings({"from": "sftp://me:hunter2@host/acks"}).address.label == "sftp://host/acks"
 
 
 def test_check_names_missing_files_and_extras(tmp_path, monkeypatch):
     (tmp_path / "id").write_text("not a key")
     assert [p.code for p in load("to: sftp://me@host/in\nkey_file: id").check(tmp_path)] == ["bad-key"]
+    (file,) = load("to: sftp://me@host/in\nkey_file: gone").check(tmp_path)
     monkeypatch.setitem(sys.modules, "asyncssh", None)
-    extra, file = load("to: sftp://me@host/in\nkey_file: gone").check(tmp_path)
+    (extra,) = load("to: sftp://me@host/in").check(tmp_path)
     assert (extra.code, file.code) == ("missing-extra", "missing-file")
-    assert ".[sftp]" in extra.remedy
+    assert "edibatch[sftp]" in extra.remedy
 
 
 def test_importing_loads_no_transport_library():

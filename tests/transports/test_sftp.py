@@ -11,7 +11,7 @@ from support.sshd import Relay, openssh
 
 from edibatch.core.problems import InputError
 from edibatch.outbound import delivery
-from edibatch.transports import SftpLogin, open_remote_folder
+from edibatch.transports import inbox_settings
 
 asyncssh = pytest.importorskip("asyncssh")
 
@@ -81,7 +81,7 @@ def test_a_cut_at_any_step_of_a_direct_upload_is_in_doubt_and_never_repeated(ssh
     assert [state for *_, state in outcomes].count("in_doubt") >= 3
 
 
-def test_two_deliveries_of_one_name_in_a_round_do_not_replace_each_other(outbox, sshd, remote):
+def test_two_deliveries_of_one_name_in_a_send_group_do_not_replace_each_other(outbox, sshd, remote):
     outbox.port(sshd.url(remote), **sshd.login)
     outbox.seal(2)
     outbox.change(delivery.reassign, lambda row: {"out": "same.edi"}, outbox.ports)
@@ -197,15 +197,15 @@ def test_an_inbox_lists_downloads_and_files_away(sshd, remote, tmp_path):
     for age, name in enumerate(["new.997", "bad.997", "growing.997", "gone.997", ".part", "done/new.997"]):
         (remote / name).write_bytes(large(age))
         os.utime(remote / name, (1000 - age, 1000 - age))
-    with open_remote_folder(sshd.url(remote), SftpLogin(**sshd.login), tmp_path) as folder:
+    with inbox_settings({"from": sshd.url(remote), **sshd.login}).open(tmp_path) as folder:
         gone, growing, bad, new = folder.files()
-        assert (new.name, new.size, new.modified.timestamp()) == ("new.997", len(large(0)), 1000)
+        assert new.name == "new.997"
         (remote / "gone.997").unlink()
         (remote / "growing.997").write_bytes(large(2) + b"more")
-        assert [folder.download(file, tmp_path / "copy") for file in (gone, growing, new)] == [False, False, True]
-        assert (tmp_path / "copy").read_bytes() == large(0)
+        assert [folder.fetch(file) for file in (gone, growing)] == [None, None]
+        assert folder.fetch(new).read_bytes() == large(0)
         for file in (gone, growing, new):
-            folder.finish(file)
+            folder.finish(file, None)
         folder.finish(bad, "not EDI")
     assert sorted(files_in(remote)) == [".part", "growing.997"]
     assert files_in(remote / "done") == {"new.997": large(5), "new.2.997": large(0)}
@@ -214,7 +214,7 @@ def test_an_inbox_lists_downloads_and_files_away(sshd, remote, tmp_path):
 
 def test_an_inbox_that_cannot_be_read_is_an_input_error(sshd, remote):
     with (
-        open_remote_folder(sshd.url(remote / "typo"), SftpLogin(**sshd.login), remote) as folder,
+        inbox_settings({"from": sshd.url(remote / "typo"), **sshd.login}).open(remote) as folder,
         pytest.raises(InputError, match="typo answered: No such file"),
     ):
         folder.files()

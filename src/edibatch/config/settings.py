@@ -12,7 +12,6 @@ from pydantic import (
     Field,
     PlainValidator,
     PositiveInt,
-    field_validator,
     model_validator,
 )
 
@@ -22,7 +21,7 @@ from edibatch.core.problems import suggestion
 from edibatch.core.settings import Duration, OneOrMany, Settings
 from edibatch.data.sources import SourceSettings
 from edibatch.edi.syntax import CustomSettings, EdifactSettings, X12Settings
-from edibatch.transports import AlarmSettings, PortSettings, SftpLogin, remote_label
+from edibatch.transports import AlarmSettings, AnyInbox, AnyPort
 
 
 def _known_zone(name: str) -> str:
@@ -119,27 +118,6 @@ class BatchSettings(Settings):
     """When it may go."""
 
 
-class InboxSettings(SftpLogin):
-    """A watched folder."""
-
-    folder: str = Field(alias="from", repr=False)
-    """A folder, or an sftp:// URL."""
-    source: str | None = None
-    """The source that each dropped file stands for. Without one, files are EDI or BizTalk XML."""
-    then_release: OneOrMany[str] = ()
-    """Batches to trigger once all of a file's documents are stored."""
-    properties: dict[str, str] = Field(default_factory=dict)
-    """Properties, as plain text, for every document that comes through here."""
-    settle: Duration | None = None
-    """In place of the workspace's `settle`."""
-
-    @field_validator("folder")
-    @classmethod
-    def _is_a_folder(cls, folder: str) -> str:
-        remote_label(folder)
-        return folder
-
-
 class DefaultsSettings(Settings):
     """Keys that every partner, batch or port gets unless it sets them itself."""
 
@@ -170,13 +148,13 @@ class WorkspaceSettings(Settings):
     """The names of properties that come with `submit --set`."""
     sources: dict[str, SourceSettings] = Field(default_factory=dict)
     """Named tables: files, or queries on a database."""
-    inboxes: dict[str, InboxSettings] = Field(default_factory=dict)
+    inboxes: dict[str, AnyInbox] = Field(default_factory=dict)
     """Watched folders."""
     partners: dict[str, Partner] = Field(default_factory=dict)
     """Who receives, and the envelope and encoding they want."""
     batches: dict[str, BatchSettings] = Field(default_factory=dict)
     """Queues, each for one partner."""
-    ports: dict[str, PortSettings] = Field(default_factory=dict)
+    ports: dict[str, AnyPort] = Field(default_factory=dict)
     """Where interchanges go."""
     alarms: AlarmSettings | None = None
     """Whom to tell when something needs attention."""

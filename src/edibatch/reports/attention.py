@@ -13,6 +13,7 @@ from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.ledger.tables import copies, in_state, interchanges, is_latest
 from edibatch.outbound import acknowledgments, delivery
+from edibatch.reports.deliveries import undelivered
 
 _CLOCK_SLACK = timedelta(minutes=5)
 
@@ -40,7 +41,7 @@ def attention(
         found.append(
             Problem("documents-rejected", f"{counted(count, 'document was', 'documents were')} rejected", remedy)
         )
-    found += [each.problem for each in delivery.undelivered(connection) if each.problem]
+    found += [each.problem for each in undelivered(connection) if each.problem]
     found += _silences(connection, configuration, partner_ids, now)
     sealed = connection.scalar(select(interchanges.c.sealed_at).order_by(interchanges.c.id.desc()).limit(1))
     if sealed and sealed > now + _CLOCK_SLACK:
@@ -89,11 +90,16 @@ def alarms(
             details = {"key": each.key, "type": each.type, "map": each.map, "partner": each.partner, "codes": codes}
             summary = f"{each.type or 'document'} {each.key} is {state}"
             found.append(delivery.Alarm(state, f"{each.id} {each.key} {' '.join(codes)}", summary, details))
-    for lane in delivery.undelivered(connection):
-        if lane.problem:
-            details = {"partner": lane.partner, "port": lane.port, "name": lane.name, "code": lane.problem.code}
-            summary = f"the delivery of {lane.name} through port {lane.port} is {lane.state.replace('_', ' ')}"
-            found.append(delivery.Alarm("delivery", f"{lane.delivery_id} {lane.state}", summary, details))
+    for waiting in undelivered(connection):
+        if waiting.problem:
+            details = {
+                "partner": waiting.partner,
+                "port": waiting.port,
+                "name": waiting.name,
+                "code": waiting.problem.code,
+            }
+            summary = f"the delivery of {waiting.name} through port {waiting.port} is {waiting.state.replace('_', ' ')}"
+            found.append(delivery.Alarm("delivery", f"{waiting.delivery_id} {waiting.state}", summary, details))
     names = {id_: name for name, id_ in partner_ids.items()}
     for late in acknowledgments.overdue(connection, deadlines(configuration, partner_ids), now):
         details = {"partner": names[late.partner_id], "control_number": late.control_number}

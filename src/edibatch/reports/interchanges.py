@@ -13,7 +13,8 @@ from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.contents import interchange_bytes
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import addresses, batches, contents, groups, interchanges, kinds, partners
-from edibatch.outbound import acknowledgments, delivery
+from edibatch.outbound import acknowledgments
+from edibatch.reports import deliveries as delivery_reports
 from edibatch.reports.documents import named, numbered
 from edibatch.reports.search import Page, page
 
@@ -76,7 +77,7 @@ class Answer:
 class History:
     interchange: Interchange
     groups: tuple[Group, ...]
-    deliveries: tuple[delivery.Delivery, ...]
+    deliveries: tuple[delivery_reports.Delivery, ...]
     acknowledgments: tuple[Answer, ...]
     purged: bool
 
@@ -130,7 +131,7 @@ def history(connection: Connection, interchange_id: int) -> History:
     return History(
         _interchange(row),
         tuple(Group(*each) for each in connection.execute(inside.order_by(groups.c.id))),
-        tuple(delivery.history(connection, interchange_id)),
+        tuple(delivery_reports.history(connection, interchange_id)),
         _answers(acknowledgments.answers_to(connection, interchange_id)),
         not connection.scalar(select(exists().where(contents.c.id == interchange_id))),
     )

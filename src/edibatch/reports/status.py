@@ -17,11 +17,12 @@ from edibatch.ledger import active_config
 from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import copies, in_state, queues
-from edibatch.outbound import acknowledgments, delivery
+from edibatch.outbound import acknowledgments
 from edibatch.outbound.release import rules
 from edibatch.outbound.release.counters import Counters, used_up
 from edibatch.outbound.release.timing import Condition, Timing
 from edibatch.reports.attention import attention
+from edibatch.reports.deliveries import Undelivered, undelivered
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +51,7 @@ class BatchStatus:
 @dataclass(frozen=True, slots=True)
 class Status:
     batches: tuple[BatchStatus, ...]
-    deliveries: tuple[delivery.Undelivered, ...]
+    deliveries: tuple[Undelivered, ...]
     attention: tuple[Problem, ...]
     warnings: tuple[Problem, ...]
 
@@ -117,7 +118,7 @@ def status(
     warnings += [
         problem for each in acknowledgments.unmatched(connection, _UNMATCHED_SHOWN) for problem in each.problems[:1]
     ]
-    return Status(tuple(found), tuple(delivery.undelivered(connection)), (*mistakes, *problems), tuple(warnings))
+    return Status(tuple(found), tuple(undelivered(connection)), (*mistakes, *problems), tuple(warnings))
 
 
 def _gauges(

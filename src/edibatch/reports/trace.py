@@ -14,8 +14,9 @@ from edibatch.ledger.groups import document_numbers
 from edibatch.ledger.packs import read_packs
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, events, groups, interchanges
-from edibatch.outbound import acknowledgments, delivery
+from edibatch.outbound import acknowledgments
 from edibatch.outbound.routing.properties import SOURCE, source_of
+from edibatch.reports.deliveries import Delivery, history
 from edibatch.reports.documents import Document, Selection, find
 
 
@@ -36,7 +37,7 @@ class Trace:
     segments: tuple[str, ...]
     group_number: str | None
     document_number: str | None
-    deliveries: tuple[delivery.Delivery, ...]
+    deliveries: tuple[Delivery, ...]
     timeline: tuple[Step, ...]
 
 
@@ -70,7 +71,7 @@ def _trace(connection: Connection, document: Document) -> Trace:
     number, deliveries = None, []
     if group:
         number = document_numbers(connection, group)[copy.id] or None
-        deliveries = delivery.history(connection, group.interchange_id)
+        deliveries = history(connection, group.interchange_id)
         interchange = connection.execute(select(interchanges).where(interchanges.c.id == group.interchange_id)).one()
         steps += _journey(document, interchange, group, number, deliveries)
         answers = acknowledgments.answers_to(connection, interchange.id)
@@ -87,7 +88,7 @@ def _journey(
     interchange: AnyRow,
     group: AnyRow,
     number: str | None,
-    deliveries: Sequence[delivery.Delivery],
+    deliveries: Sequence[Delivery],
 ) -> Iterator[Step]:
     numbers = {"interchange": interchange.control_number, "group": group.control_number, "document": number}
     named = ", ".join(f"{name} {value}" for name, value in numbers.items() if value)

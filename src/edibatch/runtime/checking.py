@@ -17,7 +17,6 @@ from edibatch.data.mapping.renderer import Renderer
 from edibatch.ledger.store import open_store
 from edibatch.outbound.routing import Filters
 from edibatch.outbound.routing.properties import document_types
-from edibatch.transports import remote_label
 
 
 @dataclass
@@ -78,7 +77,7 @@ def _check_connections(configuration: Configuration, findings: Findings, now: da
         findings.notes += (replace(each, place=place("ports", name)) for each in port.warnings(root, now))
     for name, inbox in settings.inboxes.items():
         with findings.collecting(place("inboxes", name)) as found:
-            found += inbox.check_login(root) if remote_label(inbox.folder) else []
+            found += inbox.check(root)
     with findings.collecting(place("alarms")) as found:
         found += settings.alarms.check(root) if settings.alarms else []
 

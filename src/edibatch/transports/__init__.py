@@ -1,17 +1,14 @@
-"""Where interchanges go: folders, SFTP, AS2, HTTP and S3. Importing this loads none of their libraries."""
+"""Ports and inboxes. Each transport is a package here, and is listed in registry.py.
 
-from edibatch.transports.kinds import open_port
-from edibatch.transports.remote_folder import RemoteFile, RemoteFolder, open_remote_folder, remote_label
-from edibatch.transports.settings import AlarmSettings, PortSettings
-from edibatch.transports.transport_settings import SftpLogin
+Importing this loads their settings, but none of their libraries.
+"""
 
-__all__ = [
-    "AlarmSettings",
-    "PortSettings",
-    "RemoteFile",
-    "RemoteFolder",
-    "SftpLogin",
-    "open_port",
-    "open_remote_folder",
-    "remote_label",
-]
+from edibatch.transports.http import AlarmSettings
+from edibatch.transports.registry import AnyInbox, AnyPort, inbox_settings, port_settings
+from edibatch.transports.settings import InboxSettings, PortSettings
+
+__all__ = ["AlarmSettings", "AnyInbox", "AnyPort", "InboxSettings", "PortSettings", "inbox_settings", "port_settings"]
+
+
+def remote_label(source: str) -> bool:
+    return "://" in source

@@ -1,4 +1,4 @@
-"""The name under which an interchange is delivered."""
+"""File names: those under which a port delivers, and those that an inbox leaves alone."""
 
 from __future__ import annotations
 
@@ -9,6 +9,11 @@ from string import Formatter
 from edibatch.core.problems import suggestion
 
 DEFAULT_NAME = "{partner}-{control_number}.edi"
+
+UNFINISHED = re.compile(
+    r"^(\.|~\$)|\.(tmp|part|partial|filepart|crdownload)$|^(thumbs\.db|desktop\.ini)$", re.IGNORECASE
+)
+"""The names of files that an inbox leaves alone: hidden, temporary, or still being copied."""
 
 _TIMES = {"date": "%Y%m%d", "time": "%H%M%S", "timestamp": "%Y%m%d%H%M%S"}
 _WIDTHS = {"partner": 60, "batch": 60, "control_number": 20, "standard": 7, "date": 8, "time": 6, "timestamp": 14}

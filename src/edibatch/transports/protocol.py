@@ -1,10 +1,15 @@
-"""What every port does, in two steps: `stage` shows the partner nothing, and `publish` hands over."""
+"""What every port and every inbox does.
+
+A port works in two steps: `stage` shows the partner nothing, and `publish` hands the files over.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from datetime import timedelta
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from edibatch.core.limits import MIB
 from edibatch.core.problems import Problem
@@ -27,6 +32,8 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Receipt:
+    """The partner's answer to a Request, kept as proof. In AS2 it is the MDN."""
+
     message_id: str
     disposition: str
     signed: bool
@@ -36,28 +43,31 @@ class Receipt:
 
 @dataclass(frozen=True, slots=True)
 class OutgoingFile:
-    """One interchange on its way through one port."""
+    """One file on its way through one port."""
 
     id: int
     name: str
-    standard: str
+    media_type: str
     key: str
     """The same on every retry, and for no other delivery of any ledger."""
     read: Callable[[], bytes]
     again: bool = False
-    """A person asked for it once more, so the same bytes found under its name are this interchange."""
+    """A person asked for it once more, so the same bytes found under its name are this file."""
     request: Request | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Arrival:
+    """The partner has the file."""
+
     location: str
     receipt: Receipt | None = None
-    awaits_receipt: bool = False
+    receipt_within: timedelta | None = None
+    """Set if the receipt is still to be posted: how long to wait for it."""
 
 
 class Failure(Exception):
-    """Its class says what is known of whether the partner has the parcel."""
+    """Its class says what is known of whether the partner has the file."""
 
     def __init__(self, problem: Problem, receipt: Receipt | None = None) -> None:
         super().__init__(problem.message)
@@ -80,16 +90,18 @@ class InDoubt(Failure):
 class Port(Protocol):
     """Used by one thread. The defaults suit a port that keeps nothing at the far end between the two steps."""
 
-    round_size: int = 1
-    """How many parcels may be staged together."""
-    round_bytes: int = 16 * MIB
+    most_files: int = 1
+    """How many files may be staged together."""
+    most_bytes: int = 16 * MIB
     """No more are added once they come to this."""
+    stores_requests: bool = False
+    """Whether `stage` makes requests, which must then come back with the file on every retry."""
 
-    def stage(self, attempt: str, parcels: Sequence[OutgoingFile]) -> Sequence[OutgoingFile]:
-        """Does all that can be done unseen, or raises Failure. Returns the parcels, with any request to be stored."""
-        return parcels
+    def stage(self, attempt: str, outgoing: Sequence[OutgoingFile]) -> Sequence[OutgoingFile]:
+        """Does all that can be done unseen, or raises Failure. Returns the files, with any request to be stored."""
+        return outgoing
 
-    def publish(self, attempt: str, parcels: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival | Failure]:
+    def publish(self, attempt: str, outgoing: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival | Failure]:
         """What became of each, in order. Those past the end of the answer were not touched.
 
         `resumed` says that they may have been published already. To raise Failure is to answer with it for the first.
@@ -101,6 +113,29 @@ class Port(Protocol):
 
     def close(self) -> None:
         return
+
+
+class Dropped(NamedTuple):
+    """A file in an inbox."""
+
+    name: str
+    version: Hashable
+    """Changes when the file does."""
+
+
+class Folder(Protocol):
+    """An inbox, open for one pass."""
+
+    label: str
+
+    def files(self) -> list[Dropped]:
+        """Oldest first."""
+
+    def fetch(self, file: Dropped) -> Path | None:
+        """Where it can be read. None if it has changed or gone since it was listed."""
+
+    def finish(self, file: Dropped, reason: str | None) -> None:
+        """Moves it to done/, or to failed/ with the reason beside it. One that has changed stays, to be read again."""
 
 
 def name_taken(location: str) -> Refused:
@@ -121,8 +156,3 @@ def unreachable(label: str, cause: str) -> Problem:
 def quoted(text: str) -> str:
     """A server's words, made fit for one line of a log."""
     return "".join(character if character.isprintable() else " " for character in " ".join(text.split())[:200])
-
-
-def media_type(standard: str) -> str:
-    """As RFC 1767 names them."""
-    return {"x12": "application/edi-x12", "edifact": "application/edifact"}.get(standard, "application/octet-stream")

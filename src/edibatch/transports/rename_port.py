@@ -45,9 +45,6 @@ class Files(Protocol):
 
     def sync_folder(self, path: str) -> None: ...
 
-    def expect(self, targets: Sequence[str]) -> None:
-        """A hint that renames to these names follow, in this order."""
-
     def rename(self, source: str, target: str) -> None:
         """Raises FileExistsError rather than replace."""
 
@@ -67,29 +64,29 @@ class Files(Protocol):
     def close(self) -> None: ...
 
 
-class StagedPort(Port):
-    round_size = 500
+class RenamePort(Port):
+    most_files = 500
 
     def __init__(self, files: Files, staging: str = STAGING) -> None:
         self._files = files
         self._staging = staging
 
-    def stage(self, attempt: str, parcels: Sequence[OutgoingFile]) -> Sequence[OutgoingFile]:
+    def stage(self, attempt: str, outgoing: Sequence[OutgoingFile]) -> Sequence[OutgoingFile]:
         try:
             self._files.require_folder()
             self._place_witness(attempt)
-            self._files.write((self._path(attempt, parcel.id), parcel.read()) for parcel in parcels)
+            self._files.write((self._path(attempt, file.id), file.read()) for file in outgoing)
             self._files.sync_folder(self._staging)
         except OSError as error:
             raise Refused(self._files.explain(error)) from None
-        return parcels
+        return outgoing
 
-    def publish(self, attempt: str, parcels: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival | Failure]:
+    def publish(self, attempt: str, outgoing: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival | Failure]:
         results: list[Arrival | Failure] = []
         try:
             if resumed:
                 self._files.require_folder()
-            for result in self._rename_in_order(attempt, parcels, resumed):
+            for result in self._rename_in_order(attempt, outgoing, resumed):
                 results.append(result)
         except Failure as failure:
             results.append(Unconfirmed(failure.problem))
@@ -136,12 +133,11 @@ class StagedPort(Port):
                     raise
 
     def _rename_in_order(
-        self, attempt: str, parcels: Sequence[OutgoingFile], resumed: bool
+        self, attempt: str, outgoing: Sequence[OutgoingFile], resumed: bool
     ) -> Iterator[Arrival | Failure]:
-        self._files.expect([parcel.name for parcel in parcels])
-        remaining = iter(parcels)
-        for parcel in remaining:
-            yield (result := self._rename(attempt, parcel, resumed))
+        remaining = iter(outgoing)
+        for file in remaining:
+            yield (result := self._rename(attempt, file, resumed))
             if isinstance(result, InDoubt) and resumed:
                 # The rest that were swept away with it are named now, so that one talk with the partner settles all.
                 for later in remaining:
@@ -151,24 +147,24 @@ class StagedPort(Port):
             if isinstance(result, Failure):
                 return
 
-    def _rename(self, attempt: str, parcel: OutgoingFile, resumed: bool) -> Arrival | Failure:
-        staged = self._path(attempt, parcel.id)
-        location = self._files.location(parcel.name)
+    def _rename(self, attempt: str, file: OutgoingFile, resumed: bool) -> Arrival | Failure:
+        staged = self._path(attempt, file.id)
+        location = self._files.location(file.name)
         try:
-            self._files.rename(staged, parcel.name)
+            self._files.rename(staged, file.name)
         except (FileExistsError, FileNotFoundError) as error:
             if not self._files.exists(staged):
-                return self._account_for(attempt, parcel, resumed)
+                return self._account_for(attempt, file, resumed)
             if isinstance(error, FileNotFoundError):
                 raise
             # A server that renames by link and unlink can die between the two, and leave both names.
-            if not ((parcel.again or resumed) and self._files.has(parcel.name, parcel.read())):
+            if not ((file.again or resumed) and self._files.has(file.name, file.read())):
                 return name_taken(location)
         return Arrival(location)
 
-    def _account_for(self, attempt: str, parcel: OutgoingFile, resumed: bool) -> Arrival | Failure:
+    def _account_for(self, attempt: str, file: OutgoingFile, resumed: bool) -> Arrival | Failure:
         """What became of a staged file that is gone."""
         witnessed = resumed and self._files.exists(self._path(attempt, _WITNESS))
-        if witnessed or self._files.has(parcel.name, parcel.read()):
-            return Arrival(self._files.location(parcel.name))
+        if witnessed or self._files.has(file.name, file.read()):
+            return Arrival(self._files.location(file.name))
         return in_doubt(f"something else has removed files from {self._files.location(self._staging)}")

@@ -1,42 +1,68 @@
-"""A port, and the alarm webhook, as edibatch.yaml describes them."""
+"""The keys that every port and every inbox has. Each transport subclasses these models to add its own."""
 
 from __future__ import annotations
 
+from abc import abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
-from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, NamedTuple
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from edibatch.core.problems import Problem
+from edibatch.core.settings import Duration, OneOrMany, Settings
 from edibatch.transports import names
 from edibatch.transports.address import Address, parse_address
-from edibatch.transports.transport_settings import (
-    As2Settings,
-    HeaderText,
-    Login,
-    S3Settings,
-    SftpLogin,
-    Wait,
-    WebAddress,
-    WebClient,
-    missing_extra,
-    missing_files,
-)
-
-_COMMON_KEYS = {"filter", "to", "name", "retry_after", "retry_max"}
-_WEB_KEYS = {*Login.model_fields, *WebClient.model_fields, "content_type"}
-_KEYS = {
-    "folder": set(),
-    "sftp": {*SftpLogin.model_fields, "mode", "staging"},
-    "http": _WEB_KEYS,
-    "as2": {*_WEB_KEYS, "as2"},
-    "s3": {"s3", "timeout", "ca_file", "content_type"},
-}
+from edibatch.transports.credentials import Wait
+from edibatch.transports.protocol import Folder, Port
 
 
-class PortSettings(SftpLogin, WebClient):
+class Extra(NamedTuple):
+    """An optional part of the installation, and the modules that it brings."""
+
+    name: str = ""
+    modules: tuple[str, ...] = ()
+
+    def missing(self) -> list[Problem]:
+        absent = [module for module in self.modules if find_spec(module) is None]
+        if not absent:
+            return []
+        message = f"{self.name.upper()} needs {' and '.join(absent)}"
+        return [Problem("missing-extra", message, f'Install it with: pip install "edibatch[{self.name}]"')]
+
+
+class TransportSettings(Settings):
+    transport: ClassVar[str]
+    """How messages name the transport."""
+    schemes: ClassVar[tuple[str, ...]]
+    """The URL schemes that select it."""
+    extra: ClassVar[Extra] = Extra()
+
+    @classmethod
+    def parse(cls, text: str) -> Address:
+        """Takes `to` or `from` apart, or raises ValueError."""
+        return parse_address(text)
+
+    def check(self, root: Path) -> list[Problem]:
+        """What would stop every transfer, found without connecting. The caller adds the place."""
+        return self.extra.missing() or self.check_files(root)
+
+    def check_files(self, root: Path) -> list[Problem]:
+        """What is wrong with the key, certificate and password files that the settings name."""
+        return []
+
+    def warnings(self, root: Path, now: datetime) -> list[Problem]:
+        """What does not stop transfers yet, such as a certificate that will soon expire."""
+        return []
+
+
+class PortSettings(TransportSettings):
+    partners_together: ClassVar[int] = 1
+    """How many partners' files may be sent in one group. A server may be slow for one partner alone."""
+
     filter: str | None = None
     """SQL over partner, batch, standard and test. Every port whose filter matches delivers."""
     to: str = Field(repr=False)
@@ -47,40 +73,16 @@ class PortSettings(SftpLogin, WebClient):
     """How long `serve` waits after a first failure. Each further failure doubles it."""
     retry_max: Wait = timedelta(minutes=10)
     """The longest wait between attempts."""
-    mode: Literal["staged", "direct"] = "staged"
-    """SFTP: `direct` writes under the final name, for a server that forbids renaming."""
-    staging: str | None = None
-    """SFTP: the folder in which files are written before they are renamed, relative to `to` unless it starts with /."""
-    content_type: HeaderText | None = None
-    """The Content-Type, in place of the standard's own."""
-    as2: As2Settings | None = None
-    """The names, certificates and receipt agreed with an AS2 partner."""
-    s3: S3Settings = Field(default_factory=S3Settings)
-    """The service and credentials of an S3 bucket."""
 
     @field_validator("to")
     @classmethod
     def _is_an_address(cls, to: str) -> str:
-        parse_address(to)
+        cls.parse(to)
         return to
 
-    @model_validator(mode="after")
-    def _keys_suit_the_transport(self) -> Self:
-        transport = self.address.transport
-        if stray := sorted(self.model_fields_set - _COMMON_KEYS - _KEYS[transport]):
-            kind = "a folder" if transport == "folder" else transport.upper()
-            raise ValueError(f"`{stray[0]}` has no meaning for a port to {kind}")
-        if transport == "as2" and self.as2 is None:
-            raise ValueError("an AS2 port needs `as2`, with at least `sender` and `receiver`")
-        if transport == "sftp" and not (self.user or self.address.user):
-            raise ValueError("an SFTP port needs a user: write sftp://user@host/folder")
-        if self.staging and self.mode == "direct":
-            raise ValueError("`staging` has no meaning with `mode: direct`")
-        return self
-
-    @cached_property
+    @property
     def address(self) -> Address:
-        return parse_address(self.to)
+        return self.parse(self.to)
 
     @property
     def destination(self) -> str:
@@ -93,34 +95,40 @@ class PortSettings(SftpLogin, WebClient):
         values = {"partner": partner, "batch": batch, "control_number": control_number, "standard": standard}
         return names.file_name(self.name, values, now, test=test)
 
-    def check(self, root: Path) -> list[Problem]:
-        """What would stop every delivery, found without connecting. The caller adds the place."""
-        if self.address.transport == "sftp":
-            return self.check_login(root)
-        files = [self.password_file, self.ca_file, self.client_certificate]
-        if self.as2:
-            files += [self.as2.certificate, self.as2.private_key, *self.as2.partner_certificate]
-        problems = missing_extra(self.address.transport) + missing_files(root, files)
-        if problems or not self.as2:
-            return problems
-        from edibatch.transports.as2.keys import check_keys
+    def is_in_workspace(self, root: Path) -> bool:
+        """Whether it writes to a folder of the workspace, which cannot be slow or away as a server or share can."""
+        return False
 
-        return check_keys(self.as2, root)
-
-    def warnings(self, root: Path, now: datetime) -> list[Problem]:
-        """Certificates that have expired or soon will."""
-        if not self.as2 or missing_extra("as2"):
-            return []
-        from edibatch.transports.as2.keys import expiring
-
-        return expiring(self.as2, root, now)
+    @abstractmethod
+    def open(self, root: Path, used_before: Callable[[], bool]) -> Port:
+        """Connects to nothing yet. `used_before` says whether anything was ever delivered to this destination."""
 
 
-class AlarmSettings(WebClient):
-    webhook: WebAddress = Field(repr=False)
-    """The URL to which alarms are posted as JSON, each once."""
-    timeout: Wait = timedelta(seconds=10)
-    """How long the webhook may be silent before the attempt is given up."""
+class InboxSettings(TransportSettings):
+    is_remote: ClassVar[bool] = False
+    """Whether listing it needs a connection, so that `serve` does it only every `poll`."""
 
-    def check(self, root: Path) -> list[Problem]:
-        return missing_extra("http") + missing_files(root, [self.ca_file, self.client_certificate])
+    folder: str = Field(alias="from", repr=False)
+    """A folder, or an sftp:// URL."""
+    source: str | None = None
+    """The source that each dropped file stands for. Without one, files are EDI or BizTalk XML."""
+    then_release: OneOrMany[str] = ()
+    """Batches to trigger once all of a file's documents are stored."""
+    properties: dict[str, str] = Field(default_factory=dict)
+    """Properties, as plain text, for every document that comes through here."""
+    settle: Duration | None = None
+    """In place of the workspace's `settle`."""
+
+    @field_validator("folder")
+    @classmethod
+    def _is_an_address(cls, folder: str) -> str:
+        cls.parse(folder)
+        return folder
+
+    @property
+    def address(self) -> Address:
+        return self.parse(self.folder)
+
+    @abstractmethod
+    def open(self, root: Path) -> AbstractContextManager[Folder]:
+        """The inbox's files, for one pass. Every fault is an InputError."""

@@ -14,12 +14,12 @@ from edibatch.core.problems import Problem, UsageError
 from edibatch.core.progress import Progress
 from edibatch.core.settings import parse_duration
 from edibatch.ledger import Ledger
+from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.events import record_event
 from edibatch.ledger.sql import among
 from edibatch.ledger.tables import acknowledgments, contents, copies, deliveries, groups, in_state, interchanges
 from edibatch.outbound import delivery
 from edibatch.outbound.acknowledgments import overdue
-from edibatch.outbound.delivery.states import FINISHED
 from edibatch.reports.attention import unresolved_rejections
 from edibatch.upkeep.compact import trim_packs
 

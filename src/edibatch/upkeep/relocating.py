@@ -22,7 +22,7 @@ from edibatch.ledger.ledger import ID_FILE, read_id, write_id
 from edibatch.ledger.store import PostgresStore, SqliteStore, open_store
 from edibatch.ledger.tables import batches, copies, identity, in_state, interchanges, triggers
 from edibatch.outbound.delivery import doubt_all
-from edibatch.transports.folder import rename_without_replacing, sync_folder
+from edibatch.transports.folder.files import rename_without_replacing, sync_folder
 from edibatch.upkeep.copying import copy_ledger
 from edibatch.upkeep.verifying import Verification, verify
 

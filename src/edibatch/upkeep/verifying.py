@@ -14,6 +14,7 @@ from edibatch.config import Configuration
 from edibatch.core.problems import Problem
 from edibatch.ledger import active_config
 from edibatch.ledger.contents import decompress
+from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.packs import Pack
 from edibatch.ledger.sql import AnyRow, pages
 from edibatch.ledger.store import Store
@@ -30,7 +31,6 @@ from edibatch.ledger.tables import (
     packs,
     queues,
 )
-from edibatch.outbound.delivery.states import FINISHED
 
 _NAMED = 5
 _REMEDY = "Stop the workers and keep a `backup` of the ledger as it is. Then `restore` the last one that was sound."

@@ -2,7 +2,8 @@ import json
 
 from support.endpoints import endpoint
 
-from edibatch.outbound.delivery import Alarm, AlarmSettings, send_alarms
+from edibatch.outbound.delivery import Alarm, send_alarms
+from edibatch.transports import AlarmSettings
 
 LATE = Alarm("overdue", "1", "acme has not acknowledged 1", {"partner": "acme"})
 STUCK = Alarm("suspended", "1", "order <!channel> is suspended")

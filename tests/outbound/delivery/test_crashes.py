@@ -1,4 +1,4 @@
-"""Faults come from here: every call that a lane makes to its folder or to the ledger is a step that can be hooked."""
+"""Faults come from here: every call that a sender makes to its folder or to the ledger is a step that can be hooked."""
 
 import shutil
 from contextlib import contextmanager, nullcontext, suppress
@@ -8,13 +8,13 @@ import pytest
 from support.outbox import codes, files_in, payload
 
 from edibatch.core.problems import LedgerError, Problem
+from edibatch.ledger.deliveries.store import DeliveryStore
 from edibatch.outbound import delivery
-from edibatch.outbound.delivery.store import Journal
-from edibatch.transports.folder import LocalFiles
+from edibatch.transports.folder.files import LocalFiles
 from edibatch.transports.rename_port import STAGING
 
 STEPS = [(LocalFiles, name) for name in ("make_folder", "write", "sync_folder", "rename", "remove", "remove_folder")]
-STEPS += [(Journal, "record")]
+STEPS += [(DeliveryStore, "record")]
 
 
 class Crash(BaseException):
@@ -120,7 +120,7 @@ def test_a_worker_that_stalls_at_any_step_does_no_harm_when_it_wakes(outbox, tak
 
 
 @pytest.mark.parametrize("fault", ["crash", "stall"])
-def test_a_fault_at_any_step_of_a_round_that_partners_share(outbox, taken, monkeypatch, fault):
+def test_a_fault_at_any_step_of_a_send_group_that_partners_share(outbox, taken, monkeypatch, fault):
     monkeypatch.setattr(outbox.ledger, "lock", lambda name, wait: nullcontext(True))
     for moment in count(1):
         taken.clear()

@@ -14,12 +14,12 @@ from sqlalchemy import Connection, Row, insert, select, update
 
 from edibatch.core.problems import Problem
 from edibatch.ledger import Ledger, tables
+from edibatch.ledger.deliveries.states import backoff, is_due, stored_problem
 from edibatch.ledger.sql import among
-from edibatch.outbound.delivery.states import backoff, is_due, stored_problem
 from edibatch.transports import AlarmSettings
 from edibatch.transports.address import parse_address
+from edibatch.transports.http import HTTP_EXTRA
 from edibatch.transports.protocol import Failure, Refused
-from edibatch.transports.transport_settings import missing_extra
 
 _PER_POST = 500
 _LINES_OF_TEXT = 10
@@ -107,9 +107,9 @@ def _report(
 
 
 def _post(settings: AlarmSettings, rows: Sequence[Row[Any]], root: Path) -> None:
-    if missing := missing_extra("http"):
+    if missing := HTTP_EXTRA.missing():
         raise Refused(missing[0])
-    from edibatch.transports.http_client import HttpClient
+    from edibatch.transports.http.client import HttpClient
 
     lines = [row.summary for row in rows[:_LINES_OF_TEXT]]
     if len(rows) > _LINES_OF_TEXT:
@@ -122,5 +122,5 @@ def _post(settings: AlarmSettings, rows: Sequence[Row[Any]], root: Path) -> None
     ]
     address = parse_address(settings.webhook)
     # The path of a chat service's webhook is its secret, so messages name only the host.
-    with closing(HttpClient(address, settings, settings.timeout, root, label=address.host)) as poster:
-        poster.post({"Content-Type": "application/json"}, json.dumps({"text": text, "alarms": listed}).encode())
+    with closing(HttpClient(address, settings, settings.timeout, root, label=address.host)) as client:
+        client.post({"Content-Type": "application/json"}, json.dumps({"text": text, "alarms": listed}).encode())

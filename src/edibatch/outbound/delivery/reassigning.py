@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Connection, Row, select, union
+from sqlalchemy import Connection, Row
 
-from edibatch.ledger.tables import deliveries, interchanges
-from edibatch.outbound.delivery.states import AWAITING, FINISHED, QUEUED, Change, apply
+from edibatch.ledger.deliveries.states import FINISHED, Change, apply, unfinished
 from edibatch.transports import PortSettings
 from edibatch.transports.protocol import NAME_TAKEN, in_doubt
 
@@ -25,16 +23,9 @@ def reassign(
 
     A port that is merely new gets nothing that was sealed before it came.
     """
-    unfinished = union(*(select(deliveries.c.interchange_id).where(waiting) for waiting in (QUEUED, AWAITING)))
-    sealed = {row.id: row for row in connection.execute(select(interchanges).where(interchanges.c.id.in_(unfinished)))}
-    query = (
-        select(deliveries)
-        .where(deliveries.c.interchange_id.in_(unfinished), deliveries.c.state != "dropped")
-        .order_by(deliveries.c.interchange_id, deliveries.c.id)
-    )
     changes: list[Change] = []
-    for interchange_id, rows in groupby(connection.execute(query).all(), lambda row: row.interchange_id):
-        changes += _changes(list(rows), ports_for(sealed[interchange_id]), ports)
+    for sealed, rows in unfinished(connection):
+        changes += _changes(rows, ports_for(sealed), ports)
     apply(connection, changes, now)
 
 
@@ -48,10 +39,10 @@ def _changes(rows: Sequence[Row[Any]], names: Mapping[str, str], ports: Mapping[
         if row.port not in successors and same_place:
             successors[row.port] = same_place[0]
             free.remove(same_place[0])
-    unfinished = [row for row in rows if row.state not in FINISHED]
+    waiting = [row for row in rows if row.state not in FINISHED]
     # If a port that has delivered has vanished too, a free port could be that one under another name and address.
-    unsure = {row.port for row in rows} - set(successors) - {row.port for row in unfinished}
-    for row in unfinished:
+    unsure = {row.port for row in rows} - set(successors) - {row.port for row in waiting}
+    for row in waiting:
         values: dict[str, Any] = {}
         if row.port not in successors and free:
             successors[row.port] = free.pop(0)

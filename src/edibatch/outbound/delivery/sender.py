@@ -1,7 +1,8 @@
-"""Delivers interchanges through one port, a round at a time: stage, record, publish, record.
+"""Delivers files through one port, a send group at a time: stage, record, publish, record.
 
-A lane is what goes in order: one partner's deliveries through one port. A convoy is the lanes that one worker takes
-together, so that many partners with a file each cost no more commits than one partner with many files.
+A queue is what goes in order: one partner's deliveries through one port. A send group is the files that are staged
+and recorded together. It may span the queues of a QueueSet, so that many partners with a file each cost no more
+commits than one partner with many files.
 """
 
 from __future__ import annotations
@@ -23,16 +24,20 @@ from sqlalchemy import Row
 from zstandard import ZstdError
 
 from edibatch.core.problems import LedgerError, Problem
+from edibatch.edi import STANDARDS
 from edibatch.ledger.contents import decompress
-from edibatch.outbound.delivery.states import Change, arrived, failed, is_due
-from edibatch.outbound.delivery.store import Journal
-from edibatch.transports import PortSettings, open_port
-from edibatch.transports.folder import folder_port
+from edibatch.ledger.deliveries.states import Change, arrived, failed, is_due
+from edibatch.ledger.deliveries.store import DeliveryStore
+from edibatch.transports import PortSettings
+from edibatch.transports.address import scheme_of
+from edibatch.transports.credentials import locate
+from edibatch.transports.folder import FolderPortSettings
 from edibatch.transports.protocol import Arrival, Failure, InDoubt, OutgoingFile, Port, Refused, Unconfirmed, in_doubt
-from edibatch.transports.transport_settings import locate
 
 
-class PortSender(NamedTuple):
+class QueueSet(NamedTuple):
+    """The queues of one port that a worker takes together, under one lock."""
+
     port: str
     partner_ids: range
 
@@ -45,103 +50,105 @@ class Delivered:
     interchange_id: int
 
 
-class Overtaken(Exception):
+class StaleWrite(Exception):
     """Someone else has changed a delivery since this worker read it, so the work may no longer be this worker's."""
 
 
 @dataclass(frozen=True, slots=True)
-class PortSenderWorker:
-    """Runs under the convoy's lock, but relies only on the turns in the ledger."""
+class PortSender:
+    """Runs under its queues' lock, but relies only on the versions of the deliveries in the ledger."""
 
-    journal: Journal
-    convoy: PortSender
+    store: DeliveryStore
+    queues: QueueSet
     settings: PortSettings
     root: Path
     clock: Callable[[], datetime]
     report: Callable[[list[Delivered]], None]
 
     def drain(self, stopping: Callable[[], bool], *, ignore_backoff: bool) -> bool:
-        """Goes on until each lane is empty, or stuck on a delivery that does not go. False if all are stuck."""
-        turns: deque[Sequence[int]] = deque([self.convoy.partner_ids])
-        unstuck = len(self.convoy.partner_ids)
+        """Goes on until each queue is empty, or stuck on a delivery that does not go. False if all are stuck."""
+        to_visit: deque[Sequence[int]] = deque([self.queues.partner_ids])
+        unstuck = len(self.queues.partner_ids)
         with closing(self._open()) as port:
-            while turns and not stopping():
-                lanes = turns.popleft()
-                rows, more = self.journal.next_round(self.convoy.port, lanes, port.round_size, port.round_bytes)
+            while to_visit and not stopping():
+                partner_ids = to_visit.popleft()
+                rows, more = self.store.next_send_group(self.queues.port, partner_ids, port.most_files, port.most_bytes)
                 if rows and (stuck := self._deliver(port, rows, ignore_backoff)):
                     unstuck -= 1
-                    turns += _after_trouble(lanes, rows, stuck)
+                    to_visit += _after_trouble(partner_ids, rows, stuck)
                 elif more:
-                    # The lane that was cut short goes to the back, so that its backlog keeps no other waiting.
+                    # The queue that was cut short goes to the back, so that its backlog keeps no other waiting.
                     last = rows[-1].partner_id
-                    turns += filter(None, [[lane for lane in lanes if lane > last], [last]])
+                    to_visit += filter(None, [[each for each in partner_ids if each > last], [last]])
         return unstuck > 0
 
     def _open(self) -> Port:
-        used_before = partial(self.journal.has_delivered_to, self.settings.destination)
+        if missing := self.settings.extra.missing():
+            return _BrokenPort(missing[0])
+        used_before = partial(self.store.has_delivered_to, self.settings.destination)
         try:
             with _unforeseen(Refused):
-                return open_port(self.settings, self.root, used_before)
+                return self.settings.open(self.root, used_before)
         except Failure as failure:
             return _BrokenPort(failure.problem)
 
     def _deliver(self, port: Port, rows: list[Row[Any]], ignore_backoff: bool) -> Row[Any] | None:
-        """One round. It returns the first delivery that did not go, as do the steps below."""
+        """Sends one group. It returns the first delivery that did not go, as do the steps below."""
         first = rows[0]
         if first.state == "in_doubt" or not (ignore_backoff or is_due(first, self.clock())):
             return first
         send = self._send if first.state == "pending" else self._resume
-        with self.journal.contents(rows) as stored:
-            return send(port, rows, [self._parcel(row, stored.get(row.interchange_id)) for row in rows])
+        with self.store.contents(rows) as stored:
+            return send(port, rows, [self._file(port, row, stored.get(row.interchange_id)) for row in rows])
 
-    def _send(self, port: Port, rows: list[Row[Any]], parcels: list[OutgoingFile]) -> Row[Any] | None:
+    def _send(self, port: Port, rows: list[Row[Any]], files: list[OutgoingFile]) -> Row[Any] | None:
         oldest = min(rows, key=lambda row: row.id)
         attempt = f"{self._attempt_prefix()}{oldest.id}-{oldest.turn}-{secrets.token_hex(4)}"
         try:
             with _unforeseen(Refused):
-                staged = port.stage(attempt, parcels)
+                staged = port.stage(attempt, files)
         except Failure as failure:
             others = port.clear(attempt)
             if isinstance(failure, _Damaged) and (sound := [row.id for row in rows].index(failure.delivery_id)):
-                stuck = self._send(port, rows[:sound], parcels[:sound])
-                return stuck or self._send(port, rows[sound:], parcels[sound:])
+                stuck = self._send(port, rows[:sound], files[:sound])
+                return stuck or self._send(port, rows[sound:], files[sound:])
             self._record([self._failed(rows[0], rows[0].turn, "pending", failure)])
             self._sweep(port, others)
             return rows[0]
         values = {"state": "staged", "attempt": attempt, "destination": self.settings.destination}
         changes = [
-            Change(row.id, row.turn, values, request=None if made.request is parcel.request else made.request)
-            for row, parcel, made in zip(rows, parcels, staged, strict=True)
+            Change(row.id, row.turn, values, request=None if made.request is file.request else made.request)
+            for row, file, made in zip(rows, files, staged, strict=True)
         ]
         try:
             self._record(changes)
-        except (Overtaken, LedgerError):
+        except (StaleWrite, LedgerError):
             # A commit that fails may still have happened, so the ledger is asked before anything is removed.
             with suppress(LedgerError):
-                if not self.journal.is_staged_by(attempt, oldest.id):
+                if not self.store.is_staged_by(attempt, oldest.id):
                     port.clear(attempt)
             raise
         return self._publish(port, attempt, rows, staged, resumed=False)
 
-    def _resume(self, port: Port, rows: list[Row[Any]], parcels: list[OutgoingFile]) -> Row[Any] | None:
+    def _resume(self, port: Port, rows: list[Row[Any]], files: list[OutgoingFile]) -> Row[Any] | None:
         """Takes over what an earlier attempt staged, and may have published."""
         first = rows[0]
         if first.destination != self.settings.destination:
-            if "://" not in first.destination and locate(self.root, first.destination).is_dir():
-                port = folder_port(first.destination, self.root, lambda: True)
-            elif "://" in first.destination or self.settings.address.transport != "folder":
+            if not scheme_of(first.destination) and locate(self.root, first.destination).is_dir():
+                port = FolderPortSettings.model_construct(to=first.destination).open(self.root, lambda: False)
+            elif scheme_of(first.destination) or self.settings.address.scheme:
                 doubt = in_doubt(f"it was on its way to {first.destination} when the port's `to` changed")
                 self._record([self._failed(row, row.turn, "in_doubt", doubt) for row in rows])
                 return first
         self._record([Change(row.id, row.turn, {"state": "staged"}) for row in rows])
-        return self._publish(port, first.attempt, rows, parcels, resumed=True)
+        return self._publish(port, first.attempt, rows, files, resumed=True)
 
     def _publish(
-        self, port: Port, attempt: str, rows: list[Row[Any]], parcels: Sequence[OutgoingFile], *, resumed: bool
+        self, port: Port, attempt: str, rows: list[Row[Any]], files: Sequence[OutgoingFile], *, resumed: bool
     ) -> Row[Any] | None:
         try:
             with _unforeseen(Unconfirmed):
-                results = port.publish(attempt, parcels, resumed=resumed)
+                results = port.publish(attempt, files, resumed=resumed)
         except Failure as failure:
             results = [failure]
         changes = [self._outcome(row, result, resumed) for row, result in zip(rows, results, strict=False)]
@@ -152,7 +159,7 @@ class PortSenderWorker:
         self._record(changes)
         self.report(
             [
-                Delivered(self.convoy.port, row.name, change.values["location"], row.interchange_id)
+                Delivered(self.queues.port, row.name, change.values["location"], row.interchange_id)
                 for row, change in zip(rows, changes, strict=False)
                 if change.values["state"] == "delivered"
             ]
@@ -165,57 +172,58 @@ class PortSenderWorker:
         return next(stuck, None)
 
     def _outcome(self, row: Row[Any], result: Arrival | Failure, resumed: bool) -> Change:
-        turn = row.turn + 1
+        version = row.turn + 1
         if isinstance(result, InDoubt):
-            return self._failed(row, turn, "in_doubt", result)
+            return self._failed(row, version, "in_doubt", result)
         if isinstance(result, Failure):
             # A refusal says nothing about what an earlier attempt did.
             unseen = isinstance(result, Refused) and not resumed
-            return self._failed(row, turn, "pending" if unseen else "unconfirmed", result)
+            return self._failed(row, version, "pending" if unseen else "unconfirmed", result)
         now = self.clock()
         values = arrived(now)
-        if result.awaits_receipt and self.settings.as2:
-            values = {"state": "awaiting_receipt", "next_attempt_at": now + self.settings.as2.receipt_within}
+        if result.receipt_within:
+            values = {"state": "awaiting_receipt", "next_attempt_at": now + result.receipt_within}
             if row.problem and not row.problem["code"].startswith("receipt-"):  # Only a good receipt cures those.
                 values["problem"] = None
         values |= {"location": result.location, "attempted_at": now}
-        return Change(row.id, turn, values, receipt=result.receipt)
+        return Change(row.id, version, values, receipt=result.receipt)
 
-    def _failed(self, row: Row[Any], turn: int, state: str, failure: Failure) -> Change:
+    def _failed(self, row: Row[Any], version: int, state: str, failure: Failure) -> Change:
         values = failed(row, state, failure.problem, self.settings, self.clock())
-        return Change(row.id, turn, values, receipt=failure.receipt)
+        return Change(row.id, version, values, receipt=failure.receipt)
 
     def _record(self, changes: Sequence[Change]) -> None:
-        if not self.journal.record(changes):
-            raise Overtaken
+        if not self.store.record(changes):
+            raise StaleWrite
 
     def _sweep(self, port: Port, attempts: Sequence[str]) -> None:
-        """Clears the attempts that are dead for good: nothing is staged by them, and their turn to record is past."""
+        """Clears what dead attempts have left: nothing is staged by them, and they can no longer be recorded."""
         pattern = re.compile(re.escape(self._attempt_prefix()) + r"(?:\d+-)?(\d{1,18})-(\d+)-\w+")
         remaining, seen = list(attempts), set(attempts)
         while remaining:
             match = pattern.fullmatch(remaining.pop())
-            if match and self.journal.is_dead(match[0], int(match[1]), int(match[2])):
+            if match and self.store.is_dead(match[0], int(match[1]), int(match[2])):
                 found = set(port.clear(match[0])) - seen
                 remaining += found
                 seen |= found
 
     def _attempt_prefix(self) -> str:
-        """A folder may be shared with other ledgers. A name ends with its oldest delivery, its turn and a token."""
-        return f"{self.journal.ledger_id[:13]}-"
+        """A folder may be shared with other ledgers. A name ends with its oldest delivery, its version and a token."""
+        return f"{self.store.ledger_id[:13]}-"
 
-    def _parcel(self, row: Row[Any], stored: bytes | None) -> OutgoingFile:
+    def _file(self, port: Port, row: Row[Any], stored: bytes | None) -> OutgoingFile:
         # The time keeps the key apart from one that a ledger used before it was restored from a backup.
-        key = hashlib.sha256(f"{self.journal.ledger_id} {row.id} {row.sealed_at}".encode()).hexdigest()[:32]
-        request = self.journal.request(row.id) if self.settings.as2 else None
-        return OutgoingFile(row.id, row.name, row.standard, key, partial(_unpack, row.id, stored), row.again, request)
+        key = hashlib.sha256(f"{self.store.ledger_id} {row.id} {row.sealed_at}".encode()).hexdigest()[:32]
+        request = self.store.request(row.id) if port.stores_requests else None
+        media_type = STANDARDS[row.standard].media_type
+        return OutgoingFile(row.id, row.name, media_type, key, partial(_unpack, row.id, stored), row.again, request)
 
 
-def _after_trouble(lanes: Sequence[int], rows: Sequence[Row[Any]], stuck: Row[Any]) -> list[Sequence[int]]:
-    """The lanes behind a stuck one. If a shared round failed they part, so that none is staged in vain twice."""
-    behind = [lane for lane in lanes if lane > stuck.partner_id]
+def _after_trouble(partner_ids: Sequence[int], rows: Sequence[Row[Any]], stuck: Row[Any]) -> list[Sequence[int]]:
+    """The queues behind a stuck one. If they shared its send group they part, so that none is staged in vain twice."""
+    behind = [each for each in partner_ids if each > stuck.partner_id]
     if rows[0].partner_id != rows[-1].partner_id:
-        return [[lane] for lane in behind]
+        return [[each] for each in behind]
     return [behind] if behind else []
 
 
@@ -225,10 +233,10 @@ class _BrokenPort(Port):
     def __init__(self, problem: Problem) -> None:
         self._problem = problem
 
-    def stage(self, attempt: str, parcels: Sequence[OutgoingFile]) -> Sequence[OutgoingFile]:
+    def stage(self, attempt: str, outgoing: Sequence[OutgoingFile]) -> Sequence[OutgoingFile]:
         raise Refused(self._problem)
 
-    def publish(self, attempt: str, parcels: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival]:
+    def publish(self, attempt: str, outgoing: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival]:
         raise Refused(self._problem)
 
 

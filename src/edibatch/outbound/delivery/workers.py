@@ -1,4 +1,4 @@
-"""Threads for convoys, arranged so that a slow destination holds up only itself."""
+"""Threads for senders, arranged so that a slow destination holds up only itself."""
 
 from __future__ import annotations
 

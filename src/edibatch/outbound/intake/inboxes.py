@@ -14,10 +14,10 @@ from edibatch.core.progress import Progress
 from edibatch.ledger import Ledger
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.files import FileIntake
-from edibatch.outbound.intake.folders import Dropped, Folder, open_folder
 from edibatch.outbound.intake.map_run import Feed, MapRun
 from edibatch.outbound.intake.uploads import Received, Upload
 from edibatch.outbound.release.triggers import store_trigger
+from edibatch.transports.protocol import Dropped, Folder
 
 _AT_ONCE = 500
 
@@ -42,7 +42,7 @@ class Inbox:
 
         An error that is no file's own fault is raised, and leaves the files for the next pass.
         """
-        with open_folder(self._settings, self._configuration.root) as folder:
+        with self._settings.open(self._configuration.root) as folder:
             files = list(filter(is_ready, folder.files()))
             step = 1 if self._settings.source else _AT_ONCE
             for start in range(0, len(files), step):

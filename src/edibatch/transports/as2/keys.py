@@ -14,8 +14,9 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from cryptography.hazmat.primitives.serialization import pkcs12
 
 from edibatch.core.problems import Problem
+from edibatch.transports.as2 import As2Settings
+from edibatch.transports.credentials import locate, missing_files, read_secret
 from edibatch.transports.protocol import Refused
-from edibatch.transports.transport_settings import As2Settings, locate, missing_files, read_secret
 
 EXPIRY_WARNING = timedelta(days=30)
 _BUNDLES = (".pfx", ".p12")

@@ -13,10 +13,9 @@ from email.utils import formatdate
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 
-from edibatch.transports.as2 import cms
+from edibatch.transports.as2 import As2Settings, cms
 from edibatch.transports.as2.keys import Signer
 from edibatch.transports.protocol import Request
-from edibatch.transports.transport_settings import As2Settings
 
 _MICALG = {"sha1": "sha1", "sha256": "sha-256", "sha384": "sha-384", "sha512": "sha-512"}
 
@@ -47,7 +46,7 @@ class Agreement:
     def message(self, content_headers: Mapping[str, str], payload: bytes) -> Request:
         settings = self.settings
         entity = _Entity({**content_headers, "Content-Transfer-Encoding": "binary"}, payload)
-        # What the receipt's digest covers: RFC 4130 section 7.3.1, and RFC 5402 section 4.
+        # What the MDN's digest (the MIC) covers: RFC 4130 section 7.3.1, and RFC 5402 section 4.
         covered = bytes(entity) if settings.compress or settings.encrypt != "none" else payload
         if settings.compress:
             entity = _opaque("compressed-data", "smime.p7z", cms.compress(covered))

@@ -6,7 +6,6 @@ import asyncio
 import posixpath
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -15,14 +14,13 @@ from asyncssh import SFTPClient
 
 from edibatch.core.problems import Problem
 from edibatch.transports.address import Address
+from edibatch.transports.credentials import locate, read_secret
 from edibatch.transports.protocol import quoted, unreachable
-from edibatch.transports.transport_settings import SftpLogin, locate, read_secret
+from edibatch.transports.sftp import SftpLogin
 
 T = TypeVar("T")
 
-_CHANNELS = 4
 _FILES_AT_ONCE = 8
-_MANY_FILES = 32
 _PATH_ERRORS = "surrogateescape"
 _SLICE = 255 << 10
 _FAST_CIPHERS_FIRST = "^aes256-gcm@openssh.com,aes128-gcm@openssh.com"
@@ -100,11 +98,9 @@ class Session:
         self._loop = asyncio.new_event_loop()
         self._connection: asyncssh.SSHClientConnection | None = None
         self._client: SFTPClient | None = None
-        self._spare: list[SFTPClient] | None = None
         self._failure: Disconnected | None = None
         self._deadline: asyncio.Timeout | None = None
         self._can_sync = True
-        self._seen_free: str | None = None
 
     def path(self, path: str) -> str:
         return posixpath.join(self._folder, path)
@@ -121,29 +117,16 @@ class Session:
     def exists(self, path: str) -> bool:
         return self.call(lambda client: self._exists(client, path))
 
-    def rename(self, source: str, target: str, following: str | None = None) -> None:
-        """SFTP has no rename that is both atomic and unwilling to replace, so the name is looked up just before.
+    def rename(self, source: str, target: str) -> None:
+        """SFTP has no rename that is both atomic and unwilling to replace, so the name is looked up just before."""
 
-        The name that follows is looked up beside this rename, which halves the round trips.
-        """
-        seen_free, self._seen_free = self._seen_free, None
-
-        async def move(client: SFTPClient) -> None:
-            if target != seen_free and await self._exists(client, target):
+        async def request(client: SFTPClient) -> None:
+            if await self._exists(client, target):
                 raise asyncssh.SFTPFileAlreadyExists("the name is taken")
             try:
                 await client.posix_rename(self.path(source), self.path(target))
             except asyncssh.SFTPOpUnsupported:
                 await client.rename(self.path(source), self.path(target))
-
-        async def request(client: SFTPClient) -> None:
-            if following is None or following == target:
-                await move(client)
-                return
-            moved, taken = await asyncio.gather(move(client), self._exists(client, following), return_exceptions=True)
-            if moved is not None:
-                raise moved
-            self._seen_free = following if taken is False else None
 
         self.call(request)
 
@@ -171,17 +154,11 @@ class Session:
                 await file.close()
                 self._progress()
 
-        async def on_channel(client: SFTPClient, remaining: Iterator[tuple[str, bytes]]) -> None:
+        async def request(client: SFTPClient) -> None:
+            remaining = iter(files)
             await _together(upload(client, remaining) for _ in range(_FILES_AT_ONCE))
             # asyncssh's close does nothing on a lost connection, so one more answer shows that it was heard.
             await client.realpath(".")
-
-        async def request(client: SFTPClient) -> None:
-            unread = iter(files)
-            first = list(islice(unread, _MANY_FILES))
-            clients = [client, *await self._more_channels()] if len(first) == _MANY_FILES else [client]
-            remaining = chain(first, unread)
-            await _together(on_channel(each, remaining) for each in clients)
 
         self.call(request)
 
@@ -238,7 +215,7 @@ class Session:
             self._connection.abort()
         for task in (tasks := asyncio.all_tasks(self._loop)):
             task.cancel()
-        self._loop.run_until_complete(_settle(tasks))
+        self._loop.run_until_complete(_wait_for(tasks))
         self._loop.close()
 
     async def _perform(self, request: Callable[[SFTPClient], Awaitable[T]]) -> T:
@@ -297,15 +274,6 @@ class Session:
             raise Disconnected(Problem("bad-key", message)) from None
         return await self._connection.start_sftp_client(path_errors=_PATH_ERRORS)
 
-    async def _more_channels(self) -> list[SFTPClient]:
-        """OpenSSH waits for the disk one file at a time in each channel. Other servers may not stand a second one."""
-        assert self._connection
-        if self._spare is None and "OpenSSH" in self._connection.get_extra_info("server_version"):
-            opening = (self._connection.start_sftp_client(path_errors=_PATH_ERRORS) for _ in range(_CHANNELS - 1))
-            opened = await asyncio.gather(*opening, return_exceptions=True)
-            self._spare = [client for client in opened if isinstance(client, SFTPClient)]
-        return self._spare or []
-
     async def _exists(self, client: SFTPClient, path: str) -> bool:
         """asyncssh's own would take a refusal for absence."""
         try:
@@ -338,6 +306,6 @@ async def _together(tasks: Iterable[Coroutine[Any, Any, None]]) -> None:
         raise failures.exceptions[0] from None
 
 
-async def _settle(tasks: Iterable[asyncio.Task[Any]]) -> None:
+async def _wait_for(tasks: Iterable[asyncio.Task[Any]]) -> None:
     """Gives the loop the turns that it needs to close its sockets."""
     await asyncio.gather(*tasks, asyncio.sleep(0), return_exceptions=True)

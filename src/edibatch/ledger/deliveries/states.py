@@ -12,11 +12,12 @@ dropped           its port is gone, and another port has the interchange
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
+from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, exists, func, insert, select, text, update
+from sqlalchemy import Connection, Row, bindparam, exists, func, insert, select, text, union, update
 
 from edibatch.core.problems import Problem
 from edibatch.ledger import tables
@@ -50,7 +51,7 @@ _MARK_INTERCHANGE = (
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """New values for a delivery, good only while it is still at the turn at which it was read."""
+    """New values for a delivery, good only while it is still at the version at which it was read."""
 
     id: int
     turn: int
@@ -75,8 +76,21 @@ def failed(row: Row[Any], state: str, problem: Problem, settings: PortSettings, 
     return {**values, "attempt": None} if state == "pending" else values
 
 
+def unfinished(connection: Connection) -> list[tuple[Row[Any], list[Row[Any]]]]:
+    """Each interchange that has a delivery still to finish, with all its deliveries that were not dropped."""
+    ids = union(*(select(deliveries.c.interchange_id).where(waiting) for waiting in (QUEUED, AWAITING)))
+    sealed = {row.id: row for row in connection.execute(select(interchanges).where(interchanges.c.id.in_(ids)))}
+    query = (
+        select(deliveries)
+        .where(deliveries.c.interchange_id.in_(ids), deliveries.c.state != "dropped")
+        .order_by(deliveries.c.interchange_id, deliveries.c.id)
+    )
+    grouped = groupby(connection.execute(query).all(), lambda row: row.interchange_id)
+    return [(sealed[interchange_id], list(rows)) for interchange_id, rows in grouped]
+
+
 def apply(connection: Connection, changes: Sequence[Change], now: datetime) -> None:
-    """The caller has seen, in this transaction, that each is still at its turn."""
+    """Writes the changes. The caller has seen, in this transaction, that each is still at its version."""
     alike: dict[tuple[str, ...], list[dict[str, Any]]] = {}
     for change in changes:
         row = {**change.values, "delivery": change.id, "turn": change.turn + 1}
@@ -113,3 +127,10 @@ def is_due(row: Row[Any], now: datetime) -> bool:
 
 def stored_problem(row: Row[Any]) -> Problem | None:
     return Problem(**row.problem) if row.problem else None
+
+
+def shown_problem(row: Row[Any]) -> Problem | None:
+    """The stored problem, saying which delivery has it."""
+    if problem := stored_problem(row):
+        return replace(problem, message=f"port {row.port}, delivery {row.id} ({row.name}): {problem.message}")
+    return None

@@ -3,24 +3,22 @@
 from __future__ import annotations
 
 import posixpath
+import re
 import stat
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+from asyncssh import SFTPAttrs
 
 from edibatch.core import limits
 from edibatch.core.problems import InputError, Problem
-from edibatch.transports.address import parse_address
-from edibatch.transports.transport_settings import SftpLogin, missing_extra
-
-if TYPE_CHECKING:
-    from asyncssh import SFTPAttrs
-
-    from edibatch.transports.sftp_connection import Session
+from edibatch.transports.names import UNFINISHED
+from edibatch.transports.protocol import Dropped
+from edibatch.transports.sftp.connection import Session
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,40 +30,34 @@ class RemoteFile:
     """By the server's clock, to the second."""
 
 
-def remote_label(source: str) -> str | None:
-    """An inbox's `from` without its secrets, or None for a folder on this machine. Raises ValueError if neither."""
-    address = parse_address(source, ["sftp"])
-    return None if address.transport == "folder" else address.label
-
-
-@contextmanager
-def open_remote_folder(source: str, login: SftpLogin, root: Path) -> Iterator[RemoteFolder]:
-    if problems := missing_extra("sftp"):
-        raise InputError(*problems)
-    from edibatch.transports.sftp_connection import Session
-
-    with closing(Session(parse_address(source, ["sftp"], folder=False), login, root)) as session:
-        yield RemoteFolder(session)
-
-
 class RemoteFolder:
     """Every fault is an InputError."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, scratch: Path) -> None:
         self._session = session
+        self._scratch = scratch
+        self._numbers = count()
+        self.label = session.address.label
 
-    def files(self) -> list[RemoteFile]:
+    def files(self) -> list[Dropped]:
         """Those that are regular and not hidden, oldest first."""
         with self._explaining():
             entries = self._session.entries(".")
         found = [
             _described(name, attributes)
             for name, attributes in entries.items()
-            if not name.startswith(".") and stat.S_ISREG(attributes.permissions or stat.S_IFREG)
+            if not UNFINISHED.search(name) and stat.S_ISREG(attributes.permissions or stat.S_IFREG)
         ]
-        return sorted(found, key=lambda file: (file.modified, file.name))
+        return [Dropped(file.name, file) for file in sorted(found, key=lambda file: (file.modified, file.name))]
 
-    def download(self, file: RemoteFile, to: Path) -> bool:
+    def fetch(self, file: Dropped) -> Path | None:
+        assert isinstance(file.version, RemoteFile)
+        # Of the server's name only the extension is used, since it says how to read a source.
+        extension = re.sub(r"[^\w.]", "", posixpath.splitext(file.name)[1])[:16]
+        path = self._scratch / f"{next(self._numbers)}{extension}"
+        return path if self._download(file.version, path) else None
+
+    def _download(self, file: RemoteFile, to: Path) -> bool:
         """False if the file has changed or gone since it was listed."""
         if file.size > limits.SUBMITTED_FILE_BYTES:
             message = f"{file.name} is larger than {limits.SUBMITTED_FILE_BYTES // limits.MIB:,} MiB"
@@ -77,12 +69,13 @@ class RemoteFolder:
                 return False
             return local.tell() == file.size and self._is_unchanged(file)
 
-    def finish(self, file: RemoteFile, reason: str | None = None) -> None:
+    def finish(self, file: Dropped, reason: str | None) -> None:
         """Moves it to done/, or with a reason to failed/. One that has changed is left, to be read again."""
+        assert isinstance(file.version, RemoteFile)
         folder = "done" if reason is None else "failed"
         stem, extension = posixpath.splitext(file.name)
         with self._explaining():
-            if not self._is_unchanged(file):
+            if not self._is_unchanged(file.version):
                 return
             self._session.make_folder(folder)
             for number in count(1):

@@ -1,4 +1,4 @@
-"""Reads a receipt (an MDN) and judges it. Parts are cut from the bytes, since a MIME parser would not keep them."""
+"""Reads an MDN and judges it. Parts are cut from the bytes, since a MIME parser would not keep them."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ _RETRY = "It is replayed under the same Message-ID. If the partner can say wheth
 
 
 @dataclass(frozen=True, slots=True)
-class Notification:
-    """What a receipt says. None of it is to be believed before `authenticate`."""
+class Mdn:
+    """What an MDN says. None of it is to be believed before `authenticate`."""
 
     message_id: str
     disposition: str
@@ -38,35 +38,33 @@ class Notification:
         if self.signed_part is None or not trusted:
             if required:
                 # A partner that cannot tell who sent a message cannot sign, and its reason is the one clue there is.
-                message = f"the receipt is not signed. It says: {self.disposition}"
+                message = f"the MDN is not signed. It says: {self.disposition}"
                 raise Unconfirmed(Problem("receipt-signature", message, _RETRY))
             return False
         # Some sign the text with CRLF and then send it with bare line feeds.
         forms = dict.fromkeys([self.signed_part, re.sub(rb"\r?\n", b"\r\n", self.signed_part)])
         if not any(cms.verify(form, self.signature, trusted) for form in forms):
-            message = "the receipt's signature is not that of `partner_certificate`"
+            message = "the MDN's signature is not that of `partner_certificate`"
             raise Unconfirmed(Problem("receipt-signature", message, _RETRY))
         return True
 
     def accept(self, message_id: str, digests: str, *, signed: bool) -> Receipt:
         """The receipt to keep, if it says that this very message was processed. Raises Failure otherwise."""
         if self.message_id != message_id:
-            raise Unconfirmed(Problem("receipt-unreadable", "the receipt is for another message", _RETRY))
+            raise Unconfirmed(Problem("receipt-unreadable", "the MDN is for another message", _RETRY))
         receipt = Receipt(message_id, self.disposition, signed, self.entity)
         if not re.fullmatch(r"processed *(/ *warning\b.*)?", self.disposition, re.IGNORECASE):
             remedy = "Compare `as2` with what the partner has set up. To send a new message, `settle` it as --lost."
-            raise Refused(
-                Problem("receipt-negative", f"the partner's receipt says: {self.disposition}", remedy), receipt
-            )
+            raise Refused(Problem("receipt-negative", f"the partner's MDN says: {self.disposition}", remedy), receipt)
         if (signed or self.digest) and self.digest not in digests.split():
-            message = "the receipt does not quote the digest of what was sent, so the partner may have other bytes"
+            message = "the MDN does not quote the digest of what was sent, so the partner may have other bytes"
             receipt = Receipt(message_id, f"{self.disposition}, but with another digest", signed, self.entity)
             raise Unconfirmed(Problem("receipt-digest", message, _RETRY), receipt)
         return receipt
 
 
-def read_notification(headers: Mapping[str, str], body: bytes) -> Notification:
-    """Raises Unconfirmed for anything but a receipt."""
+def read_mdn(headers: Mapping[str, str], body: bytes) -> Mdn:
+    """Raises Unconfirmed for anything but an MDN."""
     content_type = next((value for name, value in headers.items() if name.lower() == "content-type"), "")
     entity = f"Content-Type: {' '.join(content_type.split())}\r\n\r\n".encode(errors="replace") + body
     try:
@@ -79,8 +77,8 @@ def read_notification(headers: Mapping[str, str], body: bytes) -> Notification:
         )
         fields = _split(_decoded(notification).lstrip() + b"\r\n\r\n")[0]
     except (ValueError, LookupError, TypeError, binascii.Error):
-        raise Unconfirmed(Problem("receipt-unreadable", "the answer is not an AS2 receipt", _RETRY)) from None
-    return Notification(
+        raise Unconfirmed(Problem("receipt-unreadable", "the answer is not an AS2 MDN", _RETRY)) from None
+    return Mdn(
         message_id=f"<{quoted(str(fields.get('Original-Message-ID', ''))).strip('<>')}>",
         disposition=quoted(str(fields.get("Disposition", "")).partition(";")[2]),
         digest=str(fields.get("Received-Content-MIC", "")).partition(",")[0].strip(),

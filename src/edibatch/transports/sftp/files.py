@@ -4,21 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from io import BytesIO
-from itertools import pairwise
-from pathlib import Path
 
 from edibatch.core.problems import Problem
 from edibatch.transports.protocol import Arrival, OutgoingFile, Port, Refused, Unconfirmed, in_doubt, name_taken
-from edibatch.transports.rename_port import STAGING, StagedPort
-from edibatch.transports.settings import PortSettings
-from edibatch.transports.sftp_connection import Disconnected, Session
-
-
-def sftp_port(settings: PortSettings, root: Path) -> Port:
-    files = RemoteFiles(Session(settings.address, settings, root))
-    if settings.mode == "direct":
-        return DirectPort(files)
-    return StagedPort(files, (settings.staging or STAGING).rstrip("/"))
+from edibatch.transports.sftp.connection import Disconnected, Session
 
 
 class _FolderMissing(OSError):
@@ -28,7 +17,6 @@ class _FolderMissing(OSError):
 class RemoteFiles:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self._following: dict[str, str] = {}
 
     def location(self, path: str) -> str:
         return path if path.startswith("/") else f"{self.session.address.label.rstrip('/')}/{path}"
@@ -47,11 +35,8 @@ class RemoteFiles:
     def sync_folder(self, path: str) -> None:
         self.session.sync_folder(path)
 
-    def expect(self, targets: Sequence[str]) -> None:
-        self._following = dict(pairwise(targets))
-
     def rename(self, source: str, target: str) -> None:
-        self.session.rename(source, target, self._following.get(target))
+        self.session.rename(source, target)
 
     def exists(self, path: str) -> bool:
         return self.session.exists(path)
@@ -90,47 +75,47 @@ class DirectPort(Port):
     def __init__(self, files: RemoteFiles) -> None:
         self._files = files
 
-    def stage(self, attempt: str, parcels: Sequence[OutgoingFile]) -> Sequence[OutgoingFile]:
+    def stage(self, attempt: str, outgoing: Sequence[OutgoingFile]) -> Sequence[OutgoingFile]:
         """Finds every fault that it can while a fault still leaves no doubt."""
-        (parcel,) = parcels
-        content = parcel.read()
+        (file,) = outgoing
+        content = file.read()
         try:
             self._files.require_folder()
-            if self._is_taken(parcel) and not (parcel.again and self._files.has(parcel.name, content)):
-                raise name_taken(self._files.location(parcel.name))
+            if self._is_taken(file) and not (file.again and self._files.has(file.name, content)):
+                raise name_taken(self._files.location(file.name))
         except OSError as error:
             raise Refused(self._files.explain(error)) from None
-        return parcels
+        return outgoing
 
-    def publish(self, attempt: str, parcels: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival]:
-        (parcel,) = parcels
+    def publish(self, attempt: str, outgoing: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival]:
+        (file,) = outgoing
         try:
-            there = (resumed or parcel.again) and self._files.has(parcel.name, parcel.read())
+            there = (resumed or file.again) and self._files.has(file.name, file.read())
         except OSError as error:
             raise (Unconfirmed if resumed else Refused)(self._files.explain(error)) from None
         if resumed and not there:
             raise in_doubt("its upload was interrupted")
         if not there:
-            self._upload(parcel)
-        return [Arrival(self._files.location(parcel.name))]
+            self._upload(file)
+        return [Arrival(self._files.location(file.name))]
 
     def close(self) -> None:
         self._files.close()
 
-    def _upload(self, parcel: OutgoingFile) -> None:
+    def _upload(self, file: OutgoingFile) -> None:
         opened: list[bool] = []
         try:
-            self._files.session.write([(parcel.name, parcel.read())], on_open=lambda: opened.append(True))
+            self._files.session.write([(file.name, file.read())], on_open=lambda: opened.append(True))
         except OSError as error:
             problem = self._files.explain(error)
             if opened or isinstance(error, Disconnected):
                 raise in_doubt(f"its upload was interrupted, and may have left a part: {problem.message}") from None
             raise Refused(problem) from None
 
-    def _is_taken(self, parcel: OutgoingFile) -> bool:
+    def _is_taken(self, file: OutgoingFile) -> bool:
         """A server that will not say is left to refuse the exclusive open."""
         try:
-            return self._files.exists(parcel.name)
+            return self._files.exists(file.name)
         except Disconnected:
             raise
         except OSError:

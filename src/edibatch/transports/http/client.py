@@ -17,8 +17,9 @@ import httpx
 from edibatch.core import limits
 from edibatch.core.problems import Problem
 from edibatch.transports.address import Address
+from edibatch.transports.credentials import Login, locate
+from edibatch.transports.http import WebClient
 from edibatch.transports.protocol import Refused, Unconfirmed, unreachable
-from edibatch.transports.transport_settings import Login, WebClient, locate
 
 _SLICE = 64 << 10
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.LocalProtocolError)
@@ -39,14 +40,18 @@ class HttpClient:
         self._seconds = timeout.total_seconds()
         self._headers = httpx.Headers({"User-Agent": "edibatch"})
         try:
-            self._url = httpx.URL(address.url)
             self._headers.update(_authorization(address, settings, root))
-            proxy = None if proxy_bypass(address.host) else getproxies().get(self._url.scheme)
-            self._transport = httpx.HTTPTransport(verify=_tls(self._url, settings, root), proxy=proxy)
-        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
-            cause = getattr(error, "strerror", None) or type(error).__name__
-            message = f"the URL, proxy, password file or TLS certificates for {label} cannot be used: {cause}"
+            tls = _tls(address, settings, root)
+        except (OSError, ValueError) as error:
+            message = f"the password file or TLS certificates for {label} cannot be used: {_cause(error)}"
             raise Refused(Problem("bad-key", message)) from None
+        try:
+            self._url = httpx.URL(address.url)
+            proxy = None if proxy_bypass(address.host) else getproxies().get(self._url.scheme)
+            self._transport = httpx.HTTPTransport(verify=tls, proxy=proxy)
+        except (ValueError, ImportError, httpx.InvalidURL) as error:
+            message = f"the URL or the proxy for {label} cannot be used: {_cause(error)}"
+            raise Refused(Problem("bad-url", message, "Check the URL, HTTPS_PROXY and HTTP_PROXY.")) from None
         self._headers.update({name: value.get_secret_value() for name, value in settings.headers.items()})
 
     def post(self, headers: Mapping[str, str], body: bytes) -> Answer:
@@ -102,6 +107,11 @@ class HttpClient:
         return unreachable(self._label, str(error) or type(error).__name__)
 
 
+def _cause(error: Exception) -> str:
+    """Not the error's own text, which can quote a secret."""
+    return getattr(error, "strerror", None) or type(error).__name__
+
+
 def _slices(body: bytes) -> Iterator[bytes]:
     """So that the time-out is for a stall, and not for the whole of a large upload."""
     return (body[start : start + _SLICE] for start in range(0, len(body), _SLICE))
@@ -116,8 +126,10 @@ def _authorization(address: Address, settings: WebClient, root: Path) -> dict[st
     return {"Authorization": "Basic " + base64.b64encode(f"{user or ''}:{password or ''}".encode()).decode()}
 
 
-def _tls(url: httpx.URL, settings: WebClient, root: Path) -> ssl.SSLContext:
-    if url.scheme == "http":  # Spares loading the system's certificates. This one verifies too, and trusts nobody.
+def _tls(address: Address, settings: WebClient, root: Path) -> ssl.SSLContext:
+    if address.url.startswith(
+        "http:"
+    ):  # Spares loading the system's certificates. This one verifies too, and trusts nobody.
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context = ssl.create_default_context(cafile=locate(root, settings.ca_file) if settings.ca_file else None)
     if settings.client_certificate:

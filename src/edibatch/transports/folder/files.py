@@ -1,4 +1,4 @@
-"""A folder on this machine or on a share."""
+"""Writing and renaming files in a local folder, durably and without ever replacing one."""
 
 from __future__ import annotations
 
@@ -6,36 +6,19 @@ import ctypes
 import errno
 import os
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
 
-from edibatch.core.limits import MIB
 from edibatch.core.problems import Problem
-from edibatch.transports.rename_port import StagedPort
-from edibatch.transports.transport_settings import locate
 
 _OPEN_AT_ONCE = 8
 _AT_FDCWD = -100
 _RENAME_NOREPLACE = 1
 _RENAME_EXCL = 4
 _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
-
-
-class FolderPort(StagedPort):
-    round_bytes = 48 * MIB
-    """Each of a round's two records waits for a chunk's commit, so rounds of less than two chunks would fall behind."""
-
-
-def folder_port(to: str, root: Path, used_before: Callable[[], bool]) -> FolderPort:
-    """Outside the workspace, a folder that has gone is likely a share that is not mounted, so it is not made again."""
-    return FolderPort(LocalFiles(to, locate(root, to), lambda: in_workspace(to, root) or not used_before()))
-
-
-def in_workspace(to: str, root: Path) -> bool:
-    return Path(os.path.normpath(locate(root.absolute(), to))).is_relative_to(os.path.normpath(root.absolute()))
 
 
 class _FolderMissing(OSError):
@@ -82,9 +65,6 @@ class LocalFiles:
 
     def sync_folder(self, path: str) -> None:
         sync_folder(self._folder / path)
-
-    def expect(self, targets: Sequence[str]) -> None:
-        """There is no round trip to save."""
 
     def rename(self, source: str, target: str) -> None:
         rename_without_replacing(self._folder / source, self._folder / target)

@@ -1,4 +1,7 @@
-"""The dispatcher's reads and writes. Workers that record at the same moment share one transaction."""
+"""The dispatcher's reads and writes. Workers that record at the same moment share one transaction.
+
+A queue is one partner's unfinished deliveries at one port, in order.
+"""
 
 from __future__ import annotations
 
@@ -14,13 +17,13 @@ from sqlalchemy import Connection, Row, Select, bindparam, exists, func, select
 
 from edibatch.core.limits import MIB
 from edibatch.ledger import Ledger
+from edibatch.ledger.deliveries.states import AWAITING, QUEUED, Change, apply
 from edibatch.ledger.tables import addresses, contents, deliveries, identity, interchanges, requests
-from edibatch.outbound.delivery.states import AWAITING, QUEUED, Change, apply
 from edibatch.transports.protocol import Request
 
 
-def _first_of_each_lane() -> Select[Any]:
-    """Hops through the index from lane to lane, so that a dead partner's backlog costs an idle pass nothing."""
+def _first_of_each_queue() -> Select[Any]:
+    """Hops through the index from queue to queue, so that a dead partner's backlog costs an idle pass nothing."""
     queued, previous = deliveries.alias("queued"), deliveries.alias("previous")
     first = select(queued.c.id).where(QUEUED).order_by(queued.c.partner_id, queued.c.port, queued.c.id).limit(1)
     heads = select(first.scalar_subquery().label("id")).cte("heads", recursive=True)
@@ -31,7 +34,7 @@ def _first_of_each_lane() -> Select[Any]:
     return select(deliveries).where(deliveries.c.id.in_(select(heads.c.id)))
 
 
-HEADS = _first_of_each_lane().union_all(select(deliveries).where(AWAITING))
+HEADS = _first_of_each_queue().union_all(select(deliveries).where(AWAITING))
 _QUEUE = (
     select(deliveries, interchanges.c.bytes, interchanges.c.sealed_at, addresses.c.standard)
     .join(interchanges, interchanges.c.id == deliveries.c.interchange_id)
@@ -41,9 +44,9 @@ _QUEUE = (
     .order_by(deliveries.c.partner_id, deliveries.c.id)
     .limit(bindparam("most"))
 )
-# Built once: with a thousand lanes, building statements would cost more than running them.
+# Built once: with a thousand queues, building statements would cost more than running them.
 _CONTENTS = select(contents).where(contents.c.id.in_(bindparam("ids", expanding=True)))
-_TURNS = select(deliveries.c.id, deliveries.c.turn).where(deliveries.c.id.in_(bindparam("ids", expanding=True)))
+_VERSIONS = select(deliveries.c.id, deliveries.c.turn).where(deliveries.c.id.in_(bindparam("ids", expanding=True)))
 _STAGED_BY = select(
     exists().where(QUEUED, deliveries.c.id >= bindparam("first_id"), deliveries.c.attempt == bindparam("attempt"))
 )
@@ -53,16 +56,17 @@ _LARGE_AT_ONCE = 2
 
 
 def _can_follow(rows: Sequence[Row[Any]], row: Row[Any]) -> bool:
+    """Whether this delivery may join the send group."""
     first = rows[0]
     if row.attempt != first.attempt or "in_doubt" in (row.state, first.state):
         return False
-    if first.attempt:  # Each lane recovers by itself.
+    if first.attempt:  # Each queue recovers by itself.
         return bool(row.partner_id == first.partner_id)
     # One that has been failing goes alone, so that each retry does not write hundreds of files in vain.
     return not first.failures and not (row.failures and row.partner_id != rows[-1].partner_id)
 
 
-class Journal:
+class DeliveryStore:
     def __init__(self, ledger: Ledger, clock: Callable[[], datetime]) -> None:
         self._ledger = ledger
         self._clock = clock
@@ -77,27 +81,27 @@ class Journal:
             return str(connection.scalar(select(identity.c.ledger)))
 
     def heads(self) -> Sequence[Row[Any]]:
-        """The first delivery of each lane that has any, and every delivery that awaits its receipt."""
+        """The first delivery of each queue that has any, and every delivery that awaits its receipt."""
         with self._ledger.read() as connection:
             return connection.execute(HEADS).all()
 
-    def next_round(
+    def next_send_group(
         self, port: str, partner_ids: Sequence[int], most: int, most_bytes: int
     ) -> tuple[list[Row[Any]], bool]:
-        """The deliveries that can go together, lane after lane, and whether more wait in these lanes."""
+        """The deliveries that can go together, queue after queue, and whether more wait in these queues."""
         with self._read() as connection:
-            queue = connection.execute(_QUEUE, {"port": port, "partner_ids": partner_ids, "most": most + 1}).all()
-        rows, size = list(queue[:1]), 0
-        for row in queue[1:most]:
+            waiting = connection.execute(_QUEUE, {"port": port, "partner_ids": partner_ids, "most": most + 1}).all()
+        rows, size = list(waiting[:1]), 0
+        for row in waiting[1:most]:
             size += rows[-1].bytes
             if size >= most_bytes or not _can_follow(rows, row):
                 break
             rows.append(row)
-        return rows, len(queue) > len(rows)
+        return rows, len(waiting) > len(rows)
 
     @contextmanager
     def contents(self, rows: Sequence[Row[Any]]) -> Iterator[dict[int, bytes]]:
-        """Their compressed bytes, by interchange. Large ones are in memory only a few at a time, across all lanes."""
+        """Their compressed bytes, by interchange. Large ones are in memory only a few at a time, across all queues."""
         with self._large if any(row.bytes > _LARGE_BYTES for row in rows) else nullcontext():
             with self._read() as connection:
                 found = connection.execute(_CONTENTS, {"ids": [row.interchange_id for row in rows]})
@@ -123,11 +127,11 @@ class Journal:
         with self._read() as connection:
             return bool(connection.scalar(_STAGED_BY, {"attempt": attempt, "first_id": first_id}))
 
-    def is_dead(self, attempt: str, first_id: int, turn: int) -> bool:
-        """Whether the attempt's turn to record is past, and after that, nothing is staged by it."""
+    def is_dead(self, attempt: str, first_id: int, version: int) -> bool:
+        """Whether the attempt can no longer be recorded, since its delivery has changed, and has staged nothing."""
         with self._read() as connection:
-            found = connection.execute(_TURNS, {"ids": [first_id]}).first()
-        return found is not None and found.turn > turn and not self.is_staged_by(attempt, first_id)
+            found = connection.execute(_VERSIONS, {"ids": [first_id]}).first()
+        return found is not None and found.turn > version and not self.is_staged_by(attempt, first_id)
 
     def record(self, changes: Sequence[Change]) -> bool:
         """Compare and set: all are on disk, or none is because someone else has changed one of these deliveries."""
@@ -142,18 +146,18 @@ class Journal:
         try:
             with self._ledger.write() as connection:
                 ids = [change.id for changes, _ in waiting for change in changes]
-                turns = {
+                versions = {
                     row.id: row.turn
                     for start in range(0, len(ids), _IDS_AT_ONCE)
-                    for row in connection.execute(_TURNS, {"ids": ids[start : start + _IDS_AT_ONCE]})
+                    for row in connection.execute(_VERSIONS, {"ids": ids[start : start + _IDS_AT_ONCE]})
                 }
                 current: list[Change] = []
                 verdicts = []
                 for changes, _ in waiting:
-                    verdicts.append(all(turns.get(change.id) == change.turn for change in changes))
+                    verdicts.append(all(versions.get(change.id) == change.turn for change in changes))
                     if verdicts[-1]:
                         current += changes
-                        turns.update((change.id, change.turn + 1) for change in changes)
+                        versions.update((change.id, change.turn + 1) for change in changes)
                 apply(connection, current, self._clock())
         except BaseException as error:
             for _, outcome in waiting:
@@ -164,6 +168,6 @@ class Journal:
 
     @contextmanager
     def _read(self) -> Iterator[Connection]:
-        """One at a time, so that a hundred lanes do not open a hundred connections."""
+        """One at a time, so that a hundred queues do not open a hundred connections."""
         with self._reading, self._ledger.read() as connection:
             yield connection

@@ -10,9 +10,9 @@ from support.endpoints import endpoint
 from support.outbox import START, codes, files_in, payload
 
 from edibatch.ledger import Ledger, tables
-from edibatch.outbound.delivery import dispatcher as courier_module
+from edibatch.outbound.delivery import dispatcher as dispatcher_module
 from edibatch.transports.folder import FolderPort
-from edibatch.transports.rename_port import STAGING, StagedPort
+from edibatch.transports.rename_port import STAGING, RenamePort
 
 
 def poll(dispatcher, until):
@@ -27,15 +27,15 @@ def poll(dispatcher, until):
     raise AssertionError(f"only {names} came")
 
 
-def test_rounds_are_bounded_and_keep_their_order(outbox, monkeypatch):
-    rounds, stage = [], StagedPort.stage
-    monkeypatch.setattr(StagedPort, "round_size", 4)
-    monkeypatch.setattr(FolderPort, "round_bytes", 1000)
-    monkeypatch.setattr(StagedPort, "stage", lambda *given: rounds.append(len(given[2])) or stage(*given))
+def test_send_groups_are_bounded_and_keep_their_order(outbox, monkeypatch):
+    groups, stage = [], RenamePort.stage
+    monkeypatch.setattr(RenamePort, "most_files", 4)
+    monkeypatch.setattr(FolderPort, "most_bytes", 1000)
+    monkeypatch.setattr(RenamePort, "stage", lambda *given: groups.append(len(given[2])) or stage(*given))
     outbox.seal(8)
     outbox.seal(3, content=lambda number: b"x" * 600)
     assert [each.interchange_id for each in outbox.deliver().delivered] == list(range(1, 12))
-    assert rounds == [4, 4, 2, 1]
+    assert groups == [4, 4, 2, 1]
     assert outbox.deliver().delivered == ()
 
 
@@ -49,7 +49,7 @@ def test_partners_with_one_folder_share_their_commits(outbox):
 
 
 def test_a_backlog_keeps_no_other_partner_of_its_folder_waiting(outbox, monkeypatch):
-    monkeypatch.setattr(StagedPort, "round_size", 2)
+    monkeypatch.setattr(RenamePort, "most_files", 2)
     outbox.seal(5)
     outbox.seal(partner="other")
     assert [each.interchange_id for each in outbox.deliver().delivered] == [1, 2, 6, 3, 4, 5]
@@ -57,7 +57,7 @@ def test_a_backlog_keeps_no_other_partner_of_its_folder_waiting(outbox, monkeypa
 
 @pytest.mark.parametrize("held", [[1], [4], [6], [2, 3], [1, 3, 5]])
 @pytest.mark.parametrize("fault", ["name-taken", "content-lost"])
-def test_trouble_in_a_shared_round_holds_back_only_that_partner(outbox, held, fault):
+def test_trouble_in_a_shared_send_group_holds_back_only_that_partner(outbox, held, fault):
     for partner in "abc":
         outbox.seal(2, partner=partner)
     (out := outbox.root / "out").mkdir()
@@ -129,7 +129,7 @@ def test_a_partner_that_hangs_delays_nobody_else(outbox):
     assert len(slow.posts) == 6
 
 
-def test_a_patient_call_also_delivers_what_was_sealed_while_the_lane_was_at_work(outbox):
+def test_a_patient_call_also_delivers_what_was_sealed_while_the_queue_was_at_work(outbox):
     dispatcher, names = outbox.dispatcher(), []
     for _ in range(15):
         outbox.seal()
@@ -139,7 +139,7 @@ def test_a_patient_call_also_delivers_what_was_sealed_while_the_lane_was_at_work
 
 
 def test_workers_and_partners_share_a_folder(outbox, monkeypatch):
-    monkeypatch.setattr(StagedPort, "round_size", 2)
+    monkeypatch.setattr(RenamePort, "most_files", 2)
     for number in range(8):
         outbox.seal(4, partner=f"partner{number}")
     ledgers = [Ledger.open(outbox.root, outbox.store) for _ in range(3)]
@@ -152,8 +152,8 @@ def test_workers_and_partners_share_a_folder(outbox, monkeypatch):
     assert files_in(outbox.root / "out") == {f"{number}.edi": payload(number) for number in range(1, 33)}
 
 
-def test_a_lane_that_another_worker_keeps_is_reported(outbox, monkeypatch):
-    monkeypatch.setattr(courier_module, "LOCK_WAIT_SECONDS", 0.1)
+def test_a_queue_that_another_worker_keeps_is_reported(outbox, monkeypatch):
+    monkeypatch.setattr(dispatcher_module, "LOCK_WAIT_SECONDS", 0.1)
     outbox.seal()
     with outbox.ledger.lock("port 0 out", wait=False):
         assert codes(outbox.deliver()) == ["port-busy"]
@@ -178,7 +178,7 @@ def test_damaged_bytes_are_never_sent_and_hold_back_only_what_follows(outbox):
 
 
 def test_an_unforeseen_fault_in_one_port_stops_no_other(outbox, monkeypatch):
-    monkeypatch.setattr("edibatch.transports.http_client.HttpClient.post", lambda *_: {}["hunter2"])
+    monkeypatch.setattr("edibatch.transports.http.client.HttpClient.post", lambda *_: {}["hunter2"])
     outbox.port("http://127.0.0.1:1", "odd")
     outbox.seal(ports=["odd", "out"])
     report = outbox.deliver()
@@ -186,7 +186,7 @@ def test_an_unforeseen_fault_in_one_port_stops_no_other(outbox, monkeypatch):
     assert "KeyError" in report.problems[0].message and "hunter2" not in repr(report)
 
 
-def test_a_closed_courier_starts_nothing(outbox):
+def test_a_closed_dispatcher_starts_nothing(outbox):
     outbox.seal()
     dispatcher = outbox.dispatcher()
     dispatcher.close()

@@ -10,6 +10,7 @@ from botocore import exceptions
 from botocore.config import Config
 
 from edibatch.core.problems import Problem
+from edibatch.transports.credentials import locate, read_secret
 from edibatch.transports.protocol import (
     Arrival,
     Failure,
@@ -18,20 +19,18 @@ from edibatch.transports.protocol import (
     Refused,
     Unconfirmed,
     in_doubt,
-    media_type,
     name_taken,
     quoted,
     unreachable,
 )
-from edibatch.transports.settings import PortSettings
-from edibatch.transports.transport_settings import locate, read_secret
+from edibatch.transports.s3 import S3PortSettings
 
 _MARK = "edibatch-delivery"
 _FAULTS = (exceptions.BotoCoreError, exceptions.ClientError)
 
 
 class S3Port(Port):
-    def __init__(self, settings: PortSettings, root: Path) -> None:
+    def __init__(self, settings: S3PortSettings, root: Path) -> None:
         self._settings = settings
         self._bucket = settings.address.host
         seconds = settings.timeout.total_seconds()
@@ -51,15 +50,15 @@ class S3Port(Port):
         except (*_FAULTS, ValueError) as error:
             raise Refused(self._failure(error).problem) from None
 
-    def publish(self, attempt: str, parcels: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival]:
-        (parcel,) = parcels
-        key = f"{self._settings.address.path.strip('/')}/{parcel.name}".lstrip("/")
+    def publish(self, attempt: str, outgoing: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival]:
+        (file,) = outgoing
+        key = f"{self._settings.address.path.strip('/')}/{file.name}".lstrip("/")
         location = f"s3://{self._bucket}/{key}"
         try:
             if resumed and not self._settings.s3.objects_stay:
-                if not self._is_ours(key, parcel):
+                if not self._is_ours(key, file):
                     raise in_doubt(f"a put had no answer, and {location} is not there now")
-            elif not self._put(key, parcel) and not self._is_ours(key, parcel):
+            elif not self._put(key, file) and not self._is_ours(key, file):
                 raise name_taken(location)
         except _FAULTS as error:
             raise self._failure(error) from None
@@ -68,15 +67,15 @@ class S3Port(Port):
     def close(self) -> None:
         self._client.close()
 
-    def _put(self, key: str, parcel: OutgoingFile) -> bool:
+    def _put(self, key: str, file: OutgoingFile) -> bool:
         try:
             self._client.put_object(
                 Bucket=self._bucket,
                 Key=key,
-                Body=parcel.read(),
+                Body=file.read(),
                 IfNoneMatch="*",
-                ContentType=self._settings.content_type or media_type(parcel.standard),
-                Metadata={_MARK: parcel.key},
+                ContentType=self._settings.content_type or file.media_type,
+                Metadata={_MARK: file.key},
             )
         except exceptions.ClientError as error:
             if _status(error) == 412:
@@ -84,16 +83,16 @@ class S3Port(Port):
             raise
         return True
 
-    def _is_ours(self, key: str, parcel: OutgoingFile) -> bool:
+    def _is_ours(self, key: str, file: OutgoingFile) -> bool:
         try:
             head = self._client.head_object(Bucket=self._bucket, Key=key)
         except exceptions.ClientError as error:
             if _status(error) in (403, 404):  # Without the right to list, a missing object is forbidden.
                 return False
             raise
-        if head["Metadata"].get(_MARK) == parcel.key:
+        if head["Metadata"].get(_MARK) == file.key:
             return True
-        if not parcel.again or head["ContentLength"] != len(content := parcel.read()):
+        if not file.again or head["ContentLength"] != len(content := file.read()):
             return False
         return bool(self._client.get_object(Bucket=self._bucket, Key=key)["Body"].read() == content)
 

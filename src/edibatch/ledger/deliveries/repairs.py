@@ -8,10 +8,10 @@ from datetime import datetime
 from sqlalchemy import Connection, exists, select, update
 
 from edibatch.core.problems import Problem, UsageError, suggestion
+from edibatch.ledger.deliveries.states import FINISHED, QUEUED, Change, apply
+from edibatch.ledger.deliveries.states import arrived as arrival
 from edibatch.ledger.sql import add, among
 from edibatch.ledger.tables import contents, deliveries, requests
-from edibatch.outbound.delivery.states import FINISHED, QUEUED, Change, apply
-from edibatch.outbound.delivery.states import arrived as arrival
 from edibatch.transports.protocol import in_doubt
 
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row, case, func, select
 
 from edibatch.core.problems import Problem
+from edibatch.ledger.deliveries.states import AWAITING, QUEUED, shown_problem, stored_problem
 from edibatch.ledger.tables import deliveries, partners, receipts
-from edibatch.outbound.delivery.states import AWAITING, QUEUED, stored_problem
 from edibatch.transports.protocol import NAME_TAKEN
 
 
@@ -62,15 +62,15 @@ def undelivered(connection: Connection) -> list[Undelivered]:
 
     Each delivery in doubt has an entry of its own, since it is settled by its id.
     """
-    lane = (deliveries.c.partner_id, deliveries.c.port)
+    queue = (deliveries.c.partner_id, deliveries.c.port)
     doubted = case((deliveries.c.state == "in_doubt", deliveries.c.id))
     found: list[Undelivered] = []
     for waiting in (QUEUED, AWAITING):
         counts = select(func.min(deliveries.c.id).label("first"), func.count().label("waiting")).where(waiting)
-        lanes = counts.group_by(*lane, doubted).subquery()
+        queues = counts.group_by(*queue, doubted).subquery()
         query = (
-            select(deliveries, lanes.c.waiting, partners.c.name.label("partner"))
-            .join(lanes, lanes.c.first == deliveries.c.id)
+            select(deliveries, queues.c.waiting, partners.c.name.label("partner"))
+            .join(queues, queues.c.first == deliveries.c.id)
             .join(partners, partners.c.id == deliveries.c.partner_id)
         )
         found += map(_undelivered, connection.execute(query))
@@ -103,13 +103,6 @@ def shown_state(row: Row[Any]) -> str:
     if not row.problem:
         return "pending"
     return "held" if row.problem["code"] == NAME_TAKEN else "failing"
-
-
-def shown_problem(row: Row[Any]) -> Problem | None:
-    """The stored problem, saying which delivery has it."""
-    if problem := stored_problem(row):
-        return replace(problem, message=f"port {row.port}, delivery {row.id} ({row.name}): {problem.message}")
-    return None
 
 
 def _undelivered(row: Row[Any]) -> Undelivered:
