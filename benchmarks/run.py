@@ -22,7 +22,7 @@ from workloads import Workload
 
 HERE = Path(__file__).parent
 LIBRARIES = (
-    "import click, cronsim, duckdb, pcre2, pydantic.fields, pydantic.main, sqlalchemy.dialects.sqlite, sqlite3, "
+    "import click, cronsim, duckdb, pydantic.fields, pydantic.main, sqlalchemy.dialects.sqlite, sqlite3, "
     "xxhash, yaml, zstandard"
 )
 CASES = {}

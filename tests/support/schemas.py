@@ -49,15 +49,15 @@ class BothPaths:
     def problems(self, document):
         return self._walker.walk(document).problems
 
-    def sieved_problems(self, document):
-        """When the walker checks only the segments that the latest fast path doubts."""
-        return self._walker.walk(document, self.fast_path.doubted_segments).problems
+    def filtered_problems(self, document):
+        """When the walker checks only the segments that the latest fast path does not pass."""
+        return self._walker.walk(document, self.fast_path.failing_segments).problems
 
-    def fast_path_after(self, documents, compact=False):
+    def fast_path_after(self, documents):
         for document in documents:
             self.seen.add(self.schema, self._walker.walk(document).steps)
-        self.fast_path = fast_path = FastPath(self.schema, self._totals, self.seen, compact=compact)
-        return lambda document: not fast_path.doubts([document])
+        self.fast_path = fast_path = FastPath(self.schema, self._totals, self.seen)
+        return lambda document: not fast_path.failures([document])
 
 
 def made_up(schema, random, chance=0.3):

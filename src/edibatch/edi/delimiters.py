@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT
-from edibatch.core.jit import compiled, searchable
 
 SEPARATORS = ELEMENT + COMPONENT + REPETITION + SEGMENT
 ROLES = {
@@ -25,7 +24,6 @@ _TRAILING = [
     (ELEMENT, SEGMENT),
 ]
 """Each separator that is dropped before another, in the order of dropping."""
-_ANY_TRAILING = compiled("|".join(map("".join, _TRAILING)).encode())
 
 
 @dataclass(frozen=True)
@@ -84,8 +82,8 @@ class Delimiters:
 
 def trim(text: str) -> str:
     """Neutral text without its trailing empty components, repetitions and elements."""
-    if _ANY_TRAILING.search(searchable(text)):
-        for separator, end in _TRAILING:
-            if separator in text and separator + end in text:
-                text = end.join([part.rstrip(separator) for part in text.split(end)])
+    for separator, end in _TRAILING:
+        # Looking for one character is many times as quick as looking for two.
+        if separator in text and end in text and separator + end in text:
+            text = end.join([part.rstrip(separator) for part in text.split(end)])
     return text

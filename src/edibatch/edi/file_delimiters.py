@@ -10,7 +10,6 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, RESERVED, SEGMENT
-from edibatch.core.jit import compiled
 from edibatch.edi.delimiters import Delimiters
 
 LINE_BREAKS = b"\r\n"
@@ -22,7 +21,7 @@ PICTURES = {character: chr(0x2400 + ord(character)) for character in RESERVED}
 
 _ONE_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|.", re.DOTALL)
 _AS_DATA = {bytes([byte]): PICTURES.get(chr(byte), chr(byte)) for byte in range(256)}
-_BLANK = compiled(f"{SEGMENT}[ \t{SEGMENT}]+")
+_BLANK = re.compile(f"{SEGMENT}[ \t{SEGMENT}]+")
 
 
 def characters(data: bytes) -> list[bytes]:
@@ -126,7 +125,7 @@ def file_delimiters(
 
 def unindented(text: str) -> str:
     """Without indentation and empty segments. The text starts with a segment's tag."""
-    return str(_BLANK.sub(SEGMENT, text))
+    return _BLANK.sub(SEGMENT, text)
 
 
 def is_delimiter(delimiter: bytes) -> bool:

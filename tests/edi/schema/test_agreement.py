@@ -72,9 +72,7 @@ def assert_sound(paths, documents):
     for lessons in (good[:2], good, documents):
         passes = paths.fast_path_after(lessons)
         assert [document for document in documents if passes(document) and document not in good] == []
-        assert list(map(paths.sieved_problems, documents)) == problems
-    compact = paths.fast_path_after([], compact=True)
-    assert list(map(compact, documents)) == list(map(passes, documents))
+        assert list(map(paths.filtered_problems, documents)) == problems
     return good, passes
 
 
@@ -155,8 +153,9 @@ def test_the_paths_agree_on_random_schemas(tmp_path, seeds):
     assert passed > 0.6 * good_in_all > 100
 
 
+@pytest.mark.parametrize("numbered", [False, True])
 @pytest.mark.parametrize(("standard", "type_", "level"), [("x12", "856", "HL"), ("edifact", "DESADV", "CPS")])
-def test_the_paths_agree_on_hierarchies(standard, type_, level):
+def test_the_paths_agree_on_hierarchies(standard, type_, level, numbered):
     random, odd = Random(level), ["", "0", "00", "1", "01", "2", "3", "9", "A", "1:2", "0:1", "1^2"]
 
     def levels():
@@ -164,10 +163,10 @@ def test_the_paths_agree_on_hierarchies(standard, type_, level):
             fields = [str(number), random.choice(["", str(random.randint(1, number))]), "I", random.choice("0111")]
             if random.random() < 0.2:
                 fields[random.randrange(4)] = random.choice(odd)
-            yield "*".join([level, *fields[: random.choice([0, 1, 2, *[4] * 12])]]).rstrip("*") + "~REF*1~"
+            yield "*".join([level, *fields[: random.choice([0, *[1, 2] * 3, *[4] * 36])]]).rstrip("*") + "~REF*1~"
 
     documents = [body("".join(levels())) for _ in range(2000)]
-    good, passes = assert_sound(BothPaths(Schema("", standard, type_)), documents)
+    good, passes = assert_sound(BothPaths(Schema("", standard, type_, numbered_levels=numbered)), documents)
     assert 100 < 0.8 * len(good) < sum(map(passes, good)) < 1500
 
 

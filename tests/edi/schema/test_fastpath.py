@@ -1,6 +1,5 @@
-"""At and past the limits of the expression engine, the answers are still the walker's."""
+"""With long documents, large schemas and odd text, the answers are still the walker's."""
 
-import pcre2
 import pytest
 import yaml
 from support.schemas import BothPaths, body, faults, library, validator_for
@@ -8,7 +7,6 @@ from support.valid_documents import VALID
 
 from edibatch.core.documents import DocumentType
 from edibatch.edi.schema import Library
-from edibatch.edi.schema.pcre import UNREAD, Digest, Joined, TooLargeError
 from edibatch.edi.schema.walker import Walker
 
 KIND = DocumentType("x12", "850", "004010")
@@ -54,16 +52,7 @@ def test_a_body_that_cannot_be_read_does_not_shift_the_others():
     assert list(found) == [600, 601, 603, 604]
 
 
-def test_a_body_past_the_limit_of_matching_is_unread():
-    digest = Digest(r"(*LIMIT_MATCH=100)(?:(?>ab|ba)c*?)*\x00", "\x00")
-    assert digest.of(Joined(["ab", "abba" * 1000, "ba"])) == ["", UNREAD, ""]
-
-
-def test_good_documents_are_not_walked_even_without_executable_memory(monkeypatch, walked):
-    def refuse(self):
-        raise pcre2.LibraryError(-48)
-
-    monkeypatch.setattr(pcre2.Pattern, "jit_compile", refuse)
+def test_good_documents_are_not_walked(walked):
     found = Library(None).validator(KIND).validate([GOOD] * 2000 + [GOOD.replace("20270104", "20270132")])
     assert codes(found) == {2000: ["not-a-date"]}
     assert len(walked) < 200
@@ -97,17 +86,8 @@ def wide_structure(segments, lengths):
     return structure, "".join(f"A{number:02}{'*1.5' * 20}~" for number in range(segments))
 
 
-def test_a_wide_schema_fits_by_sharing_its_values(tmp_path):
-    structure, text = wide_structure(60, lengths=10)
+def test_a_wide_schema_has_a_fast_path_too(tmp_path):
+    structure, text = wide_structure(60, lengths=2000)
     passes = BothPaths(schema_of(tmp_path, structure)).fast_path_after([body(text)])
     assert passes(body(text))
     assert not passes(body(text.replace("A33*1.5", "A33*x")))
-
-
-def test_a_schema_too_wide_for_an_expression_is_walked(tmp_path):
-    structure, text = wide_structure(60, lengths=2000)
-    with pytest.raises(TooLargeError):
-        BothPaths(schema_of(tmp_path, structure)).fast_path_after([body(text)])
-    validator = validator_for(tmp_path, yaml.dump({"standard": "x12", "structure": structure}))
-    found = validator.validate([body(text)] * 40 + [body(text.replace("A33*1.5", "A33*x"))])
-    assert codes(found) == {40: ["not-a-number"]}

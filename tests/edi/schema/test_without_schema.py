@@ -1,7 +1,7 @@
 """The checks that every document gets."""
 
 import pytest
-from support.schemas import body, faults
+from support.schemas import body, faults, validator_for
 
 from edibatch.core import limits
 from edibatch.core.documents import DocumentType
@@ -48,7 +48,8 @@ def validator(type_):
         ("ORDERS", "LIN+1~CNT+1:40~CNT+2:1~CNT+27:3~", []),
         ("ORDERS", "LIN+1~CNT+2:2~", [("wrong-line-count", 3, "CNT01-2")]),
         ("837", "HL*1**20*1~HL*2*1*22*0~HL*3**20*1~HL*04*3*22~", []),
-        ("837", "HL*1**S~HL*3*1*O~HL*4*3*I~", [("level-number", 3, "HL01")]),
+        ("837", "HL*1**S~HL*3*1*O~HL*4*3*I~", []),
+        ("856", "HL*S1**S~HL*10*S1*O~HL*7*10*I~", []),
         ("837", "HL*1**S~HL*1*1*O~HL*3*1*I~", [("level-number", 3, "HL01")]),
         ("837", "HL*1**S~HL*2*2*O~HL*3*9*I~", [("level-parent", 3, "HL02"), ("level-parent", 4, "HL02")]),
         ("837", "HL*1**S*0~HL*2*1*O~", [("level-parent", 3, "HL02")]),
@@ -59,6 +60,12 @@ def validator(type_):
 )
 def test_checks(type_, text, expected):
     assert faults(validator(type_), text) == expected
+
+
+def test_a_schema_may_demand_that_levels_count_up(tmp_path):
+    strict = validator_for(tmp_path, "{standard: x12, open: true, numbered_levels: true, structure: [HL M many]}")
+    assert faults(strict, "HL*1**S~HL*2*1*O~") == []
+    assert faults(strict, "HL*1**S~HL*3*1*O~HL*4*3*I~") == [("level-number", 3, "HL01")]
 
 
 def test_a_custom_format_without_a_schema_has_no_rules():

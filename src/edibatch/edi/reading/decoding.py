@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from edibatch.core.documents import SEGMENT
-from edibatch.core.jit import compiled
 from edibatch.core.problems import Problem
 from edibatch.edi.characters import can_encode
 from edibatch.edi.file_delimiters import PICTURES
@@ -19,7 +18,7 @@ _WESTERN = ("ascii", "iso8859-1")
 _NOT_BYTES = re.compile("([^\x00-\xff]+)")
 _UTF8_LETTER = re.compile("[\xc2\xc3][\x80-\xbf]")
 _LONE_FOREIGN_LETTER = re.compile(r"(?<![^\x00-\x7f])[\u0240-\u02ff\u0400-\u07ff](?![^\x00-\x7f])")
-_NOT_PLAINLY_LATIN_1 = compiled(r"[^\x00-\x7f\xa0-\xff]|[\xc2-\xf4][\xa0-\xbf]")
+_NOT_PLAINLY_LATIN_1 = re.compile(r"[^\x00-\x7f](?:(?<![\xa0-\xff])|(?<=[\xc2-\xf4])[\xa0-\xbf])")
 """A character that Windows-1252 reads otherwise, or a pair that could be UTF-8."""
 _UNREADABLE = "\ufffd"
 

@@ -7,11 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import BinaryIO, NamedTuple
 
-import pcre2
-
 from edibatch.core import limits
 from edibatch.core.documents import SEGMENT
-from edibatch.core.jit import compiled
 from edibatch.core.problems import InputError, Problem
 from edibatch.edi import binary
 from edibatch.edi.file_delimiters import FileDelimiters, unindented
@@ -53,7 +50,7 @@ class _Stops(NamedTuple):
 
     indent: re.Pattern[bytes]
     here: re.Pattern[bytes]
-    next: pcre2.Pattern
+    next: re.Pattern[bytes]
     payload: re.Pattern[bytes]
     payload_end: re.Pattern[bytes]
 
@@ -174,7 +171,7 @@ class Scanner:
         data, start = buffer.data, buffer.at
         for stop in stops.next.finditer(data, start, start + ahead):
             if not delimiters.is_released(data, start, stop.start()):
-                return int(stop.end()) - start
+                return stop.end() - start
         end = delimiters.last_end(data, start, start + ahead)
         return self._segment_length(buffer, delimiters)[1] if end is None else end - start
 
@@ -241,7 +238,7 @@ def _stops(grammar: Grammar, delimiters: FileDelimiters) -> _Stops:
     return _Stops(
         indent=re.compile(b"%b(?:%b)?" % (delimiters.indent, delimiters.terminator.pattern)),
         here=re.compile(b"|".join(here)),
-        next=compiled(rb"%b(?=%b%b\W)" % (delimiters.terminator.pattern, delimiters.indent, any_of(*tags))),
+        next=re.compile(rb"%b(?=%b+%b\W)" % (delimiters.terminator.pattern, delimiters.indent, any_of(*tags))),
         payload=re.compile(b"(?:%b)%b" % (b"|".join(lengths), size)),
         payload_end=re.compile(wrap + delimiters.terminator.pattern),
     )

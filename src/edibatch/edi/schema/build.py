@@ -61,7 +61,8 @@ def build(name: str, layers: Sequence[Layer], *, built_in: bool = False, thoroug
     if builder.problems:
         raise ConfigError(*dict.fromkeys(builder.problems))
     kind = builder.inherited("type") or "", builder.inherited("version") or ""
-    return Schema(name, builder.standard, *kind, bool(builder.inherited("open")), built_in, root, segments)
+    is_open, numbered = bool(builder.inherited("open")), bool(builder.inherited("numbered_levels"))
+    return Schema(name, builder.standard, *kind, is_open, built_in, root, segments, numbered)
 
 
 def _with(base: Defined, **values: Any) -> Defined:

@@ -85,6 +85,8 @@ class Found(NamedTuple):
 
     faults: list[Fault]
     codes: set[Code]
+    composites: list[tuple[ElementDefinition, int]]
+    """Each composite, with the bits of its components that hold a value."""
 
 
 class SegmentChecker:
@@ -99,7 +101,7 @@ class SegmentChecker:
 
         Each defined element has the bit of its position. Bit 0 stands for all the others.
         """
-        found, present = Found([], set()), 0
+        found, present = Found([], set(), []), 0
         if segment and segment.elements:
             present = self._parts(segment, segment.elements, fields, _element_names(segment.tag), 0, found)
         for dated in self._standard.dates.get(fields[0], ()):
@@ -162,7 +164,8 @@ class SegmentChecker:
         for occurrence in filter(None, (occurrence.rstrip(SEPARATORS) for occurrence in occurrences)):
             if element.components:
                 values = ["", *occurrence.split(REPETITION if depth else COMPONENT)]
-                self._parts(element, element.components, values, _Names(f"{name}-", 1), depth + 1, found)
+                present = self._parts(element, element.components, values, _Names(f"{name}-", 1), depth + 1, found)
+                found.composites.append((element, present))
             elif COMPONENT in occurrence or REPETITION in occurrence:
                 message = f"{name} {shown(occurrence)} has components, but is a simple element"
                 faults.append(Fault("too-many-components", name, message, occurrence))

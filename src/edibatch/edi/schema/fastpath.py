@@ -1,6 +1,6 @@
 """Passes good documents quickly, with one regular expression for the whole document.
 
-A full schema would give an expression that is too large to compile, and spends its time trying segments that nobody
+A full schema would give an expression that is slow to compile, and spends its time trying segments that nobody
 sends. So the expression is the schema cut down to what the walker has seen in good documents: the nodes they used, the
 elements they filled and the codes they held. It passes nothing that the walker would not. What it does not pass goes
 to the walker, and if that is good too, the next expression covers it.
@@ -12,21 +12,33 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import compress, count
+from operator import not_
+from typing import TypeVar
 
 from edibatch.core import limits
 from edibatch.core.documents import SEGMENT
 from edibatch.edi.schema.elements import Code
-from edibatch.edi.schema.model import Node, Schema
-from edibatch.edi.schema.pcre import Joined, Sieve, Subroutines, TooLargeError, any_number
-from edibatch.edi.schema.segment_patterns import TAG_END, Presence, SegmentPatterns, one_of, value_is
+from edibatch.edi.schema.model import ElementDefinition, Node, Schema
+from edibatch.edi.schema.segment_patterns import (
+    TAG_END,
+    Presence,
+    SegmentPatterns,
+    any_number,
+    one_of,
+    repeated,
+    value_is,
+)
 from edibatch.edi.schema.settings import MANY
-from edibatch.edi.schema.totals import OutlineTest, Totals
+from edibatch.edi.schema.totals import Totals
 from edibatch.edi.schema.walker import Step
 from edibatch.edi.standards import STANDARDS
 
-_REST = r"(?=[\x01\x04])[^\x00\x04]*+\x04"
-_NOT_EMPTY = r"(?!\x00)"
+_REST = rf"(?={TAG_END})[^\x04]*+\x04"
+_NOT_EMPTY = r"(?!\Z)"
+Key = TypeVar("Key")
 
 
 class Seen:
@@ -35,21 +47,27 @@ class Seen:
     def __init__(self) -> None:
         self.nodes: dict[Node | str, Presence] = {}
         """A segment that an open schema does not know is here by its tag."""
+        self.composites: dict[ElementDefinition, Presence] = {}
         self.tags: set[str] = set()
         self.codes: set[Code] = set()
         self.changes = 0
 
     def add(self, schema: Schema, steps: Iterable[Step]) -> None:
-        for tag, node, present, codes in steps:
+        for tag, node, present, found in steps:
             if node is None and (len(self.tags) > limits.SCHEMA_ELEMENTS or not _stands_anywhere(schema, tag)):
                 continue
-            before = self.nodes.get(node or tag)
-            after = Presence(before.always & present, before.ever | present) if before else Presence(present, present)
-            if after != before or not codes <= self.codes:
-                self.nodes[node or tag] = after
-                self.tags.add(tag)
-                self.codes |= codes
+            self.tags.add(tag)
+            self._note(self.nodes, node or tag, present)
+            for composite, components in found.composites:
+                self._note(self.composites, composite, components)
+            if not found.codes <= self.codes:
+                self.codes |= found.codes
                 self.changes += 1
+
+    def _note(self, seen: dict[Key, Presence], key: Key, present: int) -> None:
+        before = seen.get(key)
+        seen[key] = Presence(before.always & present, before.ever | present) if before else Presence(present, present)
+        self.changes += seen[key] != before
 
 
 def _stands_anywhere(schema: Schema, tag: str) -> bool:
@@ -58,58 +76,57 @@ def _stands_anywhere(schema: Schema, tag: str) -> bool:
 
 
 class FastPath:
-    """Raises TooLargeError if the documents have used more of their schema than an expression can hold."""
+    """Tells which documents are certainly good. The others may be good too: only the walker can say."""
 
-    def __init__(self, schema: Schema, totals: Totals, seen: Seen, *, compact: bool = False) -> None:
-        try:
-            self._documents = _Expression(schema, seen, compact=compact).sieve()
-        except TooLargeError:
-            self._documents = _Expression(schema, seen, compact=True).sieve()
-        self._totals = [OutlineTest(total) for total in totals.concerning(seen.tags)]
-        self._labels = {key: f"{number}:" for number, key in enumerate(seen.nodes)}
-        self._segments = _Expression(schema, seen, compact=True).segment_sieve(self._labels)
+    def __init__(self, schema: Schema, totals: Totals, seen: Seen) -> None:
+        expressions = _Expressions(schema, seen)
+        self._document = re.compile(expressions.document())
+        self._segment_patterns = {key: expressions.segment(key) for key in seen.nodes}
+        self._totals = totals.concerning(seen.tags)
+        self.size = len(self._document.pattern)
 
-    def doubts(self, bodies: Sequence[str]) -> list[int]:
+    @cached_property
+    def _segments(self) -> dict[Node | str, re.Pattern[str]]:
+        return {key: re.compile(pattern) for key, pattern in self._segment_patterns.items()}
+
+    def failures(self, bodies: Sequence[str]) -> list[int]:
         """The indexes of the bodies that it does not pass, in order."""
-        joined = Joined(bodies)
-        return sorted(set(self._documents.others(joined)).union(*(total.doubts(joined) for total in self._totals)))
+        unmatched = compress(count(), map(not_, map(self._document.fullmatch, bodies)))
+        return sorted(set(unmatched).union(*(total.failures(bodies) for total in self._totals)))
 
-    def doubted_segments(self, texts: Sequence[str], keys: Iterable[Node | str]) -> list[int]:
+    def failing_segments(self, texts: Sequence[str], keys: Sequence[Node | str]) -> list[int]:
         """The same for one document's segments, each with its node or else its tag. Most of a bad one's are good."""
-        labels = self._labels
-        return self._segments.others(
-            Joined([f"{labels.get(key, '?')}{text}{SEGMENT}" for key, text in zip(keys, texts, strict=True)])
-        )
+        patterns = map(self._segments.get, keys)
+        return [
+            index
+            for index, (pattern, text) in enumerate(zip(patterns, texts, strict=True))
+            if not (pattern and pattern.fullmatch(text + SEGMENT))
+        ]
 
 
-class _Expression:
-    def __init__(self, schema: Schema, seen: Seen, *, compact: bool) -> None:
+class _Expressions:
+    """Writes the regular expressions for a schema, cut down to what has been seen."""
+
+    def __init__(self, schema: Schema, seen: Seen) -> None:
         self._schema, self._seen = schema, seen
-        standard = STANDARDS[schema.standard].rules
-        self._subroutines = Subroutines()
-        self._patterns = SegmentPatterns(standard, seen.codes, self._subroutines, open=schema.open, compact=compact)
+        self._patterns = SegmentPatterns(
+            STANDARDS[schema.standard].rules, seen.codes, seen.composites, open=schema.open
+        )
         self._takers = Counter(node.label for node in seen.nodes if isinstance(node, Node))
         self._unknown = [key for key in seen.nodes if isinstance(key, str)]
-        self._past_unknown = self._subroutines.call(f"(?:{one_of(self._unknown)}{_REST})*+") if self._unknown else ""
+        self._past_unknown = repeated(one_of(self._unknown) + _REST) if self._unknown else ""
 
-    def sieve(self) -> Sieve:
-        return Sieve(self._document(), self._subroutines)
-
-    def segment_sieve(self, labels: Mapping[Node | str, str]) -> Sieve:
-        """For single segments, each after the label of its node."""
-        return Sieve(f"(?:{'|'.join(label + self._segment(key) for key, label in labels.items())})", self._subroutines)
-
-    def _document(self) -> str:
+    def document(self) -> str:
         structure = self._past_unknown + self._pass(self._schema.root, outline=False)
         if not self._unknown:
             return _NOT_EMPTY + structure
         # Unknown segments may stand anywhere. To check them once, the whole document is read a second time.
-        checked = [self._segment(tag) for tag in self._unknown]
+        checked = [self.segment(tag) for tag in self._unknown]
         tags = self._seen.tags.intersection(self._schema.places)
         known = [one_of(tags) + _REST] if tags else []
-        return _NOT_EMPTY + (rf"(?={structure}\x00)" if self._schema.places else "") + any_number([*known, *checked])
+        return _NOT_EMPTY + (rf"(?={structure}\Z)" if self._schema.places else "") + any_number([*known, *checked])
 
-    def _segment(self, key: Node | str, qualifier: str = "") -> str:
+    def segment(self, key: Node | str, qualifier: str = "") -> str:
         tag, segment = (key.label, key.segment) if isinstance(key, Node) else (key, self._schema.segments.get(key))
         content = self._patterns.content(tag, segment, self._seen.nodes[key])
         return re.escape(tag) + qualifier + content
@@ -138,8 +155,8 @@ class _Expression:
             return entry + self._pass(node, outline=outline)
         qualifier = f"(?={value_is(node.qualifier_at, node.qualifiers)})" if node.qualifiers else ""
         if outline:
-            return re.escape(node.label) + self._subroutines.call(qualifier + _REST) + self._past_unknown
-        return self._segment(node, qualifier) + self._past_unknown
+            return re.escape(node.label) + qualifier + _REST + self._past_unknown
+        return self.segment(node, qualifier) + self._past_unknown
 
     def _single(self, node: Node, *, outline: bool) -> str:
         head = self._head(node)
@@ -152,7 +169,7 @@ class _Expression:
         once = self._once(node, outline=outline)
         if node.repeat == 1:
             return once if node.least else f"(?>{once}|{not_next})"
-        return self._subroutines.repeated(once, node.least, node.repeat) + not_next
+        return repeated(once, node.least, node.repeat) + not_next
 
     def _any_order(self, run: Sequence[Node], *, outline: bool) -> str:
         if any(node.least and not self._used(node) for node in run):
@@ -164,12 +181,11 @@ class _Expression:
             leftover = f"(?!{qualified})" if qualified and not node.starts[0].qualifiers else ""
             return leftover + self._once(node, outline=outline)
 
-        call = self._subroutines.call
         used = [node for node in run if self._used(node)]
         counted = ""
         for node in () if outline else (node for node in used if node.least or node.repeat < MANY):
-            others = any_number(call(once(other, True)) for other in used if other is not node)
-            up_to_next = call(others + call(once(node, True)))
-            counted += f"(?={self._subroutines.repeated(up_to_next, node.least, node.repeat)}(?!{up_to_next}))"
+            others = any_number(once(other, True) for other in used if other is not node)
+            up_to_next = others + once(node, True)
+            counted += f"(?={repeated(up_to_next, node.least, node.repeat)}(?!{up_to_next}))"
         not_next = f"(?!{'|'.join(heads.values())})" if heads else ""
         return counted + any_number(once(node, outline) for node in used) + not_next

@@ -154,6 +154,8 @@ class Schema:
     """The document, as a loop with one pass."""
     segments: Mapping[str, SegmentDefinition] = field(default_factory=dict)
     """By tag, what a segment must hold wherever it stands. One that is out of place is checked against this."""
+    numbered_levels: bool = False
+    """Whether HL01 must count 1, 2, 3."""
 
     @cached_property
     def places(self) -> Mapping[str, Sequence[tuple[Node, tuple[Node, ...]]]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from itertools import combinations, groupby, permutations
 from typing import NamedTuple
 
@@ -11,12 +11,13 @@ from edibatch.edi import dates
 from edibatch.edi.notation import ElementPosition
 from edibatch.edi.schema.elements import DATE_FORM, NUMBERS, Code, date_form
 from edibatch.edi.schema.model import ElementDefinition, Rule, SegmentDefinition
-from edibatch.edi.schema.pcre import LARGEST_COUNT, Subroutines
 from edibatch.edi.schema.settings import MANY
 from edibatch.edi.standards.rules import Dated, StandardRules
 
-TAG_END = r"(?:\x01|\x04)"
-"""A class of characters would take up 33 bytes."""
+TAG_END = r"[\x01\x04]"
+_LARGEST_COUNT = 1_000_000_000
+_TEXT = r"[ -~\x80-\U0010ffff]"
+"""No control character. A class that names its likeliest range first is quicker than a negated one."""
 _NESTED_PARTS = 12
 _FEW_CODES = 30
 
@@ -31,7 +32,7 @@ class Presence(NamedTuple):
 _UNKNOWN = Presence(0, -1)
 
 
-class _Depth(NamedTuple):
+class _Layer(NamedTuple):
     """Elements, components or subcomponents."""
 
     separator: str
@@ -41,15 +42,28 @@ class _Depth(NamedTuple):
     """The separators that a part may hold."""
 
 
-_ELEMENTS = _Depth(r"\x01", r"\x04", r"\x02\x03")
-_COMPONENTS = _Depth(r"\x02", r"\x01\x03\x04", "")
-_CUSTOM_COMPONENTS = _Depth(r"\x02", r"\x01\x04", r"\x03")
-_SUBCOMPONENTS = _Depth(r"\x03", r"\x01\x02\x04", "")
+_ELEMENTS = _Layer(r"\x01", r"\x04", r"\x02\x03")
+_COMPONENTS = _Layer(r"\x02", r"\x01\x03\x04", "")
+_CUSTOM_COMPONENTS = _Layer(r"\x02", r"\x01\x04", r"\x03")
+_SUBCOMPONENTS = _Layer(r"\x03", r"\x01\x02\x04", "")
 
 
 def _count(least: int, most: int) -> str:
-    """A quantifier for characters. A value that is longer than a quantifier can say is left to the walker."""
-    return f"{{{least},{min(most, LARGEST_COUNT) if most < MANY else ''}}}"
+    """A quantifier. More than it can say is left to the walker."""
+    return f"{{{min(least, _LARGEST_COUNT)},{min(most, _LARGEST_COUNT) if most < MANY else ''}}}"
+
+
+def repeated(pattern: str, least: int = 0, most: int = MANY) -> str:
+    """Matches a pattern as often as it can, and never gives any of it back.
+
+    The group is atomic because, before Python 3.11.5, a possessive repeat does not undo a turn that fails half way.
+    """
+    return f"(?>{pattern}){_count(least, most)}+"
+
+
+def any_number(alternatives: Iterable[str]) -> str:
+    joined = "|".join(alternatives)
+    return repeated(joined) if joined else ""
 
 
 def one_of(words: Collection[str]) -> str:
@@ -76,17 +90,15 @@ def value_is(reference: ElementPosition, codes: Collection[str]) -> str:
 class SegmentPatterns:
     """Makes the expression for all that follows a tag, up to and with the segment's end.
 
-    Of a long list of codes, and of those for a date's form, it allows only the `codes`. A `compact` one calls a
-    subroutine for each value, which is slower but takes far less room.
+    Of a long list of codes, and of those for a date's form, it allows only the `codes`.
     """
 
     def __init__(
-        self, standard: StandardRules, codes: Set[Code], subroutines: Subroutines, *, open: bool, compact: bool
+        self, standard: StandardRules, codes: Set[Code], composites: Mapping[ElementDefinition, Presence], *, open: bool
     ) -> None:
-        self._codes = codes
-        self._standard, self._subroutines, self._open, self._compact = standard, subroutines, open, compact
+        self._standard, self._codes, self._composites, self._open = standard, codes, composites, open
         self._controls = r"\x00" if standard.free_form else r"\x00\x05-\x1f\x7f"
-        self._levels = (
+        self._layers = (
             [_ELEMENTS, _CUSTOM_COMPONENTS, _SUBCOMPONENTS] if standard.free_form else [_ELEMENTS, _COMPONENTS]
         )
 
@@ -96,16 +108,12 @@ class SegmentPatterns:
         That keeps it short, and settles most rules while it is made instead of for every segment.
         """
         parts = segment.elements if segment else {}
-        dated = "".join(self._shared(self._dated(dated, parts, seen)) for dated in self._standard.dates.get(tag, ()))
+        dated = "".join(self._dated(dated, parts, seen) for dated in self._standard.dates.get(tag, ()))
         if not (segment and parts):
-            return self._shared(rf"{dated}(?=[\x01\x04])[^\x04{self._controls}]*+\x04")
-        return self._shared(dated + self._parts(parts, segment.rules, 0, seen) + r"\x04")
-
-    def _shared(self, pattern: str, ends: str = "") -> str:
-        """A call is atomic, so a value must say where it `ends`: else the 1 of 1.5 would do for a number."""
-        if not (self._compact and pattern):
-            return pattern
-        return self._subroutines.call(pattern + self._shared(f"(?=[{ends}])") if ends else pattern)
+            # The totals count segments by their tag and the separator after it.
+            start = f"(?={TAG_END})" if self._standard.free_form else r"\x01"
+            return rf"{dated}{start}[^\x04{self._controls}]*+\x04"
+        return dated + self._parts(parts, segment.rules, 0, seen) + r"\x04"
 
     def _dated(self, dated: Dated, parts: Mapping[int, ElementDefinition], seen: Presence) -> str:
         if element := parts.get(dated.value_at.element):
@@ -126,7 +134,7 @@ class SegmentPatterns:
         return f"(?>{'|'.join([*checked, f'(?!{value_is(dated.code_at, dated.forms.keys())})'])})"
 
     def _parts(self, parts: Mapping[int, ElementDefinition], rules: Sequence[Rule], depth: int, seen: Presence) -> str:
-        level = self._levels[depth]
+        layer = self._layers[depth]
         usable = sum(1 << position for position, part in parts.items() if part.usage != "unused")
         required = sum(1 << position for position, part in parts.items() if part.usage == "required")
         allowed = Presence(seen.always & usable | required, seen.ever & usable | required)
@@ -136,16 +144,15 @@ class SegmentPatterns:
         for position in range(1, max(parts) + 1 if others else max(allowed.ever.bit_length(), 2)):
             if allowed.ever >> position & 1:
                 value = self._part(parts[position], depth, required=bool(allowed.always >> position & 1))
-                value = self._shared(value, level.separator + level.outer)
             elif others and position not in parts:
-                value = self._anything(level)
+                value = self._anything(layer)
             else:
-                value = f"[{level.inner}]*+" if self._standard.free_form and level.inner else ""
-            separator = "" if depth and position == 1 else level.separator
+                value = f"[{layer.inner}]*+" if self._standard.free_form and layer.inner else ""
+            separator = "" if depth and position == 1 else layer.separator
             here = (guard for guard in guards if min(guard, default=1) == position)
-            pattern += "".join(_forbid(guard, position, separator, level) for guard in here)
+            pattern += "".join(_forbid(guard, position, separator, layer) for guard in here)
             needed = allowed.always >> position or position == 1
-            ended = f"|{self._shared(f'(?=[{level.outer}])')})"
+            ended = f"|(?=[{layer.outer}]))"
             if needed:
                 pattern += separator + value
             elif position > _NESTED_PARTS or any(min(guard, default=1) > position for guard in guards):
@@ -154,32 +161,33 @@ class SegmentPatterns:
                 # The rest lies within this part, so that one test passes over all that is absent.
                 pattern, closing = f"{pattern}(?:{separator}{value}", ended + closing
         if others:
-            pattern += f"(?:{level.separator}[^{level.outer}{self._controls}]*+|)"
+            pattern += f"(?:{layer.separator}[^{layer.outer}{self._controls}]*+|)"
         elif self._standard.free_form:
-            pattern += f"(?:{level.separator}[{level.separator}{level.inner}]*+|)"
+            pattern += f"(?:{layer.separator}[{layer.separator}{layer.inner}]*+|)"
         return pattern + closing
 
-    def _anything(self, level: _Depth) -> str:
-        return f"[^{level.separator}{level.outer}{self._controls}]*+"
+    def _anything(self, layer: _Layer) -> str:
+        return f"[^{layer.separator}{layer.outer}{self._controls}]*+"
 
     def _part(self, element: ElementDefinition, depth: int, *, required: bool) -> str:
-        level = self._levels[depth]
+        layer = self._layers[depth]
         blank = r"(?! ++[\x01-\x04])" if element.usage == "required" and not self._standard.free_form else ""
         if not (element.components or element.constrains_value):
-            return blank + (f"(?={_has_value(level)})" if required else "") + self._anything(level)
+            return blank + (f"(?={_has_value(layer)})" if required else "") + self._anything(layer)
         if element.components:
-            components = self._parts(element.components, element.rules, depth + 1, _UNKNOWN)
-            filled = any(part.usage == "required" for part in element.components.values())
-            value = (
-                "" if filled else f"(?={_has_value(level)})"
-            ) + f"{blank}(?>{components}(?=[{self._levels[depth + 1].outer}]))"
+            seen = self._composites.get(element, _UNKNOWN)
+            value = self._parts(element.components, element.rules, depth + 1, seen)
+            # A required component is neither empty nor blank, so the composite is not.
+            if all(part.usage != "required" for part in element.components.values()):
+                filled = any(seen.always >> at & 1 for at, part in element.components.items() if part.usage != "unused")
+                value = ("" if filled else f"(?={_has_value(layer)})") + blank + value
         else:
             value = self._value(element, blank)
         if element.repeat > 1 and not depth and not self._standard.free_form:
-            value = self._subroutines.repeated(rf"{value}(?:\x03(?![\x01\x04])|(?=[\x01\x04]))", 1, element.repeat)
+            value = repeated(rf"{value}(?:\x03(?![\x01\x04])|(?=[\x01\x04]))", 1, element.repeat)
         if required:
             return value
-        return f"(?:{value}|[{level.inner}]*+)" if self._standard.free_form and level.inner else f"(?:{value}|)"
+        return f"(?:{value}|[{layer.inner}]*+)" if self._standard.free_form and layer.inner else f"(?:{value}|)"
 
     def _value(self, element: ElementDefinition, blank: str) -> str:
         """One simple value that is not empty."""
@@ -197,18 +205,20 @@ class SegmentPatterns:
             return f"-?+[0-9]{length}+"
         if form := date_form(element):
             return rf"(?=[0-9]{length}+[\x01-\x04]){dates.pattern(form)}"
+        if element.type != "a" and not self._standard.free_form:
+            return f"{blank}{_TEXT}{length}+"
         return rf"{blank}[^\x01-\x04{self._controls}{'0-9' if element.type == 'a' else ''}]{length}+"
 
 
-def _has_value(level: _Depth) -> str:
-    return (f"[{level.inner}]*+" if level.inner else "") + r"[^\x01-\x04]"
+def _has_value(layer: _Layer) -> str:
+    return (f"[{layer.inner}]*+" if layer.inner else "") + r"[^\x01-\x04]"
 
 
-def _forbid(combination: Mapping[int, bool], start: int, separator: str, level: _Depth) -> str:
+def _forbid(combination: Mapping[int, bool], start: int, separator: str, layer: _Layer) -> str:
     """Refuses a combination of present and absent parts, looking ahead from just before the part at `start`."""
-    skip = f"[^{level.separator}{level.outer}]*+{level.separator}"
+    skip = f"[^{layer.separator}{layer.outer}]*+{layer.separator}"
     tests = (
-        f"(?{'=' if present else '!'}{separator}{skip * (position - start)}{_has_value(level)})"
+        f"(?{'=' if present else '!'}{separator}{skip * (position - start)}{_has_value(layer)})"
         for position, present in combination.items()
     )
     return f"(?!{''.join(tests)})"

@@ -266,6 +266,8 @@ class SchemaSettings(HeadingSettings):
 
     open: bool | None = None
     """Lets segments, elements and components that the schema does not mention pass. Default false."""
+    numbered_levels: bool | None = None
+    """Demands that HL01 (or CPS01) counts 1, 2, 3. By default it need only be unique."""
     definitions: OneOrMany[str] = ()
     """The names of other files, whose `elements` and `segments` lie beneath this file's."""
     elements: dict[str, AnyElement] = Field(default_factory=dict)

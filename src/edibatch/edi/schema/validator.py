@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from edibatch.core.documents import SEGMENT
 from edibatch.core.problems import Problem
 from edibatch.edi.schema.fastpath import FastPath, Seen
 from edibatch.edi.schema.model import Schema
-from edibatch.edi.schema.pcre import TooLargeError
 from edibatch.edi.schema.totals import Totals
 from edibatch.edi.schema.walker import Walker
 from edibatch.edi.standards import STANDARDS
@@ -45,7 +43,7 @@ class Validator:
         start = 0
         while piece := bodies[start : start + _DOCUMENTS_AT_ONCE]:
             fast_path, end = self._fast_path, start + len(piece)
-            for index in fast_path.doubts(piece) if fast_path else range(len(piece)):
+            for index in fast_path.failures(piece) if fast_path else range(len(piece)):
                 if problems := self._problems(piece[index]):
                     faults[start + index] = problems
                 if self._fast_path is not fast_path:
@@ -57,7 +55,7 @@ class Validator:
     def _problems(self, body: str) -> list[Problem]:
         if len(body) > _LONG_CHARACTERS and self._passes_after_sample(body):
             return []
-        problems, steps = self._walker.walk(body, self._fast_path.doubted_segments if self._fast_path else None)
+        problems, steps = self._walker.walk(body, self._fast_path.failing_segments if self._fast_path else None)
         if not problems:
             self._seen.add(self._rules, steps)
             self._walked += body.count(SEGMENT)
@@ -74,13 +72,11 @@ class Validator:
         sample = head[: head.rfind(SEGMENT)] + tail[tail.find(SEGMENT) :]
         self._seen.add(self._rules, self._walker.walk(sample).steps)
         self._compile()
-        return self._fast_path is not None and not self._fast_path.doubts([body])
+        return self._fast_path is not None and not self._fast_path.failures([body])
 
     def _compile(self) -> None:
         if self._seen.changes > self._compiled_changes:
-            # The last expression that fitted goes on passing the documents that it knows.
-            with suppress(TooLargeError):
-                self._fast_path = FastPath(self._rules, self._totals, self._seen)
+            self._fast_path = FastPath(self._rules, self._totals, self._seen)
             # Each expression is larger than the last, so it waits longer. That bounds the share of compiling.
             self._compiled_changes, self._walked = self._seen.changes, 0
-            self._patience += _SEGMENTS_PER_COMPILE
+            self._patience = max(self._patience + _SEGMENTS_PER_COMPILE, self._fast_path.size)

@@ -10,7 +10,7 @@ from edibatch.core import limits
 from edibatch.core.documents import ELEMENT
 from edibatch.core.problems import Problem
 from edibatch.edi.notation import FIRST_POSITION, Fields, segment_texts
-from edibatch.edi.schema.elements import Code, Fault, SegmentChecker, shown
+from edibatch.edi.schema.elements import Fault, Found, SegmentChecker, shown
 from edibatch.edi.schema.model import Node, Schema
 from edibatch.edi.schema.order import Order
 from edibatch.edi.schema.totals import Totals
@@ -19,10 +19,10 @@ from edibatch.edi.standards import STANDARDS
 _CONTROL = re.compile(r"[\x00\x05-\x1f\x7f]")
 
 
-Step = tuple[str, Node | None, int, set[Code]]
-"""How one segment was read: its tag, its node, and the elements and codes that `SegmentChecker.check` found."""
+Step = tuple[str, Node | None, int, Found]
+"""How one segment was read: its tag, its node, and what `SegmentChecker.check` found."""
 
-Doubted = Callable[[Sequence[str], Sequence[Node | str]], Sequence[int]]
+SegmentFilter = Callable[[Sequence[str], Sequence[Node | str]], Sequence[int]]
 """Given segments, each with its node or else its tag, the indexes of those that are not known to be good."""
 
 
@@ -38,8 +38,8 @@ class Walker:
         self._order = Order(schema)
         self._checker = SegmentChecker(self._standard, open=schema.open)
 
-    def walk(self, body: str, doubted: Doubted | None = None) -> Walk:
-        """The steps are those of the segments that were checked: the `doubted`, or else all."""
+    def walk(self, body: str, to_check: SegmentFilter | None = None) -> Walk:
+        """The steps are those of the segments that were checked: those that `to_check` picks, or else all."""
         texts = segment_texts(body)
         segments = [text.split(ELEMENT) for text in texts]
         nodes, misplaced = self._order.place(segments)
@@ -48,22 +48,21 @@ class Walker:
             problems.append(Problem("empty-document", "the document has no segments"))
         keys = [node or fields[0] for node, fields in zip(nodes, segments, strict=True)]
         steps: list[Step] = []
-        for index in doubted(texts, keys) if doubted else range(len(texts)):
+        for index in to_check(texts, keys) if to_check else range(len(texts)):
             fields, node, position = segments[index], nodes[index], index + FIRST_POSITION
             tag = fields[0]
             if tag not in self._schema.places and (problem := self._unknown(tag, position)):
                 problems.append(problem)
-            (faults, codes), present = self._checker.check(
-                node.segment if node else self._schema.segments.get(tag), fields
-            )
+            found, present = self._checker.check(node.segment if node else self._schema.segments.get(tag), fields)
+            faults = found.faults
             if _CONTROL.search(texts[index]) and not (self._standard.free_form or tag in self._standard.binary_tags):
                 faults += _control_characters(fields)
             if faults:
                 problems += (fault.at(tag, position) for fault in sorted(faults, key=lambda fault: fault.element))
-            steps.append((tag, node, present, codes))
+            steps.append((tag, node, present, found))
         for total in self._totals.concerning({fields[0] for fields in segments}):
             named = {(problem.position, problem.element) for problem in problems}
-            problems += (found for found in total.faults(segments) if (found.position, found.element) not in named)
+            problems += (each for each in total.faults(segments) if (each.position, each.element) not in named)
         problems.sort(key=lambda problem: problem.position or 0)
         return Walk(_limited(problems), steps)
 

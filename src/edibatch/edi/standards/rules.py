@@ -22,8 +22,8 @@ class Hierarchy(NamedTuple):
     """The segment whose first two elements are a level's id and its parent's."""
 
     tag: str
-    numbered: bool
-    """Whether the ids must run 1, 2, 3."""
+    child_flag: bool
+    """Whether its fourth element says if the level has children."""
 
 
 class LineCount(NamedTuple):

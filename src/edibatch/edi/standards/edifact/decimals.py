@@ -5,16 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING
 
 from edibatch.core.documents import BETWEEN, COMPONENT, ELEMENT, SEGMENT
-from edibatch.core.jit import compiled, searchable
 from edibatch.core.problems import Problem
 from edibatch.edi.delimiters import SEPARATORS
 from edibatch.edi.notation import quoted, segments
-
-if TYPE_CHECKING:
-    import pcre2
 
 # Where a number with a fraction can stand, as (element, component). Line and level numbers are left out: 1.2 there
 # is a label.
@@ -54,7 +49,7 @@ def with_points(text: str) -> str:
 
 
 def has_comma(text: str) -> bool:
-    return "," in text and _marks(",", "").search(_data(text)) is not None
+    return _has_fraction(text, ",") and _before_mark(",", "").search(SEGMENT + text) is not None
 
 
 def ambiguous(body: str) -> Iterator[Problem]:
@@ -74,27 +69,28 @@ def ambiguous(body: str) -> Iterator[Problem]:
 
 
 def _swap(text: str, old: str, new: str, condition: str) -> str:
-    if old not in text:
-        return text
-    data, changed = _data(text), True
-    # A pass changes one number of each segment.
-    while changed:
-        data, changed = _marks(old, condition).subn(new.encode(), data)
-    return data[1:].decode("utf-8", "surrogatepass")
+    # Each turn changes one number of each segment.
+    while _has_fraction(text, old):
+        parts = _before_mark(old, condition).split(SEGMENT + text)
+        if len(parts) == 1:
+            break
+        parts[1::2] = [before + new for before in parts[1::2]]
+        text = "".join(parts)[1:]
+    return text
 
 
-def _data(text: str) -> bytes:
-    """With a terminator before the first segment, as before the others."""
-    return searchable(SEGMENT + text)
+def _has_fraction(text: str, mark: str) -> bool:
+    """Whether any value ends in the mark and digits. That is much quicker to find than whether it is a number."""
+    return mark in text and re.search(f"{re.escape(mark)}[0-9]+[{SEPARATORS}]", text) is not None
 
 
 @cache
-def _marks(mark: str, condition: str) -> pcre2.Pattern:
-    """Matches the mark in a segment's first number that has it."""
+def _before_mark(mark: str, condition: str) -> re.Pattern[str]:
+    """Matches a segment up to the mark in its first number that has one, and captures what is before the mark."""
     element, component = f"[^{ELEMENT}{SEGMENT}]*{ELEMENT}", f"[^{SEPARATORS}]*{COMPONENT}"
     places = "|".join(
         f"{tag}{ELEMENT}(?:{'|'.join(element * (at - 1) + component * (part - 1) for at, part in numbers)})"
         for tag, numbers in _NUMBERS.items()
     )
     before = f"{SEGMENT}{BETWEEN}?(?:{places}){condition}-?[0-9]*"
-    return compiled(rf"{before}\K{re.escape(mark)}(?=[0-9]+[{SEPARATORS}])".encode())
+    return re.compile(f"({before}){re.escape(mark)}(?=[0-9]+[{SEPARATORS}])")

@@ -38,7 +38,7 @@ RULES = StandardRules(
     tag_rule="A tag is three capital letters or digits.",
     envelope_tags=frozenset({"UNA", "UNB", "UNZ", "UNG", "UNE", "UNH", "UNT"}),
     dates={"DTM": [Dated(ElementPosition(1, 2), _FORMS, ElementPosition(1, 3))]},
-    hierarchy=Hierarchy("CPS", numbered=False),
+    hierarchy=Hierarchy("CPS", child_flag=False),
     line_count=LineCount(
         "CNT\x012\x02",
         "CNT",

@@ -44,7 +44,7 @@ RULES = StandardRules(
     envelope_tags=frozenset({"ISA", "IEA", "GS", "GE", "ST", "SE"}),
     binary_tags=frozenset({"BIN", "BDS"}),
     dates=_dates(),
-    hierarchy=Hierarchy("HL", numbered=True),
+    hierarchy=Hierarchy("HL", child_flag=True),
     line_count=LineCount(
         "CTT\x01",
         "CTT",
