@@ -6,7 +6,7 @@ DAMAGE = {
     "update copies set group_id = null where key = '1'": {"document-lost", "count-wrong"},
     "delete from copies where key = '1'": {"count-wrong"},
     "update copies set state = 'waiting' where key = '1'": {"document-doubled"},
-    "update copies set key = '1', edition = 2 where key = '3'": {"document-doubled"},
+    "update copies set key = '1', copy_number = 2 where key = '3'": {"document-doubled"},
     "update copies set pack_id = null where key = '7'": {"document-lost"},
     "update interchanges set documents = 3 where id = 1": {"count-wrong"},
     "update interchanges set number = 1 where id = 2": {"number-repeated"},

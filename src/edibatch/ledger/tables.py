@@ -33,6 +33,8 @@ NOBODY = 0
 """The partner of a copy that no partner takes. A unique index would not hold a null."""
 SUBMITTED = 0
 """The map of a document that came in a file."""
+NOT_KEPT = 0
+"""The feed of a document whose rows a program gave in a form that the ledger does not keep."""
 
 StoredState = Literal["suspended", "waiting", "released", "accepted", "rejected", "discarded", "skipped"]
 """A copy is `delivered` when it is released and its interchange is delivered, so delivery rewrites no copies."""
@@ -75,6 +77,7 @@ revisions = table(
     required("map_id", BigInteger),
     required("digest", Text),
     required("reading", Text),
+    Column("map_digest", Text),
     Index("revisions_digest", "map_id", "digest", unique=True),
 )
 
@@ -94,6 +97,8 @@ partners = table(
     Column("former_names", Json),
     required("address_id", BigInteger),
     required("configured", Boolean, True),
+    # Copies with lower ids were in the ledger before this partner was.
+    Column("first_copy_id", BigInteger),
 )
 
 batches = table(
@@ -142,14 +147,14 @@ kinds = table(
 # Bodies and properties, some hundreds of documents to a row, written once. See packs.py.
 packs = compressed_table("packs")
 
-# One partner's copy of a document. Ids are in the order the documents came.
+# One partner's copy of a document. Ids are in the order the documents came. Only copies.py writes to it.
 copies = counted_table(
     "copies",
     required("key", Text),
     required("map_id", BigInteger),
     required("partner_id", BigInteger),
     # 1, unless an earlier copy has gone to this partner.
-    required("edition", Integer),
+    required("copy_number", Integer),
     required("state", Text),
     required("kind_id", BigInteger),
     required("fingerprint", BigInteger),
@@ -168,7 +173,20 @@ copies = counted_table(
     Column("problems", Json),
     # The code of the first problem that it was suspended for, so that a million can be grouped from an index.
     Column("cause", Text),
-    Index("copies_identity", "key", "map_id", "partner_id", "edition", unique=True),
+    # A mapped document's key in capitals and without leading zeros, where that differs from the key.
+    Column("folded_key", Text),
+    # Null if its rows are in its map's own sources. Otherwise the feed that has them, or NOT_KEPT.
+    Column("feed_id", BigInteger),
+    # When it was made with these values or for this slot. Only for maps with `hold_for`, `on_change` or `repeat`.
+    Column("changed_at", Instant),
+    # What `send_number` stood for in its map, if the map uses that.
+    Column("send_number", Integer),
+    # The key of the document that its map's `after` names.
+    Column("after_key", Text),
+    Index("copies_identity", "key", "map_id", "partner_id", "copy_number", unique=True),
+    partial_index("copies_folded", "folded_key is not null", "folded_key"),
+    partial_index("copies_deferred", "state = 'deferred'", "map_id", "id"),
+    partial_index("copies_feed", "feed_id > 0 and group_id is null", "feed_id"),
     partial_index("copies_waiting", "state = 'waiting'", "queue_id", "id"),
     partial_index("copies_suspended", "state = 'suspended'", "id"),
     partial_index("copies_cause", "state = 'suspended'", "cause", "id"),
@@ -340,4 +358,4 @@ def is_latest(*, sent: bool = False) -> ColumnElement[bool]:
     later = copies.alias("later")
     same = [later.c[name] == copies.c[name] for name in ("key", "map_id", "partner_id")]
     counts = later.c.group_id.is_not(None) if sent else later.c.state != "discarded"
-    return ~exists().where(*same, later.c.edition > copies.c.edition, counts)
+    return ~exists().where(*same, later.c.copy_number > copies.c.copy_number, counts)

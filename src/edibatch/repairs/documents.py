@@ -38,7 +38,7 @@ class _Edition(NamedTuple):
         return self.key, self.map_id, self.partner_id
 
 
-_EDITIONS = select(*(copies.c[name] for name in _Edition._fields)).order_by(copies.c.edition)
+_EDITIONS = select(*(copies.c[name] for name in _Edition._fields)).order_by(copies.c.copy_number)
 
 
 def resume(connection: Connection, admission: Admission, chosen: Sequence[Document], actor: str, now: datetime) -> None:
@@ -81,10 +81,10 @@ def find_interchange(connection: Connection, control_number: str, partner: str |
 def send_again(
     connection: Connection, admission: Admission, chosen: Sequence[Document], rebuild: bool, actor: str, now: datetime
 ) -> list[int]:
-    """Makes an approved next edition of each copy, and returns their ids. One to be rebuilt has no body yet."""
+    """Makes an approved next copy_number of each copy, and returns their ids. One to be rebuilt has no body yet."""
     rows = connection.execute(_EDITIONS.where(among(connection, copies.c.key, {each.key for each in chosen})))
-    by_id = {edition.id: edition for edition in map(_Edition._make, rows.all())}
-    latest = {edition.identity: edition for edition in by_id.values()}
+    by_id = {copy_number.id: copy_number for copy_number in map(_Edition._make, rows.all())}
+    latest = {copy_number.identity: copy_number for copy_number in by_id.values()}
     followed, reopened = [], {}
     for document in chosen:
         sent = by_id[document.id]
@@ -116,7 +116,7 @@ def _add_editions(connection: Connection, sent_ids: Sequence[int], afresh: Mappi
     first_id = next_id(connection, copies)
     changed: dict[str, Any] = {
         "id": func.row_number().over(order_by=copies.c.id) + (first_id - 1),
-        "edition": copies.c.edition + 1,
+        "copy_number": copies.c.copy_number + 1,
         **{name: literal(value, copies.c[name].type) for name, value in afresh.items()},
     }
     rows = select(*(changed.get(each.name, each) for each in copies.c)).where(among(connection, copies.c.id, sent_ids))
@@ -125,8 +125,8 @@ def _add_editions(connection: Connection, sent_ids: Sequence[int], afresh: Mappi
 
 
 def _reopen(connection: Connection, later_ids: Mapping[int, int], afresh: Mapping[str, Any]) -> Collection[int]:
-    """A later edition that never went is used again. `later_ids` has its id under that of the one that was sent."""
-    kept = (each for each in copies.c if each.name not in ("id", "edition"))
+    """A later copy_number that never went is used again. `later_ids` has its id under that of the one that was sent."""
+    kept = (each for each in copies.c if each.name not in ("id", "copy_number"))
     sent = select(copies.c.id.label("copy"), *kept).where(among(connection, copies.c.id, later_ids))
     if changes := [{**row._mapping, **afresh, "copy": later_ids[row[0]]} for row in connection.execute(sent)]:
         connection.execute(update(copies).where(copies.c.id == bindparam("copy")), changes)

@@ -12,10 +12,11 @@ from sqlalchemy import ColumnElement, Connection, Select, Table, and_, select
 
 from edibatch.core.problems import Problem, UsageError, suggestion
 from edibatch.ledger import Ledger
+from edibatch.ledger.copies import SHOWN_STATES, State, in_state
 from edibatch.ledger.sql import AnyRow, among
-from edibatch.ledger.tables import batches, copies, groups, in_state, interchanges, kinds, maps, partners, queues
+from edibatch.ledger.tables import batches, copies, groups, interchanges, kinds, maps, partners, queues
 
-STATES = ("suspended", "waiting", "released", "delivered", "accepted", "rejected", "discarded", "skipped")
+STATES = SHOWN_STATES
 _PAGE = 5000
 _GROUPS = select(groups.c.id).join(interchanges, interchanges.c.id == groups.c.interchange_id).correlate(None)
 _UNDELIVERED = _GROUPS.where(interchanges.c.delivered_at.is_(None))
@@ -93,7 +94,7 @@ class Selection:
             like = copies.c.key.like if connection.dialect.name == "sqlite" else copies.c.key.ilike
             yield like(re.sub(r"[%_/]", r"/\g<0>", self.key_like).replace("*", "%"), escape="/")
         if self.cause is not None:
-            yield in_state("suspended") & (copies.c.cause == self.cause)
+            yield in_state(State.SUSPENDED) & (copies.c.cause == self.cause)
         if self.since is not None:
             yield copies.c.received_at >= self.since
         if self.until is not None:
@@ -140,7 +141,7 @@ DOCUMENTS = joined(
     copies.c.state,
     copies.c.problems,
     copies.c.received_at,
-    copies.c.edition,
+    copies.c.copy_number,
     groups.c.interchange_id,
     interchanges.c.control_number,
     interchanges.c.delivered_at,
@@ -149,7 +150,10 @@ DOCUMENTS = joined(
 
 def as_document(row: AnyRow) -> Document:
     id_, key, type_, map_, partner, batch, state, problems, received_at, edition, interchange, number, delivered = row
-    state = "delivered" if state == "released" and delivered else state
+    if state == State.RELEASED and delivered:
+        state = State.DELIVERED.value
+    elif state == State.DEFERRED:
+        state = State.WAITING.value
     found = tuple(Problem(**each) for each in problems or ())
     return Document(id_, key, type_, map_, partner, batch, state, found, received_at, edition, interchange, number)
 
@@ -169,8 +173,10 @@ def stream(ledger: Ledger, selection: Selection) -> Iterator[Document]:
 def _in_shown_state(state: str) -> ColumnElement[bool]:
     if state not in STATES:
         raise UsageError(Problem("not-found", f"{state} is not a state", suggestion(state, STATES)))
-    if state == "released":
-        return and_(in_state("released"), copies.c.group_id.in_(_UNDELIVERED))
-    if state == "delivered":
-        return and_(in_state("released"), copies.c.group_id.not_in(_UNDELIVERED))
-    return in_state(state)  # type: ignore[arg-type]
+    if state == State.WAITING:
+        return in_state(State.WAITING, State.DEFERRED)
+    if state == State.RELEASED:
+        return and_(in_state(State.RELEASED), copies.c.group_id.in_(_UNDELIVERED))
+    if state == State.DELIVERED:
+        return and_(in_state(State.RELEASED), copies.c.group_id.not_in(_UNDELIVERED))
+    return in_state(State(state))

@@ -9,7 +9,8 @@ from typing import Generic, TypeVar
 from sqlalchemy import Connection, Table, func, select
 
 from edibatch.ledger.sql import AnyRow
-from edibatch.ledger.tables import batches, copies, in_state, kinds, partners
+from edibatch.ledger.copies import State, in_state
+from edibatch.ledger.tables import batches, copies, kinds, partners
 from edibatch.reports.documents import DOCUMENTS, Document, Selection, as_document
 
 T = TypeVar("T")
@@ -58,7 +59,7 @@ def search(connection: Connection, selection: Selection, size: int) -> Page[Docu
 
 def causes(connection: Connection) -> list[Cause]:
     """The most frequent first."""
-    counts = select(copies.c.cause, func.count()).where(in_state("suspended")).group_by(copies.c.cause)
+    counts = select(copies.c.cause, func.count()).where(in_state(State.SUSPENDED)).group_by(copies.c.cause)
     return [
         Cause(code, count, search(connection, Selection(cause=code), _EXAMPLES).items)
         for code, count in sorted(connection.execute(counts), key=lambda row: -row[1])
@@ -66,7 +67,7 @@ def causes(connection: Connection) -> list[Cause]:
 
 
 def count_suspended(connection: Connection, most: int) -> int:
-    some = select(copies.c.id).where(in_state("suspended")).limit(most).subquery()
+    some = select(copies.c.id).where(in_state(State.SUSPENDED)).limit(most).subquery()
     return connection.scalar(select(func.count()).select_from(some)) or 0
 
 

@@ -28,19 +28,19 @@ def record_as_sent(connection: Connection, admission: Admission, arrival: Mapped
     for target, indexes in admission.router.route(chunk).items():
         takers[active_config.id_of(target.partner)] += indexes
     for partner_id, indexes in takers.items():
-        editions = {}
+        numbers = {}
         for index in sorted(indexes):
             gone = [
                 copy for copy in known.get(chunk.keys[index], ()) if copy.has_gone and copy.partner_id == partner_id
             ]
             address_id = active_config.address_ids.get(active_config.partner_names.get(partner_id, ""))
             if not gone or not arrival.same_values(index, gone[-1]) or gone[-1].address_id not in (None, address_id):
-                editions[index] = gone[-1].edition + 1 if gone else 1
+                numbers[index] = gone[-1].copy_number + 1 if gone else 1
         admission.tally.skipped += len(indexes)
-        if new := list(editions):
+        if new := list(numbers):
             columns = {
                 "key": pick(chunk.keys, new),
-                "edition": list(editions.values()),
+                "copy_number": list(numbers.values()),
                 "fingerprint": arrival.fingerprints(new),
                 "revision_id": arrival.revision_ids(new),
                 "received_at": arrival.received(new),

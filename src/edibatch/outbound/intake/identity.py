@@ -25,7 +25,7 @@ class Copy(NamedTuple):
     id: int
     key: str
     partner_id: int
-    edition: int
+    copy_number: int
     state: str
     fingerprint: int
     revision_id: int
@@ -47,7 +47,7 @@ class Make(NamedTuple):
     """Write a copy: a new one, or one in place of `replaces` that keeps its place in the order."""
 
     replaces: Copy | None
-    edition: int
+    copy_number: int
     address_id: int | None
     approved: bool = False
     hold: Problem | None = None
@@ -73,15 +73,15 @@ def judge(
     if latest is gone:
         if same_values(gone) and not moved:
             return None
-        made = Make(None, gone.edition + 1, gone.address_id if moved else address_id)
+        made = Make(None, gone.copy_number + 1, gone.address_id if moved else address_id)
     elif latest.state == "discarded":
         if same_values(latest) or (gone and same_values(gone) and not moved):
             return None
-        made = Make(latest, latest.edition, latest.address_id)
+        made = Make(latest, latest.copy_number, latest.address_id)
     elif gone and same_values(gone) and not moved and not _is_resent(latest, same_values):
         return Drop(latest)
     elif is_stale(latest):
-        made = Make(latest, latest.edition, latest.address_id, latest.approved)
+        made = Make(latest, latest.copy_number, latest.address_id, latest.approved)
     else:
         return None
     if made.address_id and address_id and (hold := _readdressed(addresses[made.address_id], addresses[address_id])):

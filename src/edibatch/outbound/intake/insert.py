@@ -15,6 +15,7 @@ from edibatch.core.columns import joined, pick, take
 from edibatch.ledger import tables
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.bulk import add_many
+from edibatch.ledger.copies import next_copy_id
 from edibatch.ledger.packs import DOCUMENTS, kind_text, pack
 from edibatch.ledger.sql import among, find_or_add, next_id
 from edibatch.ledger.tables import copies, kinds, queues
@@ -51,7 +52,7 @@ def store(
     urgency: str,
 ) -> None:
     # Before the deletion, so that no new copy takes the id of one that is being replaced.
-    first_id = next_id(connection, copies) if drafts else 0
+    first_id = next_copy_id(connection) if drafts else 0
     if void:
         connection.execute(delete(copies).where(among(connection, copies.c.id, void)))
     if not drafts:
@@ -102,7 +103,7 @@ def _identity(arrival: Arrival, draft: Draft, ids: Sequence[int]) -> Columns:
         "revision_id": arrival.revision_ids(indexes),
         "received_at": received,
     }
-    fields = ("edition", "address_id", "approved")
+    fields = ("copy_number", "address_id", "approved")
     if not draft.order.special:
         return columns | {name: [getattr(draft.order.plain, name)] * len(ids) for name in fields}
     makes = [draft.make(index) for index in indexes]

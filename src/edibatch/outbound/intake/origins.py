@@ -181,7 +181,7 @@ class Stored(Arrival):
     def bound_to(self, index: int) -> int | None:
         """Someone asked for it to go to its partner again, which says nothing of any other."""
         own = self._own[index]
-        return own.partner_id if own.approved and own.edition > 1 else None
+        return own.partner_id if own.approved and own.copy_number > 1 else None
 
     def made_for(self, partner: str | None) -> Made:
         return Made(self.chunk, self._variant)

@@ -78,7 +78,7 @@ def known_copies(connection: Connection, map_id: int, keys: Sequence[str]) -> Ma
         return {}
     query = COPIES.where(among(connection, copies.c.key, keys), copies.c.map_id == map_id)
     known: defaultdict[str, list[Copy]] = defaultdict(list)
-    for copy in map(Copy._make, connection.execute(query.order_by(copies.c.edition))):
+    for copy in map(Copy._make, connection.execute(query.order_by(copies.c.copy_number))):
         known[copy.key].append(copy)
     return known
 

@@ -40,7 +40,7 @@ def sift(
         return Seen(set(), set())
     keys, fingerprints = arrival.chunk.keys, arrival.fingerprints_by_revision
     is_current = copies.c.revision_id.in_(arrival.current_revisions) & copies.c.pack_id.is_not(None)
-    stands = (copies.c.edition == 1) & (_WENT_THERE | (copies.c.state.in_(OPEN) & is_current))
+    stands = (copies.c.copy_number == 1) & (_WENT_THERE | (copies.c.state.in_(OPEN) & is_current))
     stands &= copies.c.revision_id.in_(fingerprints)
     query = select(
         copies.c.key,

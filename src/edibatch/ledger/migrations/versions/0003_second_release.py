@@ -8,6 +8,7 @@ down_revision = "0002"
 STEPS: list[str] = [
     # Modules of format_0003, each with an `upgrade()`, in the order in which they run.
     "bodies",
+    "copies",
 ]
 
 

@@ -1,0 +1,276 @@
+"""The life of a copy, which is one partner's copy of one document: its states, their transitions, and every write."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from enum import Enum, StrEnum, auto
+from functools import cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Update,
+    bindparam,
+    delete,
+    exists,
+    func,
+    literal_column,
+    or_,
+    select,
+    update,
+)
+
+from edibatch.core.problems import Problem
+from edibatch.ledger.bulk import add_many
+from edibatch.ledger.intake_tables import last_removed_copy
+from edibatch.ledger.sql import add, among
+from edibatch.ledger.tables import copies, maps, partners
+
+
+class State(StrEnum):
+    SUSPENDED = "suspended"
+    """It has a fault, or waits for a person's word."""
+    DEFERRED = "deferred"
+    """It waits for its map's `after` or `hold_for`, outside its batch. Users see it as waiting."""
+    WAITING = "waiting"
+    RELEASED = "released"
+    """It is sealed in an interchange."""
+    DELIVERED = "delivered"
+    """Never stored: it is released, and its interchange is delivered. So delivery rewrites no copies."""
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+    DISCARDED = "discarded"
+    WITHDRAWN = "withdrawn"
+    """Its row has left the source, and its map says that this cancels it."""
+    SKIPPED = "skipped"
+    """A baseline recorded it as sent by another system."""
+
+
+SHOWN_STATES = tuple(state.value for state in State if state is not State.DEFERRED)
+"""The states by which users list and choose documents."""
+OPEN = (State.SUSPENDED, State.DEFERRED, State.WAITING)
+"""The states of a copy that is still to be sent."""
+GIVEN_UP = (State.DISCARDED, State.WITHDRAWN)
+
+
+class Event(Enum):
+    REMOVE = auto()
+    SUSPEND = auto()
+    DEFER = auto()
+    ENQUEUE = auto()
+    RELEASE = auto()
+    ACCEPT = auto()
+    REJECT = auto()
+    WITHDRAW = auto()
+    DISCARD = auto()
+    RESUME = auto()
+    RESTORE_REJECTED = auto()
+
+
+class Transition(NamedTuple):
+    before: Sequence[State]
+    after: State | None
+
+
+_ANSWERABLE = (State.RELEASED, State.ACCEPTED, State.REJECTED)
+
+TRANSITIONS: Mapping[Event, Transition] = {
+    # Making a copy again removes it, and inserts it under the same id in one of the FIRST_STATES.
+    Event.REMOVE: Transition((*OPEN, *GIVEN_UP), None),
+    Event.SUSPEND: Transition(OPEN, State.SUSPENDED),
+    Event.DEFER: Transition((State.WAITING,), State.DEFERRED),
+    Event.ENQUEUE: Transition((State.DEFERRED,), State.WAITING),
+    Event.RELEASE: Transition((State.WAITING,), State.RELEASED),
+    Event.ACCEPT: Transition(_ANSWERABLE, State.ACCEPTED),
+    Event.REJECT: Transition(_ANSWERABLE, State.REJECTED),
+    Event.WITHDRAW: Transition(OPEN, State.WITHDRAWN),
+    Event.DISCARD: Transition((*OPEN, State.REJECTED), State.DISCARDED),
+    Event.RESUME: Transition((State.SUSPENDED, State.DISCARDED, State.SKIPPED), State.SUSPENDED),
+    Event.RESTORE_REJECTED: Transition((State.DISCARDED,), State.REJECTED),
+}
+FIRST_STATES = frozenset((*OPEN, State.SKIPPED))
+
+AWAITING_REBUILD = Problem(
+    "awaiting-rebuild",
+    "it is to be made again from its rows, but its map has not made it since",
+    "Put its rows back in the source, or give them again, and run. Or `edibatch discard KEY`.",
+)
+
+_LAST_ID = select(
+    select(func.coalesce(func.max(copies.c.id), 0)).scalar_subquery(),
+    select(func.coalesce(func.max(last_removed_copy.c.id), 0)).scalar_subquery(),
+)
+_ONE = copies.c.id == bindparam("copy")
+_NEW_PROBLEMS = bindparam("new_problems", type_=copies.c.problems.type)
+
+
+def in_state(*states: State) -> ColumnElement[bool]:
+    """The condition is written with literals, since a planner uses a partial index only for one that it can see."""
+    return or_(*(copies.c.state == literal_column(f"'{state}'") for state in states))
+
+
+def is_latest(*, sent: bool = False) -> ColumnElement[bool]:
+    """The partner has no later copy of the same document, or with `sent`, none that has been sealed."""
+    later = copies.alias("later")
+    same = [later.c[name] == copies.c[name] for name in ("key", "map_id", "partner_id")]
+    counts = later.c.group_id.is_not(None) if sent else later.c.state.not_in(GIVEN_UP)
+    return ~exists().where(*same, later.c.copy_number > copies.c.copy_number, counts)
+
+
+def next_copy_id(connection: Connection) -> int:
+    """The first id that no copy has ever had."""
+    return int(max(connection.execute(_LAST_ID).one())) + 1
+
+
+def insert(connection: Connection, map_id: int, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Adds copies of one map's documents. An id is from `next_copy_id` on, or is that of the copy that it replaces."""
+    assert FIRST_STATES.issuperset(columns["state"])
+    add_many(connection, copies, columns, {"map_id": map_id})
+
+
+def problem_columns(count: int, problems: Mapping[int, Sequence[Problem]]) -> dict[str, Sequence[Any]]:
+    """For `insert`: the columns that say what is wrong with each of `count` copies."""
+    texts: list[str | None] = [None] * count
+    causes = texts.copy()
+    for index, found in problems.items():
+        texts[index], causes[index] = json.dumps([each.as_dict() for each in found]), found[0].code
+    return {"problems": texts, "cause": causes}
+
+
+def remove(connection: Connection, ids: Collection[int]) -> None:
+    """Deletes copies that were never sent. No other copy will get their ids."""
+    if not ids:
+        return
+    if (highest := max(ids)) == next_copy_id(connection) - 1:
+        connection.execute(delete(last_removed_copy))
+        add(connection, last_removed_copy, id=highest)
+    unsent = copies.c.state.in_(TRANSITIONS[Event.REMOVE].before) & copies.c.group_id.is_(None)
+    removed = connection.execute(delete(copies).where(among(connection, copies.c.id, ids), unsent)).rowcount
+    assert removed == len(ids), "a copy that was sent is never removed"
+
+
+class Claim(NamedTuple):
+    """The waiting copies of one queue and document type, from one id to another, that go in one group."""
+
+    queue: int
+    first: int
+    last: int
+    kind: int
+    group: int
+
+
+def release(connection: Connection, claims: Sequence[Claim]) -> int:
+    """Marks copies as sealed in their groups, and returns how many there were."""
+    if not claims:
+        return 0
+    return connection.execute(_releasing(), [claim._asdict() for claim in claims]).rowcount
+
+
+@cache
+def _releasing() -> Update:
+    in_range = copies.c.id.between(bindparam("first"), bindparam("last"))
+    claimed = (copies.c.queue_id == bindparam("queue"), in_range, copies.c.kind_id == bindparam("kind"))
+    return _apply(Event.RELEASE).where(*claimed).values(group_id=bindparam("group"))
+
+
+def suspend(connection: Connection, problems: Mapping[int, Sequence[Problem]]) -> None:
+    """Suspends open copies, by id, for these problems in place of any that they had."""
+    _set_problems(connection, Event.SUSPEND, problems)
+
+
+def withdraw(connection: Connection, problems: Mapping[int, Sequence[Problem]]) -> None:
+    """Cancels open copies, by id. The first problem says why."""
+    _set_problems(connection, Event.WITHDRAW, problems)
+
+
+def acknowledge(connection: Connection, accepted: bool, findings: Mapping[int, Sequence[Problem]]) -> None:
+    """Records the partner's answer to sealed copies, by id, with what it found in each."""
+    statement = _apply(Event.ACCEPT if accepted else Event.REJECT)
+    if plain := [copy for copy, found in findings.items() if not found]:
+        connection.execute(statement.where(among(connection, copies.c.id, plain)).values(problems=None))
+    if noted := [{"copy": copy, "new_problems": _as_json(found)} for copy, found in findings.items() if found]:
+        connection.execute(statement.where(_ONE).values(problems=_NEW_PROBLEMS), noted)
+    _recount_sendings(connection, findings)
+
+
+def _recount_sendings(connection: Connection, answered: Collection[int]) -> None:
+    """An unsent later copy has a `send_number` that does not count rejected copies, so an answer may change it."""
+    numbered = copies.c.send_number.is_not(None) & copies.c.group_id.is_(None) & (copies.c.copy_number > 1)
+    sent = copies.alias("sent")
+    same = [sent.c[name] == copies.c[name] for name in ("key", "map_id", "partner_id")]
+    counted = select(func.count()).where(*same, sent.c.copy_number < copies.c.copy_number)
+    counted = counted.where(sent.c.state.not_in((State.REJECTED, State.DISCARDED)))
+    keys = select(sent.c.key).where(among(connection, sent.c.id, answered), sent.c.send_number.is_not(None))
+    outdated = select(copies.c.id).where(copies.c.key.in_(keys), numbered, in_state(State.WAITING, State.DEFERRED))
+    if ids := connection.scalars(outdated.where(copies.c.send_number != counted.scalar_subquery() + 1)).all():
+        suspend(connection, dict.fromkeys(ids, (AWAITING_REBUILD,)))
+        run_maps_again(connection, ids)
+
+
+def defer(connection: Connection, ids: Collection[int]) -> None:
+    """Takes waiting copies out of their batches, because what they come after no longer stands."""
+    connection.execute(_apply(Event.DEFER).where(among(connection, copies.c.id, ids)))
+
+
+def enqueue(connection: Connection, ids: Collection[int]) -> None:
+    """Lets deferred copies into their batches."""
+    connection.execute(_apply(Event.ENQUEUE).where(among(connection, copies.c.id, ids)))
+
+
+def discard(connection: Connection, ids: Collection[int]) -> None:
+    connection.execute(_apply(Event.DISCARD).where(among(connection, copies.c.id, ids)).values(approved=False))
+
+
+def resume(connection: Connection, ids: Collection[int]) -> None:
+    """Approves unsent copies for their partners as they are today. They stay suspended until they are admitted again.
+
+    A copy that was rejected and then discarded is rejected again, and can be resent.
+    """
+    these = among(connection, copies.c.id, ids)
+    connection.execute(_apply(Event.RESTORE_REJECTED).where(these, copies.c.group_id.is_not(None)))
+    today = select(partners.c.address_id).where(partners.c.id == copies.c.partner_id).scalar_subquery()
+    connection.execute(_apply(Event.RESUME).where(these).values(approved=True, address_id=today))
+
+
+def run_maps_again(connection: Connection, ids: Collection[int]) -> None:
+    """Makes the next pass run the maps of these copies, even if none of their files has changed."""
+    theirs = select(copies.c.map_id).where(among(connection, copies.c.id, ids))
+    connection.execute(update(maps).where(maps.c.id.in_(theirs)).values(stamp=None))
+
+
+def set_fingerprints(connection: Connection, revision_id: int, fingerprints: Mapping[int, int]) -> None:
+    """Records, by id, that sent copies stand for today's values as well."""
+    changes = [{"copy": copy, "fingerprint": fingerprint} for copy, fingerprint in fingerprints.items()]
+    connection.execute(update(copies).where(_ONE).values(revision_id=revision_id), changes)
+
+
+def forget_bodies(connection: Connection, ids: Collection[int]) -> None:
+    """For a purge: parts copies from their packs."""
+    connection.execute(update(copies).where(among(connection, copies.c.id, ids)).values(pack_id=None))
+
+
+def rewrite_problems(connection: Connection, problems: Mapping[int, Sequence[Mapping[str, object]]]) -> None:
+    """For a purge: replaces the wording of problems, by id, and changes no state."""
+    if changes := [{"copy": copy, "new_problems": found} for copy, found in problems.items()]:
+        connection.execute(update(copies).where(_ONE).values(problems=_NEW_PROBLEMS), changes)
+
+
+def _apply(event: Event) -> Update:
+    """The statement for an event. It passes over any copy whose state does not allow it."""
+    before, after = TRANSITIONS[event]
+    return update(copies).where(in_state(*before)).values(state=after)
+
+
+def _set_problems(connection: Connection, event: Event, problems: Mapping[int, Sequence[Problem]]) -> None:
+    changes = [
+        {"copy": copy, "new_problems": _as_json(found), "new_cause": found[0].code} for copy, found in problems.items()
+    ]
+    if changes:
+        statement = _apply(event).where(_ONE).values(problems=_NEW_PROBLEMS, cause=bindparam("new_cause"))
+        connection.execute(statement, changes)
+
+
+def _as_json(problems: Sequence[Problem]) -> list[dict[str, Any]]:
+    return [each.as_dict() for each in problems]
