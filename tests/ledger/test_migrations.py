@@ -24,7 +24,9 @@ DEFINITIONS = {
 
 
 def schema(connection):
-    return sorted(connection.exec_driver_sql(DEFINITIONS[connection.dialect.name]).scalars())
+    """SQLite keeps the text that made each table, and spaces an added column differently."""
+    definitions = connection.exec_driver_sql(DEFINITIONS[connection.dialect.name]).scalars()
+    return sorted("".join((each or "").split()) for each in definitions)
 
 
 def test_a_migrated_ledger_has_the_schema_of_a_fresh_one(tmp_path, store):
