@@ -11,7 +11,8 @@ from edibatch.config import Configuration
 from edibatch.core.columns import group_indexes
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
-from edibatch.ledger.tables import copies, in_state, interchanges, is_latest
+from edibatch.ledger.copies import State, in_state, is_latest
+from edibatch.ledger.tables import copies, interchanges
 from edibatch.outbound import acknowledgments, delivery
 from edibatch.reports.deliveries import undelivered
 
@@ -19,7 +20,7 @@ _CLOCK_SLACK = timedelta(minutes=5)
 
 
 def unresolved_rejections() -> ColumnElement[bool]:
-    return in_state("rejected") & is_latest()
+    return in_state(State.REJECTED) & is_latest()
 
 
 def deadlines(configuration: Configuration, partner_ids: Mapping[str, int]) -> dict[int, timedelta]:
@@ -31,7 +32,7 @@ def attention(
     connection: Connection, configuration: Configuration, partner_ids: Mapping[str, int], now: datetime
 ) -> list[Problem]:
     found = []
-    if count := count_copies(connection, in_state("suspended")):
+    if count := count_copies(connection, in_state(State.SUSPENDED)):
         remedy = "`edibatch documents --state suspended` says why. Correct the cause and run again."
         found.append(
             Problem("documents-suspended", f"{counted(count, 'document is', 'documents are')} suspended", remedy)
@@ -84,7 +85,7 @@ def alarms(
     from edibatch.reports.documents import DOCUMENTS, as_document  # Only a pass with a webhook needs it.
 
     found = []
-    for state, condition in (("suspended", in_state("suspended")), ("rejected", unresolved_rejections())):
+    for state, condition in (("suspended", in_state(State.SUSPENDED)), ("rejected", unresolved_rejections())):
         for each in map(as_document, connection.execute(DOCUMENTS.where(condition))):
             codes = sorted({problem.code for problem in each.problems})
             details = {"key": each.key, "type": each.type, "map": each.map, "partner": each.partner, "codes": codes}

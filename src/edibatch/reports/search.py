@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 
 from sqlalchemy import Connection, Table, func, select
 
-from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.copies import State, in_state
+from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import batches, copies, kinds, partners
 from edibatch.reports.documents import DOCUMENTS, Document, Selection, as_document
 

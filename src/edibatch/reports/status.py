@@ -14,9 +14,10 @@ from edibatch.core.documents import DocumentType
 from edibatch.core.problems import Problem
 from edibatch.edi import Writer
 from edibatch.ledger import active_config
+from edibatch.ledger.copies import State, in_state
 from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.sql import AnyRow, among
-from edibatch.ledger.tables import copies, in_state, queues
+from edibatch.ledger.tables import copies, queues
 from edibatch.outbound import acknowledgments
 from edibatch.outbound.release import rules
 from edibatch.outbound.release.counters import Counters, used_up
@@ -62,7 +63,7 @@ class Status:
 
 _UNMATCHED_SHOWN = 10
 _MEASURED_WHILE_HELD = 50_000
-_HERE = (in_state("waiting"), copies.c.queue_id == queues.c.id)
+_HERE = (in_state(State.WAITING), copies.c.queue_id == queues.c.id)
 # From the index alone, which stays quick with a million waiting.
 _QUEUES = select(
     queues.c.id,
@@ -78,7 +79,7 @@ _SIZES = (
         func.sum(copies.c.characters).label("characters"),
         func.sum(copies.c.bytes).label("bytes"),
     )
-    .where(in_state("waiting"))
+    .where(in_state(State.WAITING))
     .group_by(copies.c.queue_id, copies.c.kind_id)
 )
 

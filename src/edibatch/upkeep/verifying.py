@@ -14,6 +14,7 @@ from edibatch.config import Configuration
 from edibatch.core.problems import Problem
 from edibatch.ledger import active_config
 from edibatch.ledger.contents import decompress
+from edibatch.ledger.copies import OPEN, State, in_state
 from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.packs import Pack
 from edibatch.ledger.sql import AnyRow, pages
@@ -26,7 +27,6 @@ from edibatch.ledger.tables import (
     deliveries,
     events,
     groups,
-    in_state,
     interchanges,
     packs,
     queues,
@@ -73,24 +73,27 @@ def _check_copies(connection: Connection) -> Iterator[Problem]:
         interchanges.c.partner_id == copies.c.partner_id,
     )
     is_sealed = copies.c.group_id.is_not(None)
-    found = keys(copies.c.state.in_(("released", "accepted", "rejected")), ~in_its_partners_interchange)
+    found = keys(in_state(State.RELEASED, State.ACCEPTED, State.REJECTED), ~in_its_partners_interchange)
     yield from _broken("document-lost", "released documents are in no interchange of their partner", found)
 
     found = keys(
-        in_state("waiting"), or_(copies.c.pack_id.is_(None), ~exists().where(queues.c.id == copies.c.queue_id))
+        in_state(State.WAITING, State.DEFERRED),
+        or_(copies.c.pack_id.is_(None), ~exists().where(queues.c.id == copies.c.queue_id)),
     )
     yield from _broken("document-lost", "waiting documents have no body or no batch", found)
 
-    found = keys(is_sealed, copies.c.state.in_(("waiting", "suspended", "skipped")))
+    found = keys(is_sealed, in_state(*OPEN, State.WITHDRAWN, State.SKIPPED))
     yield from _broken("document-doubled", "documents that are in an interchange are not marked as released", found)
 
     earlier = copies.alias("earlier")
     went_before = exists().where(
         *(earlier.c[name] == copies.c[name] for name in ("key", "map_id", "partner_id")),
-        earlier.c.edition < copies.c.edition,
-        or_(earlier.c.group_id.is_not(None), earlier.c.state == "skipped"),
+        earlier.c.copy_number < copies.c.copy_number,
+        or_(earlier.c.group_id.is_not(None), earlier.c.state == State.SKIPPED),
     )
-    found = keys(copies.c.edition > 1, is_sealed, ~copies.c.approved, copies.c.state != "discarded", went_before)
+    # A person approves a copy. One that its map's `repeat` or `on_change` calls for has `changed_at`.
+    was_asked_for = copies.c.approved | copies.c.changed_at.is_not(None)
+    found = keys(copies.c.copy_number > 1, is_sealed, ~was_asked_for, ~in_state(State.DISCARDED), went_before)
     yield from _broken("document-doubled", "documents went a second time though nobody asked", found)
 
 
