@@ -8,7 +8,7 @@ import pytest
 from support.imports import ORDERS_EDIMAP, edimap, fields
 
 from edibatch import Workspace
-from edibatch.migrating.biztalk.xmlfile import parse
+from edibatch.core.xmlfile import parse
 from edibatch.migrating.importers import import_file
 from edibatch.migrating.importers.edimap import read_edimap
 

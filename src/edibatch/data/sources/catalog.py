@@ -77,13 +77,13 @@ class Catalog:
         return {name} | {other for other in self.names if name in self._lineage(other)}
 
     def paths(self, names: Iterable[str]) -> list[Path]:
-        return list(dict.fromkeys(path for name in names for path in self._paths(name).values()))
+        return list(dict.fromkeys(path for name in names for path in self._files_read(name).values()))
 
     def stamp(self, names: Iterable[str]) -> str | None:
         """Changes whenever loading these sources could give other rows. None where only loading can tell."""
         parts = [self._timezone]
         for name in sorted(names):
-            if not (paths := self._paths(name)):
+            if not (paths := self._files_read(name)):
                 return None
             parts += [name, *map(repr, self._family(name).values())]
             for label, path in paths.items():
@@ -147,7 +147,7 @@ class Catalog:
         with TemporaryDirectory(prefix="edibatch-") as scratch, loading.prepared(connection, self._timezone):
             for name in requested:
                 request = self._request(name, requested[name], connection, Path(scratch), sample=sample)
-                request = replace(request, decoded=decoded)
+                request = replace(request, decoded=decoded, root=self._root)
                 top, settings = self._lineage(name)[0], request.file_settings
                 if top in self._tables:
                     tables[name] = loading.load_table(request, self._tables[top])
@@ -179,6 +179,12 @@ class Catalog:
         settings = [self._settings[step] for step in lineage]
         place, family = self._places.get(name), self._family(name)
         return Request(name, label, place, requested, settings, connection, scratch, sample, self._timezone, family)
+
+    def _files_read(self, name: str) -> dict[str, Path]:
+        """By label, the source's files and any schema that parses them."""
+        paths = self._paths(name)
+        schema = self._settings[self._lineage(name)[0]].flat_file if paths else None
+        return {**paths, schema: self._root / schema} if schema else paths
 
     def _paths(self, name: str) -> dict[str, Path]:
         """By label."""

@@ -22,6 +22,7 @@ _FORMATS: dict[str, Format] = {
     ".json": "json",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
+    ".xml": "xml",
 }
 _CLOCK_TICK_NANOSECONDS = 3_000_000_000
 """File times may be as coarse as two seconds."""

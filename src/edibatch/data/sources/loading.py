@@ -21,6 +21,7 @@ from edibatch.data.sources.protocol import RawColumn, Request, Rows
 from edibatch.data.sources.settings import Format
 from edibatch.data.sources.staging import StagingTable, drop
 from edibatch.data.sources.tables import ID, PARENT, Table, fold
+from edibatch.data.sources.xml_records import read_xml
 
 
 @contextmanager
@@ -77,7 +78,8 @@ def load_files(request: Request, paths: Mapping[str, Path], *, pattern: bool) ->
 
 
 def _kind(path: Path, request: Request) -> Format:
-    return request.file_settings.format or files.format_of(path)
+    settings = request.file_settings
+    return "xml" if settings.flat_file else settings.format or files.format_of(path)
 
 
 def _are_delimited(paths: Iterable[Path], request: Request) -> bool:
@@ -101,7 +103,12 @@ def _load_file(path: Path, request: Request, staging: StagingTable) -> None:
 
 def _check_keys(request: Request, kind: str) -> None:
     """Only now is it known what kind of file an inbox was given."""
-    fitting = {"array": ("json", "jsonl", "list"), "columns": ("csv",), "footer": ("csv", "xlsx"), "sheet": ("xlsx",)}
+    fitting = {
+        "array": ("json", "jsonl", "xml", "list"),
+        "columns": ("csv",),
+        "footer": ("csv", "xlsx"),
+        "sheet": ("xlsx",),
+    }
     for key, kinds in fitting.items():
         if getattr(request.settings, key) and kind not in kinds:
             raise request.error("bad-source", f"`{key}` has no meaning for {kind}", "Remove it, or set `format:`.")
@@ -113,7 +120,7 @@ def _read_excel(path: Path, request: Request) -> Rows:
     return read_excel(path, request)
 
 
-_READERS = {"xlsx": _read_excel, "parquet": read_parquet, "json": read_json, "jsonl": read_json_lines}
+_READERS = {"xlsx": _read_excel, "xml": read_xml, "parquet": read_parquet, "json": read_json, "jsonl": read_json_lines}
 
 
 def load_table(request: Request, table: Any) -> Table:

@@ -74,7 +74,9 @@ class Request:
     family: dict[str, SourceSettings] = field(default_factory=dict)
     """Every source that reads the same file."""
     decoded: dict[Path, Any] = field(default_factory=dict)
-    """The JSON file that this load read last, for the sources within it."""
+    """What this load has decoded of a JSON or XML file, for the sources within it."""
+    root: Path = Path()
+    """The workspace."""
     part: int = 0
     """Which of a pattern's files this is."""
 

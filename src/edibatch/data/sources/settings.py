@@ -23,7 +23,7 @@ from edibatch.core.problems import suggestion
 from edibatch.core.settings import OneOrMany, Settings, parse_duration
 from edibatch.data.sources.tables import ColumnType, fold
 
-Format = Literal["csv", "xlsx", "parquet", "json", "jsonl"]
+Format = Literal["csv", "xlsx", "parquet", "json", "jsonl", "xml"]
 
 _TYPES: dict[str, ColumnType] = {
     "text": "text",
@@ -35,7 +35,7 @@ _TYPES: dict[str, ColumnType] = {
     "timestamp": "timestamp",
 }
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "pipe": "|"}
-_FILE_KEYS = ("file", "format", "delimiter", "skip", "footer", "sheet", "encoding", "ignore_records")
+_FILE_KEYS = ("file", "format", "flat_file", "delimiter", "skip", "footer", "sheet", "encoding", "ignore_records")
 _DATABASE_KEYS = ("database", "query", "isolation", "since", "overlap")
 
 
@@ -116,6 +116,8 @@ class SourceSettings(Settings):
     """A path within the workspace, or a pattern such as `data/orders-*.csv`."""
     format: Format | None = None
     """How to read the file, where its name does not say. `csv` is any delimited or fixed-width text."""
+    flat_file: str | None = None
+    """A BizTalk flat-file schema (XSD), by which the file is parsed and then read as XML."""
     types: dict[str, Annotated[str, AfterValidator(_checked_type)]] = Field(default_factory=dict)
     """Column: text, integer, decimal, boolean, date, time or timestamp. The last three take a form: `date %m/%d/%Y`."""
     decimal: Literal[".", ","] | None = None
@@ -139,7 +141,7 @@ class SourceSettings(Settings):
     ignore_records: OneOrMany[str] = ()
     """Tags of lines that no source reads, such as a trailer. Any other unknown line is an error."""
     array: str | None = None
-    """In JSON, the field that holds this source's rows. Dots lead into nested objects."""
+    """In JSON or XML, the field or element that holds this source's rows. Dots lead into nested ones."""
     within: str | None = None
     """The source whose rows hold this one's: as a nested `array`, or as the `record` lines that follow each."""
     database: str | None = Field(default=None, repr=False)
@@ -194,6 +196,8 @@ class SourceSettings(Settings):
     def _keys_agree(self) -> Self:
         if self.database is not None:
             self._refuse("database", *_FILE_KEYS, "columns", "record", "array", "within")
+        if self.flat_file:
+            self._refuse("flat_file", "format", "delimiter", "skip", "footer", "sheet", "columns")
         if self.columns:
             self._refuse("columns", "footer")
         if self.within:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import BinaryIO
 
 from edibatch.core.documents import Chunk
+from edibatch.core.xmlfile import is_xml, parse
 from edibatch.edi.schema import Library
 from edibatch.migrating.biztalk.control import ControlMessage, control_messages
 from edibatch.migrating.biztalk.instances import documents
-from edibatch.migrating.biztalk.xmlfile import is_xml, parse
 
 __all__ = ["ControlMessage", "is_xml", "read_xml"]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from edibatch.core.problems import InputError, Problem, suggestion
+from edibatch.core.xmlfile import Node
 from edibatch.edi import STANDARDS
-from edibatch.migrating.biztalk.xmlfile import Node
 
 Action = Literal["release", "stop", "start"]
 

@@ -8,12 +8,12 @@ from functools import cache, partial
 
 from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT, Chunk, DocumentType, Property
 from edibatch.core.problems import InputError, Problem
+from edibatch.core.xmlfile import Node
 from edibatch.edi import ENVELOPE_PROPERTIES
 from edibatch.edi.schema import Library
 from edibatch.migrating.biztalk import names
 from edibatch.migrating.biztalk.layouts import segment_layouts
 from edibatch.migrating.biztalk.segments import SegmentReader, header_elements, header_in
-from edibatch.migrating.biztalk.xmlfile import Node
 
 _ENVELOPE_HEADERS = ("ISA", "GS", "UNB", "UNG")
 _OTHER_ENVELOPE_SEGMENTS = ("GE", "IEA", "UNA", "UNE", "UNZ")

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION
 from edibatch.core.problems import Problem
+from edibatch.core.xmlfile import Node
 from edibatch.edi.notation import FIRST_POSITION
 from edibatch.migrating.biztalk import names
 from edibatch.migrating.biztalk.layouts import SegmentLayout
-from edibatch.migrating.biztalk.xmlfile import Node
 
 _NUMBER = re.compile(r"\s*(?:\+|(-))?(?=\.?\d)(\d*)(?:\.(\d*))?\s*", re.ASCII)
 _UNKNOWN = SegmentLayout()

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from edibatch.core import xmlfile
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import ConfigError, InputError, Problem, UsageError
 from edibatch.data.mapping import load_maps
 from edibatch.edi.schema import Library
-from edibatch.migrating.biztalk import xmlfile
 from edibatch.migrating.importers.directory import convert_directory
 from edibatch.migrating.importers.edimap import read_edimap
 from edibatch.migrating.importers.files import safe_name, write_files

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from edibatch.migrating.biztalk.xmlfile import Node, parse
+from edibatch.core.xmlfile import Node, parse
 from edibatch.migrating.importers.model import Budget, Element, Segment, Slot, segments_of, unusable, whole_number
 
 _DELIMITERS = {

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from edibatch.core.documents import DocumentType
+from edibatch.core.xmlfile import Node
 from edibatch.migrating.biztalk import names
-from edibatch.migrating.biztalk.xmlfile import Node
 from edibatch.migrating.importers.model import (
     Budget,
     Conversion,

@@ -12,6 +12,7 @@ from edibatch.core import limits
 from edibatch.core.byte_order_marks import marked_encoding
 from edibatch.core.problems import InputError, Problem
 
+_FIRST_BLOCK_BYTES = 1 << 14
 _NO_ATTRIBUTES: Mapping[str, str] = MappingProxyType({})
 
 
@@ -53,7 +54,18 @@ def is_xml(head: bytes) -> bool:
 
 def parse(file: BinaryIO, name: str) -> Node:
     """The root element, or an InputError. `name` is how messages call the file."""
-    block = file.read(limits.MIB)
+    return _build(file, name, whole=True).open[0][0][0]
+
+
+def check_prolog(file: BinaryIO, name: str) -> str | None:
+    """For the caller's own parser: refuses a DOCTYPE, rewinds, and gives any encoding that overrides the declared."""
+    encoding = _build(file, name, whole=False).encoding
+    file.seek(0)
+    return encoding
+
+
+def _build(file: BinaryIO, name: str, *, whole: bool) -> _Builder:
+    block = file.read(_FIRST_BLOCK_BYTES)
     # Saving as "Unicode" in Notepad adds the mark and leaves the declaration as it was.
     builder = _Builder(name, "utf-16" if marked_encoding(block) == "utf-16" else None)
     size = 0
@@ -62,19 +74,22 @@ def parse(file: BinaryIO, name: str) -> Node:
             if (size := size + len(block)) > limits.XML_FILE_BYTES:
                 raise _too_large(name, f"{limits.XML_FILE_BYTES // limits.MIB} MiB")
             builder.parser.Parse(block)
+            if builder.count and not whole:
+                return builder
             # Expat scans an unfinished tag again with every block, so blocks grow to keep that linear.
             block = file.read(size)
         builder.parser.Parse(b"", True)
     except expat.ExpatError as error:
-        raise _malformed(f"{name}:{error.lineno}", expat.ErrorString(error.code)) from None
+        raise malformed(f"{name}:{error.lineno}", expat.ErrorString(error.code)) from None
     except (LookupError, ValueError):
-        raise _malformed(f"{name}:1", "its declared encoding is not supported") from None
-    return builder.open[0][0][0]
+        raise malformed(f"{name}:1", "its declared encoding is not supported") from None
+    return builder
 
 
 class _Builder:
     def __init__(self, name: str, encoding: str | None) -> None:
         self.name = name
+        self.encoding = encoding
         self.count = 0
         self.open: list[tuple[list[Node], list[str]]] = [([], [])]
         """The children and text so far of the file, and of each element that has not ended."""
@@ -107,7 +122,7 @@ class _Builder:
         node.children = children or ()
 
 
-def _malformed(place: str, reason: str) -> InputError:
+def malformed(place: str, reason: str) -> InputError:
     remedy = "Check that the file is whole, starts with its first tag, and is saved in the encoding that it declares."
     return InputError(Problem("xml-syntax", f"not valid XML: {reason}", remedy, place))
 

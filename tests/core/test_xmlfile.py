@@ -4,8 +4,7 @@ import pytest
 
 from edibatch.core import limits
 from edibatch.core.problems import InputError
-from edibatch.migrating.biztalk import is_xml
-from edibatch.migrating.biztalk.xmlfile import parse
+from edibatch.core.xmlfile import is_xml, parse
 
 
 def refusal(data):
