@@ -79,7 +79,7 @@ def grow(folder, times):
         deliveries: {"id": n + 1, "interchange_id": n + 1},
         copies: {"id": copies.c.id + n * SEED, "key": key, "group_id": n + 1, "pack_id": None},
     }
-    with Workspace(folder) as workspace, workspace.session.ledger().write() as connection:
+    with Workspace(folder) as workspace, workspace.runtime.ledger().write() as connection:
         for table, changed in changes.items():
             rows = select(*(changed.get(each.name, each) for each in table.c)).select_from(counting.join(table, true()))
             connection.execute(insert(table).from_select(table.c.keys(), rows))

@@ -59,7 +59,7 @@ segments: ["BEG*00*SA*{{po}}**20270102", "PO1*1*1*EA*1"]
 # Forked from a process that has done the importing, so that kills fall on work and not on start-up.
 processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(
-    ["edibatch.runtime.service", "edibatch.runtime.session", "edibatch.data.mapping.renderer", "duckdb", "psycopg"]
+    ["edibatch.runtime.service", "edibatch.runtime.runtime", "edibatch.data.mapping.renderer", "duckdb", "psycopg"]
 )
 
 
@@ -165,7 +165,7 @@ def work(root: Path, serves: bool, ready: Semaphore) -> None:
     with Workspace(root) as workspace:
         while True:
             try:
-                workspace.session.engine()
+                workspace.runtime.pipeline()
                 ready.release()
                 workspace.serve() if serves else workspace.run()
             except EdibatchError:

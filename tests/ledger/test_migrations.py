@@ -47,7 +47,7 @@ def test_a_migrated_ledger_has_the_schema_of_a_fresh_one(tmp_path, store):
 def test_a_ledger_of_a_newer_release_is_refused_by_running_workers_and_by_new_ones(shop):
     shop.add(1)
     shop.run()
-    with shop.workspace.session.ledger().write() as connection:
+    with shop.workspace.runtime.ledger().write() as connection:
         connection.execute(update(version).values(version_num="9999"))
     for _ in ("running", "new"):
         with pytest.raises(LedgerError, match=r"newer release of edibatch \(format 9999\) \[ledger-too-new\]"):

@@ -61,7 +61,7 @@ def test_a_purge_spares_the_rest_of_the_pack_and_what_waits_to_go_again(shop):
     shop.run()
     shop.workspace.stop("orders", hold=True)
     shop.workspace.resend(keys=["1"], renumber=True)
-    with shop.workspace.session.ledger().write() as connection:
+    with shop.workspace.runtime.ledger().write() as connection:
         connection.exec_driver_sql("update interchanges set sealed_at = 0 where id = 1")
     assert shop.workspace.purge(older_than="1d").interchanges == 1
     assert (body(shop, 2), body(shop, 4)[0]) == ((), "BEG*00*SA*P4**20270102")
@@ -73,7 +73,7 @@ def test_a_purge_spares_the_rest_of_the_pack_and_what_waits_to_go_again(shop):
 def test_documents_whose_interchange_is_damaged_can_go_again_under_a_new_number(shop):
     shop.add(1, 2, 3)
     shop.run()
-    with shop.workspace.session.ledger().write() as connection:
+    with shop.workspace.runtime.ledger().write() as connection:
         connection.execute(update(contents).values(content=b"damaged"))
     assert [problem.code for problem in shop.workspace.verify().problems] == ["content-lost"]
     shop.workspace.resend(1, renumber=True)

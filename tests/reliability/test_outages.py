@@ -32,7 +32,7 @@ def test_a_full_disk_under_the_ledger(local_shop):
         connection.execute("pragma max_page_count = 1")
 
     shop = local_shop
-    engine = shop.workspace.session.ledger().store.engine
+    engine = shop.workspace.runtime.ledger().store.engine
     shop.add(*range(2000))
     event.listen(engine, "checkout", full)
     with pytest.raises(EdibatchError, match=r"database or disk is full \[ledger-unavailable\]"):

@@ -78,7 +78,7 @@ class Stall:
 
     def __init__(self, monkeypatch, owner, name, worker):
         self.reached, self.wake = threading.Event(), threading.Event()
-        original, store = getattr(owner, name), worker.session.ledger().store
+        original, store = getattr(owner, name), worker.runtime.ledger().store
         held = set()
         try_lock, unlock = store.try_lock, store.unlock
         monkeypatch.setattr(store, "try_lock", lambda name: try_lock(name) and not held.add(name))
@@ -133,7 +133,7 @@ def test_postgresql_takes_the_locks_of_a_paused_process_away(tmp_path, postgresq
         shop.add(1)
         script = (
             "import os, signal, sys, edibatch\n"
-            "ledger = edibatch.Workspace(sys.argv[1]).session.ledger()\n"
+            "ledger = edibatch.Workspace(sys.argv[1]).runtime.ledger()\n"
             "with ledger.lock('map 1', wait=True), ledger.write():\n"
             "    os.kill(os.getpid(), signal.SIGSTOP)\n"
         )

@@ -86,7 +86,7 @@ def test_a_mistaken_edit_leaves_the_last_good_configuration_in_force(shop, mista
     shop.batch["release"] = {"documents": 1}
     workspace = shop.workspace
     with serving(shop):
-        eventually(lambda: workspace.session.keeps_last_good)
+        eventually(lambda: workspace.runtime.keeps_last_good)
         good = (shop.root / name).read_text()
         shop.write(name, good.replace(right, wrong))
         eventually(lambda: workspace.status().attention)

@@ -19,7 +19,7 @@ from edibatch.ledger.tables import metadata, requests
 def everything(shop):
     """All that the ledger's rows say, unpacked."""
     found = []
-    with shop.workspace.session.ledger().read() as connection:
+    with shop.workspace.runtime.ledger().read() as connection:
         for table in metadata.sorted_tables:
             for row in connection.execute(select(table)):
                 for column, value in zip(table.c, row, strict=True):
@@ -45,7 +45,7 @@ def test_bodies_go_and_identities_and_counters_stay(shop):
     shop.workspace.discard("4")
     shop.add(5, qty="stillwrong")
     shop.run()
-    with shop.workspace.session.ledger().write() as connection:
+    with shop.workspace.runtime.ledger().write() as connection:
         add(connection, requests, delivery_id=1, message_id="m", headers=[], body=b"SECRETAS2", digest="", basis="")
     states = shop.states()
     shop.wait(days=89)

@@ -23,13 +23,13 @@ def fill(shop):
 
 
 def rows(shop):
-    with shop.workspace.session.ledger().read() as connection:
+    with shop.workspace.runtime.ledger().read() as connection:
         kept = [table for table in metadata.sorted_tables if table is not events]
         return {table.name: connection.execute(select(table).order_by(*table.primary_key)).all() for table in kept}
 
 
 def actions(shop):
-    with shop.workspace.session.ledger().read() as connection:
+    with shop.workspace.runtime.ledger().read() as connection:
         return connection.scalars(select(events.c.action).order_by(events.c.id)).all()
 
 

@@ -32,12 +32,12 @@ def sent(shop):
 def test_each_broken_invariant_is_found(sent):
     sound = sent.workspace.verify()
     assert (sound.documents, sound.interchanges, sound.problems, sound.notes) == (7, 3, (), ())
-    session = sent.workspace.session
+    runtime = sent.workspace.runtime
     for statements, codes in DAMAGE.items():
-        with session.ledger().write() as connection:
+        with runtime.ledger().write() as connection:
             for statement in statements.split(";"):
                 connection.exec_driver_sql(statement)
-            found = verify(connection, session.ledger().store, session.configuration())
+            found = verify(connection, runtime.ledger().store, runtime.configuration())
             connection.rollback()
         assert ({problem.code for problem in found.problems}, found.exit_status) == (codes, 1), statements
 

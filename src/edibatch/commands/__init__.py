@@ -1,1 +1,1 @@
-"""What each command does, whichever interface it comes from."""
+"""Each command, described once for the command line, Python, HTTP and the console. See base.py and registry.py."""

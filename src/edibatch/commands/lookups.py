@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
-from edibatch.commands.validate import Validation, validate_bytes
+from edibatch.commands.context import Context
 from edibatch.config import Configuration
-from edibatch.edi.schema import Library
 from edibatch.repairs.documents import find_interchange
 from edibatch.reports import search, traffic
 from edibatch.reports.annotated import Annotated, annotate
@@ -18,17 +17,16 @@ from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import History, Interchange, history, listing
 from edibatch.reports.search import Page
 from edibatch.reports.trace import Trace, trace
-from edibatch.runtime.session import Session
 
 PAGE = 50
 _EXPORTED_AT_ONCE = 5000
 
 
 class Reports:
-    def __init__(self, session: Session, clock: Callable[[], datetime]) -> None:
-        self.configuration: Configuration = session.configuration()
+    def __init__(self, context: Context) -> None:
+        self.configuration: Configuration = context.runtime.configuration()
         self.zone = self.configuration.zone()
-        self._read, self._clock = session.ledger().read, clock
+        self._read, self._clock = context.runtime.ledger().read, context.now
 
     def documents(self, selection: Selection, size: int = PAGE) -> Page[Document]:
         with self._read() as connection:
@@ -75,10 +73,6 @@ class Reports:
             return bool(
                 find_interchange(connection, interchange.control_number, interchange.partner).id == interchange.id
             )
-
-    def validation(self, files: Iterable[tuple[str, bytes]]) -> Validation:
-        """As `validate`, for content by name. Nothing is stored."""
-        return validate_bytes(files, Library(self.configuration.root / "schemas"))
 
     def audit(self, action: str | None = None, before: int | None = None, size: int = PAGE) -> Page[AuditEvent]:
         with self._read() as connection:

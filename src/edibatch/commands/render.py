@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from io import BytesIO
 from pathlib import Path
-from typing import BinaryIO
+from typing import Annotated, BinaryIO
 
+from edibatch.commands.base import Argument, Command, Option
+from edibatch.commands.context import Context
+from edibatch.commands.options import map_names, partner_names
+from edibatch.commands.wording import SHOWN, faults
 from edibatch.config import Configuration
 from edibatch.core.columns import group_indexes, take
 from edibatch.core.documents import Chunk
+from edibatch.core.json_output import counted
 from edibatch.core.problems import InputError, Problem, UsageError
 from edibatch.core.progress import Progress
 from edibatch.data.mapping.renderer import Renderer
@@ -37,7 +43,43 @@ class Rendering:
         return 1 if self.faulty or self.differences else 0
 
 
-class Render:
+@dataclass(frozen=True)
+class Render(Command[Rendering]):
+    """It stores nothing and draws no numbers."""
+
+    example = "render purchase-order --partner acme -o orders.edi"
+
+    map: Annotated[str, Argument(complete=map_names)]
+    partner: Annotated[
+        str | None,
+        Option("Only this partner's documents, with its delimiters and schemas.", "NAME", complete=partner_names),
+    ] = None
+    output: Annotated[
+        Path | BinaryIO | None,
+        Option("A file, in place of standard output.", "FILE", flag="-o --output", type=Path | None),
+    ] = None
+    against: Annotated[Path | None, Option("Show the differences from what another system sent.")] = None
+    tables: Mapping[str, object] = field(default_factory=dict)
+
+    def run(self, context: Context) -> Rendering:
+        documents = _MapWriter(context.runtime.configuration(), self.map, self.partner)
+        kept = BytesIO()
+        with _replacing(self.output) if isinstance(self.output, Path) else nullcontext(self.output or kept) as file:
+            rendering = documents.write(file, self.tables, self.against, context.now(), context.progress)
+        rendering.content = None if self.output or self.against else kept.getvalue()
+        return rendering
+
+    def describe(self, result: Rendering) -> Iterator[str]:
+        yield from faults(result.faulty[:SHOWN], len(result.faulty))
+        yield from (each.describe() for each in result.differences or ())
+        left_out = f", {len(result.faulty):,} left out for faults" if result.faulty else ""
+        compared = "" if result.differences is None else f", {counted(len(result.differences), 'difference')}"
+        yield f"{counted(result.documents, 'document')} rendered{left_out}{compared}."
+
+
+class _MapWriter:
+    """Writes an outbound map's documents for one partner, or for none."""
+
     def __init__(self, configuration: Configuration, name: str, partner: str | None) -> None:
         partners, each = (
             configuration.settings.partners,
@@ -114,7 +156,7 @@ class Render:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def _replacing(path: Path) -> Iterator[BinaryIO]:
     """A render that fails leaves what was there."""
     special = path.exists() and not path.is_file()
     staged = path if special else path.with_name(f".{path.name}.part")

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Annotated
 
+from edibatch.commands.base import Argument, Command, Option
+from edibatch.commands.context import Context
 from edibatch.core.columns import group_indexes, pick
 from edibatch.core.documents import Chunk
+from edibatch.core.json_output import counted
 from edibatch.core.problems import InputError, Problem
-from edibatch.core.progress import Progress, silent
+from edibatch.core.progress import Progress
 from edibatch.edi.schema import Library
 from edibatch.outbound.intake.reading import opened, read_file
 
@@ -43,26 +47,48 @@ class Validation:
         return max((2 if each.refusal else 1 if each.invalid else 0 for each in self.files), default=0)
 
 
-def validate(paths: Iterable[Path], root: Path, schema: str | None, progress: Progress) -> Validation:
-    """`schema` is the name of one in the workspace's schemas/, or the path of a schema file."""
-    library = Library(root / "schemas")
-    if schema and (path := Path(schema).resolve()).is_file():
-        folder = next((parent for parent in path.parents if parent.name == "schemas"), path.parent)
-        library, schema = Library(folder, folder.name), path.relative_to(folder).as_posix()
-    if schema:
-        library.get(schema)
-    return Validation(tuple(_validate_file(path, library, [schema] if schema else [], progress) for path in paths))
+@dataclass(frozen=True)
+class Validate(Command[Validation]):
+    example = "validate orders.edi --schema acme-850"
 
+    files: Annotated[Sequence[Path | tuple[str, bytes]], Argument(metavar="FILE...", type=Sequence[Path])]
+    """Paths, or the names and contents of files that came in a request."""
+    schema: Annotated[str | None, Option("A schema's name in schemas/, or its file.", "NAME")] = None
 
-def validate_bytes(files: Iterable[tuple[str, bytes]], library: Library) -> Validation:
-    """For files that came in a request, each with its name."""
-    return Validation(tuple(_validate_file(content, library, [], silent, name) for name, content in files))
+    def run(self, context: Context) -> Validation:
+        library, schema = Library(context.root / "schemas"), self.schema
+        if schema and (path := Path(schema).resolve()).is_file():
+            folder = next((parent for parent in path.parents if parent.name == "schemas"), path.parent)
+            library, schema = Library(folder, folder.name), path.relative_to(folder).as_posix()
+        if schema:
+            library.get(schema)
+        reports = []
+        for file in self.files:
+            name, content = file if isinstance(file, tuple) else (str(file), file)
+            reports.append(_validate_file(name, content, library, [schema] if schema else [], context.progress))
+        return Validation(tuple(reports))
+
+    def describe(self, result: Validation) -> Iterator[str]:
+        for file in result.files:
+            for each in file.invalid:
+                subject = f"{file.file}: {each.type or 'text'} at document {each.number}"
+                for problem in each.problems:
+                    at = f"{subject}, segment {problem.position}" if problem.position else subject
+                    yield Problem(problem.code, problem.message, problem.remedy).describe(at)
+            yield from (problem.describe() for problem in file.refusal)
+            if file.documents:
+                unchecked = [kind for kind, schema in file.schemas.items() if schema is None]
+                note = f" There is no schema for {', '.join(unchecked)}." if unchecked else ""
+                verdict = f"{len(file.invalid):,} with faults" if file.invalid else "no faults"
+                yield f"{file.file}: {counted(file.documents, 'document')}, {verdict}.{note}"
+            elif not file.refusal:
+                yield f"{file.file}: no documents."
 
 
 def _validate_file(
-    content: Path | bytes, library: Library, preferred: list[str], progress: Progress, name: str = ""
+    name: str, content: Path | bytes, library: Library, preferred: list[str], progress: Progress
 ) -> FileReport:
-    report = FileReport(name or str(content))
+    report = FileReport(name)
     try:
         with opened(content) as file:
             for chunk in read_file(file, report.file, library):

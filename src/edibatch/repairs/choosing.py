@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, Connection
+from sqlalchemy import ColumnElement, Connection, or_
 
 from edibatch.core.documents import Property
 from edibatch.core.problems import ConfigError, Problem, UsageError
-from edibatch.ledger.tables import copies
+from edibatch.ledger.tables import StoredState, copies, in_state, is_latest
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.reroute import AT_ONCE, stored_documents
 from edibatch.outbound.routing import properties
@@ -18,7 +18,41 @@ from edibatch.reports.documents import DOCUMENTS, Document, Selection, as_docume
 _OF_COPY = ("partner", "batch", "state", "code")
 
 
-def choose(
+def to_resume(
+    connection: Connection,
+    admission: Admission,
+    selection: Selection,
+    code: str | None,
+    filter: str | None,
+    discarded: bool,
+) -> list[Document]:
+    state: StoredState = "discarded" if discarded else "suspended"
+    eligible = in_state(state) & copies.c.pack_id.is_not(None) & copies.c.group_id.is_(None)
+    return _choose(connection, admission, selection, eligible, state, code=code, filter=filter)
+
+
+def to_discard(
+    connection: Connection, admission: Admission, selection: Selection, code: str | None, filter: str | None
+) -> list[Document]:
+    """Only a key, an id, a state or a filter reaches copies that are waiting or rejected."""
+    eligible, what = in_state("suspended"), "suspended"
+    if selection.keys or selection.ids or selection.state or filter:
+        eligible = or_(eligible, in_state("waiting"), in_state("rejected") & is_latest())
+        what = "suspended, waiting or rejected"
+    return _choose(connection, admission, selection, eligible, what, code=code, filter=filter)
+
+
+def to_resend(connection: Connection, admission: Admission, selection: Selection) -> list[Document]:
+    """Those of the selection's interchange, or without one the copies that went last."""
+    eligible: ColumnElement[bool] = copies.c.group_id.is_not(None)
+    if selection.interchange_id is None:
+        eligible &= is_latest(sent=True)
+    if not (chosen := _choose(connection, admission, selection, eligible, "sent")):
+        raise UsageError(Problem("not-found", "no document that was sent matches", "See `edibatch documents`."))
+    return chosen
+
+
+def _choose(
     connection: Connection,
     admission: Admission,
     selection: Selection,

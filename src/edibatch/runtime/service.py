@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -16,11 +15,11 @@ from edibatch.outbound.intake.file_stability import FileStability
 from edibatch.outbound.intake.folders import Dropped, file_version
 from edibatch.outbound.intake.map_run import Feed
 from edibatch.outbound.release.triggers import stored_triggers
-from edibatch.runtime.engine import Engine
 from edibatch.runtime.logs import log_outcome
 from edibatch.runtime.outcome import Outcome
 from edibatch.runtime.passes import Pass
-from edibatch.runtime.session import Session
+from edibatch.runtime.pipeline import Pipeline
+from edibatch.runtime.runtime import Runtime
 
 TICK_SECONDS = 0.25
 _REVIEW_SECONDS = 5.0
@@ -41,8 +40,8 @@ class _Watched(NamedTuple):
 class Service:
     """Intake, release and review each have a thread, so that a slow database or webhook delays no schedule."""
 
-    def __init__(self, session: Session, stop: threading.Event) -> None:
-        self._session, self._stop = session, stop
+    def __init__(self, runtime: Runtime, stop: threading.Event) -> None:
+        self._runtime, self._stop = runtime, stop
         self.stillness = FileStability()
         self.polled: dict[Hashable, float] = {}
         self.versions_read: dict[str, Hashable] = {}
@@ -66,7 +65,7 @@ class Service:
                 pass
         finally:
             self._stop.set()
-            self._session.arrived.set()
+            self._runtime.arrived.set()
             for thread in threads:
                 thread.join()
         if self._failure:
@@ -76,13 +75,12 @@ class Service:
         if self._stop.is_set():
             raise _Stopping
 
-    def _repeat(self, name: str, step: Callable[[Engine, Outcome], None], rest: Callable[[float], object]) -> None:
+    def _repeat(self, name: str, step: Callable[[_Tick], None], rest: Callable[[float], object]) -> None:
         """`rest` is told how many seconds the step took, if it sealed nothing."""
         try:
             while not self._stop.is_set():
                 started = time.monotonic()
-                with self._logging(name) as outcome:
-                    step(self._session.engine(), outcome)
+                outcome = self._take_step(name, step)
                 rest(0 if outcome.sealed else time.monotonic() - started)
         except _Stopping:
             pass
@@ -94,14 +92,14 @@ class Service:
         """Woken for nothing, it rests first, so that a stream of posts into a long batch keeps the ledger's time."""
         if self._woken:
             self._stop.wait(min(TICK_SECONDS, _REST_PER_WASTE * wasted))
-        self._woken = self._session.arrived.wait(TICK_SECONDS)
-        self._session.arrived.clear()
+        self._woken = self._runtime.arrived.wait(TICK_SECONDS)
+        self._runtime.arrived.clear()
 
-    def _take_in(self, engine: Engine, outcome: Outcome) -> None:
-        with engine.ledger.read() as connection:
+    def _take_in(self, tick: _Tick) -> None:
+        with tick.ledger.read() as connection:
             # One that this tick stores is for the next, which then looks everywhere for its data.
             triggers = stored_triggers(connection)
-        tick = _Tick(engine, self, outcome, hurry=bool(set(triggers) - self._waiting_triggers.keys()))
+        tick.hurry = bool(set(triggers) - self._waiting_triggers.keys())
         due = []
         if tick.take_in():
             # A trigger waits for the files that were still settling when it came.
@@ -110,39 +108,41 @@ class Service:
                 for each in triggers
             }
             due = [each for each, files in self._waiting_triggers.items() if not files]
-        if due or outcome.documents.accepted:
-            engine.release(outcome, tick.now, due, progress=self.check_stop)
+        if due or tick.outcome.documents.accepted:
+            tick.release(due)
 
-    def _release(self, engine: Engine, outcome: Outcome) -> None:
-        engine.route_again(self.check_stop)
-        engine.release(outcome, engine.clock(), progress=self.check_stop)
-        engine.deliver(outcome, patient=False)
+    def _release(self, tick: _Tick) -> None:
+        tick.send()
 
-    def _review(self, engine: Engine, outcome: Outcome) -> None:
-        outcome.errors += self._session.mistakes
-        engine.review(outcome, engine.clock())
+    def _review(self, tick: _Tick) -> None:
+        tick.outcome.errors += self._runtime.mistakes
+        tick.review()
 
-    @contextmanager
-    def _logging(self, step: str) -> Iterator[Outcome]:
+    def _take_step(self, name: str, step: Callable[[_Tick], None]) -> Outcome:
+        """Logs what the step did, and what kept it from starting or finishing."""
         outcome = Outcome()
         try:
-            yield outcome
+            tick = _Tick(self._runtime.pipeline(), self)
+            outcome = tick.outcome
+            step(tick)
         except EdibatchError as error:
             outcome.errors += error.problems
             self._stop.wait(1)
         finally:
-            self._logged[step] = log_outcome(outcome, self._logged.get(step, set()))
+            self._logged[name] = log_outcome(outcome, self._logged.get(name, set()))
+        return outcome
 
 
 class _Tick(Pass):
-    """The intake of a pass that leaves for later what is not yet still, not yet due to be polled, or another's."""
+    """A pass that leaves for later what is not yet still, not yet due to be polled, or another's."""
 
     patient = False
 
-    def __init__(self, engine: Engine, service: Service, outcome: Outcome, *, hurry: bool) -> None:
-        """`hurry` polls everything now, because a new trigger must not overtake rows that are already there."""
-        super().__init__(engine, service.check_stop)
-        self.outcome, self._service, self._hurry = outcome, service, hurry
+    def __init__(self, pipeline: Pipeline, service: Service) -> None:
+        super().__init__(pipeline, service.check_stop)
+        self._service = service
+        self.hurry = False
+        """Poll everything now, because a new trigger must not overtake rows that are already there."""
         self._settings = self.configuration.settings
         self.unsettled: set[_Watched] = set()
         self._unlisted: set[str] = set()
@@ -174,7 +174,7 @@ class _Tick(Pass):
     def _new_version(self, each: Map) -> Hashable:
         """What its files are now, if they are still and the map is to be run."""
         paths = self.configuration.catalog().paths(each.sources | each.lookups)
-        version = (self.engine.active_config.configuration_id, tuple((path, file_version(path)) for path in paths))
+        version = (self.active_config.configuration_id, tuple((path, file_version(path)) for path in paths))
         if paths and not self._is_still(_Watched(None, each.name), version[1], self._settings.settle):
             return None
         changed = self._service.versions_read.get(each.name) != version
@@ -189,6 +189,6 @@ class _Tick(Pass):
 
     def _is_due(self, work: Hashable) -> bool:
         last = self._service.polled.get(work)
-        if due := self._hurry or last is None or time.monotonic() - last >= self._settings.poll.total_seconds():
+        if due := self.hurry or last is None or time.monotonic() - last >= self._settings.poll.total_seconds():
             self._service.polled[work] = time.monotonic()
         return due

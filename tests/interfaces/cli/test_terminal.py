@@ -10,7 +10,6 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from edibatch import Workspace
 from edibatch.interfaces.cli import progress
 from edibatch.interfaces.cli.app import app
 
@@ -85,7 +84,7 @@ def test_an_interrupted_command_does_not_exit_as_if_it_were_done(monkeypatch):
     def interrupt(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Workspace, "run", interrupt)
+    monkeypatch.setattr("edibatch.commands.run.Run.run", interrupt)
     result = CliRunner().invoke(app, ["run"])
     assert (result.exit_code, result.stderr) == (130, "Interrupted.\n")
 

@@ -1,4 +1,4 @@
-"""The command line. It parses, calls the Workspace method of the same name, and prints."""
+"""The command line. It parses a request, runs it, and prints the result."""
 
 import gc
 import os

@@ -4,38 +4,53 @@ from __future__ import annotations
 
 import io
 import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import click
+from click.shell_completion import CompletionItem
 
-from edibatch.interfaces.cli import query_commands, repairing, sending, serving, setting_up, upkeep
+from edibatch.commands.registry import ENTRIES, SECTIONS
+from edibatch.interfaces.cli import serving, setting_up
+from edibatch.interfaces.cli.command import make_command
 
-_SECTIONS = {
-    "Setting up": [setting_up.init, setting_up.check, setting_up.render, setting_up.import_, serving.demo],
-    "Sending": [sending.run, serving.serve, sending.submit, sending.release, sending.start, sending.stop],
-    "Looking": [
-        query_commands.status,
-        query_commands.documents,
-        query_commands.trace,
-        query_commands.validate,
-        query_commands.show,
-    ],
-    "Repairs": [repairing.resume, repairing.discard, repairing.resend, repairing.settle, repairing.numbers],
-    "Upkeep": [upkeep.verify, upkeep.backup, upkeep.restore, upkeep.move, upkeep.purge],
-}
+_OWN = {"init": setting_up.init, "serve": serving.serve, "demo": serving.demo}
+_PRESENTERS = {"render": setting_up.present_render}
 
 
-class _Sectioned(click.Group):
+class _Commands(Mapping[str, click.Command]):
+    """Makes a command when it is looked up, so that none pays for importing another."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        entry = ENTRIES[name]
+        command = entry.load()
+        return _OWN[name] if command is None else make_command(entry, command, _PRESENTERS.get(name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(ENTRIES)
+
+    def __len__(self) -> int:
+        return len(ENTRIES)
+
+
+class _Program(click.Group):
+    """Lists and completes the commands from the registry alone."""
+
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        width = max(map(len, self.commands))
-        for title, commands in _SECTIONS.items():
+        width = max(map(len, ENTRIES))
+        for title, entries in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{each.name:{width}}", each.get_short_help_str(limit=100)) for each in commands])
+                formatter.write_dl([(f"{each.name:{width}}", each.summary) for each in entries])
+
+    def shell_complete(self, context: click.Context, incomplete: str) -> list[CompletionItem]:
+        names = [name for name in sorted(ENTRIES) if name.startswith(incomplete)]
+        commands = [CompletionItem(name, help=ENTRIES[name].summary) for name in names]
+        return commands + click.Command.shell_complete(self, context, incomplete)
 
 
 @click.group(
-    cls=_Sectioned,
-    commands=[each for commands in _SECTIONS.values() for each in commands],
+    cls=_Program,
+    commands=_Commands(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Start with `edibatch init DIR`. `edibatch COMMAND --help` shows an example.",
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from edibatch.core.json_output import to_json
@@ -26,9 +26,3 @@ def _spelled(control: re.Match[str]) -> str:
 def print_json(result: Any) -> None:
     """One object, or for a listing one object a line."""
     print_lines(map(to_json, result if isinstance(result, list | Iterator) else [result]))
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    cells = [header, *(["-" if cell is None else str(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)

@@ -14,36 +14,42 @@ from urllib.parse import quote
 import click
 
 from edibatch import Workspace
-from edibatch.interfaces.cli.command import command, together
+from edibatch.interfaces.cli.command import own_command
 from edibatch.interfaces.cli.output import print_lines
+from edibatch.interfaces.cli.parameters import open_workspace
 
-_listening_options = together(
-    click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 takes a free one."),
-    click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on."),
-    click.option("--log-format", type=click.Choice(["text", "json"]), help="Default: text on a terminal, else json."),
+_port = click.option(
+    "--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 takes a free one."
+)
+_host = click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+_log_format = click.option(
+    "--log-format", type=click.Choice(["text", "json"]), help="Default: text on a terminal, else json."
 )
 
 
-@command("serve --port 8080")
-@_listening_options
+@own_command("serve --port 8080")
+@_port
+@_host
+@_log_format
 @click.option("--no-http", is_flag=True, help="Only make passes: no API and no console.")
-def serve(workspace: Workspace, port: int, host: str, log_format: str | None, no_http: bool) -> None:
-    """Make passes without end, with the HTTP API and the console.
+def serve(port: int, host: str, log_format: str | None, no_http: bool) -> None:
+    """The token is EDIBATCH_TOKEN, or else one that is generated and printed.
 
-    The token is EDIBATCH_TOKEN, or else one that is generated and printed. EDIBATCH_READ_TOKEN adds a read-only one.
+    EDIBATCH_READ_TOKEN adds a read-only one.
     """
     stop = _stop_on_signal()
     _log(log_format)
-    with ExitStack() as stack:
+    with open_workspace() as workspace, ExitStack() as stack:
         if not no_http:
             stack.enter_context(_http(workspace, stop, host, port))
         workspace.serve(stop)
 
 
-@command("demo")
-@_listening_options
-def demo(_: Workspace, port: int, host: str, log_format: str | None) -> None:
-    """Serve a throwaway workspace that has documents in every state."""
+@own_command("demo")
+@_port
+@_host
+@_log_format
+def demo(port: int, host: str, log_format: str | None) -> None:
     from edibatch.interfaces.web.demo import answering, populate
 
     stop = _stop_on_signal()
@@ -75,7 +81,7 @@ def _http(workspace: Workspace, stop: threading.Event, host: str, port: int) -> 
 
     tokens = Tokens.from_environment()
     with listening(workspace, tokens, stop, host, port) as url:
-        workspace.session.engine()  # So that no address is announced for a workspace that cannot run.
+        workspace.runtime.pipeline()  # So that no address is announced for a workspace that cannot run.
         print_lines([f"Listening on {url}"])
         if tokens.generated:
             print_lines([f"Token: {tokens.operator}", f"Console: {url}/#token={quote(tokens.operator)}"])

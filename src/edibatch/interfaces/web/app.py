@@ -1,4 +1,4 @@
-"""Puts the routes together behind the gate."""
+"""Puts the routes together behind the middleware."""
 
 from __future__ import annotations
 
@@ -15,11 +15,11 @@ from edibatch.core.problems import EdibatchError
 from edibatch.interfaces.python import Workspace
 from edibatch.interfaces.web import api, metrics
 from edibatch.interfaces.web.access import Tokens
-from edibatch.interfaces.web.app_state import Site, site_of
+from edibatch.interfaces.web.app_state import AppState, state_of
 from edibatch.interfaces.web.console import actions, login, pages
 from edibatch.interfaces.web.console.rendering import STATIC
-from edibatch.interfaces.web.middleware import Gate, answer_error
-from edibatch.interfaces.web.responses import json_answer
+from edibatch.interfaces.web.middleware import AccessMiddleware, error_response
+from edibatch.interfaces.web.responses import json_response
 from edibatch.interfaces.web.submissions import Submissions
 
 _NO_TOKEN: dict[str, Any] = {"security": []}
@@ -32,15 +32,15 @@ router = APIRouter()
 def health(request: Request) -> Response:
     """Anyone may ask, so it says nothing about why."""
     try:
-        site_of(request).workspace.reports.count_suspended(1)
+        state_of(request).workspace.reports.count_suspended(1)
     except EdibatchError:
-        return json_answer({"status": "unavailable"}, 503)
-    return json_answer({"status": "ok"})
+        return json_response({"status": "unavailable"}, 503)
+    return json_response({"status": "ok"})
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 def prometheus_metrics(request: Request) -> Response:
-    return Response(metrics.exposition(site_of(request)), media_type=metrics.CONTENT_TYPE)
+    return Response(metrics.exposition(state_of(request)), media_type=metrics.CONTENT_TYPE)
 
 
 @router.post(
@@ -51,13 +51,13 @@ def prometheus_metrics(request: Request) -> Response:
 )
 async def as2_receipt(request: Request) -> Response:
     """An asynchronous MDN. The partner's signature stands in for the token."""
-    await run_in_threadpool(site_of(request).workspace.receive_receipt, request.headers, await request.body())
+    await run_in_threadpool(state_of(request).workspace.receive_receipt, request.headers, await request.body())
     return Response()
 
 
 class _Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """The gate checks the token, so no route declares it."""
+        """The middleware checks the token, so no route declares it."""
         schema = super().openapi()
         schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         schema["security"] = [{"token": []}]
@@ -73,9 +73,9 @@ def create_app(workspace: Workspace, tokens: Tokens) -> FastAPI:
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys([EdibatchError, HTTPException, RequestValidationError], answer_error),
+        exception_handlers=dict.fromkeys([EdibatchError, HTTPException, RequestValidationError], error_response),
     )
-    app.state.site = site = Site(workspace, tokens, Submissions(workspace))
+    app.state.shared = state = AppState(workspace, tokens, Submissions(workspace))
     # The busiest route reads its own request, so it is first matched bare. Its twin in the router describes it.
     app.add_route("/api/documents", api.submit, ["POST"])
     app.include_router(api.router)
@@ -83,5 +83,5 @@ def create_app(workspace: Workspace, tokens: Tokens) -> FastAPI:
     for console in (login, pages, actions):
         app.include_router(console.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
-    app.add_middleware(Gate, site)
+    app.add_middleware(AccessMiddleware, state)
     return app

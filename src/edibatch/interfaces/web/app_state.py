@@ -15,20 +15,20 @@ from edibatch.interfaces.web.submissions import Submissions
 
 
 @dataclass(frozen=True)
-class Site:
+class AppState:
     workspace: Workspace
     tokens: Tokens
     submissions: Submissions
     logins: Logins = field(default_factory=Logins)
-    answers: Counter[int] = field(default_factory=Counter)
+    response_counts: Counter[int] = field(default_factory=Counter)
     """How many requests got each status."""
     many_rows: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Decoded rows take many times the memory of their JSON, so large bodies of them take turns."""
 
 
-def site_of(request: Request) -> Site:
-    site: Site = request.app.state.site
-    return site
+def state_of(request: Request) -> AppState:
+    state: AppState = request.app.state.shared
+    return state
 
 
 def visitor_of(request: Request) -> Visitor:
@@ -46,7 +46,7 @@ def cookie_name(request: Request) -> str:
 
 
 async def _acting(request: Request) -> Workspace:
-    return site_of(request).workspace.acting_as(visitor_of(request).name)
+    return state_of(request).workspace.acting_as(visitor_of(request).name)
 
 
 Acting = Annotated[Workspace, Depends(_acting)]

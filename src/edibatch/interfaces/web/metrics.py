@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from edibatch.interfaces.web.app_state import Site
+from edibatch.interfaces.web.app_state import AppState
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 
-def exposition(site: Site) -> str:
-    return "".join(f"{line}\n" for line in _lines(site))
+def exposition(state: AppState) -> str:
+    return "".join(f"{line}\n" for line in _lines(state))
 
 
-def _lines(site: Site) -> Iterator[str]:
-    status, reports, now = site.workspace.status(), site.workspace.reports, site.workspace.now()
+def _lines(state: AppState) -> Iterator[str]:
+    status, reports, now = state.workspace.status(), state.workspace.reports, state.workspace.now()
     batches, traffic = {each.name: each for each in status.batches}, reports.traffic_by_partner()
     undelivered = Counter(dict.fromkeys(reports.configuration.settings.ports, 0))
-    for lane in status.deliveries:
-        undelivered[lane.port] += lane.count
+    for queue in status.deliveries:
+        undelivered[queue.port] += queue.count
 
     waiting = {name: each.waiting for name, each in batches.items()}
     yield from _family("waiting_documents", "Documents that wait in a batch.", "batch", waiting)
@@ -40,8 +40,8 @@ def _lines(site: Site) -> Iterator[str]:
     for verdict in ("accepted", "rejected"):
         counts = {name: getattr(each, verdict) for name, each in traffic.items()}
         yield from _family(f"{verdict}_documents", f"Documents that the partner {verdict}.", "partner", counts)
-    answers = {str(code): count for code, count in site.answers.copy().items()}
-    yield from _family("http_requests_total", "Requests that this process has answered.", "status", answers)
+    responses = {str(code): count for code, count in state.response_counts.copy().items()}
+    yield from _family("http_requests_total", "Requests that this process has answered.", "status", responses)
 
 
 def _family(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Iterator[str]:

@@ -12,9 +12,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from edibatch.core import limits
 from edibatch.core.problems import Problem
 from edibatch.interfaces.web.access import Visitor
-from edibatch.interfaces.web.app_state import Site, address_of, cookie_name
+from edibatch.interfaces.web.app_state import AppState, address_of, cookie_name
 from edibatch.interfaces.web.console.rendering import error_page
-from edibatch.interfaces.web.responses import Refusal, explain, json_answer
+from edibatch.interfaces.web.responses import Refusal, explain, json_response
 
 _OPEN = ("/healthz", "/as2/receipts", "/login")
 _FOR_PROGRAMS = ("/api/", "/as2/", "/healthz", "/metrics", "/openapi.json")
@@ -31,9 +31,9 @@ _HEADERS = [
 log = logging.getLogger("edibatch")
 
 
-class Gate:
-    def __init__(self, app: ASGIApp, site: Site) -> None:
-        self._app, self._site = app, site
+class AccessMiddleware:
+    def __init__(self, app: ASGIApp, state: AppState) -> None:
+        self._app, self._state = app, state
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -47,7 +47,7 @@ class Gate:
                 started = True
                 caching = (b"cache-control", b"no-cache" if is_static else b"no-store")
                 message["headers"] = [*message["headers"], *_HEADERS, caching]
-                self._site.answers[message["status"]] += 1
+                self._state.response_counts[message["status"]] += 1
             await send(message)
 
         try:
@@ -61,7 +61,7 @@ class Gate:
         except ClientDisconnect:
             pass
         except Exception as error:
-            response = await answer_error(request, error)
+            response = await error_response(request, error)
             if not started:
                 await response(scope, receive, send_guarded)
 
@@ -70,10 +70,10 @@ class Gate:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         visitor = None
         if scheme.lower() == "bearer":
-            role = self._site.tokens.role(token.strip().encode("latin-1"))
+            role = self._state.tokens.role(token.strip().encode("latin-1"))
             visitor = Visitor(role, f"API ({address_of(request)})") if role else None
         elif not (acts and path.startswith(_FOR_PROGRAMS)):  # Only the console's routes check for forged forms.
-            visitor = self._site.logins.find(request.cookies.get(cookie_name(request), ""))
+            visitor = self._state.logins.find(request.cookies.get(cookie_name(request), ""))
         if visitor is None:
             remedy = "Send `Authorization: Bearer TOKEN`, with EDIBATCH_TOKEN or the token that `serve` printed."
             raise Refusal(401, Problem("unauthorized", "this needs the token", remedy))
@@ -82,12 +82,12 @@ class Gate:
             raise Refusal(403, Problem("read-only", "the read-only token changes nothing", "Use EDIBATCH_TOKEN."))
 
 
-async def answer_error(request: Request, error: Exception) -> Response:
+async def error_response(request: Request, error: Exception) -> Response:
     """JSON for a program, and a page for a person."""
     status, problems = explain(error)
     _log(request, error, status, problems[0].code)
     if request.scope["path"].startswith(_FOR_PROGRAMS):
-        response = json_answer(getattr(error, "outcome", None) or {"errors": problems}, status)
+        response = json_response(getattr(error, "outcome", None) or {"errors": problems}, status)
     else:
         response = error_page(request, status, problems)
     response.headers.update(getattr(error, "headers", None) or {})

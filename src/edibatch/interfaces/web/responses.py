@@ -31,7 +31,7 @@ class Refusal(HTTPException):
         self.problem = problem
 
 
-def json_answer(result: Any, status: int = 200) -> Response:
+def json_response(result: Any, status: int = 200) -> Response:
     """The same JSON as the command's --json."""
     return Response(to_json(result), status, media_type="application/json")
 

@@ -9,17 +9,17 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Depends, Form, Request, Response
 from starlette.responses import RedirectResponse
 
+from edibatch.commands.options import Id, Word
+from edibatch.commands.repair import Discard, Resume
+from edibatch.commands.results import Outcome, PartlyDone, log_outcome
 from edibatch.core.problems import EdibatchError, Problem, UsageError
 from edibatch.interfaces.python import Workspace
 from edibatch.interfaces.web.access import Notice
-from edibatch.interfaces.web.app_state import Acting, cookie_name, site_of, visitor_of
+from edibatch.interfaces.web.app_state import Acting, cookie_name, state_of, visitor_of
 from edibatch.interfaces.web.console import notices
 from edibatch.interfaces.web.console.rendering import local
-from edibatch.interfaces.web.requests import Id, Word
 from edibatch.interfaces.web.responses import Refusal
 from edibatch.interfaces.web.submissions import form_uploads
-from edibatch.runtime.logs import log_outcome
-from edibatch.runtime.outcome import Outcome, PartlyDone
 
 Repair = Literal["resume", "discard"]
 
@@ -96,8 +96,8 @@ def repair_cause(
     request: Request, workspace: Acting, action: Repair, cause: Annotated[Word, Form()], before: Annotated[Id, Form()]
 ) -> Response:
     """`before` leaves alone what has come since the page was shown."""
-    command = workspace.resume if action == "resume" else workspace.discard
-    return _do(request, lambda: notices.of_repair(command(cause=cause, before=before)))
+    command = Resume if action == "resume" else Discard
+    return _do(request, lambda: notices.of_repair(command(cause=cause, before=before).run(workspace.context)))
 
 
 @router.post("/interchanges/{id}/resend")
@@ -137,7 +137,7 @@ async def submit(request: Request, partner: Annotated[str, Form()] = "") -> Resp
     given = [("partner", partner)] if partner else []
     uploads = await form_uploads(await request.form(), given, visitor_of(request).name)
     try:
-        outcome = await site_of(request).submissions.submit(uploads)
+        outcome = await state_of(request).submissions.submit(uploads)
     except PartlyDone as error:
         outcome = error.outcome
     return _back(request, notices.of_outcome(outcome))
@@ -145,7 +145,7 @@ async def submit(request: Request, partner: Annotated[str, Form()] = "") -> Resp
 
 @router.post("/logout")
 def log_out(request: Request) -> Response:
-    site_of(request).logins.close(request.cookies.get(cookie_name(request), ""))
+    state_of(request).logins.close(request.cookies.get(cookie_name(request), ""))
     response = RedirectResponse("/login", 303)
     response.delete_cookie(cookie_name(request))
     return response

@@ -8,8 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 from starlette.responses import RedirectResponse
 
-from edibatch.edi.syntax.notation import printable
-from edibatch.interfaces.web.app_state import address_of, cookie_name, site_of
+from edibatch.interfaces.web.app_state import address_of, cookie_name, state_of
 from edibatch.interfaces.web.console.rendering import local, login_page
 
 _NAME_CHARACTERS = 60
@@ -27,15 +26,16 @@ def ask(request: Request) -> Response:
 
 @router.post("/login")
 def log_in(request: Request, token: Field = "", name: Field = "", back: Field = "/") -> Response:
-    site, address = site_of(request), address_of(request)
-    if not (role := site.tokens.role(token.strip().encode(errors="replace"))):
+    state, address = state_of(request), address_of(request)
+    if not (role := state.tokens.role(token.strip().encode(errors="replace"))):
         log.warning("login refused", extra={"fields": {"client": address}})
         return login_page(request, 401, back, wrong=True)
-    actor = f"{printable(name.strip())[:_NAME_CHARACTERS] or 'console'} ({address})"
-    site.workspace.acting_as(actor).record("login", f"as {role}")
+    name = "".join(filter(str.isprintable, name.strip()))
+    actor = f"{name[:_NAME_CHARACTERS] or 'console'} ({address})"
+    state.workspace.acting_as(actor).record("login", f"as {role}")
     response = RedirectResponse(local(back), 303)
     secure = request.url.scheme == "https"
     response.set_cookie(
-        cookie_name(request), site.logins.open(role, actor), httponly=True, secure=secure, samesite="lax"
+        cookie_name(request), state.logins.open(role, actor), httponly=True, secure=secure, samesite="lax"
     )
     return response

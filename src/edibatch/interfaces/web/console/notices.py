@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 
-from edibatch.commands.actions import Repaired
+from edibatch.commands.repair import Repaired
+from edibatch.commands.results import Outcome
 from edibatch.core.json_output import counted
 from edibatch.interfaces.web.access import Notice
-from edibatch.runtime.outcome import Outcome
 
 _PROBLEMS_SHOWN = 5
 

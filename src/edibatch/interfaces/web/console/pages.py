@@ -6,11 +6,11 @@ from typing import Annotated, get_args
 
 from fastapi import APIRouter, Query, Request, Response
 
-from edibatch.interfaces.web import requests, responses
+from edibatch.commands.options import Id
+from edibatch.interfaces.web import responses, searches
 from edibatch.interfaces.web.app_state import Acting
 from edibatch.interfaces.web.console.chart import chart
 from edibatch.interfaces.web.console.rendering import page
-from edibatch.interfaces.web.requests import Id
 from edibatch.reports.documents import STATES, Selection
 from edibatch.reports.interchanges import Stage
 
@@ -37,14 +37,14 @@ def overview(request: Request, workspace: Acting) -> Response:
 
 
 @router.get("/documents")
-def documents(request: Request, workspace: Acting, search: Annotated[requests.DocumentSearch, Query()]) -> Response:
+def documents(request: Request, workspace: Acting, search: Annotated[searches.DocumentSearch, Query()]) -> Response:
     reports = workspace.reports
     found = reports.documents(search.selection(reports.zone), search.limit)
     return page(request, "documents.html", reports, found=found, search=search, names=reports.names(), states=STATES)
 
 
 @router.get("/documents.csv")
-def export(workspace: Acting, search: Annotated[requests.DocumentSearch, Query()]) -> Response:
+def export(workspace: Acting, search: Annotated[searches.DocumentSearch, Query()]) -> Response:
     return responses.export(workspace, search.selection(workspace.reports.zone))
 
 
@@ -66,7 +66,7 @@ def suspended(request: Request, workspace: Acting) -> Response:
 
 @router.get("/interchanges")
 def interchanges(
-    request: Request, workspace: Acting, search: Annotated[requests.InterchangeSearch, Query()]
+    request: Request, workspace: Acting, search: Annotated[searches.InterchangeSearch, Query()]
 ) -> Response:
     reports = workspace.reports
     found = reports.interchanges(search.limit, **search.where())
@@ -95,7 +95,7 @@ def download(workspace: Acting, id: Id) -> Response:
 
 
 @router.get("/audit")
-def audit(request: Request, workspace: Acting, search: Annotated[requests.AuditSearch, Query()]) -> Response:
+def audit(request: Request, workspace: Acting, search: Annotated[searches.AuditSearch, Query()]) -> Response:
     reports = workspace.reports
     found = reports.audit(search.action, search.before, search.limit)
     return page(request, "audit.html", reports, found=found, search=search, actions=reports.actions())

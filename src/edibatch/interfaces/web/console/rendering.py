@@ -18,7 +18,7 @@ from starlette.responses import HTMLResponse
 from edibatch.commands.lookups import Reports
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
-from edibatch.interfaces.web.app_state import site_of
+from edibatch.interfaces.web.app_state import state_of
 
 STATIC = Path(__file__).with_name("static")
 
@@ -52,7 +52,7 @@ def local(address: str) -> str:
 
 
 def _render(request: Request, template: str, status: int, values: dict[str, Any]) -> HTMLResponse:
-    workspace, visitor = site_of(request).workspace, request.scope.get("visitor")
+    workspace, visitor = state_of(request).workspace, request.scope.get("visitor")
     shared = {
         "workspace_name": workspace.root.resolve().name,
         "now": workspace.now(),

@@ -1,4 +1,4 @@
-"""Keeps a workspace's configuration, ledger and engine open between commands, and reloads what has been edited."""
+"""Keeps a workspace's configuration, ledger and pipeline open between commands, and reloads what has been edited."""
 
 from __future__ import annotations
 
@@ -13,10 +13,10 @@ from edibatch.core.problems import ConfigError, Problem
 from edibatch.ledger import Ledger
 
 if TYPE_CHECKING:
-    from edibatch.runtime.engine import Clock, Engine
+    from edibatch.runtime.pipeline import Clock, Pipeline
 
 
-class Session:
+class Runtime:
     """Safe to share between threads."""
 
     def __init__(self, root: Path, clock: Clock) -> None:
@@ -24,7 +24,7 @@ class Session:
         self._guard = threading.RLock()
         self._configuration: Configuration | None = None
         self._ledger: tuple[str | None, Ledger] | None = None
-        self._engine: Engine | None = None
+        self._pipeline: Pipeline | None = None
         self._refused: tuple[Signature, float] = (), 0.0
         """An edit that was not taken, and when to try it again."""
         self.keeps_last_good = False
@@ -37,33 +37,33 @@ class Session:
     def configuration(self) -> Configuration:
         with self._guard:
             if self.keeps_last_good:
-                return self.engine().configuration
+                return self.pipeline().configuration
             return self._load()
 
     def ledger(self) -> Ledger:
         with self._guard:
-            return self.engine().ledger if self.keeps_last_good else self._open(self._load())
+            return self.pipeline().ledger if self.keeps_last_good else self._open(self._load())
 
-    def engine(self) -> Engine:
+    def pipeline(self) -> Pipeline:
         with self._guard:
-            if not (self.keeps_last_good and self._engine):
+            if not (self.keeps_last_good and self._pipeline):
                 return self._start()
             if (current := signature(self._root)) != self._refused[0] or time.monotonic() > self._refused[1]:
                 try:
                     self._start()
                     self._refused, self.mistakes = ((), 0.0), ()
                 except ConfigError as error:
-                    again = time.monotonic() + self._engine.configuration.settings.poll.total_seconds()
+                    again = time.monotonic() + self._pipeline.configuration.settings.poll.total_seconds()
                     self._refused, self.mistakes = (current, again), error.problems
-            return self._engine
+            return self._pipeline
 
     def close(self) -> None:
         with self._guard:
-            if self._engine:
-                self._engine.close()
+            if self._pipeline:
+                self._pipeline.close()
             if self._ledger:
                 self._ledger[1].close()
-            self._engine = self._ledger = None
+            self._pipeline = self._ledger = None
 
     def _load(self) -> Configuration:
         if self._configuration is None or self._configuration.signature != signature(self._root):
@@ -78,21 +78,26 @@ class Session:
             self._ledger = store, opened
         return self._ledger[1]
 
-    def _start(self) -> Engine:
+    def _start(self) -> Pipeline:
         from edibatch.outbound.routing import Filters
-        from edibatch.runtime.engine import Engine
+        from edibatch.runtime.pipeline import Pipeline
 
-        configuration, engine = self._load(), self._engine
-        if engine and engine.configuration is configuration and engine.ledger.store.is_there() and engine.is_in_force():
-            return engine
+        configuration, pipeline = self._load(), self._pipeline
+        if (
+            pipeline
+            and pipeline.configuration is configuration
+            and pipeline.ledger.store.is_there()
+            and pipeline.is_in_force()
+        ):
+            return pipeline
         # Before the ledger, so that a mistake in the first run leaves nothing behind.
         filters = Filters(configuration)
-        if self.keeps_last_good and engine and configuration is not engine.configuration:
-            self._vet(configuration, engine.configuration)
-        self._engine = Engine(configuration, filters, self._open(configuration), self._clock)
-        if engine:
-            engine.close()
-        return self._engine
+        if self.keeps_last_good and pipeline and configuration is not pipeline.configuration:
+            self._vet(configuration, pipeline.configuration)
+        self._pipeline = Pipeline(configuration, filters, self._open(configuration), self._clock)
+        if pipeline:
+            pipeline.close()
+        return self._pipeline
 
     def _vet(self, edited: Configuration, running: Configuration) -> None:
         """Refuses an edit for what `check` finds, but not for what it would have found anyway, as a database down."""

@@ -116,12 +116,17 @@ def test_every_answer_has_the_policy(client, person):
 
 
 def test_a_failure_is_logged_without_what_it_quotes(client, monkeypatch, caplog):
-    def fail(_, key, *others):
-        raise KeyError(key)
+    def fail(request, _):
+        raise KeyError(request.key)
 
-    monkeypatch.setattr("edibatch.Workspace.trace", fail)
+    monkeypatch.setattr("edibatch.commands.trace.ShowTrace.run", fail)
     with caplog.at_level(logging.INFO, "edibatch"):
         assert codes(client.get("/api/trace/PRIVATE")) == (500, ["internal-error"])
     [record] = [each for each in caplog.records if each.name == "edibatch"]
     for line in (logs.JsonFormatter().format(record), logs.TextFormatter().format(record)):
-        assert ("KeyError" in line, "api.py" in line, "PRIVATE" in line, "\n" in line) == (True, True, False, False)
+        assert ("KeyError" in line, "command_routes.py" in line, "PRIVATE" in line, "\n" in line) == (
+            True,
+            True,
+            False,
+            False,
+        )

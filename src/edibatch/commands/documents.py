@@ -1,0 +1,67 @@
+"""`documents`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Annotated
+
+from edibatch.commands.base import Command, Option
+from edibatch.commands.context import Context
+from edibatch.commands.options import (
+    OfBatch,
+    OfMap,
+    OfPartner,
+)
+from edibatch.commands.wording import indented, table
+from edibatch.reports.documents import STATES, Document, Selection, stream
+
+_LISTING_PAGE = 1000
+_STATES_IN_WORDS = f"{', '.join(STATES[:-1])} or {STATES[-1]}."
+
+
+def _states(context: Context) -> Sequence[str]:
+    return STATES
+
+
+@dataclass(frozen=True)
+class ListDocuments(Command[Iterator[Document]]):
+    example = "documents --state suspended"
+
+    state: Annotated[str | None, Option(_STATES_IN_WORDS, "STATE", complete=_states)] = None
+    key: Annotated[str | None, Option("Only this document's copies.", "KEY")] = None
+    partner: OfPartner = None
+    batch: OfBatch = None
+    map: OfMap = None
+    type: Annotated[str | None, Option("As 850 or ORDERS.", "TYPE")] = None
+    control_number: Annotated[
+        str | None, Option("Only those under this control number.", "NUMBER", flag="--interchange")
+    ] = None
+
+    def run(self, context: Context) -> Iterator[Document]:
+        selection = Selection(
+            keys=() if self.key is None else [self.key],
+            state=self.state,
+            partner=self.partner,
+            batch=self.batch,
+            map=self.map,
+            type=self.type,
+            control_number=self.control_number,
+        )
+        return stream(context.runtime.ledger(), selection)
+
+    def describe(self, result: Iterator[Document]) -> Iterator[str]:
+        """A page at a time, so that a listing of millions starts at once."""
+        remaining, empty = iter(result), True
+        while page := list(islice(remaining, _LISTING_PAGE)):
+            rows = ([each.key, each.type, each.partner, each.batch, each.state, each.control_number] for each in page)
+            header, *lines = table(["KEY", "TYPE", "PARTNER", "BATCH", "STATE", "INTERCHANGE"], rows)
+            yield header
+            for each, line in zip(page, lines, strict=True):
+                yield line
+                if each.problems:
+                    yield from indented(each.problems)
+            empty = False
+        if empty:
+            yield "No documents."

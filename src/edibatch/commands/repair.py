@@ -1,0 +1,109 @@
+"""`resume` and `discard`, which choose their documents in the same way."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from edibatch.commands.base import Argument, Command, Option, Route
+from edibatch.commands.context import Context
+from edibatch.commands.options import (
+    Ids,
+    Keys,
+    OfBatch,
+    OfMap,
+    OfPartner,
+    Word,
+)
+from edibatch.commands.wording import SHOWN, faults
+from edibatch.core.json_output import counted
+from edibatch.core.problems import Problem, UsageError
+from edibatch.repairs import choosing
+from edibatch.repairs import documents as repairs
+from edibatch.reports.documents import Document, Selection, find
+from edibatch.runtime.passes import Pass
+
+
+@dataclass(frozen=True, slots=True)
+class Repaired:
+    documents: tuple[Document, ...]
+    """As they are now."""
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if any(each.state == "suspended" for each in self.documents) else 0
+
+
+@dataclass(frozen=True)
+class _Repair(Command[Repaired]):
+    """Each field that is given narrows the choice."""
+
+    keys: Annotated[Keys, Argument(metavar="[KEY]...")] = ()
+    ids: Annotated[Ids, Option("The `id` of each copy.", cli=False)] = ()
+    all: Annotated[bool, Option("All that are suspended.")] = False
+    filter: Annotated[
+        str | None, Option("Over their properties, and partner, batch, state and code.", "SQL", http=False)
+    ] = None
+    code: Annotated[Word | None, Option("Those with this problem, as changed-after-release.", "CODE")] = None
+    partner: OfPartner = None
+    batch: OfBatch = None
+    map: OfMap = None
+    cause: str | None = None
+    before: int | None = None
+
+    def selection(self, state: str | None = None) -> Selection:
+        selection = Selection(
+            self.keys, self.ids, state, self.partner, self.batch, self.map, cause=self.cause, before=self.before
+        )
+        if not (selection or self.all or self.code or self.filter):
+            remedy = "Give keys, --filter, --code, --partner or --all."
+            raise UsageError(Problem("usage", "say which documents", remedy))
+        return selection
+
+    def describe(self, result: Repaired) -> Iterator[str]:
+        states = defaultdict(list)
+        for each in result.documents:
+            states[each.state].append(each)
+        yield from faults(states["suspended"][:SHOWN], len(states["suspended"]))
+        words = {"waiting": "waiting for the next pass", "suspended": "still suspended"}
+        lines = [
+            f"{counted(len(same), 'document')} {words.get(state, state)}." for state, same in states.items() if same
+        ]
+        yield from lines or ["No document matches."]
+
+
+@dataclass(frozen=True)
+class Resume(_Repair):
+    example = "resume --code changed-after-release --partner acme"
+    routes = (Route("POST", "/resume"),)
+
+    discarded: Annotated[bool, Option("Bring back discarded documents instead.")] = False
+
+    def run(self, context: Context) -> Repaired:
+        selection, work = self.selection(), context.start_pass()
+        with work.ledger.write() as connection:
+            chosen = choosing.to_resume(connection, work.admission, selection, self.code, self.filter, self.discarded)
+            repairs.resume(connection, work.admission, chosen, context.actor, work.now)
+        return _as_they_are_now(work, chosen)
+
+
+@dataclass(frozen=True)
+class Discard(_Repair):
+    example = "discard 10442 --map invoice"
+    routes = (Route("POST", "/discard"),)
+
+    state: Annotated[Literal["suspended", "waiting", "rejected"] | None, Option("Only those in this state.")] = None
+
+    def run(self, context: Context) -> Repaired:
+        selection, work = self.selection(self.state), context.start_pass()
+        with work.ledger.write() as connection:
+            chosen = choosing.to_discard(connection, work.admission, selection, self.code, self.filter)
+            repairs.discard(connection, chosen, context.actor, work.now)
+        return _as_they_are_now(work, chosen)
+
+
+def _as_they_are_now(work: Pass, chosen: Sequence[Document]) -> Repaired:
+    with work.ledger.read() as connection:
+        return Repaired(tuple(find(connection, Selection(ids=[each.id for each in chosen]))) if chosen else ())

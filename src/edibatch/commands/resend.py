@@ -1,0 +1,95 @@
+"""`resend`: an interchange's bytes again, or documents under new control numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from edibatch.commands.base import Argument, Option, Route
+from edibatch.commands.context import Context
+from edibatch.commands.options import (
+    Keys,
+    OfMap,
+    OfPartner,
+    Word,
+    port_names,
+)
+from edibatch.commands.pass_command import PassCommand
+from edibatch.core.problems import Problem, UsageError
+from edibatch.ledger.events import record_event
+from edibatch.outbound import delivery
+from edibatch.outbound.intake.admission import Admission
+from edibatch.outbound.intake.map_run import Feed
+from edibatch.outbound.intake.reroute import readmit
+from edibatch.repairs import choosing
+from edibatch.repairs import documents as repairs
+from edibatch.reports.documents import Selection, find
+from edibatch.runtime.outcome import Outcome
+from edibatch.runtime.passes import Pass
+
+
+@dataclass(frozen=True)
+class Resend(PassCommand):
+    example = "resend 5001 --partner acme --rejected --rebuild"
+    routes = (Route("POST", "/resend"),)
+
+    control_number: Annotated[Word | None, Argument(metavar="[NUMBER]")] = None
+    renumber: Annotated[bool, Option("The same documents, under new control numbers.")] = False
+    rebuild: Annotated[bool, Option("The documents as their rows are now, under new control numbers.")] = False
+    keys: Annotated[Keys, Option("Only this document.", "KEY", flag="--key")] = ()
+    rejected: Annotated[bool, Option("Only documents that were rejected.")] = False
+    partner: OfPartner = None
+    map: OfMap = None
+    port: Annotated[Word | None, Option("For the same bytes: only through this port.", "NAME", complete=port_names)] = (
+        None
+    )
+
+    def run(self, context: Context) -> Outcome:
+        if not (self.renumber or self.rebuild):
+            if self.keys or self.rejected or self.map or self.control_number is None:
+                message = "the same bytes are a whole interchange, named by its control number"
+                raise UsageError(Problem("usage", message, "To send single documents, add --renumber or --rebuild."))
+            return self._same_bytes(context.start_pass(), self.control_number, context.actor)
+        if (self.renumber and self.rebuild) or self.port:
+            raise UsageError(Problem("usage", "choose one of --renumber, --rebuild and --port"))
+        if self.control_number is None and not (self.keys or self.rejected):
+            raise UsageError(Problem("usage", "name an interchange's control number, a --key, or --rejected"))
+        return self._new_numbers(context.start_pass(), context.actor).checked()
+
+    def _same_bytes(self, work: Pass, control_number: str, actor: str) -> Outcome:
+        with work.ledger.write() as connection:
+            interchange = repairs.find_interchange(connection, control_number, self.partner)
+            delivery.redeliver(connection, interchange.id, self.port, work.now)
+            work.pipeline.reassign_deliveries(connection, work.now)
+            detail = f"interchange {interchange.control_number} of partner {interchange.name}"
+            record_event(connection, work.now, actor, "resend", detail)
+        return work.send()
+
+    def _new_numbers(self, work: Pass, actor: str) -> Outcome:
+        selection = Selection(
+            self.keys, state="rejected" if self.rejected else None, partner=self.partner, map=self.map
+        )
+        map_ids = work.record_maps() if self.rebuild else {}
+        with work.ledger.write() as connection:
+            if self.control_number is not None:
+                interchange = repairs.find_interchange(connection, self.control_number, self.partner)
+                selection = replace(selection, interchange_id=interchange.id)
+            chosen = choosing.to_resend(connection, work.admission, selection)
+            ids = repairs.send_again(connection, work.admission, chosen, self.rebuild, actor, work.now)
+            readmit(connection, work.admission, ids, "resend")
+        if self.rebuild:
+            work.read_maps(work.maps(sorted({str(each.map) for each in chosen}), {}), map_ids, Feed())
+            _queue_rebuilt(work, ids)
+        return work.send()
+
+
+def _queue_rebuilt(work: Pass, ids: Sequence[int]) -> None:
+    """Lets those go at once that their map has made again, and reports those that are still suspended."""
+    already_counted = Admission(work.active_config, work.pipeline.router)
+    with work.ledger.write() as connection:
+        readmit(connection, already_counted, ids, "resend")
+        left = find(connection, Selection(ids=ids, state="suspended"))
+    for each in left:
+        for problem in each.problems:
+            work.outcome.attention.append(replace(problem, message=f"document {each.key}: {problem.message}"))

@@ -1,0 +1,35 @@
+"""`settle`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from edibatch.commands.base import Argument, Option, Route
+from edibatch.commands.context import Context
+from edibatch.commands.options import (
+    Id,
+)
+from edibatch.commands.pass_command import PassCommand
+from edibatch.ledger.events import record_event
+from edibatch.outbound import delivery
+from edibatch.runtime.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class Settle(PassCommand):
+    """DELIVERY is the number that `status` shows."""
+
+    example = "settle 42 --arrived"
+    routes = (Route("POST", "/deliveries/{delivery}/settle"),)
+
+    delivery: Annotated[Id, Argument()]
+    arrived: Annotated[bool, Option("Whether the partner has it. A lost one is sent afresh.", flag="--arrived/--lost")]
+
+    def run(self, context: Context) -> Outcome:
+        work = context.start_pass()
+        with work.ledger.write() as connection:
+            delivery.settle(connection, self.delivery, self.arrived, work.now)
+            detail = f"delivery {self.delivery} {'arrived' if self.arrived else 'did not arrive'}"
+            record_event(connection, work.now, context.actor, "settle", detail)
+        return work.send()

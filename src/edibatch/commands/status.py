@@ -1,0 +1,59 @@
+"""`status`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from edibatch.commands.base import Command, Route
+from edibatch.commands.context import Context
+from edibatch.commands.wording import table, timestamp
+from edibatch.reports.status import Status, status
+
+
+@dataclass(frozen=True)
+class ShowStatus(Command[Status]):
+    example = "status"
+    routes = (Route("GET", "/status"),)
+
+    def run(self, context: Context) -> Status:
+        runtime = context.runtime
+        with runtime.ledger().read() as connection:
+            return status(connection, runtime.configuration(), context.now(), runtime.mistakes)
+
+    def describe(self, result: Status) -> Iterator[str]:
+        yield from (each.describe() for each in result.attention)
+        yield from (f"note: {each.describe()}" for each in result.warnings)
+        if result.attention or result.warnings:
+            yield ""
+        yield from table(
+            ["BATCH", "PARTNER", "STATE", "WAITING", "NEXT", "WAITS FOR"],
+            (
+                [
+                    each.name,
+                    each.partner,
+                    each.state,
+                    f"{each.waiting:,}",
+                    timestamp(each.next_release),
+                    " or ".join(each.waits_for),
+                ]
+                for each in result.batches
+            ),
+        )
+        if result.deliveries:
+            yield ""
+            yield from table(
+                ["DELIVERY", "PORT", "PARTNER", "FILE", "STATE", "QUEUED", "NEXT TRY"],
+                (
+                    [
+                        each.delivery_id,
+                        each.port,
+                        each.partner,
+                        each.name,
+                        each.state,
+                        each.count,
+                        timestamp(each.next_attempt),
+                    ]
+                    for each in result.deliveries
+                ),
+            )

@@ -1,0 +1,61 @@
+"""`release`, `start` and `stop`. Each acts at once, and delivers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from edibatch.commands.base import Option, Route
+from edibatch.commands.context import Context
+from edibatch.commands.options import (
+    Batch,
+)
+from edibatch.commands.pass_command import PassCommand
+from edibatch.outbound.release import triggers
+from edibatch.runtime.outcome import Outcome
+
+
+@dataclass(frozen=True)
+class Release(PassCommand):
+    example = "release acme-orders"
+    routes = (Route("POST", "/batches/{batch:path}/release"),)
+
+    batch: Batch
+
+    def run(self, context: Context) -> Outcome:
+        return _trigger(context, self.batch, "release")
+
+
+@dataclass(frozen=True)
+class Start(PassCommand):
+    example = "start acme-orders"
+    routes = (Route("POST", "/batches/{batch:path}/start"),)
+
+    batch: Batch
+
+    def run(self, context: Context) -> Outcome:
+        return _trigger(context, self.batch, "start")
+
+
+@dataclass(frozen=True)
+class Stop(PassCommand):
+    example = "stop acme-orders --hold"
+    routes = (Route("POST", "/batches/{batch:path}/stop", also_in_query=True),)
+
+    batch: Batch
+    hold: Annotated[bool, Option("Keep what waits, too.")] = False
+
+    def run(self, context: Context) -> Outcome:
+        return _trigger(context, self.batch, "hold" if self.hold else "stop")
+
+
+def _trigger(context: Context, batch: str, action: triggers.Action) -> Outcome:
+    """`batch` is a name, or BizTalk's id for it."""
+    work = context.start_pass()
+    name = work.pipeline.router.batches.find(str(batch))
+    name = name or work.configuration.require("batch", batch, work.configuration.settings.batches)
+    with work.ledger.write() as connection:
+        work.active_config.fence(connection)
+        if problem := triggers.apply(connection, work.active_config, name, action, context.actor, work.now):
+            work.outcome.attention.append(problem)
+    return work.send()
