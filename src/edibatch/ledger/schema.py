@@ -3,7 +3,7 @@
 Every table but `identity` has an `id` as its first column, by which `backup` and `move` page through it.
 """
 
-from edibatch.ledger import intake_tables, tables
+from edibatch.ledger import intake_tables, service_tables, tables
 from edibatch.ledger.table_parts import metadata
 
 __all__ = ["REVISION", "TOPICS", "metadata"]
@@ -13,5 +13,6 @@ REVISION = "0003"
 TOPICS = [
     tables,
     intake_tables,
+    service_tables,
 ]
 """The modules that declare tables. Importing one adds its tables to `metadata`."""

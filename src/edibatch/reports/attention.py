@@ -12,6 +12,7 @@ from edibatch.core.columns import group_indexes
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.ledger.copies import State, in_state, is_latest
+from edibatch.ledger.incidents import open_incidents
 from edibatch.ledger.tables import copies, interchanges
 from edibatch.outbound import acknowledgments, delivery
 from edibatch.reports.deliveries import undelivered
@@ -91,6 +92,11 @@ def alarms(
             details = {"key": each.key, "type": each.type, "map": each.map, "partner": each.partner, "codes": codes}
             summary = f"{each.type or 'document'} {each.key} is {state}"
             found.append(delivery.Alarm(state, f"{each.id} {each.key} {' '.join(codes)}", summary, details))
+    for incident in open_incidents(connection):
+        first = incident.problems[0]
+        details = {"name": incident.name, "code": first.code, "place": first.place or first.source}
+        summary = f"{incident.subject} needs attention: {first.code}"
+        found.append(delivery.Alarm(incident.kind, str(incident.id), summary, details))
     for waiting in undelivered(connection):
         if waiting.problem:
             details = {

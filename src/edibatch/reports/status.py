@@ -15,6 +15,7 @@ from edibatch.core.problems import Problem
 from edibatch.edi import Writer
 from edibatch.ledger import active_config
 from edibatch.ledger.copies import State, in_state
+from edibatch.ledger.incidents import Incident, open_incidents
 from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import copies, queues
@@ -55,6 +56,8 @@ class Status:
     deliveries: tuple[Undelivered, ...]
     attention: tuple[Problem, ...]
     warnings: tuple[Problem, ...]
+    incidents: tuple[Incident, ...]
+    """Their problems are in `attention` too."""
 
     @property
     def exit_status(self) -> int:
@@ -119,7 +122,9 @@ def status(
     warnings += [
         problem for each in acknowledgments.unmatched(connection, _UNMATCHED_SHOWN) for problem in each.problems[:1]
     ]
-    return Status(tuple(found), tuple(undelivered(connection)), (*mistakes, *problems), tuple(warnings))
+    incidents = open_incidents(connection)
+    problems = [*mistakes, *(problem for each in incidents for problem in each.described()), *problems]
+    return Status(tuple(found), tuple(undelivered(connection)), tuple(problems), tuple(warnings), tuple(incidents))
 
 
 def _gauges(

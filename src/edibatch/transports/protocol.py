@@ -121,6 +121,16 @@ class Dropped(NamedTuple):
     name: str
     version: Hashable
     """Changes when the file does."""
+    being_written: bool = False
+    """Whether it is known to be open for writing."""
+
+
+class Filed(NamedTuple):
+    """A file that an inbox has moved to done/ or failed/."""
+
+    path: str
+    """From the inbox's folder."""
+    size: int
 
 
 class Folder(Protocol):
@@ -134,8 +144,14 @@ class Folder(Protocol):
     def fetch(self, file: Dropped) -> Path | None:
         """Where it can be read. None if it has changed or gone since it was listed."""
 
-    def finish(self, file: Dropped, reason: str | None) -> None:
+    def finish(self, file: Dropped, reason: str | None) -> Filed | None:
         """Moves it to done/, or to failed/ with the reason beside it. One that has changed stays, to be read again."""
+
+    def failed(self) -> list[str]:
+        """The paths of the refused files that nobody has removed yet."""
+
+    def take_back(self, filed: Filed) -> bool:
+        """Moves a file back into the inbox if it has grown since it was filed, and says whether it had."""
 
 
 def name_taken(location: str) -> Refused:

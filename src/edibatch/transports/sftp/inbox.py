@@ -5,8 +5,6 @@ from __future__ import annotations
 import posixpath
 import re
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
@@ -16,9 +14,11 @@ from asyncssh import SFTPAttrs
 
 from edibatch.core import limits
 from edibatch.core.problems import InputError, Problem
+from edibatch.transports.filing import FilingFolder
 from edibatch.transports.names import UNFINISHED
 from edibatch.transports.protocol import Dropped
 from edibatch.transports.sftp.connection import Session
+from edibatch.transports.sftp.files import RemoteFiles
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +30,9 @@ class RemoteFile:
     """By the server's clock, to the second."""
 
 
-class RemoteFolder:
-    """Every fault is an InputError."""
-
+class RemoteFolder(FilingFolder):
     def __init__(self, session: Session, scratch: Path) -> None:
+        super().__init__(RemoteFiles(session))
         self._session = session
         self._scratch = scratch
         self._numbers = count()
@@ -41,7 +40,7 @@ class RemoteFolder:
 
     def files(self) -> list[Dropped]:
         """Those that are regular and not hidden, oldest first."""
-        with self._explaining():
+        with self.explaining():
             entries = self._session.entries(".")
         found = [
             _described(name, attributes)
@@ -62,43 +61,26 @@ class RemoteFolder:
         if file.size > limits.SUBMITTED_FILE_BYTES:
             message = f"{file.name} is larger than {limits.SUBMITTED_FILE_BYTES // limits.MIB:,} MiB"
             raise InputError(Problem("too-large", message, "Split it.", self._session.address.label))
-        with self._explaining(), to.open("wb") as local:
+        with self.explaining(), to.open("wb") as local:
             try:
                 self._session.read(file.name, local, file.size)
             except FileNotFoundError:
                 return False
-            return local.tell() == file.size and self._is_unchanged(file)
+            return local.tell() == file.size and self._current(file.name) == file
 
-    def finish(self, file: Dropped, reason: str | None) -> None:
-        """Moves it to done/, or with a reason to failed/. One that has changed is left, to be read again."""
-        assert isinstance(file.version, RemoteFile)
-        folder = "done" if reason is None else "failed"
-        stem, extension = posixpath.splitext(file.name)
-        with self._explaining():
-            if not self._is_unchanged(file.version):
-                return
-            self._session.make_folder(folder)
-            for number in count(1):
-                target = f"{folder}/{file.name}" if number == 1 else f"{folder}/{stem}.{number}{extension}"
-                if not self._session.exists(target) and not self._session.exists(f"{target}.reason.txt"):
-                    break
-            if reason is not None:
-                self._session.write([(f"{target}.reason.txt", f"{reason}\n".encode(errors="backslashreplace"))])
-            self._session.rename(file.name, target)
+    def size(self, path: str) -> int | None:
+        current = self._current(path)
+        return current.size if current else None
 
-    def _is_unchanged(self, file: RemoteFile) -> bool:
+    def unchanged_size(self, file: Dropped) -> int | None:
+        current = self._current(file.name)
+        return current.size if current and current == file.version else None
+
+    def _current(self, path: str) -> RemoteFile | None:
         try:
-            attributes = self._session.call(lambda client: client.stat(self._session.path(file.name)))
+            return _described(path, self._session.call(lambda client: client.stat(self._session.path(path))))
         except FileNotFoundError:
-            return False
-        return _described(file.name, attributes) == file
-
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(self._session.explain(error)) from None
+            return None
 
 
 def _described(name: str, attributes: SFTPAttrs) -> RemoteFile:
