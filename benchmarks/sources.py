@@ -271,7 +271,7 @@ if __name__ == "__main__":
     if unknown := set(options.kinds) - KINDS.keys():
         parser.error(f"no such kind: {', '.join(unknown)}")
     with ExitStack() as stack:
-        scratch = (options.materialize or Path(stack.enter_context(tempfile.TemporaryDirectory()))).absolute()
+        scratch = (options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory()))).absolute()
         print(f"| source | {' | '.join(f'{orders:,}' for orders in options.orders)} |")
         for name in options.kinds or KINDS:
             print(f"| {name} | {' | '.join(multiple(name, orders) for orders in options.orders)} |", flush=True)

@@ -110,7 +110,7 @@ def test_no_two_keys_collide(tmp_path):
 def test_a_row_without_a_usable_key_is_a_faulty_document_of_its_own(tmp_path):
     rows = ["1,Ann", ",Bob", " ,Cy", "k" * 501 + ",Di", "a\x01b,Ed"]
     first = render(tmp_path, "segments: ['BEG*{name}']", orders="\n".join(["id,name", *rows]))
-    assert list(faults(first, "code", "row").values()) == [[("bad-key", row)] for row in (3, 4, 5, 6)]
+    assert list(faults(first, "code", "row").values()) == [[("unusable-key", row)] for row in (3, 4, 5, 6)]
     second = render(tmp_path, "segments: ['BEG*{name}']", orders="\n".join(["id,name", *reversed(rows)]))
     assert second.keys[::-1] == first.keys
     assert len(set(first.keys)) == 5

@@ -39,7 +39,6 @@ def test_chunks_of_any_size_and_rows_in_any_order_make_the_same_documents(
     tmp_path, monkeypatch, shuffled, copies, memory
 ):
     monkeypatch.setattr(spill, "MOST_IN_MEMORY", memory)
-    monkeypatch.setattr("edibatch.data.mapping.chunks._WORTH_NUMPY", memory)
     monkeypatch.setattr(partition, "CHUNK_BYTES", 4000)
     monkeypatch.setattr(partition, "ROW_RANGES", 20)
     monkeypatch.setattr(partition, "SMALL_TABLE_ROWS", 0)

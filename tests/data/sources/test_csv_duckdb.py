@@ -14,7 +14,7 @@ LINES = ["", " ", ",,", '"","",""', "\x1a", "id,a,b", "(3 rows)"]
 
 
 @pytest.fixture
-def only_in_bulk(monkeypatch):
+def only_duckdb(monkeypatch):
     """And in blocks of a few rows."""
     monkeypatch.setattr(csv_prescan, "_BLOCK_BYTES", 64)
     monkeypatch.delattr(delimited, "_rows")
@@ -29,7 +29,7 @@ def outcome(sources, **source):
 
 
 @settings(
-    max_examples=120, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
+    max_examples=200, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
 )
 @given(
     lines=st.lists(
@@ -46,43 +46,40 @@ def test_both_ways_give_the_same_rows_or_the_same_fault(sources, lines, ending, 
         patch.setattr(csv_prescan, "_BLOCK_BYTES", block)
         in_bulk = outcome(sources, **source)
         for reader in (delimited, flat_files):
-            patch.setattr(reader, "load_in_bulk", lambda *_: False)
+            patch.setattr(reader, "load_plain", lambda *_: False)
         assert in_bulk == outcome(sources, **source)
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
-@pytest.mark.parametrize("stray", ["", " ", ",", "id,note", '{},"two\nlines"', '{},12" pipe', "{},total care"])
-def test_a_stray_line_leaves_the_file_to_duckdb_and_every_row_its_number(sources, only_in_bulk, stray, ending):
-    lines = ["Orders", "id,note"]
-    for index in range(100):
-        lines += (stray if index in (40, 41, 70) else "{},x").format(len(lines) + 1).split("\n")
-    loaded = sources.read(ending.join([*lines, "", "Total,", ""]), "id")
-    assert loaded.table.rows == (100 if "{}" in stray else 97)
-    assert loaded.values("id") == list(map(str, loaded.values(ROW)))
+@pytest.mark.parametrize("note", ["x", "", '12" pipe', '"a, b "', "é"])
+def test_a_plain_file_is_left_to_duckdb_and_every_row_has_its_number(sources, only_duckdb, note, ending):
+    lines = ["Orders", "id,note", *(f"{number},{note}" for number in range(3, 103)), ",", "", ""]
+    loaded = sources.read(ending.join(lines), "id note")
+    assert loaded.select("id", ROW) == [(str(number), number) for number in range(3, 103)]
 
 
-def test_padded_files_and_those_without_a_header_are_read_in_bulk(sources, only_in_bulk):
+def test_padded_files_and_those_without_a_header_are_left_to_duckdb(sources, only_duckdb):
     assert sources.read("id, a\n1, x\n2  ,   y \n", "id a").select("id", "a") == [("1", "x"), ("2", "y")]
-    loaded = sources.read("id;a\n\nTotal;\n", "id", columns=["id", "a"])
-    assert loaded.select("id", ROW) == [("id", 1), ("Total", 3)]
+    loaded = sources.read("1;a\nTotal;\n", "id", columns=["id", "a"])
+    assert loaded.select("id", ROW) == [("1", 1), ("Total", 2)]
 
 
-@pytest.mark.parametrize("stray", ["", "\n", ",\r\n", "Subtotal,\n", "3,z\r\n"])
+@pytest.mark.parametrize("odd_line", ["", "\n", ",\r\n", "3,z\r\n"])
 @pytest.mark.parametrize("file", ["1.csv", "*.csv"])
-def test_rows_that_are_kept_in_a_file_have_their_numbers_too(sources, monkeypatch, stray, file):
+def test_rows_that_are_kept_in_a_file_have_their_numbers_too(sources, monkeypatch, odd_line, file):
     monkeypatch.setattr(spill, "MOST_IN_MEMORY", 100)
-    last = 4 if stray else 3
+    last = 4 if odd_line else 3
     for name in ("1.csv", "2.csv"):
-        sources.write(name, f"id,note\n2,{'x' * 100}\n{stray}{last},y\n")
+        sources.write(name, f"id,note\n2,{'x' * 100}\n{odd_line}{last},y\n")
     loaded = sources.load(file, "id")
-    lines = [2, 3, 4] if "z" in stray else [2, last]
+    lines = [2, 3, 4] if "z" in odd_line else [2, last]
     assert loaded.select("id", ROW) == [(str(line), line) for line in lines] * (2 if "*" in file else 1)
     sources.catalog({}).drop(sources.connection, [loaded.table])
 
 
-def test_files_that_are_alike_are_read_as_one(sources, only_in_bulk):
-    sources.write("1.csv", "id,a\n1,x\n\n2,y")
+def test_files_that_are_alike_are_read_as_one(sources, only_duckdb):
+    sources.write("1.csv", "id,a\n1,x\n2,y")
     sources.write("2.csv", "id,a\n")
-    sources.write("o'3.csv", "Title\nid,a\n3,z\nTotal,\n")
+    sources.write("o'3.csv", "id,a\n3,z\n,\n")
     rows = sources.load("*.csv", "id").select("id", FILE, ROW)
-    assert rows == [("1", "1.csv", 2), ("2", "1.csv", 4), ("3", "o'3.csv", 3)]
+    assert rows == [("1", "1.csv", 2), ("2", "1.csv", 3), ("3", "o'3.csv", 2)]

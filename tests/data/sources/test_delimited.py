@@ -38,10 +38,7 @@ ROWS = [("1", "Smith, Jones", "01040"), ("#2", "Malmö", None)]
         ('id,name,zip\n1,"Smith, Jones",01040\nid,name,zip\n#2,Malmö,\n', [2, 4]),
         (CLEAN.replace("#2", "\ufeffid,name,zip\n#2").encode("utf-8-sig"), [2, 4]),
         ('id, name, zip\n1, "Smith, Jones", 01040\nid, name, zip\n#2, Malmö, \n', [2, 4]),
-        (CLEAN.replace("zip\n", "zip\n--,----,---\n") + "\n(2 rows affected)\n", [3, 4]),
-        (CLEAN + "Total,,1040\n", [2, 3]),
-        (CLEAN + ',"Grand total:","$1,040.00"\r\n,,\n', [2, 3]),
-        ((CLEAN + "Summe,,1040").encode("utf-16"), [2, 3]),
+        (CLEAN.replace("zip\n", "zip\n--,----,---\n"), [3, 4]),
         ('id,name,zip,\n1,"Smith, Jones",01040,\n#2,Malmö,\n', [2, 3]),
         ('note,zip,id,name\n"two\nlines",01040,1,"Smith, Jones"\n,,#2,Malmö\n', [2, 4]),
     ],
@@ -159,6 +156,12 @@ def test_delimiter_and_skip_settle_what_is_ambiguous(sources):
 
 def test_an_empty_file_is_not_taken_for_no_orders(sources):
     assert refusal(sources.read, "", "id").code == "no-header"
+
+
+def test_a_long_cell_is_read_and_the_programs_own_limit_stays(sources):
+    before = csv.field_size_limit()
+    assert sources.read(f"id,a\n\n1,{'x' * 200_000}\n", "a").values("a") == ["x" * 200_000]
+    assert csv.field_size_limit() == before < 200_000
 
 
 def test_an_endless_line_is_refused(sources):

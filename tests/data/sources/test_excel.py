@@ -65,11 +65,11 @@ def test_cells_are_read_as_the_user_sees_them(sources):
 def with_parts(rows, strings):
     """A workbook with this XML in it, for what openpyxl does not write."""
     space = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
-    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
     with zipfile.ZipFile(io.BytesIO(workbook(Orders=[]))) as empty:
         parts = {name: empty.read(name).decode() for name in empty.namelist()}
-    override = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{kind}"/></Types>'
-    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("</Types>", override)
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/sharedStrings"
+    related = f'<Relationship Id="strings" Type="{kind}" Target="sharedStrings.xml"/></Relationships>'
+    parts["xl/_rels/workbook.xml.rels"] = parts["xl/_rels/workbook.xml.rels"].replace("</Relationships>", related)
     parts["xl/sharedStrings.xml"] = f"<sst {space}>{''.join(f'<si>{each}</si>' for each in strings)}</sst>"
     parts["xl/worksheets/sheet1.xml"] = f"<worksheet {space}><sheetData>{''.join(rows)}</sheetData></worksheet>"
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
@@ -117,10 +117,13 @@ def test_titles_margins_and_empty_rows_are_passed_over(sources):
     assert read(sources, rows, RequestedColumns(["id"], blocks=True)).values(BLOCK) == [1, 2]
 
 
-def test_a_last_row_of_totals_is_passed_over(sources):
-    rows = [["id", "name", "qty"], ["A", "a", 1], [], ["Total", None, "=SUM(C2:C3)"]]
-    assert read(sources, rows, "id qty").select("id", "qty") == [("A", "1")]
-    assert read(sources, rows, "id qty", footer=0).values("id") == ["A", "Total"]
+def test_dates_may_count_from_1904(sources):
+    book = openpyxl.Workbook()
+    book.epoch = openpyxl.utils.datetime.MAC_EPOCH
+    for row in (["day"], [date(2027, 3, 4)]):
+        book.active.append(row)
+    book.save(content := io.BytesIO())
+    assert sources.read(content.getvalue(), "day", file="rows.xlsx").values("day") == ["2027-03-04"]
 
 
 def test_a_merged_cell_holds_for_each_of_its_rows(sources):

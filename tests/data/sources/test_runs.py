@@ -63,17 +63,6 @@ def test_a_bad_cell_holds_back_only_its_document_until_it_is_corrected(sources, 
     assert run(settings) == (0, SECOND)
 
 
-def test_a_doubtful_subtotal_holds_back_its_document_unless_the_map_leaves_it_out(sources, run):
-    settings = {"orders": "orders.csv", "items": {"file": "items.csv", "types": NUMBERS}}
-    sources.write("orders.csv", "id,day\n1,2020-03-04\n2,2020-04-13\n")
-    items = "id,sku,qty,price\n1,007,1234,2\n1,B,2,2.5\n1,Subtotal,1236,\n2,C,1,0.25\n2 Total,,1,\n"
-    sources.write("items.csv", items)
-    assert run(settings) == (1, SECOND)
-    [document] = edibatch.Workspace(sources.root).documents(state="suspended")
-    assert any("subtotals" in problem.message and problem.row == 4 for problem in document.problems)
-    assert run(settings, MAP.replace("qty > 0", "sku <> 'Subtotal'")) == (0, FIRST)
-
-
 def test_nested_rows_need_no_match_and_may_change_places(sources, run):
     orders = [
         {

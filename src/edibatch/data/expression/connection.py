@@ -1,4 +1,4 @@
-"""DuckDB connections, and how text is quoted for them."""
+"""DuckDB connections, every setting that edibatch gives them, and how text is quoted for them."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,8 +17,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-MEMORY_LIMIT = "384MiB"
-"""What does not fit is spilled to disk."""
+_LOADING_MEMORY = "384MiB"
+"""While sources are loaded and sorted. What does not fit is spilled to disk."""
+_CHUNK_MEMORY = "640MiB"
+"""While chunks are made: clear of what their small queries need."""
+_LONG_DOCUMENT_MEMORY = ("1536MiB", "4GiB")
+"""A document is put together in memory, so a very long one needs more."""
 
 _UNHELPFUL_OPTIMIZERS = (
     # These two paste a named column's SQL into each of its uses, and the third then takes long to undo that.
@@ -46,7 +50,7 @@ def connect() -> DuckDBPyConnection:
     # Each thread needs its own share of the memory limit.
     threads = min(os.cpu_count() or 1, 4)
     connection = duckdb.connect(
-        config={**_COMMON, "temp_directory": folder, "memory_limit": MEMORY_LIMIT, "threads": threads}
+        config={**_COMMON, "temp_directory": folder, "memory_limit": _LOADING_MEMORY, "threads": threads}
     )
     connection.execute("SET enable_progress_bar = false")
     weakref.finalize(connection, shutil.rmtree, folder, ignore_errors=True)
@@ -89,6 +93,42 @@ def tune(connection: DuckDBPyConnection) -> None:
     """For compiled queries, which already name whatever they use twice."""
     known = {name for (name,) in connection.execute("SELECT name FROM duckdb_optimizers()").fetchall()}
     connection.execute(f"SET disabled_optimizers = '{','.join(known.intersection(_UNHELPFUL_OPTIMIZERS))}'")
+
+
+@contextmanager
+def loading_sources(connection: DuckDBPyConnection, timezone: str) -> Iterator[None]:
+    """Rows keep their order, and instants are shown in the workspace's zone. The earlier settings are put back."""
+    with ExitStack() as stack:
+        for name, value in {"preserve_insertion_order": "true", "TimeZone": timezone}.items():
+            earlier = connection.execute(f"SELECT current_setting('{name}')::VARCHAR").fetchall()[0][0]
+            if earlier != value:
+                connection.execute(f"SET {name} = {literal(value)}")
+                stack.callback(connection.execute, f"SET {name} = {literal(earlier)}")
+        yield
+
+
+def cache_parquet_metadata(connection: DuckDBPyConnection) -> None:
+    connection.execute("SET GLOBAL parquet_metadata_cache = true")
+
+
+def prepare_for_chunks(connection: DuckDBPyConnection) -> None:
+    """A chunk is too small to share among threads. The memory limit is raised, unless spilled rows would fill it."""
+    connection.execute("SET threads = 1")
+    if not connection.execute("SELECT sum(temporary_storage_bytes) FROM duckdb_memory()").fetchall()[0][0]:
+        connection.execute(f"SET memory_limit = '{_CHUNK_MEMORY}'")
+
+
+def fetch_with_room(connection: DuckDBPyConnection, query: str) -> list[tuple[Any, ...]]:
+    """A query's rows, from any thread. If it runs out of memory, it is run again with more."""
+    import duckdb
+
+    with connection.cursor() as cursor:
+        for limit in _LONG_DOCUMENT_MEMORY:
+            try:
+                return cursor.execute(query).fetchall()
+            except duckdb.OutOfMemoryException:
+                cursor.execute(f"SET memory_limit = '{limit}'")
+        return cursor.execute(query).fetchall()
 
 
 def literal(text: str) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from edibatch.core.limits import MIB
-from edibatch.data.expression.connection import literal, path_literal, temporary_folder
+from edibatch.data.expression.connection import cache_parquet_metadata, literal, path_literal, temporary_folder
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 MOST_IN_MEMORY = 96 * MIB
 """Of the text of one table."""
 
-_ROOMY = "640MiB"
 _WIDEST_IN_FILE = 2000
 """The bytes of an average row. Parquet is written and read thousands of rows at a time."""
 _BYTES_WORTH_A_GROUP = 3000
@@ -48,7 +47,7 @@ def _in_file(connection: DuckDBPyConnection, name: str, query: str, group_rows: 
     path = _file(connection, name)
     options = f"{_QUICK_TO_WRITE}, row_group_size {max(1, group_rows)}"
     [(rows,)] = connection.execute(f"COPY ({query}) TO {literal(str(path))} ({options})").fetchall()
-    connection.execute("SET GLOBAL parquet_metadata_cache = true")
+    cache_parquet_metadata(connection)
     scan = f"read_parquet({path_literal(path)}, hive_partitioning=false)"
     connection.execute(f"CREATE VIEW {name} AS SELECT *, file_row_number AS rowid FROM {scan}")
     return int(rows)
@@ -59,12 +58,6 @@ def drop_materialized(connection: DuckDBPyConnection, name: str) -> None:
     path = _file(connection, name)
     connection.execute(f"DROP {'VIEW' if path.exists() else 'TABLE'} IF EXISTS {name}")
     path.unlink(missing_ok=True)
-
-
-def make_room(connection: DuckDBPyConnection) -> None:
-    """Once all is kept, lifts the limit clear of what small queries need. Not if spilled rows would then fill it."""
-    if not connection.execute("SELECT sum(temporary_storage_bytes) FROM duckdb_memory()").fetchall()[0][0]:
-        connection.execute(f"SET memory_limit = '{_ROOMY}'")
 
 
 def _file(connection: DuckDBPyConnection, name: str) -> Path:

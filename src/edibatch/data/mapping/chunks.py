@@ -13,7 +13,7 @@ from edibatch.core.columns import in_order, joined, transposed
 from edibatch.core.documents import ELEMENT, SEGMENT, Chunk, Origin, Property
 from edibatch.core.problems import Problem
 from edibatch.data.expression import faults
-from edibatch.data.expression.connection import complaint, literal
+from edibatch.data.expression.connection import complaint, fetch_with_room, literal
 from edibatch.data.expression.query import select
 from edibatch.data.expression.values import NULL, Context, Site, Value
 from edibatch.data.mapping.partition import Selection
@@ -22,10 +22,6 @@ from edibatch.data.mapping.program import Body, Program
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_MORE_MEMORY = ("1536MiB", "4GiB")
-"""A document is put together in memory, so a very long one needs more than the usual limit."""
-_WORTH_NUMPY = 50_000
-"""Rows. Its arrays hand over a result in half the time that tuples take, but importing it costs a small run more."""
 _FAILED = Problem("expression-failed", "the document cannot be made: {value}", "Correct its rows and run again.")
 
 Columns = list[list[Any]]
@@ -145,22 +141,13 @@ class ChunkMaker:
     def _fetch(
         self, selection: Selection, keys: Sequence[str] | None, outputs: list[str], condition: str | None = None
     ) -> Columns:
-        import duckdb
-
         root, relations = self.program.root, dict(selection)
         if keys is not None:
             listed = f"SELECT unnest(string_split({literal(ELEMENT.join(keys))}, chr(1)))"
             relations[root.join] = f"(FROM {selection[root.join]} WHERE {self.program.key_sql} IN ({listed}))"
         named = [f"{sql} AS output_{index}" for index, sql in enumerate(outputs)]
         query = select(root.frame, named, relations.__getitem__, f"WHERE {condition}" if condition else "")
-        many = root.table.table.rows > _WORTH_NUMPY
-        with self.connection.cursor() as cursor:
-            for limit in _MORE_MEMORY:
-                try:
-                    return _columns(cursor.execute(query), many)
-                except duckdb.OutOfMemoryException:
-                    cursor.execute(f"SET memory_limit = '{limit}'")
-            return _columns(cursor.execute(query), many)
+        return transposed(fetch_with_room(self.connection, query), len(outputs))
 
     def _origins(
         self, selection: Selection, body: Body, keys: Sequence[str], indexes: Sequence[int]
@@ -170,12 +157,6 @@ class ChunkMaker:
         found = self._documents(selection, chosen, body.trace, [self.program.key], [], filtered=False)
         traces = {key: "" if failed else trace for _, failed, trace, key in zip(*found, strict=True)}
         return [_Origins(traces[key], body.lines) for key in chosen]
-
-
-def _columns(result: DuckDBPyConnection, many: bool) -> Columns:
-    if many:
-        return [array.tolist() for array in result.fetchnumpy().values()]
-    return transposed(result.fetchall(), len(result.description))
 
 
 class _Origins(Sequence[Origin]):

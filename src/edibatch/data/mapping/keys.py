@@ -33,7 +33,7 @@ def key_of(columns: Sequence[Column], table: Loaded, read: Collection[str]) -> K
     digest = "left(sha1(concat(" + ", chr(1), ".join(cells or ["''"]) + ")), 16)"
     names = " or ".join(column.name for column in columns)
     message = f"the key {names} is empty, is over {limits.KEY_CHARACTERS} characters, or holds a control character"
-    fault = Problem("bad-key", message, "Correct the row and run again, then discard this document.")
+    fault = Problem("unusable-key", message, "Correct the row and run again, then discard this document.")
     if not table.answer(f"bool_or(({usable}) IS NOT TRUE)"):
         return Key(text, fault)
     return Key(f"CASE WHEN {usable} THEN {text} ELSE '{UNUSABLE}' || {digest} END", fault)

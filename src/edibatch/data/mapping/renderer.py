@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from edibatch.core.documents import Chunk, ValueType
 from edibatch.core.problems import ConfigError, EdibatchError, InputError, Problem, suggestion
-from edibatch.data.expression.connection import complaint, connected, tune
-from edibatch.data.expression.spill import make_room
+from edibatch.data.expression.connection import complaint, connected, prepare_for_chunks, tune
 from edibatch.data.mapping.blank_row_groups import in_runs, indexed
 from edibatch.data.mapping.chunks import ChunkMaker
 from edibatch.data.mapping.column_usage import ColumnUsage
@@ -145,9 +144,7 @@ class Renderer:
         maker = ChunkMaker(self._connection, program, fingerprints, partner_names or {})
         with self._working():
             selections = partition(self._connection, program, joins)
-            # A chunk is too small to share among threads, which then only cost memory and the caller's processor.
-            self._connection.execute("SET threads = 1")
-            make_room(self._connection)
+            prepare_for_chunks(self._connection)
             yield from filter(None, prefetched(maker.make, selections, self._stack))
 
     def _loaded(self, readings: Iterable[str] = ()) -> Program:

@@ -13,7 +13,9 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from edibatch.core import limits
+from edibatch.core.file_version import FileVersion, file_version
 from edibatch.core.problems import ConfigError, InputError, Problem, suggestion
+from edibatch.data.expression.connection import loading_sources
 from edibatch.data.sources import files as disk
 from edibatch.data.sources.protocol import Request
 from edibatch.data.sources.settings import SourceSettings
@@ -112,13 +114,13 @@ class Catalog:
         """If any file changes meanwhile all are read again, so that no new header meets old lines."""
         for attempt in range(limits.SOURCE_READ_ATTEMPTS):
             time.sleep(_PAUSE_SECONDS * attempt)
-            before, failure = self._signatures(requested), None
+            before, failure = self._versions(requested), None
             tables: dict[str, Table] = {}
             try:
                 watermarks = self._load(connection, requested, tables, sample=sample)
             except InputError as error:
                 failure = error
-            changed = dict(before.items() ^ self._signatures(requested).items())
+            changed = dict(before.items() ^ self._versions(requested).items())
             if not changed and not failure:
                 self.marks |= watermarks
                 return tables
@@ -128,8 +130,8 @@ class Catalog:
         remedy = "Run again when it has been written. Best is to write it under another name, and then rename it."
         raise InputError(Problem("file-changing", "kept changing while it was read", remedy, min(changed)))
 
-    def _signatures(self, names: Iterable[str]) -> dict[str, disk.Signature | None]:
-        return {label: disk.signature(path) for name in names for label, path in self._paths(name).items()}
+    def _versions(self, names: Iterable[str]) -> dict[str, FileVersion | None]:
+        return {label: file_version(path) for name in names for label, path in self._paths(name).items()}
 
     def _load(
         self,
@@ -144,7 +146,7 @@ class Catalog:
         queries: dict[str, dict[str, Request]] = defaultdict(dict)
         watermarks: dict[str, str] = {}
         decoded: dict[Path, Any] = {}
-        with TemporaryDirectory(prefix="edibatch-") as scratch, loading.prepared(connection, self._timezone):
+        with TemporaryDirectory(prefix="edibatch-") as scratch, loading_sources(connection, self._timezone):
             for name in requested:
                 request = self._request(name, requested[name], connection, Path(scratch), sample=sample)
                 request = replace(request, decoded=decoded, root=self._root)

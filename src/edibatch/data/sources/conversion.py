@@ -32,8 +32,7 @@ AS_IT_IS = Conversion(
     (),
     "unusable-cell",
     "cannot be used as a value",
-    "Correct the cell, and in Excel store a long number as text. "
-    "Leave a row of subtotals out with `where`, or if it is data set the source's `footer: 0`.",
+    "Correct the cell, and in Excel store a long number as text.",
 )
 """For a column that needs no conversion, but has cells that its reader marked as unusable."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -11,13 +10,13 @@ from pathlib import Path
 
 from edibatch.core import limits
 from edibatch.core.problems import InputError
-from edibatch.data.sources.csv_duckdb import load_in_bulk
+from edibatch.data.sources.csv_duckdb import load_plain
+from edibatch.data.sources.footer import without_footer
 from edibatch.data.sources.header import Header, find_header
 from edibatch.data.sources.protocol import Request
 from edibatch.data.sources.staging import StagingTable
 from edibatch.data.sources.temp_csv import Row, text_to_temp_csv
-from edibatch.data.sources.text import BLANK, DELIMITERS, ENCODING_ADVICE, lines_of, open_text, ragged, split_lines
-from edibatch.data.sources.totals import without_totals
+from edibatch.data.sources.text import BLANK, DELIMITERS, ENCODING_ADVICE, csv, lines_of, open_text, ragged, split_lines
 
 _RULE = re.compile(r"(?=.*--)[-+,;|\s]+")
 """What sqlcmd and psql draw below the header."""
@@ -27,19 +26,16 @@ def load_delimited(path: Path, request: Request, staging: StagingTable) -> None:
     header = _header(path, request)
     advice = "If another character separates the columns, set `delimiter:`." if len(header.cells) == 1 else ""
     indexes = request.select(header.cells, header.line, advice)
-    if not load_in_bulk({request.label: (path, header)}, indexes, request, staging):
-        staging.append(
-            text_to_temp_csv(request, header.cells, indexes, _rows(path, request, header, indexes)), request.label
-        )
+    if not load_plain({request.label: path}, header, indexes, request, staging):
+        staging.append(text_to_temp_csv(request, header.cells, indexes, _rows(path, request, header)), request.label)
 
 
 def load_together(paths: Mapping[str, Path], request: Request, staging: StagingTable) -> bool:
     """A pattern's files at one go, if they are alike and sound. Otherwise they are to be loaded one by one."""
     try:
-        files = {label: (path, _header(path, request)) for label, path in paths.items()}
-        first, *others = (header for _, header in files.values())
-        alike = all(header._replace(line=first.line) == first for header in others)
-        return alike and load_in_bulk(files, request.select(first.cells), request, staging)
+        first, *others = (_header(path, request) for path in paths.values())
+        alike = all(header == first for header in others)
+        return alike and load_plain(paths, first, request.select(first.cells), request, staging)
     except (InputError, OSError):
         return False
 
@@ -73,7 +69,7 @@ def _is_padded(header: Sequence[str]) -> bool:
     )
 
 
-def _rows(path: Path, request: Request, header: Header, indexes: Sequence[int]) -> Iterator[Row]:
+def _rows(path: Path, request: Request, header: Header) -> Iterator[Row]:
     width = len(header.cells)
     # A delimiter at the end of the header alone makes no column. One at the end of a row may have shifted its values.
     least = max(index for index, name in enumerate(header.cells, 1) if name.strip())
@@ -84,7 +80,7 @@ def _rows(path: Path, request: Request, header: Header, indexes: Sequence[int]) 
             (line if (cells and cells[0].strip(BLANK)) or "".join(cells).strip(BLANK) else None, cells)
             for line, cells in split_lines(lines, request, header.delimiter, after=header.line, padded=header.padded)
         )
-        for line, cells in without_totals(rows, header.width, indexes, request):
+        for line, cells in without_footer(rows, request.settings.footer or 0):
             if line and not least <= len(cells) <= width:
                 raise ragged(request, line, len(cells), width)
             if cells != header.cells:

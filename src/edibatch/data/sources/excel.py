@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
@@ -13,11 +12,11 @@ from xml.etree.ElementTree import ParseError
 
 from edibatch.core import limits
 from edibatch.core.problems import suggestion
+from edibatch.data.sources.footer import without_footer
 from edibatch.data.sources.header import Fit, Header, find_header
 from edibatch.data.sources.protocol import Request, Rows
 from edibatch.data.sources.tables import fold
 from edibatch.data.sources.temp_csv import Row, text_to_temp_csv
-from edibatch.data.sources.totals import without_totals
 from edibatch.data.sources.workbook import UNCALCULATED, Sheet, Workbook
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, LookupError, ValueError, TypeError, OSError)
@@ -31,11 +30,10 @@ def read_excel(path: Path, request: Request) -> Rows:
             if sum(member.file_size for member in archive.infolist()) > limits.WORKBOOK_EXPANDED_BYTES:
                 message = f"unpacks to more than the limit of {limits.WORKBOOK_EXPANDED_BYTES // limits.MIB} MiB"
                 raise request.error("too-large", message, "Export it as CSV.")
-        with warnings.catch_warnings(action="ignore"):
-            workbook = Workbook(content, request.decimal or ".")
+        workbook = Workbook(content, request.decimal or ".")
         sheet, header = _sheet(workbook, request)
         indexes = request.select(header.cells, header.line)
-        rows = without_totals(_rows(workbook, sheet, header, indexes), header.width, indexes, request)
+        rows = without_footer(_rows(workbook, sheet, header, indexes), request.settings.footer or 0)
         return text_to_temp_csv(request, header.cells, indexes, rows)
     except _DAMAGE:
         remedy = "Save it again as .xlsx, without a password."

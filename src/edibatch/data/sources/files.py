@@ -8,10 +8,10 @@ import re
 import time
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import xxhash
 
+from edibatch.core.file_version import FileVersion, file_version
 from edibatch.data.sources.settings import Format
 
 _FORMATS: dict[str, Format] = {
@@ -28,19 +28,12 @@ _CLOCK_TICK_NANOSECONDS = 3_000_000_000
 """File times may be as coarse as two seconds."""
 
 
-class Signature(NamedTuple):
-    size: int
-    modified: int
-    changed: int
-    inode: int
-
-
 def format_of(path: Path) -> Format:
     return _FORMATS.get(path.suffix.lower(), "csv")
 
 
 def is_pattern(root: Path, file: str) -> bool:
-    return bool(re.search(r"[*?\[]", file)) and signature(root / file) is None
+    return bool(re.search(r"[*?\[]", file)) and file_version(root / file) is None
 
 
 def matching(root: Path, file: str) -> list[Path]:
@@ -52,17 +45,9 @@ def matching(root: Path, file: str) -> list[Path]:
     return [path for name in names if (path := root / name).is_file() and not path.name.startswith("~$")]
 
 
-def signature(path: Path) -> Signature | None:
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        return None
-    return Signature(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
-
-
 def digest(path: Path) -> str | None:
     """Of the file's content, or None if it cannot be read or is being written."""
-    if (before := signature(path)) is None:
+    if (before := file_version(path)) is None:
         return None
     # A file written again within one tick of the clock keeps its times, so only an older one's digest is remembered.
     now = time.time_ns()
@@ -71,11 +56,11 @@ def digest(path: Path) -> str | None:
         found = _remembered(path, before) if settled else _digest(path)
     except OSError:
         return None
-    return found if signature(path) == before else None
+    return found if file_version(path) == before else None
 
 
 @lru_cache(maxsize=65536)
-def _remembered(path: Path, _signature: Signature) -> str:
+def _remembered(path: Path, _version: FileVersion) -> str:
     return _digest(path)
 
 

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from edibatch.core import limits
-from edibatch.data.sources.csv_duckdb import load_in_bulk
+from edibatch.data.sources.csv_duckdb import load_plain
 from edibatch.data.sources.header import Header
 from edibatch.data.sources.protocol import Request, Rows
 from edibatch.data.sources.settings import SourceSettings, parse_positions
@@ -47,7 +47,7 @@ def load_records(path: Path, request: Request, staging: StagingTable) -> None:
     settings = request.settings
     if isinstance(settings.columns, tuple) and not settings.record and not request.names.keys() & {ID, PARENT}:
         header = Header(settings.columns, settings.skip, _delimiter(path, request))
-        if load_in_bulk({request.label: (path, header)}, request.select(header.cells), request, staging):
+        if load_plain({request.label: path}, header, request.select(header.cells), request, staging):
             return
     staging.append(_read(path, request), request.label)
 

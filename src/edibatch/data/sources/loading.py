@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,6 @@ from typing import Any
 import duckdb
 
 from edibatch.core import limits
-from edibatch.data.expression.connection import literal
 from edibatch.data.sources import files
 from edibatch.data.sources.columnar import read_frame, read_parquet
 from edibatch.data.sources.delimited import load_delimited, load_together
@@ -22,18 +21,6 @@ from edibatch.data.sources.settings import Format
 from edibatch.data.sources.staging import StagingTable, drop
 from edibatch.data.sources.tables import ID, PARENT, Table, fold
 from edibatch.data.sources.xml_records import read_xml
-
-
-@contextmanager
-def prepared(connection: duckdb.DuckDBPyConnection, timezone: str) -> Iterator[None]:
-    """Rows keep their order, and instants are shown in the workspace's zone. The caller's settings are put back."""
-    with ExitStack() as stack:
-        for name, value in {"preserve_insertion_order": "true", "TimeZone": timezone}.items():
-            earlier = connection.execute(f"SELECT current_setting('{name}')::VARCHAR").fetchall()[0][0]
-            if earlier != value:
-                connection.execute(f"SET {name} = {literal(value)}")
-                stack.callback(connection.execute, f"SET {name} = {literal(earlier)}")
-        yield
 
 
 @contextmanager

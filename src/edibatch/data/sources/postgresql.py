@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import selectors
-from typing import Any, BinaryIO
-
-from psycopg import errors, pq
+from typing import Any
 
 from edibatch.data.sources.conversion import quoted
 from edibatch.data.sources.protocol import SAMPLE_ROWS, RawColumn, Request, Rows
 from edibatch.data.sources.tables import ColumnType
-from edibatch.data.sources.temp_csv import FIRST_LINE, read_csv
+from edibatch.data.sources.temp_csv import read_csv
 
 _TYPES: dict[str, ColumnType] = {
     **dict.fromkeys(("int2", "int4", "int8"), "integer"),
@@ -40,33 +37,13 @@ def copy_out(connection: Any, query: str, request: Request) -> Rows:
         limit = f"LIMIT {SAMPLE_ROWS}" if request.sample else ""
         path = request.scratch_file()
         command = f"COPY (SELECT {', '.join(fields)} FROM ({query}) q {limit}) TO STDOUT (FORMAT csv)"
-        with path.open("wb") as file, cursor.copy(command):
-            file.write(FIRST_LINE)
-            count = _receive(connection.pgconn, file)
+        with path.open("wb") as file, cursor.copy(command) as copy:
+            file.write(b"rows\n")  # DuckDB takes the first line break for the one that ends rows, even within quotes.
+            file.writelines(copy)
+        count = cursor.rowcount
     columns = []
     for position, index in enumerate(indexes, 1):
         kind = _TYPES.get(kinds[index], "text")
         columns.append(RawColumn(header[index], f"f{position}", kind, plain=kind in ("text", "integer", "boolean")))
-    relation = read_csv(path, len(fields), skip=1)
+    relation = read_csv([path], len(fields), skip=1)
     return Rows(relation, header, columns, blank="f0 = '1'", count=count, size=path.stat().st_size)
-
-
-def _receive(libpq: pq.abc.PGconn, file: BinaryIO) -> int:
-    """Returns the number of rows. psycopg's own loop sets up a wait for every row, which takes longer than the row."""
-    take, write = libpq.get_copy_data, file.write
-    with selectors.DefaultSelector() as selector:
-        selector.register(libpq.socket, selectors.EVENT_READ)
-        while True:
-            size, row = take(1)
-            if size > 0:
-                write(row)
-            elif size == 0:
-                selector.select()
-                libpq.consume_input()
-            else:
-                break
-    # A query can fail after it has given rows.
-    for result in (results := list(iter(libpq.get_result, None))):
-        if result.status != pq.ExecStatus.COMMAND_OK:
-            raise errors.error_from_result(result)
-    return results[-1].command_tuples or 0

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -16,20 +18,18 @@ from edibatch.data.sources.values import Cells
 
 BATCH_ROWS = 500
 
-FIRST_LINE = b"rows\n"
-"""DuckDB takes a file's first line break for the kind that ends its rows, even one within quotes."""
-
 Row = tuple[int | None, Sequence[str]]
 """A row's number and all of its cells. A blank row has no number."""
 Batch = tuple[Sequence[int | None], Sequence[Sequence[Any]]]
 """Some rows' numbers, and their values column by column."""
 
 
-def read_csv(path: Path, width: int, *, delimiter: str = ",", skip: int = 0, null: str = "") -> str:
+def read_csv(paths: Sequence[Path], width: int, *, delimiter: str = ",", skip: int = 0, null: str = "") -> str:
     """DuckDB's reader with nothing left to guess, giving the text columns f0, f1 and so on."""
     columns = ", ".join(f"f{index}: 'VARCHAR'" for index in range(width))
+    files = ", ".join(map(path_literal, paths))
     return (
-        f"read_csv({path_literal(path)}, columns={{{columns}}}, delim={literal(delimiter)}, skip={skip}, "
+        f"read_csv([{files}], columns={{{columns}}}, delim={literal(delimiter)}, skip={skip}, "
         f"nullstr={literal(null)}, auto_detect=false, header=false, quote='\"', escape='\"', comment='', "
         f"strict_mode=true, hive_partitioning=false, compression='none', "
         f"max_line_size={limits.SOURCE_ROW_BYTES}, buffer_size={4 * limits.SOURCE_ROW_BYTES})"
@@ -58,7 +58,7 @@ def to_temp_csv(
     path = request.scratch_file()
     clean, count = True, 0
     with path.open("wb") as file:
-        file.write(FIRST_LINE)
+        file.write(b"rows\r\n")  # DuckDB takes the first line break for the one that ends rows, even within quotes.
         for numbers, values in islice(batches, 1 if request.sample else None):
             fields = [Cells().texts(numbers), *map(Cells.texts, cells, values)]
             try:
@@ -70,13 +70,13 @@ def to_temp_csv(
             clean &= not holds_reserved(text)
             count += len(numbers)
     columns = [cells[index].column(name, f"f{index + 1}", as_text=as_text) for index, name in enumerate(names)]
-    relation, size = read_csv(path, len(names) + 1, skip=1), path.stat().st_size
+    relation, size = read_csv([path], len(names) + 1, skip=1), path.stat().st_size
     return Rows(
         relation, header, columns, "CAST(f0 AS BIGINT)", blank="f0 IS NULL", count=count, size=size, clean=clean
     )
 
 
-def _as_csv(fields: Sequence[Sequence[str]]) -> str:
-    """Every field quoted. Several times faster than the csv module, which looks at each character."""
-    escaped = [[text.replace('"', '""') for text in texts] if '"' in "".join(texts) else texts for texts in fields]
-    return '"' + '"\n"'.join(map('","'.join, zip(*escaped, strict=True))) + '"\n'
+def _as_csv(columns: Sequence[Sequence[Any]]) -> str:
+    text = io.StringIO(newline="")
+    csv.writer(text).writerows(zip(*columns, strict=True))
+    return text.getvalue()

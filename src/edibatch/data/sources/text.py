@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import codecs
-import csv
+import importlib.util
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import TextIO
 
 from edibatch.core import limits
@@ -21,6 +22,19 @@ BLANK = " \t\r\n\u00a0\x1a"
 """What an empty row may hold. Old exporters end a file with Ctrl-Z."""
 
 ENCODING_ADVICE = "Save it as UTF-8, or set the source's `encoding:`, as in `encoding: windows-1252`."
+
+
+def _private_csv() -> ModuleType:
+    """Another instance of the module behind `csv`. Its limit on a cell's size is ours, and the host keeps its own."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(limits.SOURCE_ROW_BYTES)
+    return module
+
+
+csv = _private_csv()
 
 
 def encoding_of(path: Path, request: Request) -> str:
@@ -56,7 +70,6 @@ def split_lines(
     lines: Iterable[str], request: Request, delimiter: str, *, after: int = 0, padded: bool = False
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's first line and its cells. `after` is the number of lines that came before."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.SOURCE_ROW_BYTES))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=padded, strict=True)
     line = after + 1
     try:
@@ -75,6 +88,6 @@ def holds_reserved(text: bytes) -> bool:
 def ragged(request: Request, line: int, found: int, expected: int) -> InputError:
     remedy = "Correct the row. A value that holds the delimiter or a line break needs quotes around it."
     if found < expected and not request.settings.columns:
-        remedy += " For lines below the data, set `footer:`."
+        remedy += " For lines below the data, such as totals, set `footer:` (`where:` sees only whole rows)."
     count = f"only {found} of the {expected} columns" if found < expected else f"{found} columns, not {expected}"
     return request.error("ragged-row", f"the row has {count}", remedy, line)

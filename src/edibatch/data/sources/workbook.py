@@ -1,24 +1,25 @@
 """The sheets of an .xlsx file, as rows of text.
 
-openpyxl finds the file's parts. Its cell objects take several times longer than the XML that they come from, and the
-faster readers do not tell a cell's number format, so the rows are taken from the XML here.
+openpyxl's cell objects take several times longer than the XML that they come from, and the faster readers do not tell
+a cell's number format. So the XML is read here (ECMA-376, part 1), and openpyxl interprets dates and number formats.
 """
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser, fromstring
+from zipfile import ZipFile
 
-from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.numbers import builtin_format_code
 from openpyxl.utils import column_index_from_string
-from openpyxl.utils.datetime import from_ISO8601
-from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_ISO8601
+from openpyxl.xml.constants import REL_NS, SHEET_MAIN_NS
 
 from edibatch.core import limits
 from edibatch.data.sources.number_formats import number_reader, shown_date
@@ -45,19 +46,31 @@ class Sheet(NamedTuple):
 class Workbook:
     def __init__(self, content: bytes, decimal_mark: str) -> None:
         """Numbers are written with `decimal_mark`, so that they read like those that the sheet holds as text."""
-        reader: Any = ExcelReader(BytesIO(content), read_only=True, keep_links=False)
-        reader.read_manifest()
-        reader.read_workbook()
-        self._archive = reader.archive
-        self._formats = self._number_formats()
-        self._number_reader = cache(lambda style: number_reader(self._format(style), reader.wb.epoch, decimal_mark))
-        shared = reader.package.find(SHARED_STRINGS)
-        self._strings = list(map(_string, self._children(shared.PartName[1:], f"{_MAIN}sst"))) if shared else []
-        self.sheets = [
-            Sheet(sheet.name, sheet.state == "visible", relation.target)
-            for sheet, relation in reader.parser.find_sheets()
-            if relation.target in self._archive.namelist() and "chartsheet" not in relation.Type
-        ]
+        self._archive = ZipFile(BytesIO(content))
+        book_part = dict(self._related("").values())["officeDocument"]
+        book, related = fromstring(self._archive.read(book_part)), self._related(book_part)
+        parts = dict(related.values())
+        self._formats = self._number_formats(parts["styles"]) if "styles" in parts else []
+        from_1904 = any(each.get("date1904") in ("1", "true") for each in book.iterfind(f"{_MAIN}workbookPr"))
+        epoch = MAC_EPOCH if from_1904 else WINDOWS_EPOCH
+        self._number_reader = cache(lambda style: number_reader(self._format(style), epoch, decimal_mark))
+        shared = parts.get("sharedStrings")
+        self._strings = list(map(_string, self._children(shared, f"{_MAIN}sst"))) if shared else []
+        self.sheets: list[Sheet] = []
+        for sheet in book.iterfind(f"{_MAIN}sheets/*"):
+            kind, part = related.get(sheet.get(f"{{{REL_NS}}}id", ""), ("", ""))
+            if kind == "worksheet":
+                self.sheets.append(Sheet(sheet.attrib["name"], sheet.get("state", "visible") == "visible", part))
+
+    def _related(self, part: str) -> dict[str, tuple[str, str]]:
+        """The kind and name of each part that this one refers to, by the id that it uses."""
+        folder, name = posixpath.split(part)
+        related = {}
+        for each in fromstring(self._archive.read(posixpath.join(folder, "_rels", f"{name}.rels"))):
+            target = posixpath.normpath(posixpath.join(folder, each.attrib["Target"])).lstrip("/")
+            if target in self._archive.namelist():
+                related[each.attrib["Id"]] = (posixpath.basename(each.attrib["Type"]), target)
+        return related
 
     def rows(self, sheet: Sheet) -> Iterator[tuple[int, list[str]]]:
         """Each row's number and its cells, up to the last that it has. Rows that were never used are not there."""
@@ -100,11 +113,9 @@ class Workbook:
         parser.close()
         yield from document.iterfind(f"{parent}/*")
 
-    def _number_formats(self) -> list[str]:
+    def _number_formats(self, part: str) -> list[str]:
         """By the index of a cell's style."""
-        if ARC_STYLE not in self._archive.namelist():
-            return []
-        styles = fromstring(self._archive.read(ARC_STYLE))
+        styles = fromstring(self._archive.read(part))
         own = {int(each.attrib["numFmtId"]): each.get("formatCode") for each in styles.iterfind("{*}numFmts/*")}
         numbers = (int(style.get("numFmtId", 0)) for style in styles.iterfind("{*}cellXfs/*"))
         return [own.get(number) or builtin_format_code(number) or "General" for number in numbers]
