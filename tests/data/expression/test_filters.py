@@ -4,7 +4,8 @@ import pytest
 
 from edibatch.core.documents import Property
 from edibatch.core.problems import ConfigError
-from edibatch.data.expression import Filter, connect, evaluate
+from edibatch.data.expression import Filter, evaluate
+from edibatch.data.expression.connection import connected
 
 PLACE = "edibatch.yaml:7"
 PROPERTIES = {
@@ -125,5 +126,5 @@ def test_no_documents():
 
 
 def test_extensions_are_never_installed():
-    with connect() as connection:
+    with connected() as connection:
         assert connection.execute("select current_setting('autoinstall_known_extensions')").fetchall() == [(False,)]

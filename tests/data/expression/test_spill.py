@@ -12,10 +12,10 @@ def test_rows_keep_their_order_in_memory_and_in_a_file_and_are_forgotten(size, f
         folder = temporary_folder(connection)
         for _ in range(2):
             assert spill.materialize(connection, "kept", ROWS, size, 400_000) == 40000
-            assert len(list(folder.iterdir())) == files
+            assert len(list(folder.glob("*.parquet"))) == files
             assert connection.execute("SELECT bool_and(rowid + text::INT = 39999) FROM kept").fetchall() == [(True,)]
             spill.drop_materialized(connection, "kept")
-            assert not list(folder.iterdir())
+            assert not list(folder.glob("*.parquet"))
         spill.materialize(connection, "kept", ROWS, size, 400_000)
     assert not folder.exists()
 

@@ -1,7 +1,11 @@
+import select
+import socket
 import struct
+import threading
 from types import SimpleNamespace
 
 import pytest
+from sqlalchemy import NullPool, create_engine, make_url
 from sqlalchemy.dialects.mssql.pyodbc import MSDialect_pyodbc
 from support.databases import PASSWORD, execute, free_port
 from support.sources import refusal
@@ -167,3 +171,40 @@ def test_a_database_out_of_reach_is_named_without_its_password(sources, url, cod
 def test_a_password_that_the_server_repeats_is_hidden(sources, postgresql_server):
     problem = refusal(sources.load, query(f"{postgresql_server.base_url}/{PASSWORD}", "select 1"), "id")
     assert 'database "***" does not exist' in problem.message
+
+
+def test_a_locked_table_ends_the_wait(sources, url):
+    execute(url, "create table t (id integer)")
+    locks = {"sqlite": "begin exclusive", "postgresql": "lock table t", "mariadb": "lock tables t write"}
+    with create_engine(url, poolclass=NullPool).connect() as holder:
+        holder.exec_driver_sql(locks[holder.dialect.name])
+        assert refusal(sources.load, query(url, "select * from t", timeout="1s"), "id").code == "source-timeout"
+    assert sources.load(query(url, "select * from t"), "id").values("id") == []
+
+
+def test_a_query_that_never_ends_is_broken_off(sources):
+    execute(url := f"sqlite:///{sources.root / 'erp.db'}", "create table t (id integer)")
+    endless = "with recursive n(id) as (select 1 union all select id + 1 from n) select max(id) as id from n"
+    problem = refusal(sources.load, query(url, endless, timeout="0.2s"), "id")
+    assert (problem.code, "`timeout`" in problem.remedy) == ("source-timeout", True)
+
+
+@pytest.mark.parametrize("server", ["postgresql_server", "mariadb_server"])
+def test_a_server_that_falls_silent_is_given_up(sources, request, server):
+    """The relay passes everything on, until it sees the query."""
+    url = make_url(request.getfixturevalue(server).new_database())
+
+    def relay(listener):
+        with listener.accept()[0] as client, socket.create_connection((url.host, url.port)) as database:
+            while True:
+                ready = select.select([client, database], [], [])[0][0]
+                if not (data := ready.recv(65536)):
+                    return
+                if b"unanswered" not in data:
+                    (database if ready is client else client).sendall(data)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=relay, args=[listener], daemon=True).start()
+        through = url.set(port=listener.getsockname()[1]).render_as_string(hide_password=False)
+        problem = refusal(sources.load, query(through, "select 1 as unanswered", timeout="2s"), "unanswered")
+    assert problem.code == "source-timeout"

@@ -1,6 +1,5 @@
 """SQL expressions for maps and filters, compiled from DuckDB's own parse tree. DuckDB is imported on first use."""
 
-from edibatch.data.expression.connection import connect
 from edibatch.data.expression.filters import Filter, evaluate
 
-__all__ = ["Filter", "connect", "evaluate"]
+__all__ = ["Filter", "evaluate"]

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import glob
 import os
-import shutil
-import tempfile
 import threading
-import weakref
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from edibatch.core import scratch
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -42,31 +41,19 @@ _COMMON: dict[str, Any] = {
 _lock = threading.Lock()
 
 
-def connect() -> DuckDBPyConnection:
+@contextmanager
+def connected() -> Iterator[DuckDBPyConnection]:
     """A private database of bounded memory. Sources can read files through it; compiled expressions never do."""
     import duckdb
 
-    folder = tempfile.mkdtemp(prefix="edibatch-")
     # Each thread needs its own share of the memory limit.
-    threads = min(os.cpu_count() or 1, 4)
-    connection = duckdb.connect(
-        config={**_COMMON, "temp_directory": folder, "memory_limit": _LOADING_MEMORY, "threads": threads}
-    )
-    connection.execute("SET enable_progress_bar = false")
-    weakref.finalize(connection, shutil.rmtree, folder, ignore_errors=True)
-    return connection
-
-
-@contextmanager
-def connected() -> Iterator[DuckDBPyConnection]:
-    """As `connect`, but what was spilled is removed on leaving, and not when the connection is collected."""
-    connection = connect()
-    folder = temporary_folder(connection)
-    try:
+    config = {**_COMMON, "memory_limit": _LOADING_MEMORY, "threads": min(os.cpu_count() or 1, 4)}
+    with (
+        scratch.temporary_folder() as folder,
+        duckdb.connect(config=config | {"temp_directory": str(folder)}) as connection,
+    ):
+        connection.execute("SET enable_progress_bar = false")
         yield connection
-    finally:
-        connection.close()
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def temporary_folder(connection: DuckDBPyConnection) -> Path:
@@ -150,6 +137,11 @@ def concat(parts: Iterable[str | None]) -> str:
         elif part != "NULL":
             merged.append(part)
     return f"concat({', '.join(merged)})" if merged else "''"
+
+
+def is_out_of_room(error: Exception) -> bool:
+    """Whether DuckDB failed for lack of space in the temporary folder. It stops spilling just before it is full."""
+    return scratch.is_out_of_room(error) or "max_temp_directory_size" in str(error)
 
 
 def complaint(error: Exception) -> str:

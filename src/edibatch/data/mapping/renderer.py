@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Self
 
 from edibatch.core.documents import Chunk, ValueType
 from edibatch.core.problems import ConfigError, EdibatchError, InputError, Problem, suggestion
-from edibatch.data.expression.connection import complaint, connected, prepare_for_chunks, tune
+from edibatch.core.scratch import TemporaryFolderFull
+from edibatch.data.expression.connection import complaint, connected, is_out_of_room, prepare_for_chunks, tune
 from edibatch.data.mapping.blank_row_groups import in_runs, indexed
 from edibatch.data.mapping.chunks import ChunkMaker
 from edibatch.data.mapping.column_usage import ColumnUsage
@@ -187,7 +188,9 @@ class Renderer:
         try:
             yield
         except duckdb.Error as error:
-            remedy = "Check the free memory, and the free space in the folder for temporary files."
+            if is_out_of_room(error):
+                raise TemporaryFolderFull from None
+            remedy = "Check the free memory."
             raise InputError(
                 Problem("map-failed", f"cannot be run: {complaint(error)}", remedy, self._map.place)
             ) from error

@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from edibatch.core import limits
 from edibatch.core.file_version import FileVersion, file_version
 from edibatch.core.problems import ConfigError, InputError, Problem, suggestion
+from edibatch.core.scratch import temporary_folder
 from edibatch.data.expression.connection import loading_sources
 from edibatch.data.sources import files as disk
 from edibatch.data.sources.protocol import Request
@@ -146,9 +146,9 @@ class Catalog:
         queries: dict[str, dict[str, Request]] = defaultdict(dict)
         watermarks: dict[str, str] = {}
         decoded: dict[Path, Any] = {}
-        with TemporaryDirectory(prefix="edibatch-") as scratch, loading_sources(connection, self._timezone):
+        with temporary_folder() as scratch, loading_sources(connection, self._timezone):
             for name in requested:
-                request = self._request(name, requested[name], connection, Path(scratch), sample=sample)
+                request = self._request(name, requested[name], connection, scratch, sample=sample)
                 request = replace(request, decoded=decoded, root=self._root)
                 top, settings = self._lineage(name)[0], request.file_settings
                 if top in self._tables:

@@ -6,23 +6,18 @@ import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
-from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_engine, make_url
+from sqlalchemy import URL, Connection, CursorResult, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
 from edibatch.data.sources.protocol import SAMPLE_ROWS, Request, Rows
 from edibatch.data.sources.temp_csv import BATCH_ROWS, Batch, to_temp_csv
+from edibatch.data.sources.time_limit import TimeLimit
 
-_CONNECT_SECONDS = 15
-_TIMEOUT_ARGUMENTS = {
-    "psycopg": "connect_timeout",
-    "psycopg2": "connect_timeout",
-    "pymysql": "connect_timeout",
-    "pyodbc": "timeout",
-}
 _DRIVERS = {"postgres": "postgresql+psycopg", "mysql": "mysql+pymysql", "mariadb": "mariadb+pymysql"}
 _DRIVERS |= {"postgresql": "postgresql+psycopg"}
 _EXTRAS = {"psycopg": "edibatch[postgresql]", "pymysql": "edibatch[mysql]", "pyodbc": "edibatch[sqlserver]"}
@@ -48,8 +43,9 @@ def isolation_level(dialect: str, isolation: str) -> str:
 class Snapshot:
     """One database as it was at one moment. Nothing is ever committed."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, limit: TimeLimit) -> None:
         self._connection = connection
+        self._limit = limit
         self.dialect = connection.dialect.name
         url = connection.engine.url
         self.identity = f"{url.host}:{url.port}/{url.database}"
@@ -81,6 +77,8 @@ class Snapshot:
     def _batches(self, result: CursorResult[Any], indexes: Sequence[int], request: Request) -> Iterator[Batch]:
         first = 1
         for rows in result.partitions(SAMPLE_ROWS if request.sample else BATCH_ROWS):
+            if self._limit.has_passed:
+                raise self._limit.error(request)
             numbers: Sequence[int | None] = range(first, first := first + len(rows))
             if request.requested.blocks:
                 blanks = [all(value in (None, "") for value in row) for row in rows]
@@ -99,6 +97,8 @@ class Snapshot:
         try:
             yield
         except (SQLAlchemyError, self._connection.dialect.loaded_dbapi.Error, UnicodeError) as error:
+            if timed_out := self._limit.explain(error, request):
+                raise timed_out from None
             reason, remedy = _reason(error, self._connection.engine.url), "Correct the source's `query`, or run again."
             if self.dialect == "mssql" and _SNAPSHOTS_NOT_ALLOWED in reason:
                 remedy = "Turn on the database's ALLOW_SNAPSHOT_ISOLATION, or set `isolation: serializable`."
@@ -111,13 +111,17 @@ def without_padding(values: Sequence[Any]) -> list[Any]:
 
 
 @contextmanager
-def snapshot(root: Path, request: Request, isolation: str) -> Iterator[Snapshot]:
-    url = _url(request)
+def snapshot(root: Path, request: Request, isolation: str, timeout: timedelta) -> Iterator[Snapshot]:
+    url, limit = _url(request), TimeLimit(timeout)
     with ExitStack() as stack:
         try:
-            engine = _engine(url, root, request, isolation)
-            connection = stack.enter_context(engine.connect())
-            for command in _opening(engine.dialect.name, request):
+            engine = _engine(url, root, request, isolation, limit)
+            watching = stack.enter_context(ExitStack())
+            # Before SQLAlchemy's own first queries, and until after its last.
+            event.listen(engine, "connect", lambda raw, _: limit.watch(engine.driver, raw, watching), insert=True)
+            connection = engine.connect()
+            stack.callback(_close, connection)
+            for command in (*_opening(engine.dialect.name, request), *limit.commands(engine.dialect.name)):
                 connection.exec_driver_sql(command)
         except ImportError as error:
             remedy = f'Install it: pip install "{_EXTRAS.get(error.name or "", error.name)}"'
@@ -129,7 +133,13 @@ def snapshot(root: Path, request: Request, isolation: str) -> Iterator[Snapshot]
             message = f"cannot connect to the database: {_reason(error, url)}"
             remedy = "Check that it is up and that `database` is right, then run again."
             raise request.error("database-unreachable", message, remedy) from None
-        yield Snapshot(connection)
+        yield Snapshot(connection, limit)
+
+
+def _close(connection: Connection) -> None:
+    """Closing ends the transaction. Asking for a rollback first would fail on a connection that was broken off."""
+    connection.invalidate()
+    connection.close()
 
 
 def _url(request: Request) -> URL:
@@ -144,7 +154,7 @@ def _url(request: Request) -> URL:
     return url.set(drivername=_DRIVERS.get(url.drivername, url.drivername))
 
 
-def _engine(url: URL, root: Path, request: Request, isolation: str) -> Engine:
+def _engine(url: URL, root: Path, request: Request, isolation: str, limit: TimeLimit) -> Engine:
     if url.get_backend_name() == "sqlite":
         path = (root / (url.database or "")).absolute()
         if not path.is_file():
@@ -152,15 +162,15 @@ def _engine(url: URL, root: Path, request: Request, isolation: str) -> Engine:
         uri = path.as_uri().replace("file://", "file:////", 1) if path.drive.startswith("\\") else path.as_uri()
         return create_engine(
             url,
-            creator=lambda: sqlite3.connect(f"{uri}?mode=ro", _CONNECT_SECONDS, uri=True, isolation_level=None),
+            creator=lambda: sqlite3.connect(f"{uri}?mode=ro", limit.lock_seconds, uri=True, isolation_level=None),
             poolclass=NullPool,
         )
-    timeout = _TIMEOUT_ARGUMENTS.get(url.get_driver_name())
+    timeouts = limit.connect_arguments(url.get_driver_name())
     return create_engine(
         url,
         poolclass=NullPool,
         isolation_level=isolation_level(url.get_backend_name(), isolation),
-        connect_args={timeout: _CONNECT_SECONDS} if timeout and timeout not in url.query else {},
+        connect_args={name: seconds for name, seconds in timeouts.items() if name not in url.query},
     )
 
 

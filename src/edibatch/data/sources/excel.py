@@ -19,7 +19,7 @@ from edibatch.data.sources.tables import fold
 from edibatch.data.sources.temp_csv import Row, text_to_temp_csv
 from edibatch.data.sources.workbook import UNCALCULATED, Sheet, Workbook
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, LookupError, ValueError, TypeError, OSError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, ParseError, EOFError, LookupError, ValueError, TypeError, RuntimeError)
 
 
 def read_excel(path: Path, request: Request) -> Rows:

@@ -11,6 +11,8 @@ from typing import Any
 import duckdb
 
 from edibatch.core import limits
+from edibatch.core.scratch import TemporaryFolderFull
+from edibatch.data.expression.connection import is_out_of_room
 from edibatch.data.sources import files
 from edibatch.data.sources.columnar import read_frame, read_parquet
 from edibatch.data.sources.delimited import load_delimited, load_together
@@ -39,9 +41,13 @@ def _explained(request: Request) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        remedy = "Check the file's permissions and the free space, and that no other program holds it."
+        if is_out_of_room(error):
+            raise TemporaryFolderFull from None
+        remedy = "Check the file's permissions, and that no other program holds it."
         raise request.error("unreadable", f"cannot be read: {error.strerror or error}", remedy) from None
     except duckdb.Error as error:
+        if is_out_of_room(error):
+            raise TemporaryFolderFull from None
         if "Maximum line size" in str(error):
             message = f"a row is past the limit of {limits.SOURCE_ROW_BYTES // limits.MIB} MiB"
             raise request.error("too-large", message, "Leave the large column out of the map.") from None
@@ -147,7 +153,8 @@ def load_queries(
     from edibatch.data.sources.incremental import Window
 
     locking = any(request.settings.isolation == "serializable" for request in requests.values())
-    with snapshot(root, next(iter(requests.values())), "serializable" if locking else "snapshot") as database:
+    timeout = max(request.settings.timeout for request in requests.values())
+    with snapshot(root, next(iter(requests.values())), "serializable" if locking else "snapshot", timeout) as database:
         window = Window(database, requests, since)
         fetched = {}
         for name, request in requests.items():

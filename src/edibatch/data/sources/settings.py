@@ -20,7 +20,7 @@ from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema
 
 from edibatch.core.problems import suggestion
-from edibatch.core.settings import OneOrMany, Settings, parse_duration
+from edibatch.core.settings import Duration, OneOrMany, Settings, parse_duration
 from edibatch.data.sources.tables import ColumnType, fold
 
 Format = Literal["csv", "xlsx", "parquet", "json", "jsonl", "xml"]
@@ -36,7 +36,7 @@ _TYPES: dict[str, ColumnType] = {
 }
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "bar": "|", "pipe": "|"}
 _FILE_KEYS = ("file", "format", "flat_file", "delimiter", "skip", "footer", "sheet", "encoding", "ignore_records")
-_DATABASE_KEYS = ("database", "query", "isolation", "since", "overlap")
+_DATABASE_KEYS = ("database", "query", "isolation", "timeout", "since", "overlap")
 
 
 class Declared(NamedTuple):
@@ -122,12 +122,14 @@ class SourceSettings(Settings):
     """Column: text, integer, decimal, boolean, date, time or timestamp. The last three take a form: `date %m/%d/%Y`."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark of numbers written as text. Setting it also allows the other mark between thousands."""
+    nulls: OneOrMany[str] = ()
+    """Values that stand for an empty cell, such as `NULL` or `"#N/A"`."""
     delimiter: str | None = None
     """The one character between columns, or `tab`. Found from the header unless set."""
     skip: NonNegativeInt = 0
     """Lines or rows to pass over at the top of the file."""
-    footer: NonNegativeInt | None = None
-    """Rows to pass over at the end, not counting empty ones. By default a row of totals is. 0 keeps subtotals too."""
+    footer: NonNegativeInt = 0
+    """Rows to pass over at the end, such as totals, not counting empty ones."""
     sheet: str | None = None
     """The Excel sheet to read. Needed only when several hold the map's columns."""
     encoding: str | None = None
@@ -150,6 +152,8 @@ class SourceSettings(Settings):
     """The SELECT that gives the rows, in the database's own dialect."""
     isolation: Literal["snapshot", "serializable"] = "snapshot"
     """`serializable` is for a SQL Server database that does not allow snapshots. It blocks writers while it reads."""
+    timeout: Annotated[Duration, Field(gt=timedelta(0))] = timedelta(minutes=5)
+    """How long a map's queries on this database may take in all. A locked table is waited for 30 seconds at most."""
     since: str | None = None
     """A column that rises whenever a row is added or changed. Only rows past the last pass's highest are fetched."""
     overlap: Overlap | None = None
