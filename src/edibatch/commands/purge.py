@@ -13,6 +13,7 @@ from edibatch.commands.options import (
     Word,
 )
 from edibatch.core.json_output import counted
+from edibatch.ledger.idempotency_keys import clear_responses
 from edibatch.reports.attention import deadlines
 from edibatch.upkeep import purging
 from edibatch.upkeep.purging import Purged
@@ -34,6 +35,8 @@ class Purge(Command[Purged]):
         now = context.now()
         moment = purging.cutoff(self.older_than, self.before, now, context.runtime.configuration().zone())
         pipeline = context.runtime.pipeline()
+        with pipeline.ledger.write() as connection:
+            clear_responses(connection, moment)
         waits = deadlines(pipeline.configuration, pipeline.active_config.partner_ids)
         return purging.Purge(pipeline.ledger, moment, context.progress).run(waits, context.actor, now)
 

@@ -59,6 +59,7 @@ SECTIONS = {
         Entry("restore", "backup.Restore", "Put a backup in place of a lost ledger, and stop every batch."),
         Entry("move", "backup.Move", "Move the ledger from SQLite to an empty PostgreSQL database."),
         Entry("purge", "purge.Purge", "Remove old bodies."),
+        Entry("users", "users.Users", "List, add or remove those who have a token of their own."),
     ],
 }
 

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         Upload,
         Verification,
     )
+    from edibatch.commands.users import NewUser, Role, User
     from edibatch.commands.validate import Validation
     from edibatch.reports.documents import Document
     from edibatch.reports.interchanges import File
@@ -350,6 +351,14 @@ class Workspace:
         from edibatch.commands.purge import Purge
 
         return Purge(older_than, before).run(self.context)
+
+    def users(
+        self, action: Literal["add", "remove"] | None = None, name: str | None = None, *, role: Role | None = None
+    ) -> list[User] | NewUser | User:
+        """Lists the users, or returns the one that was added, with the `token`, or removed."""
+        from edibatch.commands.users import Users
+
+        return Users(action, name, role).run(self.context)
 
 
 def _flat(arguments: Iterable[object]) -> list[Any]:

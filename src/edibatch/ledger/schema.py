@@ -3,7 +3,7 @@
 Every table but `identity` has an `id` as its first column, by which `backup` and `move` page through it.
 """
 
-from edibatch.ledger import intake_tables, service_tables, tables
+from edibatch.ledger import access_tables, intake_tables, service_tables, tables
 from edibatch.ledger.table_parts import metadata
 
 __all__ = ["REVISION", "TOPICS", "metadata"]
@@ -12,6 +12,7 @@ REVISION = "0003"
 
 TOPICS = [
     tables,
+    access_tables,
     intake_tables,
     service_tables,
 ]

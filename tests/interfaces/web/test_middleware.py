@@ -33,7 +33,7 @@ def test_every_route_but_two_needs_the_token(person):
 
 
 def test_a_reader_looks_and_changes_nothing(person):
-    acting = [path for method, path in ROUTES if method == "POST" and path not in ("/as2/receipts", "/logout")]
+    acting = [path for method, path in ROUTES if method == "POST" and path not in ("/as2/receipts", "/logout", "/name")]
     assert {person.post(path, headers=bearer(READ_TOKEN)).status_code for path in acting} == {403}
     assert person.get("/api/status", headers=bearer(READ_TOKEN)).status_code == 200
     csrf = log_in(person, READ_TOKEN)
@@ -77,7 +77,7 @@ def test_logging_in_and_out(person):
 def test_logins_expire_and_readers_crowd_out_no_operator(monkeypatch):
     monkeypatch.setattr(limits, "CONSOLE_SESSIONS", 3)
     logins = access.Logins()
-    operator, *readers = [logins.open(role, "") for role in ("operator", "reader", "reader", "reader")]
+    operator, *readers = [logins.open(access.Visitor(role, "")) for role in ("operator", *["viewer"] * 3)]
     assert [bool(logins.find(key)) for key in (operator, *readers)] == [True, False, True, True]
     logins.find(operator).seen -= access.IDLE_SECONDS + 1
     assert logins.find(operator) is None

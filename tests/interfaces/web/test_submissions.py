@@ -133,7 +133,7 @@ def test_large_bodies_of_rows_are_decoded_one_at_a_time_and_small_ones_pass_them
         return Outcome()
 
     monkeypatch.setattr(Workspace, "submit_rows", submit_rows)
-    monkeypatch.setattr("edibatch.interfaces.web.api._FEW_ROWS_BYTES", 5)
+    monkeypatch.setattr("edibatch.interfaces.web.bodies._LARGE_BYTES", 5)
     with ThreadPoolExecutor() as pool:
         large = [pool.submit(client.post, "/api/maps/large/rows", json=[{"id": 1}]) for _ in range(3)]
         try:

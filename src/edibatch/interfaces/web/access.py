@@ -6,19 +6,23 @@ import os
 import secrets
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from edibatch.commands.context import Context
+from edibatch.commands.users import TOKEN_PREFIX, Role, token_hash, user_with_token
 from edibatch.core import limits
 from edibatch.core.problems import Problem, UsageError
 
-Role = Literal["operator", "reader"]
-
 IDLE_SECONDS = 12 * 3600
+NAMELESS = "console"
+"""Stands for the name of a person with a shared token who has not given one."""
 
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
+    """The two shared ones."""
+
     operator: str = field(repr=False)
     reader: str | None = field(default=None, repr=False)
     generated: bool = False
@@ -34,7 +38,7 @@ class Tokens:
     def role(self, given: bytes) -> Role | None:
         if secrets.compare_digest(given, os.fsencode(self.operator)):
             return "operator"
-        return "reader" if self.reader and secrets.compare_digest(given, os.fsencode(self.reader)) else None
+        return "viewer" if self.reader and secrets.compare_digest(given, os.fsencode(self.reader)) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +48,8 @@ class Notice:
     tone: Literal["good", "warning", "bad"]
     text: str
     problems: tuple[Problem, ...] = ()
+    links: tuple[tuple[str, str], ...] = ()
+    """Each with its text and its address."""
 
 
 @dataclass
@@ -52,10 +58,28 @@ class Visitor:
 
     role: Role
     name: str
+    """For the audit trail."""
+    token_hash: str | None = field(default=None, repr=False)
+    """Of a user's own token. None for a shared one, whose holder may give any name."""
     csrf: str | None = field(default=None, repr=False)
     """What a person's forms must carry. A browser never adds a bearer token by itself, so a program needs none."""
     seen: float = 0.0
     notices: list[Notice] = field(default_factory=list)
+
+    @property
+    def user_name(self) -> str:
+        return self.name if self.token_hash else ""
+
+    @property
+    def is_nameless(self) -> bool:
+        return self.name.startswith(f"{NAMELESS} (")
+
+
+def user_visitor(context: Context, token: bytes) -> Visitor | None:
+    """The user whose own token this is. It reads the ledger, unless the token cannot be a user's."""
+    hashed = token_hash(token)
+    user = user_with_token(context, hashed) if token.startswith(TOKEN_PREFIX.encode()) else None
+    return Visitor(user.role, user.name, hashed) if user else None
 
 
 class Logins:
@@ -65,15 +89,15 @@ class Logins:
         self._guard = threading.Lock()
         self._visitors: dict[str, Visitor] = {}
 
-    def open(self, role: Role, name: str) -> str:
+    def open(self, visitor: Visitor) -> str:
         """Returns the cookie's value."""
         key = secrets.token_urlsafe(32)
         with self._guard:
             if len(self._visitors) >= limits.CONSOLE_SESSIONS:
-                # A reader's go first, so that the read-only token cannot be used to log operators out.
+                # A viewer's go first, so that the read-only token cannot be used to log operators out.
                 ranks = {key: (each.role == "operator", each.seen) for key, each in self._visitors.items()}
                 del self._visitors[min(ranks, key=ranks.__getitem__)]
-            self._visitors[key] = Visitor(role, name, secrets.token_urlsafe(32), time.monotonic())
+            self._visitors[key] = replace(visitor, csrf=secrets.token_urlsafe(32), seen=time.monotonic())
         return key
 
     def find(self, key: str) -> Visitor | None:

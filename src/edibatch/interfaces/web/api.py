@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Any, cast
 
@@ -33,8 +32,6 @@ class Errors:
 
 router = APIRouter(prefix="/api", responses={"4XX": {"model": Errors, "description": "Refused, for these reasons."}})
 add_command_routes(router)
-
-_FEW_ROWS_BYTES = 1 << 20
 
 _FILE = {"type": "string", "format": "binary"}
 _FILES = {"application/octet-stream": _FILE, "multipart/form-data": {"type": "object", "properties": {"file": _FILE}}}
@@ -73,8 +70,7 @@ async def submit(request: Request) -> Response:
 async def submit_rows(workspace: Acting, map: Word, request: Request) -> Response:
     """Takes the rows of the map's `for_each` source, or each source's under its name. 200 means committed."""
     body = await request.body()
-    async with state_of(request).many_rows if len(body) > _FEW_ROWS_BYTES else nullcontext():
-        outcome = await run_in_threadpool(lambda: workspace.submit_rows(map, decode_rows(body)))
+    outcome = await run_in_threadpool(lambda: workspace.submit_rows(map, decode_rows(body)))
     log_outcome(outcome)
     return json_response(outcome)
 

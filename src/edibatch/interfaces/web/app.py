@@ -16,13 +16,21 @@ from edibatch.interfaces.python import Workspace
 from edibatch.interfaces.web import api, metrics
 from edibatch.interfaces.web.access import Tokens
 from edibatch.interfaces.web.app_state import AppState, state_of
+from edibatch.interfaces.web.bodies import BodyMiddleware
 from edibatch.interfaces.web.console import actions, login, pages
 from edibatch.interfaces.web.console.rendering import STATIC
+from edibatch.interfaces.web.idempotency import IdempotencyMiddleware
 from edibatch.interfaces.web.middleware import AccessMiddleware, error_response
 from edibatch.interfaces.web.responses import json_response
 from edibatch.interfaces.web.submissions import Submissions
 
 _NO_TOKEN: dict[str, Any] = {"security": []}
+_IDEMPOTENCY_KEY = {
+    "name": "Idempotency-Key",
+    "in": "header",
+    "description": "A repeat under the same key gets the first response, and does not act again.",
+    "schema": {"type": "string"},
+}
 
 router = APIRouter()
 
@@ -57,10 +65,14 @@ async def as2_receipt(request: Request) -> Response:
 
 class _Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
-        """The middleware checks the token, so no route declares it."""
+        """Adds the headers that the middleware reads, which no route declares."""
         schema = super().openapi()
         schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
         schema["security"] = [{"token": []}]
+        for path, operations in schema["paths"].items():
+            if "post" in operations and path.startswith("/api/") and path != "/api/validate":
+                parameters = operations["post"].setdefault("parameters", [])
+                parameters += [] if _IDEMPOTENCY_KEY in parameters else [_IDEMPOTENCY_KEY]
         return schema
 
 
@@ -83,5 +95,8 @@ def create_app(workspace: Workspace, tokens: Tokens) -> FastAPI:
     for console in (login, pages, actions):
         app.include_router(console.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
+    # The last that is added sees a request first.
+    app.add_middleware(IdempotencyMiddleware, workspace.context)
+    app.add_middleware(BodyMiddleware)
     app.add_middleware(AccessMiddleware, state)
     return app

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Annotated
@@ -22,8 +21,6 @@ class AppState:
     logins: Logins = field(default_factory=Logins)
     response_counts: Counter[int] = field(default_factory=Counter)
     """How many requests got each status."""
-    many_rows: asyncio.Lock = field(default_factory=asyncio.Lock)
-    """Decoded rows take many times the memory of their JSON, so large bodies of them take turns."""
 
 
 def state_of(request: Request) -> AppState:

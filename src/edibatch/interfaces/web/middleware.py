@@ -5,18 +5,21 @@ from __future__ import annotations
 import logging
 import traceback
 
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from edibatch.commands.users import user_with_token
 from edibatch.core import limits
 from edibatch.core.problems import Problem
-from edibatch.interfaces.web.access import Visitor
+from edibatch.interfaces.web.access import Visitor, user_visitor
 from edibatch.interfaces.web.app_state import AppState, address_of, cookie_name
 from edibatch.interfaces.web.console.rendering import error_page
 from edibatch.interfaces.web.responses import Refusal, explain, json_response
 
 _OPEN = ("/healthz", "/as2/receipts", "/login")
+_OWN_LOGIN = ("/logout", "/name")
 _FOR_PROGRAMS = ("/api/", "/as2/", "/healthz", "/metrics", "/openapi.json")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -53,11 +56,11 @@ class AccessMiddleware:
         try:
             is_open = is_static or scope["path"] in _OPEN
             if not is_open:
-                self._admit(request)
+                await self._admit(request)
             if "\x00" in scope["path"] or b"%00" in scope["query_string"]:
                 raise Refusal(400, Problem("bad-request", "the address holds a null character"))
-            most = limits.RESPONSE_BYTES if is_open else limits.REQUEST_BYTES
-            await self._app(scope, _limited(request, receive, most), send_guarded)
+            scope["body_limit"] = limits.RESPONSE_BYTES if is_open else limits.REQUEST_BYTES
+            await self._app(scope, receive, send_guarded)
         except ClientDisconnect:
             pass
         except Exception as error:
@@ -65,21 +68,34 @@ class AccessMiddleware:
             if not started:
                 await response(scope, receive, send_guarded)
 
-    def _admit(self, request: Request) -> None:
+    async def _admit(self, request: Request) -> None:
         path, acts = request.scope["path"], request.method not in ("GET", "HEAD")
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         visitor = None
         if scheme.lower() == "bearer":
-            role = self._state.tokens.role(token.strip().encode("latin-1"))
-            visitor = Visitor(role, f"API ({address_of(request)})") if role else None
+            visitor = await self._bearer(token.strip().encode("latin-1"), address_of(request))
         elif not (acts and path.startswith(_FOR_PROGRAMS)):  # Only the console's routes check for forged forms.
-            visitor = self._state.logins.find(request.cookies.get(cookie_name(request), ""))
+            visitor = await self._logged_in(request.cookies.get(cookie_name(request), ""))
         if visitor is None:
-            remedy = "Send `Authorization: Bearer TOKEN`, with EDIBATCH_TOKEN or the token that `serve` printed."
+            remedy = "Send `Authorization: Bearer TOKEN`, with your own token, EDIBATCH_TOKEN or what `serve` printed."
             raise Refusal(401, Problem("unauthorized", "this needs the token", remedy))
         request.scope["visitor"] = visitor
-        if acts and visitor.role == "reader" and path != "/logout":
-            raise Refusal(403, Problem("read-only", "the read-only token changes nothing", "Use EDIBATCH_TOKEN."))
+        if visitor.role == "viewer" and (acts or path == "/submit") and path not in _OWN_LOGIN:
+            remedy = "Use an operator's token, or EDIBATCH_TOKEN."
+            raise Refusal(403, Problem("read-only", "a read-only token changes nothing", remedy))
+
+    async def _bearer(self, token: bytes, address: str) -> Visitor | None:
+        if role := self._state.tokens.role(token):
+            return Visitor(role, f"API ({address})")
+        return await run_in_threadpool(user_visitor, self._state.workspace.context, token)
+
+    async def _logged_in(self, cookie: str) -> Visitor | None:
+        """The ledger is asked each time, so that `users remove` ends a login at once."""
+        visitor, context = self._state.logins.find(cookie), self._state.workspace.context
+        if visitor and visitor.token_hash and not await run_in_threadpool(user_with_token, context, visitor.token_hash):
+            self._state.logins.close(cookie)
+            return None
+        return visitor
 
 
 async def error_response(request: Request, error: Exception) -> Response:
@@ -103,23 +119,3 @@ def _log(request: Request, error: Exception, status: int, code: str) -> None:
         log.error("request failed", extra={"fields": {**fields, "error": type(error).__name__, "stack": places}})
     elif status != 404:
         log.warning("request refused", extra={"fields": fields})
-
-
-def _limited(request: Request, receive: Receive, most: int) -> Receive:
-    def check(size: int) -> None:
-        if size > most:
-            message = f"the request is past the limit of {most // limits.MIB} MiB"
-            raise Refusal(
-                413, Problem("too-large", message, "Put a larger file in an inbox, or use `edibatch submit`.")
-            )
-
-    check(int(request.headers.get("content-length", 0)))
-    received = 0
-
-    async def receive_counted() -> Message:
-        nonlocal received
-        message = await receive()
-        check(received := received + len(message.get("body", b"")))
-        return message
-
-    return receive_counted

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import errno
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
@@ -19,6 +20,7 @@ from edibatch.interfaces.python import Workspace
 from edibatch.reports.documents import Document, Selection
 
 _MISSING = {"not-found", "unknown-delivery"}
+_REFUSAL_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "30"}}
 _COLUMNS = ("key", "type", "map", "partner", "batch", "state", "received_at", "control_number", "codes", "problems")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
@@ -27,7 +29,7 @@ class Refusal(HTTPException):
     """The request itself is not acceptable, whatever it asks for."""
 
     def __init__(self, status: int, problem: Problem) -> None:
-        super().__init__(status, headers={"WWW-Authenticate": "Bearer"} if status == 401 else None)
+        super().__init__(status, headers=_REFUSAL_HEADERS.get(status))
         self.problem = problem
 
 
@@ -48,6 +50,8 @@ def explain(error: Exception) -> tuple[int, Sequence[Problem]]:
         case RequestValidationError():
             places = ((".".join(map(str, each["loc"])), each["msg"]) for each in error.errors())
             return 400, [Problem("bad-request", message, place=place) for place, message in places]
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            return 503, [temporary_folder_problem(error)]
         case LedgerError():
             return 503, error.problems
         case ConfigError():
@@ -55,6 +59,11 @@ def explain(error: Exception) -> tuple[int, Sequence[Problem]]:
         case EdibatchError():
             return 404 if error.problems[0].code in _MISSING else 400, error.problems
     return 500, [Problem("internal-error", "the request failed unexpectedly", "The server's log says where.")]
+
+
+def temporary_folder_problem(error: OSError) -> Problem:
+    message = f"the server's temporary folder cannot be written: {error.strerror}"
+    return Problem("temporary-folder", message, "Make room there, or set TMPDIR to another. Then post again.")
 
 
 def download(workspace: Workspace, interchange_id: int) -> Response:

@@ -17,6 +17,7 @@ from edibatch.interfaces.python import Workspace
 from edibatch.interfaces.web.access import Notice
 from edibatch.interfaces.web.app_state import Acting, cookie_name, state_of, visitor_of
 from edibatch.interfaces.web.console import notices
+from edibatch.interfaces.web.console.login import unverified_name
 from edibatch.interfaces.web.console.rendering import local
 from edibatch.interfaces.web.responses import Refusal
 from edibatch.interfaces.web.submissions import form_uploads
@@ -141,6 +142,16 @@ async def submit(request: Request, partner: Annotated[str, Form()] = "") -> Resp
     except PartlyDone as error:
         outcome = error.outcome
     return _back(request, notices.of_outcome(outcome))
+
+
+@router.post("/name")
+def give_name(request: Request, name: Annotated[str, Form()] = "") -> Response:
+    """For someone who came by the link that `serve` prints, which asks nothing."""
+    visitor = visitor_of(request)
+    if visitor.is_nameless:
+        earlier, visitor.name = visitor.name, unverified_name(request, name)
+        state_of(request).workspace.acting_as(visitor.name).record("login", f"as {visitor.role}, until now {earlier}")
+    return RedirectResponse(request.state.back, 303)
 
 
 @router.post("/logout")

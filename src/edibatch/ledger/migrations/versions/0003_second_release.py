@@ -9,6 +9,7 @@ STEPS: list[str] = [
     # Modules of format_0003, each with an `upgrade()`, in the order in which they run.
     "bodies",
     "copies",
+    "access",
     "service",
 ]
 

@@ -6,13 +6,13 @@ const dialog = document.getElementById("confirm");
 
 // `serve` prints a link with the token after a #, which a browser sends to no server or log.
 const token = new URLSearchParams(location.hash.slice(1)).get("token");
-if (token) {
+const login = document.getElementById("login");
+if (token && login) {
   history.replaceState(null, "", location.pathname + location.search);
-  const login = document.getElementById("login");
-  if (login) {
-    login.elements.token.value = token;
-    login.submit();
-  }
+  login.elements.token.value = token;
+  login.submit();
+} else if (token) {
+  location.replace(`/login${location.hash}`); // The link's token takes the place of whoever is logged in.
 }
 
 // A button with data-confirm asks first. No form goes twice, however often it is clicked.
