@@ -126,7 +126,7 @@ def refusal(arguments):
     ) as process:
         printed = process.stdout.read()
         usage = os.wait4(process.pid, 0)[2]
-    code = re.search(r"\[(too-large|bad-key)\]", printed) if "Traceback" not in printed else None
+    code = re.search(r"\[(too-large|unusable-key)\]", printed) if "Traceback" not in printed else None
     if not code:
         print(printed[-1000:], file=sys.stderr)
     return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, code and code[1]
