@@ -126,6 +126,12 @@ class Library:
             self._found[key] = self._schema(file) if file else None
         return self._found[key]
 
+    def versions(self, kind: DocumentType) -> list[str]:
+        """The versions of a document's type for which there is a schema."""
+        document = _Scope.of(kind.standard, kind.type, "")
+        scopes = (self._scope(file) for file in self._files if file.may_be_for(document.type))
+        return sorted({scope.version for scope in scopes if scope.type and scope.fits_type(document)})
+
     def validator(self, kind: DocumentType, preferred: Sequence[str] = ()) -> Validator:
         key = kind.standard, kind.type, self.find(kind, preferred)
         if key not in self._validators:

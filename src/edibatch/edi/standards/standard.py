@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from edibatch.edi.acknowledgment import Acknowledgment
 from edibatch.edi.delimiters import Delimiters
 from edibatch.edi.standards.grammar import Grammar
+from edibatch.edi.standards.replies import Replier
+from edibatch.edi.standards.roles import SegmentRoles
 from edibatch.edi.standards.rules import StandardRules
 from edibatch.edi.writing.settings import PartnerSettings
 
@@ -45,6 +47,9 @@ class Standard:
     map_keys: Mapping[str, KeyForm] = field(default_factory=dict)
     acknowledgments: Mapping[str, AcknowledgmentReader] = field(default_factory=dict)
     """By document type."""
+    replier: Replier | None = None
+    """Writes our own acknowledgments. None if its documents cannot be received."""
+    roles: SegmentRoles = field(default_factory=SegmentRoles)
     media_type: str = "application/octet-stream"
     biztalk_encoding: str | None = None
     """Its number in BizTalk's `EncodingType` properties."""

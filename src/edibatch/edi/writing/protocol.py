@@ -105,8 +105,8 @@ class Writer(Protocol):
     def envelope_bytes(self, number: int, groups: Sequence[GroupShape]) -> int:
         """Exactly what an interchange takes up beside its documents."""
 
-    def interchange(self, number: int, groups: Sequence[OutgoingGroup], now: datetime) -> bytes:
-        """The final bytes. With no groups, an empty envelope."""
+    def interchange(self, number: int, groups: Sequence[OutgoingGroup], now: datetime, lone: str = "") -> bytes:
+        """The final bytes. With no groups, an empty envelope. `lone` is a segment outside every group: a TA1."""
 
     def documents(self, group: OutgoingGroup) -> bytes:
         """The documents with their ST/SE or UNH/UNT, and no envelope."""

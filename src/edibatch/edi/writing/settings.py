@@ -146,6 +146,27 @@ class EnvelopeNumbers(InterchangeNumbers):
     """ST02 or UNH01."""
 
 
+class OtherId(Settings):
+    """An interchange sender id, with its qualifier if that is not the one in the partner's `receiver`."""
+
+    id: Annotated[str, text_of(1, 35)]
+    """ISA06, or the id in UNB02."""
+    qualifier: Annotated[str, text_of(0, 4)] | None = None
+    """ISA05, or the qualifier in UNB02."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, data: Any) -> Any:
+        if not isinstance(data, str):
+            return data
+        qualifier, _, id_ = data.rpartition(":")
+        return {"id": id_, "qualifier": qualifier or None}
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
 class PartnerSettings(Settings):
     """Who receives, and the envelope and encoding they want."""
 
@@ -157,6 +178,10 @@ class PartnerSettings(Settings):
     """Marks interchanges as test traffic, which has counters of its own."""
     acknowledge_within: Duration | None = None
     """How long a delivered interchange may go unanswered before it needs attention."""
+    also_from: Annotated[tuple[OtherId, ...], BeforeValidator(_listed)] = ()
+    """The other ids under which this partner sends to us."""
+    acknowledge: bool | None = None
+    """Whether we acknowledge what it sends. By default we do if the workspace has an inbound map."""
     schemas: OneOrMany[str] = Field(default=(), alias="schema")
     """The schemas that this partner's copies are validated against."""
     replace: dict[str, _Replacement] = Field(default_factory=dict)

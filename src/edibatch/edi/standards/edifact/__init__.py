@@ -4,6 +4,8 @@ from edibatch.edi.delimiters import Delimiters
 from edibatch.edi.standards.edifact.acknowledgments import read_control
 from edibatch.edi.standards.edifact.grammar import EdifactGrammar
 from edibatch.edi.standards.edifact.partner import EdifactSettings
+from edibatch.edi.standards.edifact.replies import EdifactReplier
+from edibatch.edi.standards.edifact.roles import ROLES
 from edibatch.edi.standards.edifact.rules import RULES
 from edibatch.edi.standards.standard import ANONYMOUS, KeyForm, Standard
 
@@ -20,6 +22,8 @@ EDIFACT = Standard(
         "group": KeyForm(r"\w{0,6}", "ORDERS"),
     },
     acknowledgments={"CONTRL": read_control},
+    replier=EdifactReplier(),
+    roles=ROLES,
     media_type="application/edifact",
     biztalk_encoding="1",
 )

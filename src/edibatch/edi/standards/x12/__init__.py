@@ -5,6 +5,8 @@ from edibatch.edi.standards.standard import ANONYMOUS, KeyForm, Standard
 from edibatch.edi.standards.x12.acknowledgments import read_functional_acknowledgment, read_interchange_acknowledgment
 from edibatch.edi.standards.x12.grammar import X12Grammar
 from edibatch.edi.standards.x12.partner import X12Settings
+from edibatch.edi.standards.x12.replies import X12Replier
+from edibatch.edi.standards.x12.roles import ROLES
 from edibatch.edi.standards.x12.rules import RULES
 
 X12 = Standard(
@@ -24,6 +26,8 @@ X12 = Standard(
         "997": read_functional_acknowledgment,
         "999": read_functional_acknowledgment,
     },
+    replier=X12Replier(),
+    roles=ROLES,
     media_type="application/edi-x12",
     biztalk_encoding="0",
 )

@@ -106,6 +106,9 @@ class X12Writer(BaseWriter):
         encode = self.encoder(version).encode
         return encode(ELEMENT.join(fields) + SEGMENT), encode(segment("IEA", len(groups), f"{number:09}"))
 
+    def _lone_segment(self, text: str) -> bytes:
+        return self.encoder(self._settings.version or _EMPTY_ENVELOPE_VERSION).encode(text)
+
     def _group_envelope(self, group: GroupShape, now: datetime) -> tuple[bytes, bytes]:
         fields = self._fields(group.kind)
         header = segment(

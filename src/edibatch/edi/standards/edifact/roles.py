@@ -1,0 +1,13 @@
+"""What EDIFACT's common segments are for."""
+
+from edibatch.edi.standards.roles import SegmentRoles
+
+ROLES = SegmentRoles(
+    qualified=frozenset(
+        ["ALC", "CNT", "CTA", "DTM", "FTX", "GIN", "IMD", "LOC", "MEA", "MOA", "NAD", "PCD", "PIA", "PRI", "QTY", "RFF"]
+    )
+    | {"TAX"},
+    first_pairs={"PIA": 2},
+    parties={"NAD": ("LOC", "FII", "RFF", "CTA", "COM")},
+    summary=frozenset(["UNS", "CNT"]),
+)
