@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+from edibatch import edi
 from edibatch.commands.base import Argument, Command
 from edibatch.commands.context import Context
-from edibatch.edi import syntax
 from edibatch.outbound.intake.reading import opened
 
 
@@ -21,7 +21,7 @@ class Show(Command[Iterator[str]]):
 
     def run(self, context: Context) -> Iterator[str]:
         with opened(self.file) as content:
-            yield from syntax.show(content, str(self.file))
+            yield from edi.show(content, str(self.file))
 
     def describe(self, result: Iterator[str]) -> Iterator[str]:
         return result

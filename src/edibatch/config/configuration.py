@@ -22,7 +22,7 @@ from edibatch.core.problems import ConfigError, Problem, UsageError, suggestion
 from edibatch.core.yamlfile import YamlData
 from edibatch.data.mapping import Map, load_maps
 from edibatch.data.sources import Catalog
-from edibatch.edi.syntax.protocol import Writer
+from edibatch.edi.writing.protocol import Writer
 
 if TYPE_CHECKING:
     from edibatch.edi.schema import Library

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime, timedelta
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from pydantic import (
@@ -16,11 +16,10 @@ from pydantic import (
 )
 
 from edibatch.config.schedule import Schedule, parse_moment, parse_schedule
-from edibatch.core.documents import Standard
 from edibatch.core.problems import suggestion
 from edibatch.core.settings import Duration, OneOrMany, Settings
 from edibatch.data.sources import SourceSettings
-from edibatch.edi.syntax import CustomSettings, EdifactSettings, X12Settings
+from edibatch.edi import STANDARDS, AnyPartner
 from edibatch.transports import AlarmSettings, AnyInbox, AnyPort
 
 
@@ -42,16 +41,14 @@ def _end_of(text: Any) -> datetime | None:
 def _with_standard(partner: Any) -> Any:
     """It decides which keys the partner may have, so it is looked at first."""
     written = partner.get("standard") if isinstance(partner, dict) else None
-    if (standard := str(written).lower()) not in get_args(Standard):
+    if (standard := str(written).lower()) not in STANDARDS:
         instead = f', not "{written}"' if written else ""
-        raise ValueError(f"needs `standard`: {', '.join(get_args(Standard))}{instead}")
+        raise ValueError(f"needs `standard`: {', '.join(STANDARDS)}{instead}")
     return {**partner, "standard": standard}
 
 
 ZoneName = Annotated[str, AfterValidator(_known_zone)]
-Partner = Annotated[
-    X12Settings | EdifactSettings | CustomSettings, Field(discriminator="standard"), BeforeValidator(_with_standard)
-]
+Partner = Annotated[AnyPartner, Field(discriminator="standard"), BeforeValidator(_with_standard)]
 
 
 class ReleaseSettings(Settings):

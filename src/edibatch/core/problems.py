@@ -26,6 +26,8 @@ class Problem:
     element: str | None = None
     """As `PO102`, or `NAD02-1` for a component."""
     value: str | None = None
+    loop: str | None = None
+    """What the schema calls the innermost loop around the segment, as `N1` or `2310B`."""
 
     def describe(self, subject: str = "") -> str:
         """The problem as a person reads it. `subject` names the document, as in `invoice 10442`."""

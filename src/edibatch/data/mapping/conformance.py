@@ -16,8 +16,8 @@ from edibatch.core.problems import Problem
 from edibatch.data.mapping.hl_numbers import Hierarchy
 from edibatch.data.mapping.model import Block, Item, Loop, Map, Segment, walk
 from edibatch.data.mapping.template import Placeholder, Separator, Template, notation_of
-from edibatch.edi.schema import Library, Schema, Slot, Validator
-from edibatch.edi.syntax.notation import FIRST_POSITION
+from edibatch.edi.notation import FIRST_POSITION
+from edibatch.edi.schema import Library, Node, Schema, Validator
 
 _DATA = "\ue000"
 """Stands for whatever a placeholder gives."""
@@ -56,7 +56,7 @@ class _Sampler:
         self._conditions = [item for item in walk(root.items) if isinstance(item, Block) and item.when]
         self._whole = list(self._write(root.items, self._conditions, optional=True))
         if schema and any(_chosen_by_data(schema, written.text) for written in self._whole):
-            schema = replace(schema, root=Slot(""), open=True)
+            schema = replace(schema, root=Node(""), open=True)
         self._schema = schema
         self._validator = Validator(kind.standard, kind.type, schema)
 
@@ -118,7 +118,7 @@ class _Sampler:
         if problem.code == "missing-segment":
             # A sample has one pass of each loop, where real data may have enough.
             places = self._schema.places[problem.segment or ""] if self._schema else ()
-            return all(each.at_least == 1 for slot, loops in places for each in (slot, *loops))
+            return all(each.at_least == 1 for node, loops in places for each in (node, *loops))
         if problem.code == "exclusion-rule":
             return _DATA not in text
         if _DATA in (problem.value or ""):
@@ -134,7 +134,7 @@ def _filled(template: Template) -> str:
 
 
 def _chosen_by_data(schema: Schema, text: str) -> bool:
-    """Whether a placeholder gives the qualifier that picks the segment's slot, so that its place cannot be told."""
+    """Whether a placeholder gives the qualifier that picks the segment's node, so that its place cannot be told."""
     fields = text.split(ELEMENT)
-    slots = (slot for slot, _ in schema.places.get(fields[0], ()) if slot.qualifiers)
-    return any(_DATA in slot.qualifier_at.value(fields) for slot in slots)
+    nodes = (node for node, _ in schema.places.get(fields[0], ()) if node.qualifiers)
+    return any(_DATA in node.qualifier_at.value(fields) for node in nodes)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, RESERVED, DocumentType
 from edibatch.core.problems import ConfigError, Problem
+from edibatch.edi import STANDARDS, usual_delimiters
 
 _WITHIN_PLACEHOLDER = re.compile(r"'[^']*'|\"[^\"]*\"|[{}]")
 
@@ -57,28 +58,12 @@ def _separators(*outermost_first: tuple[str, str]) -> dict[str, Separator]:
     return {written: Separator(neutral, rank) for rank, (written, neutral) in enumerate(outermost_first) if written}
 
 
-_NOTATIONS = {
-    "x12": Notation(
-        _separators(("*", ELEMENT), ("^", REPETITION), (":", COMPONENT)),
-        terminator="~",
-        tag="[A-Z][A-Z0-9]{1,2}",
-        engine_writes=("ISA", "GS", "ST", "SE", "GE", "IEA"),
-        level_tag="HL",
-    ),
-    "edifact": Notation(
-        _separators(("+", ELEMENT), ("*", REPETITION), (":", COMPONENT)),
-        terminator="'",
-        release="?",
-        tag="[A-Z][A-Z0-9]{2}",
-        engine_writes=("UNA", "UNB", "UNG", "UNH", "UNT", "UNE", "UNZ"),
-        level_tag="CPS",
-    ),
-}
-
-
 def notation_of(kind: DocumentType) -> Notation:
     if not (layout := kind.layout):
-        return _NOTATIONS[kind.standard]
+        usual, rules = usual_delimiters(kind), STANDARDS[kind.standard].rules
+        separators = _separators((usual.element, ELEMENT), (usual.repetition, REPETITION), (usual.component, COMPONENT))
+        level_tag = rules.hierarchy.tag if rules.hierarchy else ""
+        return Notation(separators, usual.segment, usual.release, rules.tag, rules.envelope_tags, level_tag)
     separators = _separators(
         (layout.element, ELEMENT), (layout.component, COMPONENT), (layout.subcomponent, REPETITION)
     )

@@ -5,8 +5,6 @@ from edibatch.edi.schema.model import ElementDefinition, Node, Schema, SegmentDe
 from edibatch.edi.schema.settings import ElementSettings, NodeSettings, SchemaSettings, SegmentSettings
 from edibatch.edi.schema.validator import Validator
 
-Slot = Node
-
 __all__ = [
     "ElementDefinition",
     "ElementSettings",
@@ -17,6 +15,5 @@ __all__ = [
     "SchemaSettings",
     "SegmentDefinition",
     "SegmentSettings",
-    "Slot",
     "Validator",
 ]

@@ -41,7 +41,7 @@ class LineCount(NamedTuple):
 class StandardRules:
     tag: str = r"[^\x00-\x04]*"
     tag_rule: str = ""
-    envelope_tags: frozenset[str] = frozenset()
+    envelope_tags: tuple[str, ...] = ()
     binary_tags: frozenset[str] = frozenset()
     """Segments whose data may hold control characters."""
     free_form: bool = False

@@ -10,7 +10,7 @@ from edibatch.core.columns import concatenate, group_indexes, joined, pick, shap
 from edibatch.core.documents import Chunk
 from edibatch.core.problems import InputError
 from edibatch.core.progress import Progress
-from edibatch.edi.syntax import is_acknowledgment
+from edibatch.edi import is_acknowledgment
 from edibatch.ledger import Ledger
 from edibatch.ledger.events import record_events
 from edibatch.migrating import biztalk

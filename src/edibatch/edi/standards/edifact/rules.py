@@ -36,7 +36,7 @@ _FORMS = {
 RULES = StandardRules(
     tag="[A-Z0-9]{3}",
     tag_rule="A tag is three capital letters or digits.",
-    envelope_tags=frozenset({"UNA", "UNB", "UNZ", "UNG", "UNE", "UNH", "UNT"}),
+    envelope_tags=("UNA", "UNB", "UNG", "UNH", "UNT", "UNE", "UNZ"),
     dates={"DTM": [Dated(ElementPosition(1, 2), _FORMS, ElementPosition(1, 3))]},
     hierarchy=Hierarchy("CPS", child_flag=False),
     line_count=LineCount(

@@ -41,7 +41,7 @@ def _dates() -> dict[str, list[Dated]]:
 RULES = StandardRules(
     tag="[A-Z][A-Z0-9]{1,2}",
     tag_rule="A tag is two or three capital letters and digits, a letter first.",
-    envelope_tags=frozenset({"ISA", "IEA", "GS", "GE", "ST", "SE"}),
+    envelope_tags=("ISA", "GS", "ST", "SE", "GE", "IEA"),
     binary_tags=frozenset({"BIN", "BDS"}),
     dates=_dates(),
     hierarchy=Hierarchy("HL", child_flag=True),
