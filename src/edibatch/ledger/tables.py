@@ -262,6 +262,8 @@ deliveries = table(
     required("turn", BigInteger, 0),
     # Someone asked for these bytes to be sent once more.
     required("again", Boolean, False),
+    # Its latest attempt repeated one that may have reached the partner.
+    Column("replayed", Boolean),
     # The port's `to`, without secrets, and the attempt's private name, from when it was last staged.
     Column("destination", Text),
     Column("attempt", Text),

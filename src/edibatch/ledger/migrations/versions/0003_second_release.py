@@ -11,6 +11,7 @@ STEPS: list[str] = [
     "copies",
     "access",
     "service",
+    "transports",
 ]
 
 

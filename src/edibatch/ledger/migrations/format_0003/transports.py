@@ -1,0 +1,39 @@
+"""What remote inboxes remember, and whether a delivery has been replayed."""
+
+import sqlalchemy as sa
+from alembic import op
+
+from edibatch.ledger.migrations.format_0003 import ID, TEXT
+
+
+def upgrade() -> None:
+    op.add_column("deliveries", sa.Column("replayed", sa.Boolean))
+    op.execute("update deliveries set replayed = true where state = 'awaiting_receipt' and failures > 0")
+    op.create_table(
+        "read_files",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("key", TEXT, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("read_files_key", "read_files", ["key"], unique=True)
+    op.create_table(
+        "as2_messages",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("inbox", TEXT, nullable=False),
+        sa.Column("sender", TEXT, nullable=False),
+        sa.Column("digest", TEXT, nullable=False),
+        sa.Column("message_id", TEXT, nullable=False),
+        sa.Column("received_at", sa.BigInteger, nullable=False),
+        sa.Column("mdn_url", TEXT),
+        sa.Column("mdn_headers", sa.JSON),
+        sa.Column("mdn_body", sa.LargeBinary),
+        sa.Column("failures", sa.Integer, nullable=False),
+        sa.Column("attempted_at", sa.BigInteger),
+        sa.Column("next_attempt_at", sa.BigInteger),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("as2_messages_identity", "as2_messages", ["sender", "digest", "message_id"], unique=True)
+    unanswered = sa.text("mdn_body is not null")
+    op.create_index(
+        "as2_messages_unanswered", "as2_messages", ["id"], sqlite_where=unanswered, postgresql_where=unanswered
+    )
