@@ -262,8 +262,6 @@ deliveries = table(
     required("turn", BigInteger, 0),
     # Someone asked for these bytes to be sent once more.
     required("again", Boolean, False),
-    # Its latest attempt repeated one that may have reached the partner.
-    Column("replayed", Boolean),
     # The port's `to`, without secrets, and the attempt's private name, from when it was last staged.
     Column("destination", Text),
     Column("attempt", Text),
@@ -273,6 +271,8 @@ deliveries = table(
     Column("next_attempt_at", Instant),
     Column("delivered_at", Instant),
     Column("location", Text),
+    # Its latest attempt repeated one that may have reached the partner.
+    Column("replayed", Boolean),
     Index("deliveries_interchange", "interchange_id"),
     partial_index("deliveries_queued", QUEUED, "partner_id", "port", "id"),
     partial_index("deliveries_awaiting", AWAITING, "id"),
