@@ -23,7 +23,7 @@ from edibatch.core.progress import Progress
 from edibatch.data.mapping.renderer import Renderer
 from edibatch.edi import syntax
 from edibatch.outbound.intake.admission import Suspension
-from edibatch.outbound.intake.checks import Lot, inspect
+from edibatch.outbound.intake.checks import DocumentCheck, find_faults
 from edibatch.outbound.intake.reading import opened
 from edibatch.outbound.routing.names import Names
 from edibatch.outbound.routing.properties import PARTNER
@@ -119,26 +119,26 @@ class _MapWriter:
 
     def _checked(self, chunk: Chunk, rendering: Rendering) -> Chunk:
         """Those without a fault, as they are to be written."""
-        lots = []
+        checks = []
         for variant, indexes in group_indexes(self._makers(chunk)).items():
             if variant is None:
                 continue
             whole = chunk.variants[variant] if variant else chunk
             position_of = {key: position for position, key in enumerate(whole.keys)} if variant else {}
             positions = [position_of[chunk.keys[index]] for index in indexes] if variant else indexes
-            lots.append((indexes, Lot(whole, positions, self._writer, self._schemas)))
-        inspect(self._configuration, [lot for _, lot in lots])
-        good: list[tuple[int, Lot, int]] = []
-        for indexes, lot in lots:
+            checks.append((indexes, DocumentCheck(whole, positions, self._writer, self._schemas)))
+        find_faults(self._configuration, [check for _, check in checks])
+        good: list[tuple[int, DocumentCheck, int]] = []
+        for indexes, check in checks:
             rendering.faulty += (
-                Suspension(lot.documents.keys[at], lot.kind.type, self._partner, lot.problems[at])
-                for at in sorted(lot.problems)
+                Suspension(check.documents.keys[at], check.kind.type, self._partner, check.problems[at])
+                for at in sorted(check.problems)
             )
-            if len(lots) == 1 and not lot.problems:
-                return replace(lot.documents, bodies=lot.prepared.bodies)
-            good += [(index, lot, at) for at, index in enumerate(indexes) if at not in lot.problems]
+            if len(checks) == 1 and not check.problems:
+                return replace(check.documents, bodies=check.prepared.bodies)
+            good += [(index, check, at) for at, index in enumerate(indexes) if at not in check.problems]
         good.sort(key=lambda each: each[0])
-        kinds, bodies = [lot.kind for _, lot, _ in good], [lot.prepared.bodies[at] for _, lot, at in good]
+        kinds, bodies = [check.kind for _, check, _ in good], [check.prepared.bodies[at] for _, check, at in good]
         return replace(take(chunk, [index for index, _, _ in good]), kinds=kinds, bodies=bodies)
 
     def _makers(self, chunk: Chunk) -> Sequence[str | None]:

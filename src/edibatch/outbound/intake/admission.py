@@ -11,10 +11,10 @@ from edibatch.core.columns import group_indexes, pick
 from edibatch.core.problems import Problem
 from edibatch.edi.syntax import DOUBTS, default_writer
 from edibatch.ledger.active_config import ActiveConfig
-from edibatch.outbound.intake.checks import Lot, inspect
-from edibatch.outbound.intake.insert import Draft, store
-from edibatch.outbound.intake.origins import Arrival, Made
-from edibatch.outbound.intake.planning import Order, plan
+from edibatch.outbound.intake.checks import DocumentCheck, find_faults
+from edibatch.outbound.intake.insert import NewCopies, store
+from edibatch.outbound.intake.origins import FromFile, Rendering
+from edibatch.outbound.intake.planning import TargetPlan, plan
 from edibatch.outbound.release import rules
 from edibatch.outbound.routing import Router
 
@@ -48,11 +48,11 @@ class Tally:
     def total(self) -> int:
         return self.accepted + self.suspended + self.skipped
 
-    def show(self, draft: Draft, at: int) -> None:
+    def show(self, new: NewCopies, at: int) -> None:
         if len(self.suspensions) < _SHOWN:
-            lot = draft.lot
-            partner = draft.order.target.partner
-            self.suspensions.append(Suspension(lot.documents.keys[at], lot.kind.type, partner, lot.problems[at]))
+            check = new.check
+            partner = new.order.target.partner
+            self.suspensions.append(Suspension(check.documents.keys[at], check.kind.type, partner, check.problems[at]))
 
 
 class Admission:
@@ -64,35 +64,37 @@ class Admission:
         self._rooms: dict[str, rules.Room] = {}
         self._configuration = active_config.configuration
 
-    def admit(self, connection: Connection, arrival: Arrival, urgency: str = "") -> list[Draft]:
+    def admit(self, connection: Connection, origin: FromFile, urgency: str = "") -> list[NewCopies]:
         """Returns the copies that it made."""
         self.active_config.fence(connection)
-        routes = self.router.route(arrival.chunk)
-        wanted = plan(connection, self.active_config, arrival, routes)
-        drafts = [draft for order in wanted.orders for draft in self._drafts(arrival, order)]
-        inspect(self._configuration, [draft.lot for draft in drafts])
-        for draft in drafts:
-            self._settle(draft)
-        store(connection, self.active_config, arrival, wanted.void, drafts, urgency)
+        routes = self.router.route(origin.chunk)
+        wanted = plan(connection, self.active_config, origin, routes)
+        all_new = [new for order in wanted.orders for new in self._drafts(origin, order)]
+        find_faults(self._configuration, [new.check for new in all_new])
+        for new in all_new:
+            self._settle(new)
+        store(connection, self.active_config, origin, wanted.removed, all_new, urgency)
         self.tally.skipped += wanted.skipped
-        arrival.finish()
-        return drafts
+        origin.finish()
+        return all_new
 
-    def _drafts(self, arrival: Arrival, order: Order) -> Iterator[Draft]:
+    def _drafts(self, origin: FromFile, order: TargetPlan) -> Iterator[NewCopies]:
         partner, batch = order.target.partner, order.target.batch
-        made, indexes = arrival.made_for(partner), order.indexes
-        if lacking := arrival.lacking_variant(indexes, partner):
-            for draft in self._by_kind(
-                order, lacking, made if made.positions is None else Made(arrival.chunk, None), None
+        made, indexes = origin.made_for(partner), order.indexes
+        if lacking := origin.lacking_variant(indexes, partner):
+            for new in self._by_kind(
+                order, lacking, made if made.positions is None else Rendering(origin.chunk, None), None
             ):
-                for index in range(len(draft.indexes)):
-                    draft.lot.problems[index].append(_NEEDS_VARIANT)
-                yield draft
+                for index in range(len(new.indexes)):
+                    new.check.problems[index].append(_NEEDS_VARIANT)
+                yield new
             indexes = sorted(set(indexes) - set(lacking))
         if indexes:
             yield from self._by_kind(order, indexes, made, batch)
 
-    def _by_kind(self, order: Order, indexes: Sequence[int], made: Made, batch: str | None) -> Iterator[Draft]:
+    def _by_kind(
+        self, order: TargetPlan, indexes: Sequence[int], made: Rendering, batch: str | None
+    ) -> Iterator[NewCopies]:
         partner = order.target.partner
         positions = indexes if made.positions is None else [made.positions[index] for index in indexes]
         for kind, members in group_indexes(pick(made.chunk.kinds, positions)).items():
@@ -101,13 +103,15 @@ class Admission:
                 writer, schemas = self._configuration.writers[partner], settings.schemas
             else:
                 writer, schemas = default_writer(kind.standard), ()
-            lot = Lot(made.chunk, pick(positions, members), writer, schemas, self._room(batch) if batch else None)
-            draft = Draft(order, pick(indexes, members), lot, made.variant)
+            check = DocumentCheck(
+                made.chunk, pick(positions, members), writer, schemas, self._room(batch) if batch else None
+            )
+            new = NewCopies(order, pick(indexes, members), check, made.variant)
             if order.target.problem or order.special:
-                for at, index in enumerate(draft.indexes):
-                    if reasons := [each for each in (draft.make(index).hold, order.target.problem) if each]:
-                        lot.problems[at] += reasons
-            yield draft
+                for at, index in enumerate(new.indexes):
+                    if reasons := [each for each in (new.make(index).hold, order.target.problem) if each]:
+                        check.problems[at] += reasons
+            yield new
 
     def _room(self, name: str) -> rules.Room:
         if name not in self._rooms:
@@ -115,15 +119,15 @@ class Admission:
             self._rooms[name] = rules.Room(batch.release.limits, self._configuration.writers[batch.partner])
         return self._rooms[name]
 
-    def _settle(self, draft: Draft) -> None:
+    def _settle(self, new: NewCopies) -> None:
         """Lets through what someone has approved, and counts the rest."""
-        problems, tally = draft.lot.problems, self.tally
+        problems, tally = new.check.problems, self.tally
         for at in list(problems):
-            if draft.make(draft.indexes[at]).approved:
+            if new.make(new.indexes[at]).approved:
                 problems[at] = [each for each in problems[at] if each.code not in DOUBTS]
             if not problems[at]:
                 del problems[at]
             else:
-                tally.show(draft, at)
+                tally.show(new, at)
         tally.suspended += len(problems)
-        tally.accepted += len(draft.indexes) - len(problems)
+        tally.accepted += len(new.indexes) - len(problems)

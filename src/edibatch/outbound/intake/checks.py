@@ -16,7 +16,7 @@ from edibatch.outbound.routing.properties import source_of
 
 
 @dataclass
-class Lot:
+class DocumentCheck:
     """Documents of one kind for one partner."""
 
     whole: Chunk
@@ -26,7 +26,7 @@ class Lot:
     schemas: Sequence[str] = ()
     room: rules.Room | None = None
     problems: defaultdict[int, list[Problem]] = field(default_factory=lambda: defaultdict(list))
-    """By index in the lot."""
+    """By index among these documents."""
     documents: Chunk = field(init=False)
     kind: DocumentType = field(init=False)
     bare_kind: DocumentType = field(init=False)
@@ -40,53 +40,55 @@ class Lot:
         self.prepared = self.writer.prepare(self.kind, self.documents.bodies)
 
 
-def inspect(configuration: Configuration, lots: Sequence[Lot]) -> None:
-    """Adds every fault to the lots' problems, each with the user's own line where that can be known."""
-    alike: defaultdict[tuple[DocumentType, Sequence[str]], list[Lot]] = defaultdict(list)
-    for lot in lots:
-        for faults in (lot.documents.problems, lot.prepared.problems):
+def find_faults(configuration: Configuration, checks: Sequence[DocumentCheck]) -> None:
+    """Adds every fault to each one's problems, each with the user's own line where that can be known."""
+    alike: defaultdict[tuple[DocumentType, Sequence[str]], list[DocumentCheck]] = defaultdict(list)
+    for check in checks:
+        for faults in (check.documents.problems, check.prepared.problems):
             for index, found in faults.items():
-                _add(lot, index, found)
-        alike[lot.bare_kind, lot.schemas].append(lot)
-        if lot.room:
-            for index, problem in lot.room.misfits(lot.kind, lot.prepared.characters, lot.prepared.bytes):
-                lot.problems[index].append(problem)
+                _add(check, index, found)
+        alike[check.bare_kind, check.schemas].append(check)
+        if check.room:
+            for index, problem in check.room.misfits(check.kind, check.prepared.characters, check.prepared.bytes):
+                check.problems[index].append(problem)
     # Together, since a call for each of a thousand partners would cost more than the checks.
     for (kind, schemas), same in alike.items():
-        bodies = same[0].prepared.bodies if len(same) == 1 else joined(lot.prepared.bodies for lot in same)
+        bodies = same[0].prepared.bodies if len(same) == 1 else joined(check.prepared.bodies for check in same)
         if faults := configuration.schemas.validator(kind, schemas).validate(bodies):
-            owners = [(lot, index) for lot in same for index in range(len(lot.positions))]
+            owners = [(check, index) for check in same for index in range(len(check.positions))]
             for index, found in faults.items():
                 _add(*owners[index], found)
-    _locate(lots)
+    _locate(checks)
 
 
-def _add(lot: Lot, index: int, found: Sequence[Problem]) -> None:
+def _add(check: DocumentCheck, index: int, found: Sequence[Problem]) -> None:
     """One bad value is one fault, though the map, the writer and the validator may each object to it."""
-    problems = lot.problems[index]
+    problems = check.problems[index]
     faulted = {(each.position, each.element.partition("-")[0]) for each in problems if each.element}
     problems += [
         each for each in found if not each.element or (each.position, each.element.partition("-")[0]) not in faulted
     ]
 
 
-def _locate(lots: Sequence[Lot]) -> None:
-    by_chunk: defaultdict[int, list[Lot]] = defaultdict(list)
-    for lot in lots:
-        if lot.problems:
-            by_chunk[id(lot.whole)].append(lot)
+def _locate(checks: Sequence[DocumentCheck]) -> None:
+    by_chunk: defaultdict[int, list[DocumentCheck]] = defaultdict(list)
+    for check in checks:
+        if check.problems:
+            by_chunk[id(check.whole)].append(check)
     for same in by_chunk.values():
         whole = same[0].whole
         lost = {
-            lot.positions[index]
-            for lot in same
-            for index, found in lot.problems.items()
+            check.positions[index]
+            for check in same
+            for index, found in check.problems.items()
             if any(each.position and each.place is None for each in found)
         }
         wanted = sorted(lost)
         origins = dict(zip(wanted, whole.origins(wanted), strict=True)) if whole.origins and wanted else {}
-        for lot in same:
-            for position, found in zip(pick(lot.positions, list(lot.problems)), lot.problems.values(), strict=True):
+        for check in same:
+            for position, found in zip(
+                pick(check.positions, list(check.problems)), check.problems.values(), strict=True
+            ):
                 for number, problem in enumerate(found):
                     segments = origins.get(position, ())
                     if problem.place is None and 0 <= (at := (problem.position or 0) - 2) < len(segments):

@@ -17,8 +17,8 @@ from edibatch.migrating import biztalk
 from edibatch.outbound.acknowledgments import recording
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.control_messages import batch_meant
-from edibatch.outbound.intake.insert import Draft
-from edibatch.outbound.intake.origins import Arrival, without_repeats
+from edibatch.outbound.intake.insert import NewCopies
+from edibatch.outbound.intake.origins import FromFile, without_repeats
 from edibatch.outbound.intake.reading import opened, read_file
 from edibatch.outbound.intake.uploads import Received, Upload
 from edibatch.outbound.release.triggers import store_trigger
@@ -108,22 +108,22 @@ class FileIntake:
             if chunks:
                 chunk = concatenate(chunks)
                 for indexes in without_repeats(chunk.keys):
-                    drafts = self._admission.admit(connection, Arrival(take(chunk, indexes), self._now))
-                    _share_out(drafts, pick(owners, indexes), files)
+                    all_new = self._admission.admit(connection, FromFile(take(chunk, indexes), self._now))
+                    _share_out(all_new, pick(owners, indexes), files)
         self._progress("files", len(owners))
 
 
-def _share_out(drafts: Sequence[Draft], owners: Sequence[int], files: Sequence[Received]) -> None:
+def _share_out(all_new: Sequence[NewCopies], owners: Sequence[int], files: Sequence[Received]) -> None:
     """`owners` has the number in `files` of each document that arrived."""
-    for draft in drafts:
-        for owner, count in Counter(pick(owners, draft.indexes)).items():
+    for new in all_new:
+        for owner, count in Counter(pick(owners, new.indexes)).items():
             files[owner].copies.accepted += count
-        for at in draft.lot.problems:
-            tally = files[owners[draft.indexes[at]]].copies
+        for at in new.check.problems:
+            tally = files[owners[new.indexes[at]]].copies
             tally.accepted -= 1
             tally.suspended += 1
-            tally.show(draft, at)
-    for index in set(range(len(owners))).difference(*(draft.indexes for draft in drafts)):
+            tally.show(new, at)
+    for index in set(range(len(owners))).difference(*(new.indexes for new in all_new)):
         files[owners[index]].copies.skipped += 1
 
 

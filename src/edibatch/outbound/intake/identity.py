@@ -38,12 +38,12 @@ class Copy(NamedTuple):
     group_id: int | None
 
     @property
-    def has_gone(self) -> bool:
+    def was_sent(self) -> bool:
         """In one of our interchanges, or by another system's, as a baseline says."""
         return self.group_id is not None or self.state == "skipped"
 
 
-class Make(NamedTuple):
+class CopyPlan(NamedTuple):
     """Write a copy: a new one, or one in place of `replaces` that keeps its place in the order."""
 
     replaces: Copy | None
@@ -53,7 +53,7 @@ class Make(NamedTuple):
     hold: Problem | None = None
 
 
-class Drop(NamedTuple):
+class Removal(NamedTuple):
     """The reason for this copy is gone: its values are again those that were sent."""
 
     copy: Copy
@@ -65,23 +65,23 @@ def judge(
     is_stale: Callable[[Copy], bool],
     address_id: int | None,
     addresses: Mapping[int, EnvelopeAddress],
-) -> Make | Drop | None:
+) -> CopyPlan | Removal | None:
     """`history` is one partner's copies of one document, oldest first. `address_id` is the partner's address today."""
     latest = history[-1]
-    gone = next((copy for copy in reversed(history) if copy.has_gone), None)
+    gone = next((copy for copy in reversed(history) if copy.was_sent), None)
     moved = gone is not None and _was_sent_elsewhere(gone, address_id, addresses)
     if latest is gone:
         if same_values(gone) and not moved:
             return None
-        made = Make(None, gone.copy_number + 1, gone.address_id if moved else address_id)
+        made = CopyPlan(None, gone.copy_number + 1, gone.address_id if moved else address_id)
     elif latest.state == "discarded":
         if same_values(latest) or (gone and same_values(gone) and not moved):
             return None
-        made = Make(latest, latest.copy_number, latest.address_id)
+        made = CopyPlan(latest, latest.copy_number, latest.address_id)
     elif gone and same_values(gone) and not moved and not _is_resent(latest, same_values):
-        return Drop(latest)
+        return Removal(latest)
     elif is_stale(latest):
-        made = Make(latest, latest.copy_number, latest.address_id, latest.approved)
+        made = CopyPlan(latest, latest.copy_number, latest.address_id, latest.approved)
     else:
         return None
     if made.address_id and address_id and (hold := _readdressed(addresses[made.address_id], addresses[address_id])):

@@ -19,10 +19,10 @@ from edibatch.ledger.copies import next_copy_id
 from edibatch.ledger.packs import DOCUMENTS, kind_text, pack
 from edibatch.ledger.sql import among, find_or_add, next_id
 from edibatch.ledger.tables import copies, kinds, queues
-from edibatch.outbound.intake.checks import Lot
-from edibatch.outbound.intake.identity import Make
-from edibatch.outbound.intake.origins import Arrival
-from edibatch.outbound.intake.planning import Order
+from edibatch.outbound.intake.checks import DocumentCheck
+from edibatch.outbound.intake.identity import CopyPlan
+from edibatch.outbound.intake.origins import FromFile
+from edibatch.outbound.intake.planning import TargetPlan
 
 Columns = dict[str, Sequence[Any]]
 
@@ -30,83 +30,83 @@ _QUEUE = ("batch_id", "partition", "envelope", "urgency")
 
 
 @dataclass
-class Draft:
+class NewCopies:
     """The copies of an order that are of one kind."""
 
-    order: Order
+    order: TargetPlan
     indexes: Sequence[int]
-    """In the arrival."""
-    lot: Lot
+    """In the origin."""
+    check: DocumentCheck
     variant: str | None
 
-    def make(self, index: int) -> Make:
+    def make(self, index: int) -> CopyPlan:
         return self.order.special.get(index, self.order.plain)
 
 
 def store(
     connection: Connection,
     active_config: ActiveConfig,
-    arrival: Arrival,
-    void: Collection[int],
-    drafts: Sequence[Draft],
+    origin: FromFile,
+    removed: Collection[int],
+    all_new: Sequence[NewCopies],
     urgency: str,
 ) -> None:
     # Before the deletion, so that no new copy takes the id of one that is being replaced.
-    first_id = next_copy_id(connection) if drafts else 0
-    if void:
-        connection.execute(delete(copies).where(among(connection, copies.c.id, void)))
-    if not drafts:
+    first_id = next_copy_id(connection) if all_new else 0
+    if removed:
+        connection.execute(delete(copies).where(among(connection, copies.c.id, removed)))
+    if not all_new:
         return
     kind_ids = {
         kind: find_or_add(connection, kinds, type=kind.type, kind=kind_text(kind))
-        for kind in {draft.lot.bare_kind for draft in drafts}
+        for kind in {new.check.bare_kind for new in all_new}
     }
     pack_ids = count(next_id(connection, tables.packs))
     packs: dict[int, bytes] = {}
     parts: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
-    queue_ids = _queue_ids(connection, active_config, drafts, urgency)
-    for draft, ids, queue_id in zip(drafts, _ids(drafts, first_id), queue_ids, strict=True):
-        shared = {"kind_id": kind_ids[draft.lot.bare_kind], "queue_id": queue_id, "partner_id": draft.order.partner_id}
+    queue_ids = _queue_ids(connection, active_config, all_new, urgency)
+    for new, ids, queue_id in zip(all_new, _ids(all_new, first_id), queue_ids, strict=True):
+        shared = {"kind_id": kind_ids[new.check.bare_kind], "queue_id": queue_id, "partner_id": new.order.partner_id}
         columns = {
-            **_identity(arrival, draft, ids),
-            **_outcome(draft.lot),
-            **_pack(draft, pack_ids, packs),
+            **_identity(origin, new, ids),
+            **_outcome(new.check),
+            **_pack(new, pack_ids, packs),
             **{name: [value] * len(ids) for name, value in shared.items()},
         }
         for name, values in columns.items():
             parts[name].append(values)
     rows = {name: each[0] if len(each) == 1 else joined(each) for name, each in parts.items()}
-    add_many(connection, copies, rows, {"map_id": arrival.map_id})
+    add_many(connection, copies, rows, {"map_id": origin.map_id})
     add_many(connection, tables.packs, {"id": list(packs), "content": list(packs.values())})
 
 
-def _ids(drafts: Sequence[Draft], first: int) -> list[Sequence[int]]:
+def _ids(all_new: Sequence[NewCopies], first: int) -> list[Sequence[int]]:
     """In the order of the documents. In a large chunk each partner's lie together, so sealing touches few pages."""
-    if len(drafts) == 1:
-        return [range(first, first + len(drafts[0].indexes))]
-    indexes = joined(draft.indexes for draft in drafts)
+    if len(all_new) == 1:
+        return [range(first, first + len(all_new[0].indexes))]
+    indexes = joined(new.indexes for new in all_new)
     if len(indexes) > DOCUMENTS:
-        indexes = [draft.order.partner_id << 32 | index for draft in drafts for index in draft.indexes]
+        indexes = [new.order.partner_id << 32 | index for new in all_new for index in new.indexes]
     ids = [0] * len(indexes)
     for id_, place in enumerate(sorted(range(len(indexes)), key=indexes.__getitem__), first):
         ids[place] = id_
     remaining = iter(ids)
-    return [list(islice(remaining, len(draft.indexes))) for draft in drafts]
+    return [list(islice(remaining, len(new.indexes))) for new in all_new]
 
 
-def _identity(arrival: Arrival, draft: Draft, ids: Sequence[int]) -> Columns:
-    indexes, received = draft.indexes, arrival.received(draft.indexes)
+def _identity(origin: FromFile, new: NewCopies, ids: Sequence[int]) -> Columns:
+    indexes, received = new.indexes, origin.received(new.indexes)
     columns: Columns = {
         "id": ids,
-        "key": draft.lot.documents.keys,
-        "fingerprint": arrival.fingerprints(indexes),
-        "revision_id": arrival.revision_ids(indexes),
+        "key": new.check.documents.keys,
+        "fingerprint": origin.fingerprints(indexes),
+        "revision_id": origin.revision_ids(indexes),
         "received_at": received,
     }
     fields = ("copy_number", "address_id", "approved")
-    if not draft.order.special:
-        return columns | {name: [getattr(draft.order.plain, name)] * len(ids) for name in fields}
-    makes = [draft.make(index) for index in indexes]
+    if not new.order.special:
+        return columns | {name: [getattr(new.order.plain, name)] * len(ids) for name in fields}
+    makes = [new.make(index) for index in indexes]
     columns["id"] = [make.replaces.id if make.replaces else id_ for make, id_ in zip(makes, ids, strict=True)]
     columns["received_at"] = [
         make.replaces.received_at if make.replaces else now for make, now in zip(makes, received, strict=True)
@@ -114,43 +114,43 @@ def _identity(arrival: Arrival, draft: Draft, ids: Sequence[int]) -> Columns:
     return columns | {name: [getattr(make, name) for make in makes] for name in fields}
 
 
-def _outcome(lot: Lot) -> Columns:
-    states = ["waiting"] * len(lot.positions)
+def _outcome(check: DocumentCheck) -> Columns:
+    states = ["waiting"] * len(check.positions)
     problems: list[str | None] = [None] * len(states)
     causes = problems.copy()
-    for index, found in lot.problems.items():
+    for index, found in check.problems.items():
         causes[index] = found[0].code
         states[index], problems[index] = "suspended", json.dumps([each.as_dict() for each in found])
-    sizes = {"characters": lot.prepared.characters, "bytes": lot.prepared.bytes}
+    sizes = {"characters": check.prepared.characters, "bytes": check.prepared.bytes}
     return {"state": states, "problems": problems, "cause": causes, **sizes}
 
 
-def _pack(draft: Draft, ids: Iterator[int], packs: dict[int, bytes]) -> Columns:
-    lot, pack_ids, slots = draft.lot, list[int](), list[int]()
-    for start in range(0, len(lot.positions), DOCUMENTS):
-        members, pack_id = range(len(lot.positions))[start : start + DOCUMENTS], next(ids)
-        documents = lot.documents if len(members) == len(lot.positions) else take(lot.documents, members)
-        packs[pack_id] = pack(documents, pick(lot.prepared.bodies, members), draft.variant)
+def _pack(new: NewCopies, ids: Iterator[int], packs: dict[int, bytes]) -> Columns:
+    check, pack_ids, slots = new.check, list[int](), list[int]()
+    for start in range(0, len(check.positions), DOCUMENTS):
+        members, pack_id = range(len(check.positions))[start : start + DOCUMENTS], next(ids)
+        documents = check.documents if len(members) == len(check.positions) else take(check.documents, members)
+        packs[pack_id] = pack(documents, pick(check.prepared.bodies, members), new.variant)
         pack_ids += [pack_id] * len(members)
         slots += range(len(members))
     return {"pack_id": pack_ids, "slot": slots}
 
 
 def _queue_ids(
-    connection: Connection, active_config: ActiveConfig, drafts: Sequence[Draft], urgency: str
+    connection: Connection, active_config: ActiveConfig, all_new: Sequence[NewCopies], urgency: str
 ) -> list[int | None]:
-    def queue_of(draft: Draft) -> tuple[Any, ...] | None:
-        target, lot = draft.order.target, draft.lot
+    def queue_of(new: NewCopies) -> tuple[Any, ...] | None:
+        target, check = new.order.target, new.check
         if target.batch is None:
             return None
         return (
             active_config.batch_ids[target.batch],
             target.partition,
-            lot.writer.envelope_key(lot.kind),
+            check.writer.envelope_key(check.kind),
             urgency or target.urgency,
         )
 
-    wanted = [queue_of(draft) for draft in drafts]
+    wanted = [queue_of(new) for new in all_new]
     needed = {key for key in wanted if key}
     query = select(queues.c.id, *(queues.c[name] for name in _QUEUE)).where(
         among(connection, queues.c.batch_id, {key[0] for key in needed})

@@ -18,7 +18,7 @@ from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, in_state, maps, revisions
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.baseline import record_as_sent
-from edibatch.outbound.intake.origins import Mapped, Revision
+from edibatch.outbound.intake.origins import FromMap, Revision
 from edibatch.outbound.routing.properties import with_constants
 
 
@@ -31,7 +31,7 @@ class Feed:
     inbox: str | None = None
 
 
-class Overtaken(Exception):
+class StaleWrite(Exception):
     """This worker stalled, and another has started on the map since."""
 
 
@@ -48,7 +48,7 @@ class MapRun:
 
         It holds the map's lock in between, so a caller that may stop early must close it.
         """
-        with self._ledger.lock(f"map {self._id}", wait=wait) as had, suppress(Overtaken):
+        with self._ledger.lock(f"map {self._id}", wait=wait) as had, suppress(StaleWrite):
             if had:
                 yield from self._admit_chunks(baseline)
                 self.finished = True
@@ -79,11 +79,11 @@ class MapRun:
                 chunk = replace(with_constants(chunk, constants), variants=variants)
                 with self._ledger.write() as connection:
                     self._fence(connection, row.turn + 1)
-                    arrival = Mapped(chunk, self._now, connection, revision, is_new=not readings)
+                    origin = FromMap(chunk, self._now, connection, revision, is_new=not readings)
                     if baseline:
-                        record_as_sent(connection, self._admission, arrival)
+                        record_as_sent(connection, self._admission, origin)
                     else:
-                        self._admission.admit(connection, arrival)
+                        self._admission.admit(connection, origin)
                 yield len(chunk)
         # A file that changed between the stamp and the reading must be read again.
         whole = stamp if stamp == self._stamp() else None
@@ -108,7 +108,7 @@ class MapRun:
 
     def _fence(self, connection: Connection, turn: int) -> None:
         if connection.scalar(select(maps.c.turn).where(maps.c.id == self._id)) != turn:
-            raise Overtaken
+            raise StaleWrite
 
     def _record(self, connection: Connection, **values: Any) -> None:
         connection.execute(update(maps).where(maps.c.id == self._id), values)

@@ -18,16 +18,16 @@ from edibatch.ledger.tables import SUBMITTED, copies, revisions
 from edibatch.outbound.intake.identity import Copy
 
 
-class Made(NamedTuple):
+class Rendering(NamedTuple):
     """Where to find some documents' bodies."""
 
     chunk: Chunk
     variant: str | None
     positions: Mapping[int, int] | None = None
-    """By index in the arrival, the index in `chunk`. None where they are the same."""
+    """By index in the origin, the index in `chunk`. None where they are the same."""
 
 
-class Arrival:
+class FromFile:
     """A chunk with no repeated key. As it stands, this class is for submitted files."""
 
     map_id = SUBMITTED
@@ -44,7 +44,7 @@ class Arrival:
         return copy.state == "suspended"
 
     def speaks_for(self, index: int, copy: Copy) -> bool:
-        """Whether an open copy is void if this arrival is not routed to its partner."""
+        """Whether an open copy is removed if this origin is not routed to its partner."""
         return copy.queue_id is None
 
     def may_change(self, index: int, history: Sequence[Copy]) -> bool:
@@ -54,8 +54,8 @@ class Arrival:
         """The id of the only partner that may get it, whoever else's filter matches."""
         return None
 
-    def made_for(self, partner: str | None) -> Made:
-        return Made(self.chunk, None)
+    def made_for(self, partner: str | None) -> Rendering:
+        return Rendering(self.chunk, None)
 
     def lacking_variant(self, indexes: Sequence[int], partner: str | None) -> Sequence[int]:
         """Those whose body at hand is not the one that the map makes for this partner."""
@@ -80,7 +80,7 @@ class Revision(NamedTuple):
     reading: str
 
 
-class Mapped(Arrival):
+class FromMap(FromFile):
     def __init__(self, chunk: Chunk, now: datetime, connection: Connection, revision: Revision, is_new: bool) -> None:
         super().__init__(chunk, now)
         self.map_id = revision.map_id
@@ -102,7 +102,7 @@ class Mapped(Arrival):
         if fingerprints is not None and fingerprints[index] == copy.fingerprint:
             return True
         # If those columns are gone, or the change makes no difference to the body, there is nothing new to send.
-        if copy.has_gone and (fingerprints is None or self._same_body(index, copy)):
+        if copy.was_sent and (fingerprints is None or self._same_body(index, copy)):
             self._refreshed[copy.id] = index
             return True
         return False
@@ -114,8 +114,8 @@ class Mapped(Arrival):
     def speaks_for(self, index: int, copy: Copy) -> bool:
         return True
 
-    def made_for(self, partner: str | None) -> Made:
-        return self._variants.get(partner or "") or Made(self.chunk, None)
+    def made_for(self, partner: str | None) -> Rendering:
+        return self._variants.get(partner or "") or Rendering(self.chunk, None)
 
     def lacking_variant(self, indexes: Sequence[int], partner: str | None) -> Sequence[int]:
         positions = self.made_for(partner).positions
@@ -141,10 +141,10 @@ class Mapped(Arrival):
         return find_or_add(self._connection, revisions, **self._revision._asdict())
 
     @cached_property
-    def _variants(self) -> dict[str, Made]:
+    def _variants(self) -> dict[str, Rendering]:
         index_of = {key: index for index, key in enumerate(self.chunk.keys)} if self.chunk.variants else {}
         return {
-            partner: Made(chunk, partner, {index_of[key]: position for position, key in enumerate(chunk.keys)})
+            partner: Rendering(chunk, partner, {index_of[key]: position for position, key in enumerate(chunk.keys)})
             for partner, chunk in self.chunk.variants.items()
         }
 
@@ -158,7 +158,7 @@ class Mapped(Arrival):
         return pack.documents.bodies[copy.slot] == made.chunk.bodies[position]
 
 
-class Stored(Arrival):
+class FromLedger(FromFile):
     """Open copies, to be routed and checked again from what the ledger kept. Each document speaks for its own copy."""
 
     def __init__(self, chunk: Chunk, map_id: int, own: Sequence[Copy], variant: str | None, varied: set[str]) -> None:
@@ -183,8 +183,8 @@ class Stored(Arrival):
         own = self._own[index]
         return own.partner_id if own.approved and own.copy_number > 1 else None
 
-    def made_for(self, partner: str | None) -> Made:
-        return Made(self.chunk, self._variant)
+    def made_for(self, partner: str | None) -> Rendering:
+        return Rendering(self.chunk, self._variant)
 
     def lacking_variant(self, indexes: Sequence[int], partner: str | None) -> Sequence[int]:
         return indexes if partner and self._variant != (partner if partner in self._varied else None) else ()

@@ -1,4 +1,4 @@
-"""Which copies an arrival calls for, given where it is routed and what the ledger already has."""
+"""Which copies an origin calls for, given where it is routed and what the ledger already has."""
 
 from __future__ import annotations
 
@@ -15,9 +15,9 @@ from edibatch.edi import EnvelopeAddress
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.sql import among
 from edibatch.ledger.tables import NOBODY, SUBMITTED, addresses, copies
-from edibatch.outbound.intake.identity import OPEN, Copy, Drop, Make, judge
-from edibatch.outbound.intake.origins import Arrival, Mapped
-from edibatch.outbound.intake.unchanged import sift
+from edibatch.outbound.intake.identity import OPEN, Copy, CopyPlan, Removal, judge
+from edibatch.outbound.intake.origins import FromFile, FromMap
+from edibatch.outbound.intake.unchanged import skip_unchanged
 from edibatch.outbound.routing import Target
 
 COPIES = select(*(copies.c[name] for name in Copy._fields))
@@ -32,41 +32,41 @@ _UNWANTED = Target(
 
 
 @dataclass
-class Order:
+class TargetPlan:
     """The copies to make for one target."""
 
     target: Target
     partner_id: int
-    plain: Make
+    plain: CopyPlan
     """For a document that the ledger has not seen, which is the usual one."""
     indexes: Sequence[int]
-    special: dict[int, Make] = field(default_factory=dict)
+    special: dict[int, CopyPlan] = field(default_factory=dict)
 
 
 @dataclass
 class Plan:
-    orders: list[Order]
-    void: set[int] = field(default_factory=set)
+    orders: list[TargetPlan]
+    removed: set[int] = field(default_factory=set)
     """Copies to delete. Those that an order replaces are among them."""
     skipped: int = 0
 
 
 def plan(
-    connection: Connection, active_config: ActiveConfig, arrival: Arrival, routes: Mapping[Target, Sequence[int]]
+    connection: Connection, active_config: ActiveConfig, origin: FromFile, routes: Mapping[Target, Sequence[int]]
 ) -> Plan:
-    keys, skipped = arrival.chunk.keys, 0
+    keys, skipped = origin.chunk.keys, 0
     asked = keys
-    if isinstance(arrival, Mapped):
-        seen = sift(connection, active_config, arrival, routes)
+    if isinstance(origin, FromMap):
+        seen = skip_unchanged(connection, active_config, origin, routes)
         asked = pick(keys, list(seen.doubtful))
         routes, skipped = _without(routes, seen.unchanged)
-    if not (known := known_copies(connection, arrival.map_id, asked)):
+    if not (known := known_copies(connection, origin.map_id, asked)):
         return Plan([_order(active_config, target, indexes) for target, indexes in routes.items()], skipped=skipped)
     targets: defaultdict[int, list[Target]] = defaultdict(list)
     for target, indexes in routes.items():
         for index in indexes:
             targets[index].append(target)
-    planner = _Planner(connection, active_config, arrival, Plan([], skipped=skipped))
+    planner = _Planner(connection, active_config, origin, Plan([], skipped=skipped))
     for index in sorted(targets):
         planner.consider(index, targets[index], known.get(keys[index], ()))
     return planner.finish()
@@ -94,16 +94,16 @@ def _without(
     return {target: indexes for target, indexes in left.items() if indexes}, dropped
 
 
-def _order(active_config: ActiveConfig, target: Target, indexes: Sequence[int]) -> Order:
-    plain = Make(None, 1, active_config.address_ids.get(target.partner or ""))
-    return Order(target, active_config.id_of(target.partner), plain, indexes)
+def _order(active_config: ActiveConfig, target: Target, indexes: Sequence[int]) -> TargetPlan:
+    plain = CopyPlan(None, 1, active_config.address_ids.get(target.partner or ""))
+    return TargetPlan(target, active_config.id_of(target.partner), plain, indexes)
 
 
 class _Planner:
-    def __init__(self, connection: Connection, active_config: ActiveConfig, arrival: Arrival, plan: Plan) -> None:
-        self._active_config, self._arrival, self._plan = active_config, arrival, plan
+    def __init__(self, connection: Connection, active_config: ActiveConfig, origin: FromFile, plan: Plan) -> None:
+        self._active_config, self._arrival, self._plan = active_config, origin, plan
         self._addresses = {row.id: EnvelopeAddress(*row[1:]) for row in connection.execute(select(addresses))}
-        self._makes: defaultdict[tuple[Target, int], dict[int, Make | None]] = defaultdict(dict)
+        self._makes: defaultdict[tuple[Target, int], dict[int, CopyPlan | None]] = defaultdict(dict)
 
     def consider(self, index: int, targets: Sequence[Target], known: Sequence[Copy]) -> None:
         mine = [copy for copy in known if copy.state in OPEN and self._arrival.speaks_for(index, copy)]
@@ -122,14 +122,14 @@ class _Planner:
             takers = {}
             self._plan.skipped += 1
         strays = [copy for copy in mine if copy.partner_id not in takers]
-        self._plan.void.update(copy.id for copy in strays)
+        self._plan.removed.update(copy.id for copy in strays)
         for partner_id, target in takers.items():
             if history := self._history(known, partner_id):
                 self._judge(index, target, partner_id, history)
             elif strays:
                 # It takes the place, in the order, of the copy that it succeeds.
                 stray, address_id = strays.pop(), self._active_config.address_ids.get(target.partner or "")
-                self._makes[target, partner_id][index] = Make(stray, 1, address_id, stray.approved)
+                self._makes[target, partner_id][index] = CopyPlan(stray, 1, address_id, stray.approved)
             else:
                 self._makes[target, partner_id][index] = None
 
@@ -156,18 +156,18 @@ class _Planner:
         return any(copy.partner_id != NOBODY and self._arrival.same_values(index, copy) for copy in known)
 
     def _judge(self, index: int, target: Target, partner_id: int, history: Sequence[Copy]) -> None:
-        arrival, verdict = self._arrival, None
-        if arrival.may_change(index, history):
+        origin, verdict = self._arrival, None
+        if origin.may_change(index, history):
             address_id = self._active_config.address_ids.get(target.partner or "") or history[-1].address_id
-            same_values, is_stale = partial(arrival.same_values, index), partial(arrival.is_stale, index)
+            same_values, is_stale = partial(origin.same_values, index), partial(origin.is_stale, index)
             verdict = judge(history, same_values, is_stale, address_id, self._addresses)
-        if not isinstance(verdict, Make):
+        if not isinstance(verdict, CopyPlan):
             self._plan.skipped += 1
-            if isinstance(verdict, Drop):
-                self._plan.void.add(verdict.copy.id)
+            if isinstance(verdict, Removal):
+                self._plan.removed.add(verdict.copy.id)
             return
-        if verdict.replaces and verdict.replaces.id in self._plan.void:
+        if verdict.replaces and verdict.replaces.id in self._plan.removed:
             verdict = verdict._replace(replaces=None)
         if verdict.replaces:
-            self._plan.void.add(verdict.replaces.id)
+            self._plan.removed.add(verdict.replaces.id)
         self._makes[target, partner_id][index] = verdict

@@ -18,7 +18,7 @@ from edibatch.ledger.sql import among
 from edibatch.ledger.tables import configurations, copies, in_state, maps
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.identity import Copy
-from edibatch.outbound.intake.origins import Stored, without_repeats
+from edibatch.outbound.intake.origins import FromLedger, without_repeats
 from edibatch.outbound.intake.planning import COPIES
 from edibatch.outbound.routing.properties import SOURCE, inbox_of, with_constants
 
@@ -59,10 +59,10 @@ def readmit(connection: Connection, admission: Admission, ids: Sequence[int], ur
             varied = set(each.variants) if each else set()
             variant = stored.variant and (admission.router.partners.find(stored.variant) or stored.variant)
             for indexes in without_repeats(stored.chunk.keys):
-                arrival = Stored(
+                origin = FromLedger(
                     take(stored.chunk, indexes), stored.map_id, pick(stored.copies, indexes), variant, varied
                 )
-                admission.admit(connection, arrival, urgency)
+                admission.admit(connection, origin, urgency)
 
 
 class StoredDocuments(NamedTuple):

@@ -15,7 +15,7 @@ from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.sql import among, read_columns
 from edibatch.ledger.tables import copies, partners
 from edibatch.outbound.intake.identity import OPEN
-from edibatch.outbound.intake.origins import Mapped
+from edibatch.outbound.intake.origins import FromMap
 from edibatch.outbound.routing import Target
 
 _NO_PARTNER_HAS = -1
@@ -32,14 +32,14 @@ class Seen(NamedTuple):
     doubtful: set[int]
 
 
-def sift(
-    connection: Connection, active_config: ActiveConfig, arrival: Mapped, routes: Mapping[Target, Sequence[int]]
+def skip_unchanged(
+    connection: Connection, active_config: ActiveConfig, origin: FromMap, routes: Mapping[Target, Sequence[int]]
 ) -> Seen:
     """A document is unchanged if it has a first copy, of these values, for each of its partners, and no other."""
-    if arrival.is_new:
+    if origin.is_new:
         return Seen(set(), set())
-    keys, fingerprints = arrival.chunk.keys, arrival.fingerprints_by_revision
-    is_current = copies.c.revision_id.in_(arrival.current_revisions) & copies.c.pack_id.is_not(None)
+    keys, fingerprints = origin.chunk.keys, origin.fingerprints_by_revision
+    is_current = copies.c.revision_id.in_(origin.current_revisions) & copies.c.pack_id.is_not(None)
     stands = (copies.c.copy_number == 1) & (_WENT_THERE | (copies.c.state.in_(OPEN) & is_current))
     stands &= copies.c.revision_id.in_(fingerprints)
     query = select(
@@ -47,7 +47,7 @@ def sift(
         case((stands, copies.c.partner_id), else_=_NO_PARTNER_HAS),
         copies.c.revision_id,
         copies.c.fingerprint,
-    ).where(among(connection, copies.c.key, keys), copies.c.map_id == arrival.map_id)
+    ).where(among(connection, copies.c.key, keys), copies.c.map_id == origin.map_id)
     found_keys, *rest = read_columns(connection, query)
     if not found_keys:
         return Seen(set(), set())
