@@ -1,4 +1,4 @@
-"""Reads maps and their variants. It touches no source, and parses no SQL."""
+"""Reads maps and their variants. It touches no source."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from edibatch.core.documents import DocumentType, Layout
 from edibatch.core.problems import ConfigError, Problem, suggestion
 from edibatch.core.yamlfile import YamlFile, is_yaml
 from edibatch.data.mapping.items import ItemReader
-from edibatch.data.mapping.model import Item, Loop, Map, Segment, Variant, walk
+from edibatch.data.mapping.model import Code, Item, Loop, Map, Segment, Variant, names_send_number, walk
+from edibatch.data.mapping.sending import After, Repeat, SendingRules
 from edibatch.data.mapping.settings import MapSettings, VariantSettings
 from edibatch.data.mapping.template import notation_of
 
@@ -89,7 +90,11 @@ def load_map(file: YamlFile) -> Map:
         where=reader.code(settings.where, "where"),
         values=reader.named(settings.values, "values"),
     )
-    properties = reader.named(settings.properties, "properties")
+    after_keys = _after_keys(settings, file)
+    properties = reader.named(settings.properties, "properties") | after_keys
+    sending = _sending_rules(settings, tuple(after_keys), file)
+    if sending.sends_changes:
+        _check_replacement_is_marked(root, reader, "on_change")
     if problems := [*reader.problems, *_repeated_names(root)]:
         raise ConfigError(*problems)
     return Map(
@@ -102,7 +107,36 @@ def load_map(file: YamlFile) -> Map:
         settings.renamed_from,
         settings.child_flag,
         settings.truncate,
+        sending=sending,
     )
+
+
+def _after_keys(settings: MapSettings, file: YamlFile) -> dict[str, Code]:
+    """A hidden property for each part of the key that `after` names. A document that lacks one is suspended."""
+    if settings.after is None:
+        return {}
+    parts = settings.after.key or ['"' + column.replace('"', '""') + '"' for column in settings.key]
+    place = file.place("after", "key")
+    return {f"edibatch.after.{index}": Code(f"required({part})", place) for index, part in enumerate(parts)}
+
+
+def _sending_rules(settings: MapSettings, after_keys: tuple[str, ...], file: YamlFile) -> SendingRules:
+    after = settings.after
+    return SendingRules(
+        settings.missing_rows,
+        settings.broadcast,
+        After(after.map, after_keys, after.state, file.place("after")) if after else None,
+        settings.hold_for,
+        settings.on_change == "send",
+        Repeat(settings.repeat, file.place("repeat")) if settings.repeat else None,
+    )
+
+
+def _check_replacement_is_marked(root: Loop, reader: ItemReader, key: str) -> None:
+    if not names_send_number(root):
+        message = "with `on_change: send`, a changed document would go as a second original: nothing uses send_number"
+        remedy = "Mark the replacement, as in BEG*{case when send_number > 1 then '05' else '00' end}."
+        reader.refuse((key,), message, remedy)
 
 
 def _digest(before: str, file: YamlFile) -> str:
@@ -144,6 +178,8 @@ def _add_variant(maps: dict[str, Map], file: YamlFile, broken: set[str]) -> None
     kind = base.kind._replace(**{key: value for key, value in changes.items() if value is not None})  # type: ignore[arg-type]
     _check_kind(kind, reader)
     root = _varied(base, settings, reader)
+    if base.sending.sends_changes:
+        _check_replacement_is_marked(root, reader, "extends")
     for partner in set(settings.partner) & base.variants.keys():
         message = f"{partner} already has a variant of {base.name}, at {base.variants[partner].place}"
         reader.refuse(("partner",), message, "Put the changes in one file.")

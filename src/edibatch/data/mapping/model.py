@@ -10,6 +10,7 @@ from typing import NamedTuple
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import ConfigError
 from edibatch.data.expression import parsing
+from edibatch.data.mapping.sending import SEND_NUMBER, SendingRules
 from edibatch.data.mapping.template import Template
 
 
@@ -89,6 +90,7 @@ class Map:
     truncate: bool = True
     variants: Mapping[str, Variant] = field(default_factory=dict)
     """By partner name."""
+    sending: SendingRules = field(default_factory=SendingRules)
 
     @property
     def for_each(self) -> str:
@@ -139,6 +141,19 @@ class Map:
         """Whether it uses `now` or today's date, so that the same rows may make other documents later."""
         return any(parsing.reads_clock(node) for _, node in self._nodes())
 
+    @cached_property
+    def selects_by_clock(self) -> bool:
+        """Whether the clock may decide which documents it makes or where they go, and not only what they say."""
+        codes = list(self.properties.values())
+        if self.root.where:
+            codes += [code for loop in self.loops for code in (*loop.values.values(), *loop.totals.values())]
+            codes += [loop.where for loop in self.loops if loop.where]
+        return any(parsing.reads_clock(node) for code in codes for tree in code.trees() for node in parsing.walk(tree))
+
+    @cached_property
+    def uses_send_number(self) -> bool:
+        return any(names_send_number(root) for root in self.roots)
+
     def _nodes(self) -> Iterator[tuple[str, parsing.Node]]:
         """Every node of every expression's parse tree, with its place."""
         codes = [*self.properties.values(), *(code for loop in self.loops for code in expressions(loop))]
@@ -161,6 +176,12 @@ def lookup_call(node: parsing.Node) -> LookupCall | None:
     source = parsing.text_constant(arguments[0])
     named = (parsing.text_constant(each) for argument in arguments[1:3] for each in parsing.walk(argument))
     return None if source is None else LookupCall(source, list(filter(None, named)))
+
+
+def names_send_number(root: Loop) -> bool:
+    codes = (code for loop in walk([root]) if isinstance(loop, Loop) for code in expressions(loop))
+    names = (name for code in codes for tree in code.trees() for name in parsing.names(tree))
+    return any(".".join(name).lower() == SEND_NUMBER for name in names)
 
 
 def walk(items: Sequence[Item], *, into_loops: bool = True) -> Iterator[Item]:

@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandler, model_validator
 
 from edibatch.core.documents import RESERVED, Standard
-from edibatch.core.settings import OneOrMany, Settings
+from edibatch.core.settings import Duration, OneOrMany, Settings
+from edibatch.data.mapping.sending import MissingRows, Progress
 
 _LOOP_KEYS = ("match", "separated_by", "where", "order_by", "totals", "values")
 
@@ -148,6 +149,17 @@ class DelimiterSettings(Settings):
         return self
 
 
+class AfterSettings(Settings):
+    """Names the document, for the same partner, that must go first."""
+
+    map: Name
+    """The name of its map."""
+    key: OneOrMany[str] = ()
+    """An expression for each column of its key. The default is this map's own key."""
+    state: Progress = "delivered"
+    """How far it must have got: delivered, or accepted by the partner."""
+
+
 class MapSettings(Settings):
     """Turns the rows of sources into documents."""
 
@@ -175,6 +187,18 @@ class MapSettings(Settings):
     """Names for expressions, which the whole map can use."""
     properties: dict[str, str] = Field(default_factory=dict)
     """For routing: an SQL expression for each name."""
+    missing_rows: MissingRows = "suspend"
+    """What becomes of an unsent document whose row has gone, or no longer meets `where`: suspend, withdraw or send."""
+    broadcast: bool = False
+    """Lets a document that names no partner go to every partner whose filter matches it."""
+    after: AfterSettings | None = None
+    """Each document waits for one of another map."""
+    hold_for: Duration | None = None
+    """Each document waits until its values have been unchanged this long."""
+    on_change: Literal["suspend", "send"] = "suspend"
+    """What becomes of a document that changes after it was sent. With `send`, the map must use `send_number`."""
+    repeat: str | None = None
+    """A schedule. Each of its slots makes every document anew, changed or not."""
     child_flag: bool = False
     """Adds HL04, which says whether a level has others under it."""
     delimiters: DelimiterSettings | None = None
