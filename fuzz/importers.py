@@ -52,7 +52,7 @@ def import_bytes(content):
         root = Path(folder)
         (root / "in").write_bytes(content)
         try:
-            importers.import_file(root / "in", root)
+            importers.plan_import(root / "in", root).write(root)
         except EdibatchError:
             assert [path.name for path in root.iterdir()] == ["in"]
             return

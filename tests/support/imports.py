@@ -3,6 +3,7 @@
 import io
 import zipfile
 
+from edibatch import Workspace
 from edibatch.core.yamlfile import YamlFile
 
 
@@ -164,3 +165,7 @@ X    ZZZ   A name that runs on to
 0090   UNT Message trailer                           M   1
 """,
 }
+
+
+def import_file(path, root, types=()):
+    return Workspace(root).import_(path, types)

@@ -12,6 +12,8 @@ from edibatch.core import limits
 from edibatch.core.byte_order_marks import marked_encoding
 from edibatch.core.problems import InputError, Problem
 
+BEFORE_TEXT = b"\xef\xbb\xbf\xfe\xff\x00 \t\r\n"
+"""The bytes that may stand before a file's first character, in any of Unicode's encodings."""
 _FIRST_BLOCK_BYTES = 1 << 14
 _NO_ATTRIBUTES: Mapping[str, str] = MappingProxyType({})
 
@@ -49,7 +51,7 @@ class Node:
 
 def is_xml(head: bytes) -> bool:
     """Whether a file that starts with these bytes is XML."""
-    return head.lstrip(b"\xef\xbb\xbf\xfe\xff\x00 \t\r\n").startswith(b"<")
+    return head.lstrip(BEFORE_TEXT).startswith(b"<")
 
 
 def parse(file: BinaryIO, name: str) -> Node:

@@ -4,12 +4,12 @@ from importlib.resources import files
 from random import Random
 
 import pytest
+from support.imports import import_file
 from support.schemas import faults, made_up
 
 from edibatch import edi
 from edibatch.core.documents import DocumentType
 from edibatch.edi.schema import Library
-from edibatch.migrating.importers import import_file
 
 PROFILES = Library(None)
 MESSAGES = ["ORDERS", "ORDRSP", "DESADV", "INVOIC"]

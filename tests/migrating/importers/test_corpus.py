@@ -1,12 +1,12 @@
 """The importers against files that other people wrote."""
 
 import pytest
+from support.imports import import_file
 
 from edibatch import edi
 from edibatch.core.documents import DocumentType
 from edibatch.edi.schema import Library
 from edibatch.migrating.biztalk.layouts import segment_layouts
-from edibatch.migrating.importers import import_file
 
 TYPES = ("ORDERS", "INVOIC")
 KNOWN_DIFFERENCES = {

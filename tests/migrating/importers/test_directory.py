@@ -1,11 +1,10 @@
 import zipfile
 
 import pytest
-from support.imports import DIRECTORY, read_yaml, zipped
+from support.imports import DIRECTORY, import_file, read_yaml, zipped
 
 from edibatch.core import limits
 from edibatch.core.problems import InputError, UsageError
-from edibatch.migrating.importers import import_file
 
 
 def imported(root, data, types=()):

@@ -1,9 +1,8 @@
 import pytest
-from support.imports import ORDERS_EDIMAP, edimap, fields, read_yaml
+from support.imports import ORDERS_EDIMAP, edimap, fields, import_file, read_yaml
 
 from edibatch.core.problems import InputError
 from edibatch.edi.schema import Library
-from edibatch.migrating.importers import import_file
 
 
 def imported(root, text):

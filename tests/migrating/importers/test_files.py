@@ -1,10 +1,9 @@
 from pathlib import Path
 
 import pytest
-from support.imports import ORDERS_EDIMAP, edimap, fields, read_yaml
+from support.imports import ORDERS_EDIMAP, edimap, fields, import_file, read_yaml
 
 from edibatch.core.problems import InputError, UsageError
-from edibatch.migrating.importers import import_file
 
 FILES = ("maps/orders.yaml", "schemas/orders.yaml")
 

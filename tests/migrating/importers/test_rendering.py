@@ -5,11 +5,10 @@ import shutil
 from collections import defaultdict
 
 import pytest
-from support.imports import ORDERS_EDIMAP, edimap, fields
+from support.imports import ORDERS_EDIMAP, edimap, fields, import_file
 
 from edibatch import Workspace
 from edibatch.core.xmlfile import parse
-from edibatch.migrating.importers import import_file
 from edibatch.migrating.importers.edimap import read_edimap
 
 

@@ -1,13 +1,12 @@
 import io
 
 import pytest
-from support.imports import INVOICE_XSD, field, read_yaml, record, rule, xsd
+from support.imports import INVOICE_XSD, field, import_file, read_yaml, record, rule, xsd
 
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import InputError
 from edibatch.edi.schema import Library
 from edibatch.migrating.biztalk import read_xml
-from edibatch.migrating.importers import import_file
 
 NEUTRAL = str.maketrans("*:~", "\x01\x02\x04")
 INVOICE = DocumentType("x12", "810", "004010")

@@ -1,26 +1,31 @@
-"""Turns the schemas and configurations that users already own into the workspace's schemas and maps."""
+"""Turns the schemas, configurations and samples that users already own into the workspace's files."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from io import BufferedReader
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from edibatch.core import xmlfile
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import ConfigError, InputError, Problem, UsageError
+from edibatch.data.flat_file.xsd import is_flat_file_schema
 from edibatch.data.mapping import load_maps
 from edibatch.edi.schema import Library
+from edibatch.migrating.importers.agreements import convert_application, read_agreements, read_bindings
 from edibatch.migrating.importers.directory import convert_directory
 from edibatch.migrating.importers.edimap import read_edimap
 from edibatch.migrating.importers.files import safe_name, write_files
+from edibatch.migrating.importers.including import included_in
 from edibatch.migrating.importers.maps import convert_edimap
 from edibatch.migrating.importers.model import Conversion, unusable
+from edibatch.migrating.importers.samples import convert_sample
 from edibatch.migrating.importers.xsd import convert_xsd
-from edibatch.migrating.importers.yamltext import yaml_text
+from edibatch.migrating.importers.yamltext import comment_text, yaml_text
 
-__all__ = ["Imported", "import_file"]
+__all__ = ["Imported", "PlannedImport", "plan_import"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,38 +40,75 @@ class Imported:
     """For a new map, the YAML to add to edibatch.yaml. Otherwise empty."""
 
 
-def import_file(path: Path, root: Path, types: Collection[str] = ()) -> Imported:
-    """Imports a BizTalk XSD, a UN directory zip or an edimap. Of a directory, `types` picks some messages."""
-    conversion = _giving_way(_convert(path, types), Library(root / "schemas"))
+@dataclass(frozen=True, slots=True)
+class PlannedImport:
+    """What an import would write."""
+
+    origin: str
+    texts: Mapping[str, str]
+    """By path within the workspace."""
+    edits: Mapping[str, bytes]
+    """edibatch.yaml, if it has more to include."""
+    conversion: Conversion
+
+    def write(self, root: Path) -> Imported:
+        written = write_files(root, self.texts, self.origin, self.edits)
+        unchanged = tuple(name for name in self.texts if name not in written)
+        return Imported(tuple(written), unchanged, tuple(self.conversion.notes), _sources(self.conversion.sources))
+
+
+def plan_import(path: Path, root: Path, types: Collection[str] = (), *, inbound: bool = False) -> PlannedImport:
+    """Converts a file, and writes nothing. Of a UN directory, `types` picks some messages."""
+    library = Library(root / "schemas")
+    try:
+        with path.open("rb") as file:
+            conversion = _giving_way(_convert(file, path, library, types, inbound=inbound), library)
+    except OSError as error:
+        raise InputError(Problem("unreadable", f"cannot be read: {error.strerror}", place=str(path))) from None
     texts = {
         **{f"maps/{name}.yaml": yaml_text(data, wrap=False) for name, data in conversion.maps.items()},
         **{f"schemas/{name}.yaml": yaml_text(data, wrap=True) for name, data in conversion.schemas.items()},
     }
     _check(texts, path.name)
-    written = write_files(root, texts, path.name)
-    unchanged = tuple(name for name in texts if name not in written)
-    return Imported(tuple(written), unchanged, tuple(conversion.notes), _sources(conversion.sources))
+    for name, data in conversion.included.items():
+        texts[f"{name}.yaml"] = comment_text(conversion.comments.get(name, ())) + yaml_text(data, wrap=False)
+    folders = dict.fromkeys(name.partition("/")[0] for name in conversion.included)
+    return PlannedImport(path.name, {**conversion.tables, **texts}, included_in(root, folders), conversion)
 
 
-def _convert(path: Path, types: Collection[str]) -> Conversion:
-    try:
-        with path.open("rb") as file:
-            head = file.peek(1024)
-            if head.startswith(b"PK"):
-                return convert_directory(file, path.name, types)
-            root = xmlfile.parse(file, path.name) if xmlfile.is_xml(head) else None
-    except OSError as error:
-        raise InputError(Problem("unreadable", f"cannot be read: {error.strerror}", place=str(path))) from None
-    if root is None or root.name not in ("schema", "edimap"):
-        message = "is not a BizTalk EDI XSD, a UN/EDIFACT directory zip or an edimap"
-        raise InputError(Problem("unknown-import", message, "To take in documents, use `edibatch submit`.", path.name))
-    if types:
-        message = "holds one document type, so there are none to choose from"
+def _convert(
+    file: BufferedReader, path: Path, library: Library, types: Collection[str], *, inbound: bool
+) -> Conversion:
+    head, name = file.peek(1024), safe_name(path.stem, "imported")
+    is_zip, is_json = head.startswith(b"PK"), head.lstrip(xmlfile.BEFORE_TEXT)[:1] in (b"{", b"[")
+    if types and not is_zip:
+        message = "is no UN directory, so there are no messages to choose from"
         raise UsageError(Problem("unknown-message", message, "Name types only for a UN directory.", path.name))
-    name = safe_name(path.stem, "imported")
-    return (
-        convert_xsd(root, path.name, name) if root.name == "schema" else convert_edimap(read_edimap(root, path), name)
-    )
+    if not (is_zip or is_json or xmlfile.is_xml(head)):
+        return convert_sample(file, path, name, library, inbound=inbound)
+    if inbound:
+        raise UsageError(Problem("unknown-import", "is no EDI file", "--inbound is only for a sample.", path.name))
+    if is_zip:
+        return convert_directory(file, path.name, types)
+    if is_json:
+        return convert_application(read_agreements(file, path.name, name), name)
+    return _convert_xml(xmlfile.parse(file, path.name), path, name)
+
+
+def _convert_xml(root: xmlfile.Node, path: Path, name: str) -> Conversion:
+    if root.name == "BindingInfo":
+        return convert_application(read_bindings(root, path.name), name)
+    if root.name == "edimap":
+        return convert_edimap(read_edimap(root, path), name)
+    if root.name == "schema" and not is_flat_file_schema(root):
+        return convert_xsd(root, path.name, name)
+    remedies = {
+        "schema": "A flat-file schema is used as it is: name it as `flat_file:` of a source or an inbox.",
+        "stylesheet": "A map's XSLT is used as it is: name it as an inbox's `transform:`.",
+        "mapsource": "Name the .btm.cs that a build leaves beside it as an inbox's `transform:`.",
+    }
+    remedy = remedies.get(root.name, "To take in documents, use `edibatch submit`.")
+    raise InputError(Problem("unknown-import", "is not a BizTalk EDI XSD, bindings or an edimap", remedy, path.name))
 
 
 def _giving_way(conversion: Conversion, library: Library) -> Conversion:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Mapping
+import shutil
+from collections.abc import Container, Mapping
 from contextlib import ExitStack, suppress
+from itertools import chain, count
 from pathlib import Path
 
 from edibatch.core.problems import Problem, UsageError
+from edibatch.core.yamlfile import is_yaml
 
 _STAMP = re.compile(r"# Imported from (.*)\. Edit freely: import leaves a changed file alone\. \(([0-9a-f]{8})\)\n")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
@@ -20,8 +23,19 @@ def safe_name(text: str, fallback: str) -> str:
     return f"{name}-{fallback}" if _WINDOWS_DEVICE.fullmatch(name) else name
 
 
-def write_files(root: Path, texts: Mapping[str, str], origin: str) -> list[str]:
-    """Returns those that were written. One that is there already, the same, is not."""
+def unused_name(name: str, taken: Container[str], separator: str = "-") -> str:
+    """The name, with a number if it is taken. `taken` is in small letters, since file systems may ignore case."""
+    numbered = (f"{name}{separator}{number}" for number in count(2))
+    return next(each for each in chain([name], numbered) if each.lower() not in taken)
+
+
+def write_files(
+    root: Path, texts: Mapping[str, str], origin: str, edits: Mapping[str, bytes] | None = None
+) -> list[str]:
+    """Returns those that were written. One that is there already, the same, is not.
+
+    `edits` are the user's own files with a change, which are written last.
+    """
     origin = "".join(character if character.isprintable() else "?" for character in origin)
     try:
         there = {name: _existing(root / name) for name in texts}
@@ -30,12 +44,17 @@ def write_files(root: Path, texts: Mapping[str, str], origin: str) -> list[str]:
             message = "is there already, and was edited or comes from another file"
             remedy = "Move or delete it, and import again. Nothing was written."
             raise UsageError(*(Problem("import-would-overwrite", message, remedy, name) for name in taken))
-        _write_all({root / name: _stamp(text, origin) + text for name, text in changed.items()})
+        # A CSV file has no comments, so it gets no stamp and is never replaced.
+        contents = {
+            name: ((_stamp(text, origin) if is_yaml(name) else "") + text).encode() for name, text in changed.items()
+        }
+        contents |= edits or {}
+        _write_all({(root / name).resolve(): content for name, content in contents.items()})
     except OSError as error:
         message = f"cannot be written: {error.strerror}"
         remedy = "Check the folder's permissions and the free space. Nothing was written."
         raise UsageError(Problem("unwritable", message, remedy, str(error.filename or root))) from None
-    return list(changed)
+    return list(contents)
 
 
 def _existing(path: Path) -> str | None:
@@ -52,16 +71,18 @@ def _replaceable(text: str | None, origin: str) -> bool:
     return text is None or text.startswith(_stamp(text.partition("\n")[2], origin))
 
 
-def _write_all(texts: Mapping[Path, str]) -> None:
+def _write_all(contents: Mapping[Path, bytes]) -> None:
     """Whatever needs space comes first. The renames that follow need none."""
     with ExitStack() as undo:
-        staged = {path: path.with_name(f".{path.name}.importing") for path in texts}
-        for path, text in texts.items():
+        staged = {path: path.with_name(f".{path.name}.importing") for path in contents}
+        for path, content in contents.items():
             for folder in reversed([folder for folder in path.parents if not folder.exists()]):
                 folder.mkdir()
                 undo.callback(_remove_if_empty, folder)
             undo.callback(staged[path].unlink, missing_ok=True)
-            staged[path].write_text(text, encoding="utf-8", newline="\n")
+            staged[path].write_bytes(content)
+            if path.exists():
+                shutil.copymode(path, staged[path])
         for path, temporary in staged.items():
             is_new = not path.exists()
             temporary.replace(path)

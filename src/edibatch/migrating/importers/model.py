@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from edibatch.core import limits
@@ -65,7 +65,21 @@ class Conversion:
     maps: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     notes: Sequence[str] = ()
     sources: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The columns of each source that the maps read."""
+    """The columns of each source that the maps read, and that the user is to declare."""
+    included: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Files for edibatch.yaml to include, by their path without the extension."""
+    comments: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The notes to keep at the top of each of those."""
+    tables: Mapping[str, str] = field(default_factory=dict)
+    """The text of CSV files, by path."""
+
+    def joined(self, other: Conversion) -> Conversion:
+        merged = {
+            each.name: {**getattr(self, each.name), **getattr(other, each.name)}
+            for each in fields(self)
+            if each.name != "notes"
+        }
+        return Conversion(**merged, notes=list(dict.fromkeys([*self.notes, *other.notes])))
 
 
 class Budget:

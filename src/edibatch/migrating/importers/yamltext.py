@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+import textwrap
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 import yaml
+
+from edibatch.edi.notation import printable
 
 _VARIABLE = re.compile(r"\$\{[A-Za-z_]\w*\}")
 _WIDTH = 110
 _UNLIMITED = 1 << 30
 _ONE_LINE = 80
+_ON_A_LINE_OF_THEIR_OWN = ("optional", "segment", "filter")
 
 
 class _Dumper(yaml.SafeDumper):
@@ -32,6 +36,12 @@ def yaml_text(data: Mapping[str, Any], *, wrap: bool) -> str:
     return "".join(parts)
 
 
+def comment_text(notes: Iterable[str]) -> str:
+    """A comment for each note. No character of a note can end it."""
+    lines = (line for note in notes for line in textwrap.wrap(printable(note), _WIDTH, subsequent_indent="  "))
+    return "".join(f"# {line}\n" for line in lines)
+
+
 def _block(data: Mapping[str, Any]) -> yaml.MappingNode:
     return yaml.MappingNode("tag:yaml.org,2002:map", [(_node(key), _node(value)) for key, value in data.items()])
 
@@ -39,12 +49,13 @@ def _block(data: Mapping[str, Any]) -> yaml.MappingNode:
 def _node(value: Any) -> yaml.Node:
     if isinstance(value, Mapping):
         node = _block(value)
-        flat = all(isinstance(item, str) for item in value.values())
-        by_name = not any(key.isdecimal() or key == "optional" for key in value)
-        node.flow_style = flat and by_name and sum(len(key + item) + 4 for key, item in value.items()) <= _ONE_LINE
+        flat = all(isinstance(item, str | int) for item in value.values())
+        by_name = not any(key.isdecimal() or key in _ON_A_LINE_OF_THEIR_OWN for key in value)
+        node.flow_style = flat and by_name and sum(len(f"{key}{item}") + 4 for key, item in value.items()) <= _ONE_LINE
         return node
     if isinstance(value, list):
-        return yaml.SequenceNode("tag:yaml.org,2002:seq", [_node(item) for item in value])
+        are_names = all(isinstance(item, str) and item.isidentifier() and item.islower() for item in value)
+        return yaml.SequenceNode("tag:yaml.org,2002:seq", [_node(item) for item in value], flow_style=are_names)
     text = _VARIABLE.sub(r"$\g<0>", str(value).lower() if isinstance(value, bool) else str(value))
     quoted = not text.isprintable() or not any(map(str.isalnum, text))
     return yaml.ScalarNode("tag:yaml.org,2002:str", text, style='"' if quoted else None)
