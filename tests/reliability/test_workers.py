@@ -57,6 +57,8 @@ def test_runs_and_commands_beside_a_service_send_each_document_once_and_in_order
 def test_a_worker_with_an_older_configuration_undoes_nothing(tmp_path, store):
     store = store or f"sqlite:///{tmp_path}/ledger.db"
     with Shop(tmp_path / "old", store) as old, Shop(tmp_path / "new", store) as new:
+        for each in (old, new):
+            each.settings["ports"]["out"]["to"] = str(tmp_path / "out")
         old.add(1)
         old.run()
         new.add(1)

@@ -1,30 +1,9 @@
 import logging
-import threading
-import time
-from contextlib import contextmanager
 
 import pytest
+from support.serving import eventually, serving
 from support.sshd import openssh
 from support.workspaces import control_message, x12
-
-
-@contextmanager
-def serving(shop):
-    stop = threading.Event()
-    thread = threading.Thread(target=shop.workspace.serve, args=(stop,))
-    thread.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        thread.join()
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @pytest.fixture
@@ -86,7 +65,6 @@ def test_a_mistaken_edit_leaves_the_last_good_configuration_in_force(shop, mista
     shop.batch["release"] = {"documents": 1}
     workspace = shop.workspace
     with serving(shop):
-        eventually(lambda: workspace.runtime.keeps_last_good)
         good = (shop.root / name).read_text()
         shop.write(name, good.replace(right, wrong))
         eventually(lambda: workspace.status().attention)
@@ -96,4 +74,4 @@ def test_a_mistaken_edit_leaves_the_last_good_configuration_in_force(shop, mista
         shop.settings["ports"]["out"]["name"] = "new-{control_number}.edi"
         shop.save()
         eventually(lambda: "new-2.edi" in shop.files())
-        assert workspace.status().attention == ()
+        eventually(lambda: workspace.status().attention == ())

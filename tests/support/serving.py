@@ -25,12 +25,27 @@ def served(workspace, *, passes=False):
     with listening(workspace, Tokens(TOKEN, READ_TOKEN), stop) as url, connect(url, TOKEN) as client:
         if passes:
             loop.start()
+            eventually(lambda: workspace.runtime.served)
         try:
             yield client
         finally:
             stop.set()
             if passes:
                 loop.join()
+
+
+@contextmanager
+def serving(shop):
+    """The passes of `serve`, without HTTP."""
+    stop, workspace = threading.Event(), shop.workspace
+    thread = threading.Thread(target=workspace.serve, args=(stop,))
+    thread.start()
+    try:
+        eventually(lambda: workspace.runtime.served)
+        yield
+    finally:
+        stop.set()
+        thread.join()
 
 
 def connect(url, token=None):

@@ -17,7 +17,7 @@ class Check(Command[Findings]):
     routes = (Route("GET", "/check"),)
 
     def run(self, context: Context) -> Findings:
-        return check(context.root, context.now())
+        return check(context.root, context.environment, context.now())
 
     def describe(self, result: Findings) -> Iterator[str]:
         yield from (each.describe() for each in result.problems)

@@ -16,14 +16,17 @@ from edibatch.core.progress import Progress
 
 if TYPE_CHECKING:
     from edibatch.runtime.passes import Pass
-    from edibatch.runtime.runtime import Runtime
+    from edibatch.runtime.runtime import Purpose, Runtime
 
 
 class Context:
     """Safe to share between threads. It imports the runtime on first use, so that --help and `show` do without."""
 
-    def __init__(self, root: Path, clock: Callable[[], datetime] | None, progress: Progress) -> None:
+    def __init__(
+        self, root: Path, clock: Callable[[], datetime] | None, progress: Progress, environment: str | None
+    ) -> None:
         self.root, self._clock, self.progress = root, clock, progress
+        self.environment = environment
         self.actor = "unknown"
         """The name in the audit trail."""
         with suppress(KeyError, OSError, ImportError):  # A container's user may have no name.
@@ -44,13 +47,13 @@ class Context:
     def runtime(self) -> Runtime:
         from edibatch.runtime.runtime import Runtime
 
-        return Runtime(self.root, self.now)
+        return Runtime(self.root, self.now, self.environment)
 
-    def start_pass(self) -> Pass:
-        """Puts the configuration on disk in force, and starts an outcome for the stages that the command calls."""
+    def start_pass(self, purpose: Purpose = "send") -> Pass:
+        """Starts an outcome for the stages that the command calls."""
         from edibatch.runtime.passes import Pass
 
-        return Pass(self.runtime.pipeline(), self.progress)
+        return Pass(self.runtime.pipeline(purpose), self.progress)
 
     def record(self, action: str, detail: str) -> None:
         """Adds to the audit trail, in a transaction of its own."""

@@ -30,7 +30,7 @@ class Numbers(Command[list[NextNumbers]]):
     force: Annotated[bool, Option("Allow going back to numbers that may have been used.")] = False
 
     def run(self, context: Context) -> list[NextNumbers]:
-        pipeline = context.runtime.pipeline()
+        pipeline = context.runtime.pipeline("look")
         partners, active_config = pipeline.configuration.settings.partners, pipeline.active_config
         names = [pipeline.configuration.require("partner", self.partner, partners)] if self.partner else list(partners)
         given = {"interchange": self.interchange, "group": self.group, "document": self.document}

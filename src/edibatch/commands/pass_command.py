@@ -23,6 +23,9 @@ class PassCommand(Command[Outcome]):
             yield f"{counted(acknowledgments, 'acknowledgment')} read."
         if triggers := sum(len(file.triggers) for file in result.files):
             yield f"{counted(triggers, 'trigger')} taken in."
+        yield from (
+            f"{name} is still being written, and is left for the next pass." for name in dict.fromkeys(result.left)
+        )
         sealed, delivered = defaultdict(list), defaultdict(list)
         for each in result.sealed:
             sealed[each.batch, each.partner].append(each)

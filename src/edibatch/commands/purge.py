@@ -34,7 +34,7 @@ class Purge(Command[Purged]):
     def run(self, context: Context) -> Purged:
         now = context.now()
         moment = purging.cutoff(self.older_than, self.before, now, context.runtime.configuration().zone())
-        pipeline = context.runtime.pipeline()
+        pipeline = context.runtime.pipeline("look")
         with pipeline.ledger.write() as connection:
             clear_responses(connection, moment)
         waits = deadlines(pipeline.configuration, pipeline.active_config.partner_ids)

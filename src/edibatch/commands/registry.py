@@ -51,6 +51,7 @@ SECTIONS = {
         Entry("discard", "repair.Discard", "Give up on documents that are suspended, waiting or rejected."),
         Entry("resend", "resend.Resend", "Send an interchange again: as it was, renumbered or rebuilt."),
         Entry("settle", "settle.Settle", "Say what became of a delivery that is in doubt."),
+        Entry("dismiss", "dismiss.Dismiss", "Stop an incident from needing attention."),
         Entry("numbers", "numbers.Numbers", "Show the next control numbers, or set them."),
     ],
     "Upkeep": [
@@ -58,6 +59,7 @@ SECTIONS = {
         Entry("backup", "backup.Backup", "Write a verified copy of the ledger, to a new file or a folder."),
         Entry("restore", "backup.Restore", "Put a backup in place of a lost ledger, and stop every batch."),
         Entry("move", "backup.Move", "Move the ledger from SQLite to an empty PostgreSQL database."),
+        Entry("adopt", "adopt.Adopt", "Run a shared ledger from this folder, after the workspace has moved."),
         Entry("purge", "purge.Purge", "Remove old bodies."),
         Entry("users", "users.Users", "List, add or remove those who have a token of their own."),
     ],

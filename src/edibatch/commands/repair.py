@@ -82,7 +82,7 @@ class Resume(_Repair):
     discarded: Annotated[bool, Option("Bring back discarded documents instead.")] = False
 
     def run(self, context: Context) -> Repaired:
-        selection, work = self.selection(), context.start_pass()
+        selection, work = self.selection(), context.start_pass("store")
         with work.ledger.write() as connection:
             chosen = choosing.to_resume(connection, work.admission, selection, self.code, self.filter, self.discarded)
             repairs.resume(connection, work.admission, chosen, context.actor, work.now)
@@ -97,7 +97,7 @@ class Discard(_Repair):
     state: Annotated[Literal["suspended", "waiting", "rejected"] | None, Option("Only those in this state.")] = None
 
     def run(self, context: Context) -> Repaired:
-        selection, work = self.selection(self.state), context.start_pass()
+        selection, work = self.selection(self.state), context.start_pass("look")
         with work.ledger.write() as connection:
             chosen = choosing.to_discard(connection, work.admission, selection, self.code, self.filter)
             repairs.discard(connection, chosen, context.actor, work.now)

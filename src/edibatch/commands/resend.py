@@ -16,8 +16,9 @@ from edibatch.commands.options import (
     port_names,
 )
 from edibatch.commands.pass_command import PassCommand
-from edibatch.core.problems import Problem, UsageError
+from edibatch.core.problems import Problem, UsageError, suggestion
 from edibatch.ledger.events import record_event
+from edibatch.ledger.sql import AnyRow
 from edibatch.outbound import delivery
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.map_run import Feed
@@ -41,9 +42,10 @@ class Resend(PassCommand):
     rejected: Annotated[bool, Option("Only documents that were rejected.")] = False
     partner: OfPartner = None
     map: OfMap = None
-    port: Annotated[Word | None, Option("For the same bytes: only through this port.", "NAME", complete=port_names)] = (
-        None
-    )
+    port: Annotated[
+        Word | None,
+        Option("For the same bytes: only through this port, which may be any.", "NAME", complete=port_names),
+    ] = None
 
     def run(self, context: Context) -> Outcome:
         if not (self.renumber or self.rebuild):
@@ -60,11 +62,12 @@ class Resend(PassCommand):
     def _same_bytes(self, work: Pass, control_number: str, actor: str) -> Outcome:
         with work.ledger.write() as connection:
             interchange = repairs.find_interchange(connection, control_number, self.partner)
-            delivery.redeliver(connection, interchange.id, self.port, work.now)
+            port = self.port and (self.port, _file_name(work, interchange, self.port))
+            delivery.redeliver(connection, interchange.id, port or None, work.now)
             work.pipeline.reassign_deliveries(connection, work.now)
             detail = f"interchange {interchange.control_number} of partner {interchange.name}"
             record_event(connection, work.now, actor, "resend", detail)
-        return work.send()
+        return work.send(interchange.partner_id, self.port)
 
     def _new_numbers(self, work: Pass, actor: str) -> Outcome:
         selection = Selection(
@@ -82,6 +85,22 @@ class Resend(PassCommand):
             work.read_maps(work.maps(sorted({str(each.map) for each in chosen}), {}), map_ids, Feed())
             _queue_rebuilt(work, ids)
         return work.send()
+
+
+def _file_name(work: Pass, interchange: AnyRow, port: str) -> str:
+    """What a port would call an interchange, whether or not its filter takes it."""
+    ports = work.configuration.settings.ports
+    if port not in ports:
+        raise UsageError(Problem("unknown-port", f"there is no port named {port}", suggestion(port, ports)))
+    partner = work.configuration.settings.partners.get(interchange.name)
+    return ports[port].file_name(
+        partner=interchange.name,
+        batch=work.active_config.batch_names.get(interchange.batch_id, interchange.name),
+        control_number=interchange.control_number,
+        test=interchange.test,
+        standard=partner.standard if partner else "",
+        now=interchange.sealed_at.astimezone(work.configuration.zone()),
+    )
 
 
 def _queue_rebuilt(work: Pass, ids: Sequence[int]) -> None:

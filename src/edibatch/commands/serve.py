@@ -10,11 +10,4 @@ from edibatch.runtime.service import Service
 
 def serve(context: Context, stop: Event) -> None:
     """Returns once `stop` is set and the work in hand is committed."""
-    runtime = context.runtime
-    runtime.pipeline()
-    runtime.keeps_last_good = True
-    try:
-        Service(runtime, stop).run()
-    finally:
-        runtime.keeps_last_good = False
-        runtime.close()
+    Service(context.runtime, stop).run()

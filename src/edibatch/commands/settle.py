@@ -29,7 +29,10 @@ class Settle(PassCommand):
     def run(self, context: Context) -> Outcome:
         work = context.start_pass()
         with work.ledger.write() as connection:
-            delivery.settle(connection, self.delivery, self.arrived, work.now)
+            settled = delivery.settle(connection, self.delivery, self.arrived, work.now)
+            work.pipeline.reassign_deliveries(connection, work.now, settled=self.delivery)
             detail = f"delivery {self.delivery} {'arrived' if self.arrived else 'did not arrive'}"
             record_event(connection, work.now, context.actor, "settle", detail)
-        return work.send()
+        return work.send(
+            settled.partner_id, settled.port if settled.port in work.configuration.settings.ports else None
+        )

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from edibatch.commands.base import Command, Route
 from edibatch.commands.context import Context
 from edibatch.commands.wording import table, timestamp
-from edibatch.reports.status import Status, status
+from edibatch.core.problems import ConfigError
+from edibatch.reports.status import Status, incidents_only, status
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,15 @@ class ShowStatus(Command[Status]):
 
     def run(self, context: Context) -> Status:
         runtime = context.runtime
-        with runtime.ledger().read() as connection:
-            return status(connection, runtime.configuration(), context.now(), runtime.mistakes)
+        with runtime.ledger_for_incidents().read() as connection:
+            try:
+                configuration = runtime.configuration()
+            except ConfigError:
+                # `serve` runs on with files that this process cannot see any more.
+                if (found := incidents_only(connection)).attention:
+                    return found
+                raise
+            return status(connection, configuration, context.now())
 
     def describe(self, result: Status) -> Iterator[str]:
         yield from (each.describe() for each in result.attention)

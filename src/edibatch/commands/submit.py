@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated
@@ -17,6 +17,7 @@ from edibatch.core.json_output import counted
 from edibatch.core.problems import InputError, Problem, UsageError, suggestion
 from edibatch.data.sources.json_records import DECODING
 from edibatch.edi.notation import printable
+from edibatch.ledger.active_config import Superseded
 from edibatch.outbound.intake.files import FileIntake
 from edibatch.outbound.intake.map_run import Feed
 from edibatch.outbound.intake.uploads import Upload
@@ -38,7 +39,10 @@ class Submit(PassCommand):
     )
 
     def run(self, context: Context) -> Outcome:
-        work = context.start_pass()
+        return _outlasting_a_reload(lambda: self._take(context))
+
+    def _take(self, context: Context) -> Outcome:
+        work = context.start_pass("store")
         uploads = []
         for file in self.files:
             upload = file if isinstance(file, Upload) else Upload(str(file), Path(file))
@@ -58,6 +62,9 @@ class SubmitRows(PassCommand):
     """Those of the map's `for_each` source, or tables by the names of its sources."""
 
     def run(self, context: Context) -> Outcome:
+        return _outlasting_a_reload(lambda: self._take(context))
+
+    def _take(self, context: Context) -> Outcome:
         work = context.start_pass()
         maps = work.configuration.maps
         chosen = maps[work.configuration.require("map", self.map, maps)]
@@ -111,6 +118,14 @@ def decode_rows(body: bytes) -> Mapping[str, object] | Sequence[object]:
     if not tables or not all(isinstance(each, list) and all(isinstance(row, dict) for row in each) for each in tables):
         raise InputError(Problem("bad-json", "the body does not hold rows", remedy))
     return rows
+
+
+def _outlasting_a_reload(take: Callable[[], Outcome]) -> Outcome:
+    """An edit may come into force in the middle. What was stored before it is not stored twice."""
+    try:
+        return take()
+    except Superseded:
+        return take()
 
 
 def _as_text(given: Mapping[str, object]) -> dict[str, str]:

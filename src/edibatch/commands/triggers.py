@@ -51,11 +51,15 @@ class Stop(PassCommand):
 
 def _trigger(context: Context, batch: str, action: triggers.Action) -> Outcome:
     """`batch` is a name, or BizTalk's id for it."""
-    work = context.start_pass()
+    work = context.start_pass("look" if action == "hold" else "send")
     name = work.pipeline.router.batches.find(str(batch))
     name = name or work.configuration.require("batch", batch, work.configuration.settings.batches)
+    if name not in work.active_config.batch_ids:  # The ledger must know a new batch before it can hold it.
+        work = context.start_pass()
     with work.ledger.write() as connection:
         work.active_config.fence(connection)
         if problem := triggers.apply(connection, work.active_config, name, action, context.actor, work.now):
             work.outcome.attention.append(problem)
-    return work.send()
+    if action == "hold":
+        return work.outcome
+    return work.send(work.active_config.id_of(work.configuration.settings.batches[name].partner))

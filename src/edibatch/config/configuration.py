@@ -27,9 +27,6 @@ from edibatch.edi.writing.protocol import Writer
 if TYPE_CHECKING:
     from edibatch.edi.schema import Library
 
-Signature = Versions
-signature = versions
-
 
 @dataclass(frozen=True)
 class Configuration:
@@ -76,10 +73,6 @@ class Configuration:
         return self.versions == versions(self.root, self.environment)
 
     @property
-    def signature(self) -> Versions:
-        return self.versions
-
-    @property
     def store(self) -> str:
         """The ledger's URL."""
         return self.settings.store or environments.embedded_store(self.environment)
@@ -101,7 +94,12 @@ class Configuration:
 
     @cached_property
     def digest(self) -> str:
-        """Of all that decides what a document becomes and where it goes. Addresses and secrets are left out."""
+        """Of all that decides what a document becomes and where it goes. It starts with the `routing_digest`."""
+        return self.routing_digest + _digest({name: each.digest for name, each in self.maps.items()})
+
+    @cached_property
+    def routing_digest(self) -> str:
+        """Of all that decides how a finished document is checked and where it goes, without addresses and secrets."""
         data = self.file.data
         parts = {
             "partners": data.get("partners"),
@@ -109,10 +107,9 @@ class Configuration:
             "inboxes": {name: inbox.properties for name, inbox in self.settings.inboxes.items()},
             "timezone": self.settings.timezone,
             "ports": {name: [port.filter, port.name] for name, port in self.settings.ports.items()},
-            "maps": {name: each.digest for name, each in self.maps.items()},
             "schemas": self.schemas.digest,
         }
-        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+        return _digest(parts)
 
     @property
     def edited_at(self) -> datetime:
@@ -126,15 +123,18 @@ class Configuration:
         """The sources that inboxes feed."""
         return {inbox.source for inbox in self.settings.inboxes.values() if inbox.source}
 
+    @cached_property
+    def _source_places(self) -> dict[str, str]:
+        return {name: self.file.place("sources", name) for name in self.settings.sources}
+
     def zone(self, batch: str | None = None) -> ZoneInfo:
         return ZoneInfo((batch and self.settings.batches[batch].timezone) or self.settings.timezone)
 
     def catalog(self, **options: Any) -> Catalog:
-        places = {name: self.file.place("sources", name) for name in self.settings.sources}
         return Catalog(
             self.root,
             self.settings.sources,
-            places=places,
+            places=self._source_places,
             awaited=self.awaited,
             timezone=self.settings.timezone,
             **options,
@@ -145,3 +145,7 @@ class Configuration:
         if name not in known:
             raise UsageError(Problem("not-found", f"there is no {what} named {name}", suggestion(name, known)))
         return name
+
+
+def _digest(parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from edibatch.config.layers import environment_file, merge_files
+from edibatch.config.layers import FILE, environment_file, merge_files
 from edibatch.core.problems import ConfigError, Problem, suggestion
-from edibatch.core.yamlfile import fill_variables
+from edibatch.core.yamlfile import YamlFile, fill_variables
 from edibatch.core.yamlnodes import Node
 
-VARIABLE = "EDIBATCH_ENV"
 LEDGER_FOLDER = ".edibatch"
 
 _DEFAULT_PORTS = {"postgresql": 5432, "sftp": 22, "ftp": 21, "ftps": 21, "http": 80, "https": 443}
@@ -49,6 +48,15 @@ def id_file(environment: str | None) -> str:
 def embedded_store(environment: str | None) -> str:
     """The ledger of a workspace that sets no `store`."""
     return f"sqlite:///{LEDGER_FOLDER}/ledger{f'.{environment}' if environment else ''}.db"
+
+
+def written_store(root: Path, environment: str | None) -> str:
+    """The ledger's URL, from its own line alone, for when the rest of the file cannot be read."""
+    for name in (environment_file(environment), FILE) if environment else (FILE,):
+        with suppress(OSError):
+            if line := re.search(r"^store:.*", (root / name).read_text("utf-8-sig", "replace"), re.MULTILINE):
+                return str(YamlFile(line[0], name).data["store"] or embedded_store(environment))
+    return embedded_store(environment)
 
 
 def find_sharing(root: Path, environment: str, settings: Node) -> Iterator[Problem]:

@@ -14,6 +14,8 @@ from edibatch.commands.context import Context
 from edibatch.core.progress import Progress, silent
 
 if TYPE_CHECKING:
+    from edibatch.commands.adopt import Adopted
+    from edibatch.commands.dismiss import Incident
     from edibatch.commands.lookups import Reports
     from edibatch.commands.render import Rendering
     from edibatch.commands.repair import Repaired
@@ -48,10 +50,17 @@ class Workspace:
     """
 
     def __init__(
-        self, path: PathLike = ".", clock: Callable[[], datetime] | None = None, *, progress: Progress = silent
+        self,
+        path: PathLike = ".",
+        clock: Callable[[], datetime] | None = None,
+        *,
+        progress: Progress = silent,
+        env: str | None = None,
     ) -> None:
+        """`env` names an environment. It is EDIBATCH_ENV unless it is given, and "" is the plain workspace."""
+        environment = os.environ.get("EDIBATCH_ENV") if env is None else env
         self.root = Path(path).absolute()
-        self.context = Context(self.root, clock, progress)
+        self.context = Context(self.root, clock, progress, environment or None)
 
     def __enter__(self) -> Self:
         return self
@@ -306,6 +315,12 @@ class Workspace:
 
         return Settle(delivery, arrived).run(self.context)
 
+    def dismiss(self, incident: int | None = None, *, all: bool = False) -> list[Incident]:
+        """Stops an incident from needing attention, without curing it."""
+        from edibatch.commands.dismiss import Dismiss
+
+        return Dismiss(incident, all).run(self.context)
+
     def numbers(
         self,
         partner: str | None = None,
@@ -345,6 +360,12 @@ class Workspace:
         from edibatch.commands.backup import Move
 
         return Move(url).run(self.context)
+
+    def adopt(self) -> Adopted:
+        """Makes this folder the one that a shared ledger is run from."""
+        from edibatch.commands.adopt import Adopt
+
+        return Adopt().run(self.context)
 
     def purge(self, older_than: str | timedelta | None = None, before: str | date | None = None) -> Purged:
         """Removes the bodies of what is done with. Identities and counters stay."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -44,6 +44,8 @@ class ActiveConfig:
     former_partners: Mapping[str, str]
     """Today's name by each earlier one, which waiting documents and old exports may still use."""
     former_batches: Mapping[str, str]
+    is_recorded: bool = True
+    """False for files that differ from the configuration in force. It then has ids only for what the ledger knows."""
 
     @cached_property
     def partner_names(self) -> dict[int, str]:
@@ -74,6 +76,27 @@ def recorded(connection: Connection, configuration: Configuration) -> ActiveConf
     if latest is None or latest.digest != configuration.digest:
         return None
     return _read(connection, configuration, latest.id)
+
+
+def unrecorded(connection: Connection, configuration: Configuration, *, to_route: bool) -> ActiveConfig | None:
+    """The ids for files that differ from the configuration in force, which stays so. None if they do not differ.
+
+    Also None if documents are `to_route`, and would go elsewhere by these files than by that configuration.
+    """
+    latest = connection.execute(_LATEST).first()
+    if latest is None or latest.digest == configuration.digest:
+        return None
+    if latest.digest.startswith(configuration.routing_digest):
+        return replace(_read(connection, configuration, latest.id), is_recorded=False)
+    if to_route:
+        return None
+    partner_rows, batch_rows = match(connection, configuration)
+    address_ids = {
+        name: find_or_add(connection, addresses, **_address(writer.address, name, partner_rows.get(name)))
+        for name, writer in configuration.writers.items()
+    }
+    partner_ids, batch_ids = ({name: row.id for name, row in rows.items()} for rows in (partner_rows, batch_rows))
+    return ActiveConfig(configuration, latest.id, partner_ids, address_ids, batch_ids, {}, {}, is_recorded=False)
 
 
 def _read(connection: Connection, configuration: Configuration, configuration_id: int) -> ActiveConfig:

@@ -21,8 +21,6 @@ from edibatch.core.problems import LedgerError, Problem
 from edibatch.ledger import schema, tables
 from edibatch.ledger.store import Store, open_store
 
-ID_FILE = "ledger.id"
-
 version = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
 
 _STANDING = "select moved_to, moved, version_num from identity, alembic_version"
@@ -39,12 +37,12 @@ class Ledger:
         self._held: set[str] = set()
 
     @classmethod
-    def open(cls, root: Path, location: str | None = None) -> Ledger:
+    def open(cls, root: Path, location: str | None = None, id_file: str = "ledger.id") -> Ledger:
         """The workspace's ledger, created or migrated if need be, but never an empty one in place of a lost one."""
         ledger = cls(open_store(location, root))
         try:
             with ledger.explaining():
-                ledger.match(root / ID_FILE)
+                ledger.match(root / id_file)
             with ledger.read() as connection:
                 ledger.require_open(connection)
         except BaseException:
@@ -155,15 +153,19 @@ class Ledger:
         expected = read_id(id_file)
         found = self.recorded_id()
         if expected is None:
+            others = [each.name for each in id_file.parent.glob("ledger*.id") if found and read_id(each) == found]
+            if others := [name for name in others if name != id_file.name]:
+                message = f"the ledger at {self.store.label} is the one that {others[0]} names"
+                raise LedgerError(Problem("shared-environment", message, "Give each environment a `store` of its own."))
             write_id(id_file, found or self._create())
         elif found != expected:
             what = "another ledger is" if found else "there is no ledger"
             remedy = (
                 "Correct `store`, or `edibatch restore` its backup. An empty ledger would send everything again "
-                f"under used numbers; if that is what you want, delete {ID_FILE}."
+                f"under used numbers; if that is what you want, delete {id_file.name}."
             )
             message = f"this workspace has a ledger, but {what} at {self.store.label}"
-            raise LedgerError(Problem("ledger-missing", message, remedy, ID_FILE))
+            raise LedgerError(Problem("ledger-missing", message, remedy, id_file.name))
 
     def _create(self) -> str:
         with self.lock("create", wait=True):

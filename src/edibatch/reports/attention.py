@@ -79,10 +79,15 @@ def _silences(
     return found
 
 
-def alarms(
-    connection: Connection, configuration: Configuration, partner_ids: Mapping[str, int], now: datetime
-) -> list[delivery.Alarm]:
-    """All that is wrong now, each under a key of its own so that it is told once. They hold codes, never values."""
+def documents_marker(connection: Connection) -> object:
+    """Cheap to get, and different whenever other documents are suspended or rejected, or for another cause."""
+    figures = select(func.count(), func.sum(copies.c.id))
+    suspended = figures.add_columns(copies.c.cause).where(in_state(State.SUSPENDED)).group_by(copies.c.cause)
+    return set(connection.execute(suspended)), connection.execute(figures.where(unresolved_rejections())).one()
+
+
+def document_alarms(connection: Connection) -> list[delivery.Alarm]:
+    """As `alarms`, for each document that is suspended or rejected."""
     from edibatch.reports.documents import DOCUMENTS, as_document  # Only a pass with a webhook needs it.
 
     found = []
@@ -92,7 +97,15 @@ def alarms(
             details = {"key": each.key, "type": each.type, "map": each.map, "partner": each.partner, "codes": codes}
             summary = f"{each.type or 'document'} {each.key} is {state}"
             found.append(delivery.Alarm(state, f"{each.id} {each.key} {' '.join(codes)}", summary, details))
-    for incident in open_incidents(connection):
+    return found
+
+
+def alarms(
+    connection: Connection, configuration: Configuration, partner_ids: Mapping[str, int], now: datetime
+) -> list[delivery.Alarm]:
+    """What else is wrong now, each under a key of its own so that it is told once. They hold codes, never values."""
+    found = []
+    for incident in (each for each in open_incidents(connection) if each.kind != "webhook"):
         first = incident.problems[0]
         details = {"name": incident.name, "code": first.code, "place": first.place or first.source}
         summary = f"{incident.subject} needs attention: {first.code}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sqlalchemy import Connection, exists, func, select
@@ -87,9 +87,7 @@ _SIZES = (
 )
 
 
-def status(
-    connection: Connection, configuration: Configuration, now: datetime, mistakes: Sequence[Problem] = ()
-) -> Status:
+def status(connection: Connection, configuration: Configuration, now: datetime) -> Status:
     """It changes nothing, so an edit to the filters shows only after the next pass."""
     partner_rows, batch_rows = active_config.match(connection, configuration)
     waiting = defaultdict(list)
@@ -122,9 +120,15 @@ def status(
     warnings += [
         problem for each in acknowledgments.unmatched(connection, _UNMATCHED_SHOWN) for problem in each.problems[:1]
     ]
+    known = incidents_only(connection)
+    return replace(known, batches=tuple(found), attention=(*known.attention, *problems), warnings=tuple(warnings))
+
+
+def incidents_only(connection: Connection) -> Status:
+    """What can be said without a configuration."""
     incidents = open_incidents(connection)
-    problems = [*mistakes, *(problem for each in incidents for problem in each.described()), *problems]
-    return Status(tuple(found), tuple(undelivered(connection)), tuple(problems), tuple(warnings), tuple(incidents))
+    problems = tuple(problem for each in incidents for problem in each.described())
+    return Status((), tuple(undelivered(connection)), problems, (), tuple(incidents))
 
 
 def _gauges(

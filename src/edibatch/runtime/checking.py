@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -45,14 +45,15 @@ class Findings:
                 self.problems.append(placed)
 
 
-def check(root: Path, now: datetime) -> Findings:
+def check(root: Path, environment: str | None, now: datetime) -> Findings:
     try:
-        return examine(Configuration.load(root), now)
+        return examine(Configuration.load(root, environment), now)
     except ConfigError as error:
         return Findings(list(error.problems))
 
 
-def examine(configuration: Configuration, now: datetime) -> Findings:
+def examine(configuration: Configuration, now: datetime, only: Collection[str] | None = None) -> Findings:
+    """With `only`, the sources of the other maps are not opened."""
     findings = Findings()
     _check_connections(configuration, findings, now)
     with findings.collecting() as found:
@@ -61,7 +62,10 @@ def examine(configuration: Configuration, now: datetime) -> Findings:
         for schema in partner.schemas:
             with findings.collecting(configuration.file.place("partners", name, "schema")):
                 configuration.schemas.get(schema)
-    types = {name: _check_map(configuration, each, findings, now) for name, each in configuration.maps.items()}
+    types = {}
+    for name, each in configuration.maps.items():
+        _check_map(configuration, each, findings)
+        types[name] = _check_sources(configuration, each, findings, now) if only is None or name in only else {}
     with findings.collecting() as found:
         found += Filters(configuration).check(document_types(configuration, types))
     return findings
@@ -82,8 +86,7 @@ def _check_connections(configuration: Configuration, findings: Findings, now: da
         found += settings.alarms.check(root) if settings.alarms else []
 
 
-def _check_map(configuration: Configuration, each: Map, findings: Findings, now: datetime) -> dict[str, ValueType]:
-    """Returns the types of its properties, as far as they can be told."""
+def _check_map(configuration: Configuration, each: Map, findings: Findings) -> None:
     with findings.collecting(each.place) as found:
         partners = configuration.settings.partners.items()
         preferred = {name: partner.schemas for name, partner in partners if partner.standard == each.kind.standard}
@@ -94,6 +97,10 @@ def _check_map(configuration: Configuration, each: Map, findings: Findings, now:
             )
             remedy = "Write one in schemas/, or bring your own with `edibatch import`."
             findings.notes.append(Problem("no-schema", message, remedy, each.place))
+
+
+def _check_sources(configuration: Configuration, each: Map, findings: Findings, now: datetime) -> dict[str, ValueType]:
+    """Checks a map against its sources' columns. Returns the types of its properties, as far as they can be told."""
     with findings.collecting(each.place) as found, Renderer(each, configuration.catalog(), now) as renderer:
         found += renderer.check()
         return renderer.property_types

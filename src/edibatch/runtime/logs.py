@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from dataclasses import asdict
 
 from edibatch.core.problems import Problem
+from edibatch.ledger.incidents import Incident
 from edibatch.runtime.outcome import Outcome
 
 log = logging.getLogger("edibatch")
@@ -32,6 +33,30 @@ def log_outcome(outcome: Outcome, known: Set[Problem] = frozenset()) -> set[Prob
         given = {name: value for name, value in fields.items() if value}
         log.warning(problem.code if may_quote else problem.message, extra={"fields": given})
     return problems
+
+
+class IncidentLog:
+    """Logs each incident once when it is raised, and once when it has been cured or dismissed."""
+
+    def __init__(self) -> None:
+        self._open: dict[int, Incident] = {}
+
+    def update(self, incidents: Sequence[Incident]) -> None:
+        before, self._open = self._open, {each.id: each for each in incidents}
+        for id_ in before.keys() - self._open.keys():
+            _info("incident over", incident=id_, subject=before[id_].subject)
+        for each in incidents:
+            if each.id not in before:
+                first = each.problems[0]
+                fields = {"incident": each.id, "code": first.code, "place": first.place or first.source}
+                log.warning("%s needs attention", each.subject, extra={"fields": {**fields, "row": first.row}})
+
+
+def internal_error(error: Exception) -> Problem:
+    """For a fault of edibatch's own, which must stop no other work. Its message may quote a document."""
+    log.error("internal error", exc_info=error)
+    remedy = "`edibatch run` or `edibatch check` shows the details. Please report them."
+    return Problem("internal-error", f"edibatch failed with {type(error).__name__}", remedy)
 
 
 def _info(message: str, **fields: object) -> None:

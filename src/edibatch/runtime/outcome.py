@@ -15,6 +15,8 @@ from edibatch.outbound.release import Sealed
 class Outcome:
     documents: Tally = field(default_factory=Tally)
     files: list[Received] = field(default_factory=list)
+    left: list[str] = field(default_factory=list)
+    """The files that were still being written, and are left for the next pass."""
     sealed: list[Sealed] = field(default_factory=list)
     delivered: list[Delivered] = field(default_factory=list)
     waiting: int | None = None

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
 
+from edibatch.core.file_version import file_version, is_being_written
 from edibatch.core.problems import ConfigError, InputError, Problem, UsageError, suggestion
 from edibatch.core.progress import Progress
 from edibatch.data.mapping import Map
+from edibatch.ledger import incidents
 from edibatch.ledger.active_config import Superseded
 from edibatch.ledger.events import record_event
 from edibatch.ledger.sql import next_id
 from edibatch.ledger.tables import copies, in_state
-from edibatch.outbound.delivery import send_alarms
+from edibatch.outbound.delivery.dispatcher import Scope, all_queues
+from edibatch.outbound.delivery.sender import QueueSet
 from edibatch.outbound.intake.admission import Admission
+from edibatch.outbound.intake.file_stability import FileStability, has_stalled, left_open
 from edibatch.outbound.intake.map_run import Feed, MapRun
 from edibatch.outbound.intake.recorded_maps import record_maps
 from edibatch.outbound.release import Releaser, Sealed
 from edibatch.outbound.release.triggers import apply_stored, stored_triggers
-from edibatch.reports.attention import alarms, attention, count_copies
+from edibatch.reports.attention import count_copies
 from edibatch.runtime.outcome import Outcome
 from edibatch.runtime.pipeline import Pipeline
-
-if TYPE_CHECKING:
-    from edibatch.outbound.intake.folders import Dropped
 
 _RELEASE_EVERY = 1000
 """In documents. A smaller input is released when all of it is in."""
@@ -34,14 +34,12 @@ _RELEASE_EVERY = 1000
 class Pass:
     """The stages, and the outcome that they add to. `run` calls all in order, and other commands those they need.
 
-    It reads all there is, and waits for other workers. `serve` overrides both.
+    A patient pass waits for other workers and for its deliveries. Those of `serve` leave both for their next turn.
     """
 
-    patient = True
-
-    def __init__(self, pipeline: Pipeline, progress: Progress) -> None:
+    def __init__(self, pipeline: Pipeline, progress: Progress, *, patient: bool = True) -> None:
         pipeline.route_again(progress)  # Nothing may be admitted or sealed before this.
-        self.pipeline, self.progress = pipeline, progress
+        self.pipeline, self.progress, self.patient = pipeline, progress, patient
         self.configuration, self.ledger, self.active_config = (
             pipeline.configuration,
             pipeline.ledger,
@@ -50,20 +48,32 @@ class Pass:
         self.now = pipeline.clock()
         self.outcome = Outcome()
         self.admission = Admission(self.active_config, pipeline.router, self.outcome.documents)
+        self.failing: set[tuple[str, str]] = set()
+        """The kind and name of each map or inbox that this pass has found to have an incident."""
+        self._is_being_written = False
         self._first_copy = self._accepted_at_release = 0
 
     def run(self, maps: Sequence[str], tables: Mapping[str, object], *, flush: bool) -> Outcome:
         """Naming maps leaves the inboxes and the other maps alone."""
         chosen = self.maps(maps, tables)
-        map_ids = self.record_maps()
+        map_ids = self.start_intake()
+        # Whatever edit `serve` refused, the files are in force now, and their mistakes show where they strike.
+        incidents.report(self.ledger, "configuration", "", (), self.now)
         with self.ledger.read() as connection:
             # One stored while this pass is under way may belong after data that the pass has not seen.
             triggers = stored_triggers(connection)
-        self.read_maps(chosen, map_ids, Feed(tables))
-        if not maps:
-            self.read_inboxes(map_ids)
+        for each in chosen:
+            self.take_map(each, map_ids, Feed(tables))
+        # Twice if a trigger came, since its data may have been dropped in an inbox that was read just before.
+        for _ in range(0 if maps else 2):
+            before = len(self.outcome.files)
+            for name in self.configuration.settings.inboxes:
+                self.take_inbox(name, map_ids)
+            if not any(file.triggers for file in self.outcome.files[before:]):
+                break
         triggers += [trigger for file in self.outcome.files for trigger in file.triggers]
-        self.release(triggers, flush=flush)
+        # They stay stored while a file that may hold their data is being written.
+        self.release(() if self._is_being_written else triggers, flush=flush)
         self.deliver()
         self.review()
         with self.ledger.read() as connection:
@@ -102,6 +112,46 @@ class Pass:
             self.active_config.fence(connection)
             return record_maps(connection, self.configuration, baselined, excused)
 
+    def start_intake(self) -> dict[str, int]:
+        """Returns the maps' ids, and clears the incidents of maps and inboxes that are no longer read."""
+        from edibatch.outbound.intake.inboxes import file_subject
+
+        try:
+            map_ids = self.record_maps()
+        except ConfigError as error:
+            if not isinstance(error, Superseded):
+                incidents.report(self.ledger, "intake", "", error.problems, self.now)
+            raise
+        inboxes = self.configuration.settings.inboxes
+        endings = tuple(file_subject(name, "") for name in inboxes)
+        with self.ledger.read() as connection:
+            gone = {
+                "intake": incidents.names(connection, "intake"),
+                "map": incidents.names(connection, "map") - {each.name for each in self.maps((), {})},
+                "inbox": incidents.names(connection, "inbox") - inboxes.keys(),
+                "file": {name for name in incidents.names(connection, "file") if not name.endswith(endings)},
+            }
+        if any(gone.values()):
+            with self.ledger.write() as connection:
+                for kind, names in gone.items():
+                    incidents.clear(connection, kind, names)
+        return map_ids
+
+    def take_map(self, each: Map, map_ids: Mapping[str, int], feed: Feed) -> bool:
+        """Runs a map unless one of its files is being written, and records how it went. False as for `read_maps`."""
+        paths = self.configuration.catalog(tables=feed.tables).paths(each.all_sources)
+        if still_open := {_shown(path, self.configuration.root): path for path in paths if is_being_written(path)}:
+            self.outcome.left += still_open
+            if stalled := [left_open(name) for name, path in still_open.items() if has_stalled(file_version(path))]:
+                self._report("map", each.name, stalled)
+            self._is_being_written |= not stalled
+            return True
+        before = len(self.outcome.errors)
+        whole = self.read_maps([each], map_ids, feed)
+        if whole and each.all_sources.isdisjoint(feed.tables):  # A caller's own rows say nothing of the sources.
+            self._report("map", each.name, self.outcome.errors[before:])
+        return whole
+
     def read_maps(self, chosen: Sequence[Map], map_ids: Mapping[str, int], feed: Feed, baseline: bool = False) -> bool:
         """False if another worker had one of them."""
         self._note_first_copy()
@@ -116,29 +166,24 @@ class Pass:
                 whole &= run.finished
         return whole
 
-    def read_inboxes(self, map_ids: Mapping[str, int], names: Collection[str] | None = None) -> bool:
-        """One lock covers them all, so that no worker applies a control message while another reads its data."""
-        if not (names := self.configuration.settings.inboxes if names is None else names):
-            return True
+    def take_inbox(self, name: str, map_ids: Mapping[str, int], stability: FileStability | None = None) -> bool:
+        """Empties an inbox, and records how it went. False if another worker had it."""
         from edibatch.outbound.intake.inboxes import Inbox
 
         self._note_first_copy()
-        with self.ledger.lock("inboxes", wait=self.patient) as had:
-            # Twice if a trigger came, since its data may have been dropped in an inbox that was read just before.
-            for _ in range(2 if had else 0):
-                before = len(self.outcome.files)
-                for name in names:
-                    with self._carrying_on():
-                        inbox = Inbox(self.ledger, self.admission, name, map_ids, self.now, self.progress)
-                        with closing(inbox.empty(partial(self.is_ready, name), self.outcome.add_file)) as commits:
-                            for _ in commits:
-                                self._release_full_batches()
-                if not any(file.triggers for file in self.outcome.files[before:]):
-                    break
+        before = len(self.outcome.errors)
+        inbox = Inbox(self.ledger, self.admission, name, map_ids, self.now, self.progress)
+        with self.ledger.lock(f"inbox {name}", wait=self.patient) as had:
+            if had:
+                with self._carrying_on(), closing(inbox.empty(stability, self.outcome.add_file)) as commits:
+                    for _ in commits:
+                        self._release_full_batches()
+                # A refused file has an incident of its own.
+                refusals = {problem for file in self.outcome.files for problem in file.refusal}
+                self._report("inbox", name, [each for each in self.outcome.errors[before:] if each not in refusals])
+        self.outcome.left += inbox.left
+        self._is_being_written |= bool(inbox.left)
         return had
-
-    def is_ready(self, inbox: str, file: Dropped) -> bool:
-        return True
 
     def release(self, stored: Iterable[int] = (), *, flush: bool = False) -> None:
         """Seals what the rules make due, then what each stored trigger does. Delivery starts at the first seal."""
@@ -154,26 +199,39 @@ class Pass:
             self._seal_due(releaser)
         self.outcome.attention += releaser.holds.values()
 
-    def deliver(self) -> None:
-        report = self.pipeline.dispatcher.deliver(patient=self.patient, ignore_backoff=self.patient)
+    def deliver(self, only: Scope = all_queues) -> None:
+        report = self.pipeline.dispatcher.deliver(patient=self.patient, ignore_backoff=self.patient, only=only)
         self.outcome.delivered += report.delivered
         self.outcome.attention += report.problems
 
-    def send(self) -> Outcome:
-        """Releases what is due and delivers it, for a command that has just made something due."""
+    def send(self, partner_id: int | None = None, port: str | None = None) -> Outcome:
+        """For a command that has just made something due: releases, and delivers what it sealed and this partner's.
+
+        It waits for no other partner's port, and with `port` for none of this partner's other ports.
+        """
         self.release()
-        self.deliver()
+        sealed_for = {self.active_config.partner_ids[each.partner] for each in self.outcome.sealed}
+
+        def is_concerned(queues: QueueSet) -> bool:
+            is_named = partner_id is not None and partner_id in queues.partner_ids and port in (None, queues.port)
+            return is_named or not sealed_for.isdisjoint(queues.partner_ids)
+
+        self.deliver(is_concerned)
         return self.outcome
 
     def review(self) -> None:
-        """Finds what needs a person, and tells the webhook what it has not been told."""
-        configuration, partner_ids = self.configuration, self.active_config.partner_ids
-        webhook = configuration.settings.alarms
+        """Adds what needs a person to the outcome, apart from the errors that it has already."""
+        self.outcome.attention += self.pipeline.review(self.now)
+        told = {(each.code, each.message) for each in self.outcome.errors}
         with self.ledger.read() as connection:
-            self.outcome.attention += attention(connection, configuration, partner_ids, self.now)
-            raised = alarms(connection, configuration, partner_ids, self.now) if webhook else []
-        if webhook:
-            self.outcome.attention += send_alarms(self.ledger, webhook, raised, self.now, configuration.root)
+            for incident in incidents.open_incidents(connection):
+                if (incident.problems[0].code, incident.problems[0].message) not in told:
+                    self.outcome.attention += incident.described()
+
+    def _report(self, kind: str, name: str, problems: Sequence[Problem]) -> None:
+        if problems:
+            self.failing.add((kind, name))
+        incidents.report(self.ledger, kind, name, problems, self.now)
 
     def _releaser(self) -> Releaser:
         return Releaser(self.ledger, self.active_config, self.pipeline.filters, self.now)
@@ -210,3 +268,7 @@ class Pass:
             raise
         except (InputError, ConfigError) as error:
             self.outcome.errors += error.problems
+
+
+def _shown(path: Path, root: Path) -> str:
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()

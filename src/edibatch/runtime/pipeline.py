@@ -1,21 +1,25 @@
-"""One configuration in force on a ledger, with its router and its ports."""
+"""One configuration on a ledger, with its router and its ports."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from typing import Self
 
 from sqlalchemy import Connection, select
 
 from edibatch.config import Configuration
+from edibatch.core.problems import Problem
 from edibatch.core.progress import Progress
-from edibatch.ledger import Ledger, active_config
+from edibatch.ledger import Ledger, active_config, checkouts, incidents
+from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import addresses
 from edibatch.outbound import delivery
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.reroute import apply_configuration
 from edibatch.outbound.routing import Filters, Router
+from edibatch.reports.attention import alarms, attention, document_alarms, documents_marker
 
 Clock = Callable[[], datetime]
 
@@ -23,19 +27,28 @@ Clock = Callable[[], datetime]
 class Pipeline:
     """An edit makes a new one, so a pass sees one configuration throughout. Safe to share between threads."""
 
-    def __init__(self, configuration: Configuration, filters: Filters, ledger: Ledger, clock: Clock) -> None:
-        self.configuration, self.filters, self.ledger, self.clock = configuration, filters, ledger, clock
-        with ledger.read() as connection:
-            found = active_config.recorded(connection, configuration)
-        if found:
-            self.active_config = found
-        else:
-            with ledger.write() as connection:
-                self.active_config = active_config.record(connection, configuration, now := clock())
-                self.reassign_deliveries(connection, now)
-        self.router = Router(self.active_config, filters)
+    def __init__(self, active: ActiveConfig, filters: Filters, ledger: Ledger, clock: Clock) -> None:
+        self.active_config, self.filters, self.ledger, self.clock = active, filters, ledger, clock
+        self.configuration = configuration = active.configuration
+        self.router = Router(active, filters)
         self.dispatcher = delivery.Dispatcher(ledger, configuration.root, configuration.settings.ports, clock)
-        self._applied = False
+        self._applied = not active.is_recorded
+        self._documents_told: object = None
+
+    @classmethod
+    def put_in_force(cls, configuration: Configuration, filters: Filters, ledger: Ledger, clock: Clock) -> Self:
+        """Records the configuration in the ledger, unless it is the one in force already."""
+        with ledger.read() as connection:
+            has_moved = checkouts.check(connection, configuration)
+            found = active_config.recorded(connection, configuration)
+        if found and not has_moved:
+            return cls(found, filters, ledger, clock)
+        with ledger.write() as connection:
+            pipeline = cls(active_config.record(connection, configuration, now := clock()), filters, ledger, clock)
+            pipeline.reassign_deliveries(connection, now)
+            if checkouts.check(connection, configuration):
+                checkouts.record(connection, configuration)
+        return pipeline
 
     def is_in_force(self) -> bool:
         with self.ledger.read() as connection:
@@ -47,10 +60,25 @@ class Pipeline:
             apply_configuration(self.ledger, Admission(self.active_config, self.router), progress)
             self._applied = True
 
+    def review(self, now: datetime) -> list[Problem]:
+        """Finds what needs a person, apart from incidents, and tells the webhook what it has not been told."""
+        configuration, partner_ids = self.configuration, self.active_config.partner_ids
+        webhook = configuration.settings.alarms
+        with self.ledger.read() as connection:
+            found = attention(connection, configuration, partner_ids, now)
+            # Listing fifty thousand suspended documents takes a second, so it is done only when they have changed.
+            marker = documents_marker(connection) if webhook else None
+            raised = alarms(connection, configuration, partner_ids, now) if webhook else []
+            raised += document_alarms(connection) if marker != self._documents_told else []
+        failing = delivery.send_alarms(self.ledger, webhook, raised, now, configuration.root) if webhook else []
+        self._documents_told = marker
+        incidents.report(self.ledger, "webhook", "", failing, now)
+        return found
+
     def close(self) -> None:
         self.dispatcher.close()
 
-    def reassign_deliveries(self, connection: Connection, now: datetime) -> None:
+    def reassign_deliveries(self, connection: Connection, now: datetime, settled: int | None = None) -> None:
         """Brings those that are unfinished under the ports and file names of this configuration."""
         tests = set(connection.scalars(select(addresses.c.id).where(addresses.c.test)))
         settings = self.configuration.settings
@@ -65,4 +93,5 @@ class Pipeline:
                 )
             return {}
 
-        delivery.reassign(connection, ports_for, settings.ports, now)
+        same_place = checkouts.renamed_ports(connection, self.configuration)
+        delivery.reassign(connection, ports_for, settings.ports, same_place, settled, now)

@@ -1,61 +1,108 @@
-"""Keeps a workspace's configuration, ledger and pipeline open between commands, and reloads what has been edited."""
+"""Keeps a workspace's configuration, ledger and pipeline open between commands."""
 
 from __future__ import annotations
 
 import threading
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
-from edibatch.config import Configuration
-from edibatch.config.configuration import Signature, signature
-from edibatch.core.problems import ConfigError, Problem
-from edibatch.ledger import Ledger
+from edibatch.config import Configuration, environments
+from edibatch.core.problems import ConfigError, EdibatchError
+from edibatch.ledger import Ledger, active_config, checkouts, incidents
 
 if TYPE_CHECKING:
+    from edibatch.outbound.routing import Filters
     from edibatch.runtime.pipeline import Clock, Pipeline
+
+Purpose = Literal["send", "store", "look"]
+"""What a command needs a pipeline for. `send` puts the files on disk in force, and `look` never does. `store` is for
+documents that a later pass sends: it does so only if the partners, batches or ports differ from those in force."""
+
+_RELOAD_SECONDS = 10.0
 
 
 class Runtime:
-    """Safe to share between threads."""
+    """Each command gets the files as they are, except under `serve`, which decides when an edit is taken.
 
-    def __init__(self, root: Path, clock: Clock) -> None:
-        self._root, self._clock = root, clock
+    Safe to share between threads.
+    """
+
+    def __init__(self, root: Path, clock: Clock, environment: str | None = None) -> None:
+        self.root, self.environment, self.clock = root, environment, clock
         self._guard = threading.RLock()
         self._configuration: Configuration | None = None
-        self._ledger: tuple[str | None, Ledger] | None = None
+        self._ledger: tuple[str, Ledger] | None = None
         self._pipeline: Pipeline | None = None
-        self._refused: tuple[Signature, float] = (), 0.0
-        """An edit that was not taken, and when to try it again."""
-        self.keeps_last_good = False
-        """For `serve`: an edit with a mistake in it leaves the configuration before it in force."""
-        self.mistakes: tuple[Problem, ...] = ()
-        """What is wrong with the edit that was not taken."""
+        self.served: Pipeline | None = None
+        """While `serve` runs, the pipeline that it and every command use. Reading it waits for nothing."""
+        self._reloaded = threading.Condition()
         self.arrived = threading.Event()
         """Set when documents were submitted, so that `serve` releases them without waiting for its next tick."""
 
     def configuration(self) -> Configuration:
+        if served := self.served:
+            return served.configuration
         with self._guard:
-            if self.keeps_last_good:
-                return self.pipeline().configuration
-            return self._load()
+            if self._configuration is None or not self._configuration.is_current():
+                self._configuration = Configuration.load(self.root, self.environment)
+            return self._configuration
 
     def ledger(self) -> Ledger:
+        if (served := self.served) and served.ledger.store.is_there():
+            return served.ledger
         with self._guard:
-            return self.pipeline().ledger if self.keeps_last_good else self._open(self._load())
+            return self._open_for(self.configuration())
 
-    def pipeline(self) -> Pipeline:
+    def ledger_for_incidents(self) -> Ledger:
+        """As `ledger`, but also while the files have a mistake, if `serve` has raised an incident for that."""
+        try:
+            return self.ledger()
+        except ConfigError as error:
+            with suppress(EdibatchError):
+                id_file = environments.id_file(self.environment)
+                if (self.root / id_file).exists():
+                    ledger = self._open(environments.written_store(self.root, self.environment), id_file)
+                    with ledger.read() as connection:
+                        if incidents.names(connection, "configuration"):
+                            return ledger
+            raise error
+
+    def pipeline(self, purpose: Purpose = "send") -> Pipeline:
+        if served := self.served:
+            return self._await_reload(served)
         with self._guard:
-            if not (self.keeps_last_good and self._pipeline):
-                return self._start()
-            if (current := signature(self._root)) != self._refused[0] or time.monotonic() > self._refused[1]:
-                try:
-                    self._start()
-                    self._refused, self.mistakes = ((), 0.0), ()
-                except ConfigError as error:
-                    again = time.monotonic() + self._pipeline.configuration.settings.poll.total_seconds()
-                    self._refused, self.mistakes = (current, again), error.problems
-            return self._pipeline
+            configuration, pipeline = self.configuration(), self._pipeline
+            is_current = pipeline and pipeline.configuration is configuration and pipeline.ledger.store.is_there()
+            if pipeline and is_current and pipeline.is_in_force():
+                return pipeline
+            return self._unrecorded(configuration, purpose) or self.put_in_force(configuration)
+
+    def put_in_force(self, configuration: Configuration) -> Pipeline:
+        from edibatch.runtime.pipeline import Pipeline
+
+        filters = _filters(configuration)  # Before the ledger, so that a mistake in the first run leaves no file.
+        with self._guard:
+            ledger, previous = self._open_for(configuration), self._pipeline
+            self._pipeline = pipeline = Pipeline.put_in_force(configuration, filters, ledger, self.clock)
+            with self._reloaded:
+                self.served = self.served and pipeline
+                self._reloaded.notify_all()
+        if previous:
+            previous.close()
+        return pipeline
+
+    @contextmanager
+    def serving(self) -> Iterator[None]:
+        """Within the block, only `put_in_force` changes the configuration. It may be entered again."""
+        outer, self.served = self.served, self.served or self.pipeline()
+        try:
+            yield
+        finally:
+            if not outer:
+                self.served = None
+                self.close()
 
     def close(self) -> None:
         with self._guard:
@@ -65,45 +112,40 @@ class Runtime:
                 self._ledger[1].close()
             self._pipeline = self._ledger = None
 
-    def _load(self) -> Configuration:
-        if self._configuration is None or self._configuration.signature != signature(self._root):
-            self._configuration = Configuration.load(self._root)
-        return self._configuration
+    def _open_for(self, configuration: Configuration) -> Ledger:
+        return self._open(configuration.store, configuration.id_file)
 
-    def _open(self, configuration: Configuration) -> Ledger:
-        store = configuration.settings.store
-        if self._ledger is None or self._ledger[0] != store or not self._ledger[1].store.is_there():
-            opened = Ledger.open(self._root, store)
-            self.close()
-            self._ledger = store, opened
-        return self._ledger[1]
+    def _open(self, store: str, id_file: str) -> Ledger:
+        with self._guard:
+            if self._ledger is None or self._ledger[0] != store or not self._ledger[1].store.is_there():
+                opened = Ledger.open(self.root, store, id_file)
+                self.close()
+                self._ledger = store, opened
+            return self._ledger[1]
 
-    def _start(self) -> Pipeline:
-        from edibatch.outbound.routing import Filters
+    def _await_reload(self, served: Pipeline) -> Pipeline:
+        """If an edit has been put in force, by `serve` just now or by a `run` beside it, waits until `serve` has it."""
+        self.ledger()  # It refuses if the ledger's file has gone.
+        if not served.is_in_force() and not served.configuration.is_current():
+            patience = served.configuration.settings.settle.total_seconds() + _RELOAD_SECONDS
+            with self._reloaded:
+                self._reloaded.wait_for(lambda: self.served is not served, patience)
+        return self.served or served
+
+    def _unrecorded(self, configuration: Configuration, purpose: Purpose) -> Pipeline | None:
+        """A pipeline that leaves the configuration in force as it is, if these files differ and the purpose allows."""
         from edibatch.runtime.pipeline import Pipeline
 
-        configuration, pipeline = self._load(), self._pipeline
-        if (
-            pipeline
-            and pipeline.configuration is configuration
-            and pipeline.ledger.store.is_there()
-            and pipeline.is_in_force()
-        ):
-            return pipeline
-        # Before the ledger, so that a mistake in the first run leaves nothing behind.
-        filters = Filters(configuration)
-        if self.keeps_last_good and pipeline and configuration is not pipeline.configuration:
-            self._vet(configuration, pipeline.configuration)
-        self._pipeline = Pipeline(configuration, filters, self._open(configuration), self._clock)
-        if pipeline:
-            pipeline.close()
-        return self._pipeline
+        if purpose == "send":
+            return None
+        filters, ledger = _filters(configuration), self._open_for(configuration)
+        with ledger.write() as connection:
+            checkouts.check(connection, configuration)
+            found = active_config.unrecorded(connection, configuration, to_route=purpose == "store")
+        return Pipeline(found, filters, ledger, self.clock) if found else None
 
-    def _vet(self, edited: Configuration, running: Configuration) -> None:
-        """Refuses an edit for what `check` finds, but not for what it would have found anyway, as a database down."""
-        from edibatch.runtime.checking import examine
 
-        if problems := examine(edited, self._clock()).problems:
-            before = {each.message for each in examine(running, self._clock()).problems}
-            if problems := [each for each in problems if each.message not in before]:
-                raise ConfigError(*problems)
+def _filters(configuration: Configuration) -> Filters:
+    from edibatch.outbound.routing import Filters  # The reporting commands never need it.
+
+    return Filters(configuration)

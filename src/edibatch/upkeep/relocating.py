@@ -16,9 +16,9 @@ from sqlalchemy import Connection, delete, func, select, update
 from edibatch.config import Configuration
 from edibatch.core.problems import Problem, UsageError
 from edibatch.core.progress import Progress
-from edibatch.ledger import Ledger
+from edibatch.ledger import Ledger, checkouts
 from edibatch.ledger.events import record_event
-from edibatch.ledger.ledger import ID_FILE, read_id, write_id
+from edibatch.ledger.ledger import read_id, write_id
 from edibatch.ledger.store import PostgresStore, SqliteStore, open_store
 from edibatch.ledger.tables import batches, copies, identity, in_state, interchanges, triggers
 from edibatch.outbound.delivery import doubt_all
@@ -51,7 +51,7 @@ class Relocation:
 
     def __init__(self, configuration: Configuration, actor: str, now: datetime, progress: Progress) -> None:
         self._configuration, self._actor, self._now, self._progress = configuration, actor, now, progress
-        self._id_file = configuration.root / ID_FILE
+        self._id_file = configuration.root / configuration.id_file
 
     def backup(self, ledger: Ledger, name: str) -> Copied:
         """One SQLite file from either store, there whole or not at all. Workers carry on meanwhile."""
@@ -83,6 +83,7 @@ class Relocation:
             with backup.read() as source, target.create() as connection:
                 verification = self._copy(source, target, connection)
                 hold_batches(connection)
+                checkouts.record(connection, self._configuration)
                 restored = Restored(
                     target.store.label,
                     verification,
@@ -137,7 +138,7 @@ class Relocation:
         return verify(connection, target.store, self._configuration)
 
     def _configured(self) -> Ledger:
-        return Ledger(open_store(self._configuration.settings.store, self._configuration.root))
+        return Ledger(open_store(self._configuration.store, self._configuration.root))
 
     @contextmanager
     def _opened(self, path: Path) -> Iterator[tuple[Ledger, str]]:
@@ -150,7 +151,9 @@ class Relocation:
                 found = backup.recorded_id()
                 if not found or read_id(self._id_file) not in (None, found):
                     message = f"{path} is not a backup of this workspace's ledger"
-                    raise UsageError(Problem("wrong-backup", message, f"If {ID_FILE} is what is wrong, delete it."))
+                    raise UsageError(
+                        Problem("wrong-backup", message, f"If {self._id_file.name} is what is wrong, delete it.")
+                    )
                 with backup.read() as connection:
                     backup.require_open(connection)
                 yield backup, found

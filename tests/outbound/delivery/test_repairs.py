@@ -5,11 +5,14 @@ from edibatch.core.problems import UsageError
 from edibatch.outbound import delivery
 
 
-def configure(outbox, suffix=".edi", **folders):
+def configure(outbox, suffix=".edi", settled=None, unmatched=(), **folders):
     outbox.ports = {}
     for name, to in folders.items():
         outbox.port(to, name)
-    outbox.change(delivery.reassign, lambda row: dict.fromkeys(folders, f"{row.id}{suffix}"), outbox.ports)
+    matching = [name for name in folders if name not in unmatched]
+    outbox.change(
+        delivery.reassign, lambda row: dict.fromkeys(matching, f"{row.id}{suffix}"), outbox.ports, {}, settled
+    )
     return outbox.deliver()
 
 
@@ -28,30 +31,33 @@ def locations(report):
     return [each.location for each in report.delivered]
 
 
-def test_renamed_ports_strand_nothing_and_repeat_nothing(half_delivered):
-    assert locations(configure(half_delivered, first="out", second="fixed")) == ["fixed/1.edi"]
-    assert half_delivered.delivered_at(1)
+def test_a_delivery_waits_for_its_port_to_come_back(half_delivered):
+    report = configure(half_delivered, out="out", other="elsewhere")
+    assert (locations(report), codes(report)) == ([], ["port-missing"])
+    assert not half_delivered.delivered_at(1)
+    assert locations(configure(half_delivered, out="out", copy="fixed")) == ["fixed/1.edi"]
 
 
-def test_a_removed_port_stops_holding_its_interchange(half_delivered):
-    assert configure(half_delivered, out="out") == delivery.DeliveryReport()
-    assert half_delivered.states() == ["delivered", "dropped"]
-    assert half_delivered.delivered_at(1)
+def test_a_delivery_waits_while_its_ports_filter_leaves_it_out(half_delivered):
+    report = configure(half_delivered, unmatched=["copy"], out="out", copy="fixed")
+    assert (locations(report), codes(report)) == ([], ["port-missing"])
+    assert locations(configure(half_delivered, out="out", copy="fixed")) == ["fixed/1.edi"]
 
 
-def test_a_new_port_that_may_be_the_one_that_delivered_is_in_doubt(half_delivered):
-    report = configure(half_delivered, other="elsewhere")
-    assert (locations(report), codes(report)) == ([], ["in-doubt"])
+def test_a_delivery_follows_its_partner_to_another_port(half_delivered):
+    report = configure(half_delivered, unmatched=["copy"], out="out", copy="fixed", other="elsewhere")
+    assert locations(report) == ["elsewhere/1.edi"]
 
 
 def test_a_port_that_is_merely_new_gets_nothing_old(half_delivered):
     assert locations(configure(half_delivered, out="out", extra="extra", copy="fixed")) == ["fixed/1.edi"]
 
 
-def test_with_no_port_left_it_waits_for_one(outbox):
+def test_one_that_is_settled_as_lost_goes_by_a_new_port(outbox):
     outbox.seal()
-    assert codes(configure(outbox)) == ["port-missing"]
-    assert locations(configure(outbox, new="new")) == ["new/1.edi"]
+    assert codes(configure(outbox, new="new")) == ["port-missing"]
+    outbox.change(delivery.settle, 1, False)
+    assert locations(configure(outbox, settled=1, new="new")) == ["new/1.edi"]
 
 
 def test_a_corrected_name_frees_a_held_delivery(outbox):
@@ -70,7 +76,7 @@ def test_the_same_bytes_go_again(outbox, taken):
     if taken:
         (outbox.root / "out/1.edi").unlink()
     outbox.wait(hours=1)
-    assert outbox.change(delivery.redeliver, 1, "out") == [2]
+    assert outbox.change(delivery.redeliver, 1, ("out", "other.edi")) == [2]
     assert codes(outbox.deliver()) == []
     assert files_in(outbox.root / "out") == {"1.edi": payload(1)}
     assert [(each.state, each.again) for each in outbox.history()] == [("delivered", False), ("delivered", True)]
@@ -101,7 +107,6 @@ def test_repairs_that_would_double_or_lose_something_are_refused(half_delivered)
     half_delivered.seal()
     for action, arguments, code in [
         (delivery.redeliver, (1, None), "not-yet-delivered"),
-        (delivery.redeliver, (1, "cop"), "unknown-port"),
         (delivery.redeliver, (9, None), "unknown-interchange"),
         (delivery.settle, (1, False), "nothing-to-settle"),
         (delivery.settle, (3, True), "nothing-to-settle"),

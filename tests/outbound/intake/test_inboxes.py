@@ -1,3 +1,8 @@
+import errno
+import os
+import sys
+import tempfile
+
 import pytest
 from support.workspaces import control_message, x12
 
@@ -152,3 +157,71 @@ def test_a_dropped_file_stays_while_no_map_reads_its_source(shop):
     with pytest.raises(InputError, match="no map reads"):
         shop.run()
     assert listed(shop.root / "in") == ["monday.csv"]
+
+
+can_tell = pytest.mark.skipif(sys.platform not in ("linux", "win32"), reason="the system cannot tell")
+
+
+@can_tell
+def test_a_file_that_is_open_for_writing_is_left_and_so_is_its_trigger(shop, exports):
+    shop.settings["inboxes"]["control"] = {"from": "control"}
+    shop.write("control/go.xml", control_message(BatchName="orders", DestinationPartyName="acme"))
+    shop.write("in/early.csv", ROWS.replace("\n1,", "\n3,").replace("\n2,", "\n4,").replace(",P", ",Q"))
+    del shop.settings["inboxes"]["exports"]["then_release"]
+    with (exports / "slow.csv").open("w") as file:
+        file.write(ROWS[:-10])
+        file.flush()
+        outcome = shop.run()
+        assert (set(outcome.left), outcome.exit_status, shop.sent()) == ({"in/slow.csv"}, 0, [])
+        file.write(ROWS[-10:])
+    shop.run()
+    assert shop.sent() == [["Q1", "Q2", "P1", "P2"]]
+
+
+@can_tell
+@pytest.mark.parametrize("name", ["in/a.edi", "orders.csv"])
+def test_a_file_that_was_left_open_needs_attention_until_it_is_closed(shop, inbox, name):
+    shop.save()
+    shop.write("in/a.edi", x12("A"))
+    with (shop.root / name).open("a"):
+        os.utime(shop.root / name, (1, 1))
+        assert [each.code for each in shop.run().attention] == ["file-left-open"]
+    assert shop.run().attention == []
+
+
+def test_a_file_that_grew_after_it_was_taken_is_read_again(shop, exports):
+    shop.write("in/monday.csv", ROWS)
+    shop.run()
+    with (exports / "done/monday.csv").open("a") as file:
+        file.write("3,acme,P3,2027-01-02,1,A\n")
+    shop.run()
+    assert shop.sent() == [["P1", "P2"], ["P3"]]
+    assert listed(exports) == ["done/monday.csv"]
+    assert shop.run().files == []
+
+
+def test_a_file_in_failed_needs_attention_until_it_is_removed_or_dismissed(shop, inbox):
+    for name in "ab":
+        shop.write(f"in/{name}.edi", x12("A")[:-40])
+    with pytest.raises(InputError):
+        shop.run()
+    assert shop.run().exit_status == 1
+    first, second = shop.workspace.status().incidents
+    assert second.subject == "file failed/b.edi of inbox erp"
+    shop.workspace.dismiss(first.id)
+    (inbox / "failed/b.edi").unlink()
+    assert shop.run().exit_status == shop.workspace.status().exit_status == 0
+
+
+def test_a_good_file_stays_while_the_temporary_folder_is_full(shop, exports, monkeypatch):
+    def full(**_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    shop.write("in/monday.csv", ROWS)
+    with monkeypatch.context() as patch:
+        patch.setattr(tempfile, "mkdtemp", full)
+        with pytest.raises(InputError, match="temporary-folder-full"):
+            shop.run()
+    assert listed(exports) == ["monday.csv"]
+    assert shop.run().exit_status == 0
+    assert shop.sent() == [["P1", "P2"]]

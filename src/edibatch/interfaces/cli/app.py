@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import sys
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 from pathlib import Path
 
 import click
@@ -42,6 +43,15 @@ class _Program(click.Group):
             with formatter.section(title):
                 formatter.write_dl([(f"{each.name:{width}}", each.summary) for each in entries])
 
+    def parse_args(self, context: click.Context, args: list[str]) -> list[str]:
+        """Takes --env after the command's name too."""
+        for index, word in enumerate(takewhile(lambda word: word != "--", args)):
+            if word.partition("=")[0] == "--env":
+                end = index + (1 if "=" in word else 2)
+                if end <= len(args):
+                    return super().parse_args(context, [*args[index:end], *args[:index], *args[end:]])
+        return super().parse_args(context, args)
+
     def shell_complete(self, context: click.Context, incomplete: str) -> list[CompletionItem]:
         names = [name for name in sorted(ENTRIES) if name.startswith(incomplete)]
         commands = [CompletionItem(name, help=ENTRIES[name].summary) for name in names]
@@ -62,8 +72,9 @@ class _Program(click.Group):
     type=click.Path(file_okay=False, path_type=Path),
     help="The workspace, if it is not this folder.",
 )
+@click.option("--env", metavar="NAME", help="Lay edibatch.NAME.yaml over the rest. Default: EDIBATCH_ENV.")
 @click.version_option(package_name="edibatch")
-def app(folder: Path) -> None:
+def app(folder: Path, env: str | None) -> None:
     """Rows and files in; validated, batched, numbered X12, EDIFACT and custom EDI out.
 
     Exit status 0: done. 1: done, but something needs attention. 2: wrong usage, configuration or unreadable input.

@@ -23,7 +23,8 @@ def workspace_folder(context: click.Context | None = None) -> Path:
 
 
 def open_workspace(context: click.Context | None = None, progress: Progress = silent) -> Workspace:
-    return Workspace(workspace_folder(context), progress=progress)
+    environment = (context or click.get_current_context()).find_root().params.get("env")
+    return Workspace(workspace_folder(context), progress=progress, env=environment)
 
 
 def make_parameter(parameter: Parameter) -> click.Parameter:

@@ -53,7 +53,7 @@ def demo(port: int, host: str, log_format: str | None) -> None:
     from edibatch.interfaces.web.demo import answering, populate
 
     stop = _stop_on_signal()
-    with TemporaryDirectory(prefix="edibatch-") as scratch, Workspace(Path(scratch) / "demo") as workspace:
+    with TemporaryDirectory(prefix="edibatch-") as scratch, Workspace(Path(scratch) / "demo", env="") as workspace:
         print_lines([f"Making two weeks of traffic in {workspace.root}", "It is removed when you press Ctrl+C."])
         populate(workspace.root, workspace.now())
         _log(log_format)
@@ -80,8 +80,8 @@ def _http(workspace: Workspace, stop: threading.Event, host: str, port: int) -> 
     from edibatch.interfaces.web.server import listening
 
     tokens = Tokens.from_environment()
-    with listening(workspace, tokens, stop, host, port) as url:
-        workspace.runtime.pipeline()  # So that no address is announced for a workspace that cannot run.
+    # No address is announced for a workspace that cannot run.
+    with listening(workspace, tokens, stop, host, port) as url, workspace.runtime.serving():
         print_lines([f"Listening on {url}"])
         if tokens.generated:
             print_lines([f"Token: {tokens.operator}", f"Console: {url}/#token={quote(tokens.operator)}"])

@@ -7,16 +7,19 @@ from datetime import datetime
 
 from sqlalchemy import Connection, exists, select, update
 
-from edibatch.core.problems import Problem, UsageError, suggestion
+from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.deliveries.states import FINISHED, QUEUED, Change, apply
 from edibatch.ledger.deliveries.states import arrived as arrival
-from edibatch.ledger.sql import add, among
+from edibatch.ledger.sql import AnyRow, add, among
 from edibatch.ledger.tables import contents, deliveries, requests
 from edibatch.transports.protocol import in_doubt
 
 
-def settle(connection: Connection, delivery_id: int, arrived: bool, now: datetime) -> None:
-    """Takes a person's word for whether the partner has it. If not, it is sent afresh, ahead of those behind it."""
+def settle(connection: Connection, delivery_id: int, arrived: bool, now: datetime) -> AnyRow:
+    """Takes a person's word for whether the partner has it, and returns its row as it was.
+
+    If not, it is sent afresh, ahead of those behind it.
+    """
     row = connection.execute(select(deliveries).where(deliveries.c.id == delivery_id)).first()
     if row is None:
         raise UsageError(Problem("unknown-delivery", f"there is no delivery {delivery_id}", "`status` lists them."))
@@ -31,26 +34,31 @@ def settle(connection: Connection, delivery_id: int, arrived: bool, now: datetim
         # A partner answers a Message-ID that it has seen with its old receipt, so a new message is made.
         connection.execute(update(requests).where(requests.c.delivery_id == row.id).values(body=None))
     apply(connection, [Change(row.id, row.turn, values)], now)
+    return row
 
 
-def redeliver(connection: Connection, interchange_id: int, port: str | None, now: datetime) -> list[int]:
-    """Queues the same bytes under the same name, for one port or all that had them. Returns the new deliveries.
+def redeliver(connection: Connection, interchange_id: int, port: tuple[str, str] | None, now: datetime) -> list[int]:
+    """Queues the same bytes under the same name, for all ports that had them. Returns the new deliveries.
 
-    They name the ports as they were called then, so `reassign` should follow.
+    Or for one `port`, given with the file name to use if it never had them. The others are named as they were then,
+    so `reassign` should follow.
     """
     query = select(deliveries).where(deliveries.c.interchange_id == interchange_id, deliveries.c.state != "dropped")
     latest = {row.port: row for row in connection.execute(query.order_by(deliveries.c.id))}
     if not latest:
         raise UsageError(Problem("unknown-interchange", f"there is no interchange {interchange_id}"))
-    if port is not None and port not in latest:
-        raise UsageError(Problem("unknown-port", f"it did not go through a port {port}", suggestion(port, latest)))
     if not connection.scalar(select(exists().where(contents.c.id == interchange_id))):
         raise UsageError(Problem("content-lost", "its bytes have been purged", "Resend it rebuilt from its rows."))
-    chosen = [row for name, row in latest.items() if port in (None, name)]
+    chosen = [row for name, row in latest.items() if port is None or name == port[0]]
     for row in chosen:
         if row.state != "delivered":
             message = f"delivery {row.id} ({row.name}) through port {row.port} has not ended, so it would go twice"
             raise UsageError(Problem("not-yet-delivered", message, "See `status`; `settle` it if it is in doubt."))
+    if port:
+        # With no destination, it is known for a person's choice of port, which no filter overrules.
+        first, name = next(iter(latest.values())), chosen[0].name if chosen else port[1]
+        values = {"interchange_id": interchange_id, "partner_id": first.partner_id, "port": port[0], "name": name}
+        return [add(connection, deliveries, again=True, attempted_at=now, **values)]
     copied = ("interchange_id", "partner_id", "port", "name", "destination")
     return [
         add(connection, deliveries, again=True, attempted_at=now, **{name: getattr(row, name) for name in copied})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from datetime import datetime
@@ -26,12 +26,19 @@ from edibatch.transports import PortSettings
 LOCK_WAIT_SECONDS = 90.0
 """Longer than PostgreSQL takes to drop a stalled worker."""
 _REST_SECONDS = 2.0
-_CLOSE_SECONDS = 10.0
+_CLOSE_SECONDS = 5.0
 _SENDERS_AT_ONCE = 64
 _THREADS_IN_WORKSPACE = 16
 """For all its folders together. Their waits for the disk overlap, and their records share transactions."""
 _THREADS_ELSEWHERE = 4
 """For each destination. Servers limit logins: OpenSSH starts to drop them at ten."""
+
+
+Scope = Callable[[QueueSet], bool]
+
+
+def all_queues(_: QueueSet) -> bool:
+    return True
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,17 +70,20 @@ class Dispatcher:
         # Each sender at work holds open files. Those known to be failing queue apart, and crowd out no others.
         self._room = {kind: threading.Semaphore(_SENDERS_AT_ONCE) for kind in ("local", "remote", "failing")}
 
-    def deliver(self, *, patient: bool = True, ignore_backoff: bool = True) -> DeliveryReport:
-        """Starts what is due. Patient, it waits for all; otherwise it reports what has finished since the last call."""
+    def deliver(self, *, patient: bool = True, ignore_backoff: bool = True, only: Scope = all_queues) -> DeliveryReport:
+        """Starts what is due. Patient, it waits for all; otherwise it reports what has finished since the last call.
+
+        It neither starts nor waits for queues outside `only`, so that a command for one partner waits for no other.
+        """
         self._collect()
-        earlier = dict(self._running)
-        heads = self._start(patient, ignore_backoff)
+        earlier = {queues: work for queues, work in self._running.copy().items() if only(queues)}
+        heads = self._start(patient, ignore_backoff, only)
         if patient and (earlier or self._running):
-            self._wait()
+            self._wait(only)
             # A sender that was already at work may have ended without seeing the latest, or left it to another worker.
             if unfinished := {queues for queues, work in earlier.items() if not work.exception() and work.result()}:
-                self._start(patient, ignore_backoff=False, only=unfinished)
-                self._wait()
+                self._start(patient, ignore_backoff=False, only=unfinished.__contains__)
+                self._wait(only)
             heads = self._store.heads()
         with self._guard:
             delivered = tuple(self._delivered.popleft() for _ in range(len(self._delivered)))
@@ -84,9 +94,7 @@ class Dispatcher:
         self._closing.set()
         wait(list(self._running.values()), _CLOSE_SECONDS)
 
-    def _start(
-        self, patient: bool, ignore_backoff: bool, only: Collection[QueueSet] | None = None
-    ) -> Sequence[Row[Any]]:
+    def _start(self, patient: bool, ignore_backoff: bool, only: Scope) -> Sequence[Row[Any]]:
         now = self._clock()
         heads = self._store.heads()
         if overdue := [row for row in heads if row.state == "awaiting_receipt" and is_due(row, now)]:
@@ -97,7 +105,7 @@ class Dispatcher:
                 if head.state in ("in_doubt", "awaiting_receipt") or head.port not in self._ports:
                     continue
                 queues = self._queues_of(head)
-                if queues in self._running or self._closing.is_set() or (only is not None and queues not in only):
+                if queues in self._running or self._closing.is_set() or not only(queues):
                     continue
                 resting = queues in self._troubled and time.monotonic() < self._troubled[queues][0]
                 # A new dispatcher follows a restart or a change of configuration, and either may be the cure.
@@ -142,8 +150,8 @@ class Dispatcher:
             self._closing.wait(0.05)
         return True
 
-    def _wait(self) -> None:
-        wait(list(self._running.values()))
+    def _wait(self, only: Scope) -> None:
+        wait([work for queues, work in self._running.copy().items() if only(queues)])
         self._collect()
 
     def _collect(self) -> None:
@@ -158,13 +166,10 @@ class Dispatcher:
     def _problems(self, heads: Sequence[Row[Any]]) -> tuple[Problem, ...]:
         problems: list[Problem] = []
         for head in heads:
-            if head.port not in self._ports:
-                message = f"{head.name} waits for port {head.port}, which is not configured"
-                problems.append(Problem("port-missing", message, "Add a port whose filter matches its partner."))
-                continue
             if problem := shown_problem(head):
                 problems.append(problem)
-            problems += self._troubled.get(self._queues_of(head), (0, ()))[1]
+            if head.port in self._ports:
+                problems += self._troubled.get(self._queues_of(head), (0, ()))[1]
         return tuple(dict.fromkeys(problems))
 
 

@@ -1,69 +1,110 @@
-"""Carries unfinished deliveries over a change of configuration, so that none is stranded and none goes twice."""
+"""Carries unfinished deliveries over a change of configuration. None is dropped, and none goes twice."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 from sqlalchemy import Connection, Row
 
+from edibatch.core.problems import Problem
 from edibatch.ledger.deliveries.states import FINISHED, Change, apply, unfinished
 from edibatch.transports import PortSettings
-from edibatch.transports.protocol import NAME_TAKEN, in_doubt
+from edibatch.transports.protocol import NAME_TAKEN
+
+PORT_MISSING = "port-missing"
 
 
 def reassign(
     connection: Connection,
     ports_for: Callable[[Row[Any]], Mapping[str, str]],
     ports: Mapping[str, PortSettings],
+    same_place: Mapping[str, Collection[str]],
+    settled: int | None,
     now: datetime,
 ) -> None:
-    """`ports_for` gives, for a row of `interchanges`, the file name at each port that would get it if sealed now.
+    """Brings each unfinished delivery under these ports. One that has no port waits, with a problem that says so.
 
-    A port that is merely new gets nothing that was sealed before it came.
+    `ports_for` gives, for a row of `interchanges`, the file name at each port that would get it if sealed now.
+    `same_place` gives, for a former port, today's ports that lead where it led. `settled` is a delivery that a person
+    has just said to send afresh. A port that is merely new gets nothing that was sealed before it came.
     """
     changes: list[Change] = []
     for sealed, rows in unfinished(connection):
-        changes += _changes(rows, ports_for(sealed), ports)
+        names = ports_for(sealed)
+        changes += _changes(rows, names, ports, _successors(rows, names, ports, same_place, settled))
     apply(connection, changes, now)
 
 
-def _changes(rows: Sequence[Row[Any]], names: Mapping[str, str], ports: Mapping[str, PortSettings]) -> Iterator[Change]:
-    """For the deliveries of one interchange."""
-    successors = {row.port: row.port for row in rows if row.port in names}
-    free = [port for port in names if port not in successors]
-    # A port that goes where a vanished one went is that port, renamed.
+def _successors(
+    rows: Sequence[Row[Any]],
+    names: Mapping[str, str],
+    ports: Mapping[str, PortSettings],
+    same_place: Mapping[str, Collection[str]],
+    settled: int | None,
+) -> dict[str, str]:
+    """By the port of each of one interchange's deliveries, the port that has its place now, if any has."""
+    found = {row.port: row.port for row in rows if row.port in names}
+    free = [port for port in names if port not in found]
     for row in rows:
-        same_place = [port for port in free if ports[port].destination == row.destination]
-        if row.port not in successors and same_place:
-            successors[row.port] = same_place[0]
-            free.remove(same_place[0])
-    waiting = [row for row in rows if row.state not in FINISHED]
-    # If a port that has delivered has vanished too, a free port could be that one under another name and address.
-    unsure = {row.port for row in rows} - set(successors) - {row.port for row in waiting}
-    for row in waiting:
+        alike = same_place.get(row.port, ())
+        renamed = [port for port in free if port in alike or ports[port].destination == row.destination]
+        if row.port not in found and renamed:
+            found[row.port] = renamed[0]
+            free.remove(renamed[0])
+    # If a port that has delivered has gone, a free port could be that one under another name and address.
+    is_clear = all(row.port in found or row.port in ports for row in rows if row.state in FINISHED)
+    for row in rows:
+        if row.port in found or row.state in FINISHED:
+            continue
+        # Without `names` its batch has gone, and there is no filter to ask. A person may resend through any port.
+        if row.port in ports and (not names or not _is_unseen(row) or (row.again and not row.destination)):
+            found[row.port] = row.port
+        elif free and (row.id == settled or (row.port in ports and is_clear)):
+            found[row.port] = free.pop(0)
+    return found
+
+
+def _changes(
+    rows: Sequence[Row[Any]], names: Mapping[str, str], ports: Collection[str], successors: Mapping[str, str]
+) -> Iterator[Change]:
+    for row in rows:
         values: dict[str, Any] = {}
-        if row.port not in successors and free:
-            successors[row.port] = free.pop(0)
-            if unsure and row.state == "pending":
-                cause = f"port {successors[row.port]} may be the former {min(unsure)}, which has delivered it"
-                values = {"state": "in_doubt", "problem": in_doubt(cause).problem.as_dict()}
-        if port := successors.get(row.port):
-            values |= _moved(row, port, names[port])
-        elif successors:
-            # Every port that should have the interchange has a delivery of its own.
-            values = {"state": "dropped", "problem": None, "next_attempt_at": None, "attempt": None}
+        port = successors.get(row.port)
+        if port and port != row.port:
+            values["port"] = port
+        if row.state not in FINISHED:
+            values |= _resumed(row, names.get(port, row.name)) if port else _held(row, ports)
         if values:
             yield Change(row.id, row.turn, values)
-    for row in rows:
-        if row.state in FINISHED and successors.get(row.port, row.port) != row.port:
-            yield Change(row.id, row.turn, {"port": successors[row.port]})
 
 
-def _moved(row: Row[Any], port: str, name: str) -> dict[str, Any]:
-    values: dict[str, Any] = {} if port == row.port else {"port": port}
-    unseen = row.state == "pending" or (row.state == "unconfirmed" and row.problem["code"] == NAME_TAKEN)
-    if unseen and name != row.name:
-        values["name"] = name
+def _resumed(row: Row[Any], name: str) -> dict[str, Any]:
+    values: dict[str, Any] = {"name": name} if _is_unseen(row) and name != row.name else {}
+    if _code(row) == PORT_MISSING:
+        values |= {"state": "pending" if row.state == "in_doubt" else row.state, "problem": None}
     return values
+
+
+def _held(row: Row[Any], ports: Collection[str]) -> dict[str, Any]:
+    """A port that has gone sends nothing anyway. One that is still there is stopped by the state `in_doubt`."""
+    if row.state == "in_doubt":
+        return {}
+    cause = "its port's filter no longer takes it" if row.port in ports else "its port is no longer configured"
+    remedy = (
+        f"Put the port back, or `edibatch settle {row.id} --lost` to send it by a new port that takes it. "
+        f"If it is not needed, or has gone by `resend --port`, `edibatch settle {row.id} --arrived`."
+    )
+    values = {"problem": Problem(PORT_MISSING, cause, remedy).as_dict(), "next_attempt_at": None}
+    return {**values, "state": "in_doubt"} if row.port in ports else values
+
+
+def _is_unseen(row: Row[Any]) -> bool:
+    """Whether the partner cannot have seen anything of it."""
+    codes = {"unconfirmed": NAME_TAKEN, "in_doubt": PORT_MISSING}
+    return bool(row.state == "pending" or (row.state in codes and _code(row) == codes[row.state]))
+
+
+def _code(row: Row[Any]) -> str | None:
+    return str(row.problem["code"]) if row.problem else None

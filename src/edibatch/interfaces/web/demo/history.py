@@ -51,7 +51,7 @@ def populate(root: Path, now: datetime) -> None:
 class _Business:
     def __init__(self, root: Path, now: datetime) -> None:
         self.root, self.now = root, now
-        self.workspace = Workspace(root, lambda: self.now).acting_as("demo")
+        self.workspace = Workspace(root, lambda: self.now, env="").acting_as("demo")
         self._random, self._numbers = Random(1), count(10401)
         self._rows: dict[str, list[dict[str, object]]] = {"invoices": [], "orders": []}
 
