@@ -20,6 +20,7 @@ class As2Partner:
     scratch: Path
     disposition: str = "processed"
     wrong_digest: bool = False
+    quotes_digest: bool = True
     signs_as: Identity | None = None
     sign_options: tuple = ()
     payloads: list = field(default_factory=list)
@@ -56,13 +57,14 @@ class As2Partner:
         options = post.headers["Disposition-Notification-Options"]
         algorithm = options.rpartition(" ")[2] if options else "sha1"
         digest = base64.b64encode(hashlib.new(algorithm.replace("-", ""), covered).digest()).decode()
+        mic = f"Received-Content-MIC: {digest}, {algorithm}\r\n" if self.quotes_digest else ""
         report = (
             'Content-Type: multipart/report; report-type=disposition-notification; boundary="b"\r\n\r\n'
             "--b\r\nContent-Type: text/plain\r\n\r\nThank you.\r\n"
             "--b\r\nContent-Type: message/disposition-notification\r\n\r\n"
             f"Original-Message-ID: {post.headers['Message-ID']}\r\n"
             f"Disposition: automatic-action/MDN-sent-automatically;\r\n {self.disposition}\r\n"
-            f"Received-Content-MIC: {digest}, {algorithm}\r\n\r\n--b--\r\n"
+            f"{mic}\r\n--b--\r\n"
         ).encode()
         if options and self.signs_as is not False:
             signer = self.signs_as or self.identity

@@ -94,7 +94,7 @@ def endpoint(answer=lambda post: 200, tls=None, clients=None):
 def mock_edi():
     """Yields its URL. It is MOCKEDI, and knows ACME (X12) and EURODIS (EDIFACT)."""
     pytest.importorskip("mockedi")
-    with _serving("mockedi", "--host", "127.0.0.1", "--deliver-to", "127.0.0.1", "-q", "--port") as url:
+    with serving("-m", "mockedi", "--host", "127.0.0.1", "--deliver-to", "127.0.0.1", "-q", "--port") as url:
         yield url
 
 
@@ -107,7 +107,7 @@ def moto_s3():
         "AWS_CONFIG_FILE": os.devnull,
         "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     }
-    with mock.patch.dict(os.environ, isolated), _serving("moto.server", "-H", "127.0.0.1", "-p") as url:
+    with mock.patch.dict(os.environ, isolated), serving("-m", "moto.server", "-H", "127.0.0.1", "-p") as url:
         yield url
 
 
@@ -116,8 +116,9 @@ def _no_proxy():
 
 
 @contextmanager
-def _serving(module, *arguments):
-    command = [sys.executable, "-m", module, *arguments, str(port := free_port())]
+def serving(*arguments):
+    """Runs Python with these arguments and a free port, and yields the URL at which it listens."""
+    command = [sys.executable, *arguments, str(port := free_port())]
     with _no_proxy(), subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             wait_for_port(port, process)

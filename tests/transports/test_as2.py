@@ -11,10 +11,10 @@ from support.outbox import codes, payload
 from edibatch.core.problems import InputError, UsageError
 from edibatch.ledger import tables
 from edibatch.outbound import delivery
-from edibatch.outbound.delivery.mdn import receive_mdn
+from edibatch.runtime.as2 import receive_mdn
 from edibatch.transports.protocol import Failure
 
-pytest.importorskip("asn1crypto")
+DUPLICATE = "processed/warning: duplicate-document"
 LATER = {"receipt_url": "https://edi.example/as2/receipts"}
 
 
@@ -93,32 +93,75 @@ def test_other_forms_of_signature_verify(outbox, agree, partner, options):
 @pytest.mark.parametrize(
     ("fault", "code"),
     [
-        ("digest", "receipt-digest"),
+        ("other MIC", "receipt-digest"),
+        ("no MIC", "receipt-digest"),
+        ("duplicate at once", "receipt-digest"),
         ("stranger", "receipt-signature"),
         ("unsigned", "receipt-signature"),
         ("altered", "receipt-signature"),
-        ("page", "receipt-unreadable"),
-        ("hangs up", "unreachable"),
     ],
 )
-def test_a_bad_mdn_fails_the_delivery_and_the_retry_is_the_same_request(
+def test_an_mdn_that_says_processed_without_proof_leaves_doubt_and_nothing_is_replayed(
     outbox, agree, partner, server, identities, fault, code
 ):
-    def faulty(post):
-        partner.wrong_digest = fault == "digest"
-        partner.signs_as = {"stranger": identities["stranger"], "unsigned": False}.get(fault)
+    def altered(post):
         status, headers, body = partner(post)
-        partner.wrong_digest, partner.signs_as = False, None
-        special = {"altered": (status, headers, body.replace(b"Thank", b"Spank")), "page": 200, "hangs up": None}
-        return special.get(fault, (status, headers, body))
+        return status, headers, body.replace(b"Thank", b"Spank")
 
-    server.answer = faulty
+    partner.wrong_digest = fault == "other MIC"
+    partner.quotes_digest = fault not in ("no MIC", "duplicate at once")
+    partner.disposition = DUPLICATE if fault == "duplicate at once" else "processed"
+    partner.signs_as = {"stranger": identities["stranger"], "unsigned": False}.get(fault)
+    server.answer = altered if fault == "altered" else partner
+    assert codes(outbox.deliver()) == codes(outbox.deliver()) == [code]
+    assert (outbox.states(), len(server.posts)) == (["in_doubt"], 1)
+
+
+@pytest.mark.parametrize(("answer", "code"), [(200, "receipt-unreadable"), (None, "unreachable"), (502, "http-status")])
+def test_a_message_without_an_answer_is_replayed_as_it_was(outbox, agree, partner, server, answer, code):
+    server.answer = lambda post: answer
     assert (codes(outbox.deliver()), outbox.delivered_at(1)) == ([code], None)
     server.answer = partner
     agree(encrypt="aes128")
     assert outbox.deliver().delivered
     first, second = server.posts
     assert (first.headers.items(), first.body) == (second.headers.items(), second.body)
+
+
+def test_a_server_that_takes_messages_and_never_gives_an_mdn_gets_one_replay(outbox, agree, server):
+    server.answer = lambda post: 200
+    for _ in range(3):
+        outbox.deliver()
+    assert (outbox.states(), len(server.posts)) == (["in_doubt"], 2)
+
+
+@pytest.mark.parametrize("later", [False, True], ids=["synchronous", "asynchronous"])
+@pytest.mark.parametrize(
+    ("disposition", "state"), [(DUPLICATE, "delivered"), ("processed/error: unexpected-processing-error", "in_doubt")]
+)
+def test_the_answer_to_a_replay(outbox, agree, partner, server, later, disposition, state):
+    agree(**LATER if later else {})
+    server.answer = lambda post: None
+    outbox.deliver()
+    server.answer, partner.disposition, partner.quotes_digest = partner, disposition, False
+    outbox.deliver()
+    if later:
+        post_mdn(outbox, partner.receipts[0])
+    outbox.deliver()
+    assert (outbox.states(), len(server.posts)) == ([state], 2)
+
+
+def test_each_message_has_a_connection_of_its_own(outbox, agree, partner, server):
+    """This server keeps a connection open, but drops it when a second request comes."""
+
+    def once(handler):
+        handler.handle_one_request()
+        if not handler.close_connection:
+            handler.rfile.read(1)
+
+    server.RequestHandlerClass.protocol_version, server.RequestHandlerClass.handle = "HTTP/1.1", once
+    outbox.seal(2)
+    assert (codes(outbox.deliver()), len(partner.payloads)) == ([], 3)
 
 
 def test_an_mdn_for_another_message_does_not_count(outbox, agree, partner, server):
@@ -128,17 +171,18 @@ def test_an_mdn_for_another_message_does_not_count(outbox, agree, partner, serve
     assert codes(outbox.deliver()) == ["receipt-unreadable"]
 
 
-def test_a_refused_message_is_replayed_until_the_settings_are_corrected(outbox, agree, partner, server):
-    partner.disposition = "processed/error: insufficient-message-security"
+@pytest.mark.parametrize("signs_as", [None, False], ids=["signed", "unsigned"])
+def test_a_refused_message_goes_again_under_a_new_id(outbox, agree, partner, server, signs_as):
+    partner.disposition, partner.signs_as = "processed/error: insufficient-message-security", signs_as
     for _ in range(2):
         (problem,) = outbox.deliver().problems
     assert "insufficient-message-security" in problem.message
-    partner.disposition = "processed"
-    agree(sign="sha512")
+    partner.disposition, partner.signs_as = "processed", None
     assert outbox.deliver().delivered
-    first, second, third = (post.headers["Message-ID"] for post in server.posts)
-    assert first == second != third
-    assert [each.message_id for each in outbox.history()[0].receipts] == [first, third]
+    ids = [post.headers["Message-ID"] for post in server.posts]
+    assert len(set(ids)) == 3 and [each.message_id for each in outbox.history()[0].receipts] == ids
+    with outbox.ledger.read() as connection:
+        assert [bool(body) for body in connection.scalars(select(tables.requests.c.body))] == [False, False, True]
 
 
 def test_a_later_mdn_completes_the_delivery_once_and_holds_up_nothing(outbox, agree, partner):
@@ -170,7 +214,7 @@ def test_an_earlier_failure_and_a_slightly_slow_clock_do_not_trouble_the_wait(ou
     assert (codes(outbox.deliver()), len(server.posts)) == ([], 2)
 
 
-def test_an_overdue_mdn_is_shown_and_the_message_replayed(outbox, agree, partner, server):
+def test_an_overdue_mdn_is_shown_and_the_message_replayed_once(outbox, agree, partner, server):
     agree(**LATER, receipt_within="10m")
     outbox.deliver()
     outbox.wait(minutes=9)
@@ -178,20 +222,26 @@ def test_an_overdue_mdn_is_shown_and_the_message_replayed(outbox, agree, partner
     outbox.wait(minutes=1)
     assert codes(outbox.deliver()) == ["receipt-overdue"]
     assert [post.body for post in server.posts] == [server.posts[0].body] * 2
+    outbox.wait(minutes=10)
+    assert (codes(outbox.deliver()), outbox.states(), len(server.posts)) == (["receipt-overdue"], ["in_doubt"], 2)
     post_mdn(outbox, partner.receipts[0])
     assert (codes(outbox.deliver()), outbox.states()) == ([], ["delivered"])
 
 
 @pytest.mark.parametrize(
-    ("fault", "code"),
-    [({"wrong_digest": True}, "receipt-digest"), ({"disposition": "failed/failure: no"}, "receipt-negative")],
+    ("fault", "state", "code"),
+    [
+        ({"wrong_digest": True}, "in_doubt", "receipt-digest"),
+        ({"disposition": "failed/failure: no"}, "failing", "receipt-negative"),
+        ({"disposition": "failed/failure: no", "signs_as": False}, "in_doubt", "receipt-signature"),
+    ],
 )
-def test_a_later_mdn_can_fail_the_delivery(outbox, agree, partner, fault, code):
+def test_a_later_mdn_can_fail_the_delivery(outbox, agree, partner, fault, state, code):
     agree(**LATER)
     vars(partner).update(fault)
     outbox.deliver()
     post_mdn(outbox, partner.receipts[0])
-    assert [(each.state, each.problem.code) for each in outbox.undelivered()] == [("failing", code)]
+    assert [(each.state, each.problem.code) for each in outbox.undelivered()] == [(state, code)]
 
 
 def test_only_the_partner_can_post_an_mdn(outbox, agree, partner, server, identities):
@@ -222,10 +272,14 @@ def test_a_damaged_mdn_is_refused_or_says_the_same(outbox, agree, partner):
         assert not verify(b"other", signature, trusted)
         try:
             read = read_mdn(headers, body[:start] + filling + body[start + length :])
-            read.authenticate(trusted, required=True)
         except Failure:
             return
-        assert (read.message_id, read.disposition, read.digest) == (whole.message_id, whole.disposition, whole.digest)
+        if read.is_signed_by(trusted):
+            assert (read.message_id, read.disposition, read.digest) == (
+                whole.message_id,
+                whole.disposition,
+                whole.digest,
+            )
 
     damage()
 

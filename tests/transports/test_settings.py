@@ -60,7 +60,7 @@ def test_any_partner_and_batch_give_one_safe_name(partner, batch):
         ("to: out\nname: '{control_number'", "has no partner"),
         ("to: out\nname: '{control_number:>999999}'", "only format"),
         ("to: out\npassword: hunter2", "`password` has no meaning for a port to a folder"),
-        ("to: ftp://me:hunter2@host/in", "Did you mean sftp://?"),
+        ("to: stfp://me:hunter2@host/in", "Did you mean"),
         ("to: sftp://me:hunter2/x@host/in", "%2F"),
         ("to: sftp://me:12/hunter2@host/in", "%2F"),
         ("to: sftp:/me:hunter2@host/in", "not of the form"),

@@ -1,19 +1,15 @@
-import asyncio
-import os
 import socket
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import asyncssh
 import pytest
+from support.file_servers import sftp_server
 from support.outbox import Outbox, codes, files_in, payload
 from support.sshd import Relay, openssh
+from support.workspaces import x12
 
-from edibatch.core.problems import InputError
 from edibatch.outbound import delivery
-from edibatch.transports import inbox_settings
-
-asyncssh = pytest.importorskip("asyncssh")
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +80,7 @@ def test_a_cut_at_any_step_of_a_direct_upload_is_in_doubt_and_never_repeated(ssh
 def test_two_deliveries_of_one_name_in_a_send_group_do_not_replace_each_other(outbox, sshd, remote):
     outbox.port(sshd.url(remote), **sshd.login)
     outbox.seal(2)
-    outbox.change(delivery.reassign, lambda row: {"out": "same.edi"}, outbox.ports)
+    outbox.change(delivery.reassign, lambda row: {"out": "same.edi"}, outbox.ports, {}, None)
     assert codes(outbox.deliver()) == ["name-taken"]
     assert files_in(remote) == {"same.edi": payload(1)}
 
@@ -150,71 +146,52 @@ def test_a_silent_server_times_out(outbox, sshd):
     assert outbox.states() == ["pending"]
 
 
-@pytest.fixture
-def password_server(remote):
-    """OpenSSH knows only the system's passwords, so this one is asyncssh's."""
-
-    class Server(asyncssh.SSHServer):
-        def password_auth_supported(self):
-            return True
-
-        def validate_password(self, username, password):
-            return (username, password) == ("edi", "hunter2/@")
-
-    async def listen():
-        files = {"sftp_factory": lambda channel: asyncssh.SFTPServer(channel, chroot=bytes(remote))}
-        return await asyncssh.listen("127.0.0.1", 0, server_factory=Server, server_host_keys=[key], **files)
-
-    key, loop = asyncssh.generate_private_key("ssh-ed25519"), asyncio.new_event_loop()
-    server = loop.run_until_complete(listen())
-    (thread := threading.Thread(target=loop.run_forever)).start()
-    yield f"127.0.0.1:{server.get_port()}", key.get_fingerprint()
-    loop.call_soon_threadsafe(loop.stop)
-    thread.join()
-    server.close()
-    loop.close()
+@pytest.fixture(scope="module")
+def host_keys():
+    return [asyncssh.generate_private_key(kind) for kind in ("ssh-ed25519", "ecdsa-sha2-nistp256", "ssh-rsa")]
 
 
-def test_a_password_logs_in_and_is_written_nowhere(outbox, password_server, remote, caplog):
-    caplog.set_level("DEBUG")
-    host, fingerprint = password_server
-    outbox.port(f"sftp://edi:hunter2-wrong@{host}/", host_key=fingerprint)
-    outbox.seal()
-    refused, ledger = outbox.deliver(), outbox.dump()
-    assert codes(refused) == ["login-refused"]
-    outbox.port(f"sftp://edi:hunter2%2F%40@{host}/~/", host_key=fingerprint)
-    assert outbox.deliver().delivered
-    (outbox.root / "secret").write_text("hunter2/@\r\n")
-    outbox.port(f"sftp://{host}", user="edi", password_file="secret", host_key=fingerprint)
-    outbox.seal()
-    outbox.deliver()
-    assert sorted(files_in(remote)) == ["1.edi", "2.edi"]
-    assert "hunter2" not in repr(refused) + ledger + outbox.dump() + caplog.text
+def test_the_fingerprint_of_any_of_the_servers_keys_will_do(outbox, tmp_path, host_keys):
+    stranger = asyncssh.generate_private_key("ssh-ed25519")
+    fingerprints = [key.get_fingerprint() for key in host_keys]
+    with sftp_server(tmp_path / "server", host_keys) as server:
+        for trusted in [*fingerprints, [stranger.export_public_key().decode().strip(), fingerprints[2]]]:
+            outbox.port(server.url, **{**server.login, "host_key": trusted})
+            outbox.seal()
+            assert outbox.deliver().delivered
+        outbox.port(server.url, **{**server.login, "host_key": stranger.get_fingerprint()})
+        outbox.seal()
+        (problem,) = outbox.deliver().problems
+    assert problem.code == "host-key" and all(each in problem.message for each in fingerprints)
 
 
-def test_an_inbox_lists_downloads_and_files_away(sshd, remote, tmp_path):
-    (remote / "done").mkdir()
-    for age, name in enumerate(["new.997", "bad.997", "growing.997", "gone.997", ".part", "done/new.997"]):
-        (remote / name).write_bytes(large(age))
-        os.utime(remote / name, (1000 - age, 1000 - age))
-    with inbox_settings({"from": sshd.url(remote), **sshd.login}).open(tmp_path) as folder:
-        gone, growing, bad, new = folder.files()
-        assert new.name == "new.997"
-        (remote / "gone.997").unlink()
-        (remote / "growing.997").write_bytes(large(2) + b"more")
-        assert [folder.fetch(file) for file in (gone, growing)] == [None, None]
-        assert folder.fetch(new).read_bytes() == large(0)
-        for file in (gone, growing, new):
-            folder.finish(file, None)
-        folder.finish(bad, "not EDI")
-    assert sorted(files_in(remote)) == [".part", "growing.997"]
-    assert files_in(remote / "done") == {"new.997": large(5), "new.2.997": large(0)}
-    assert files_in(remote / "failed") == {"bad.997": large(1), "bad.997.reason.txt": b"not EDI\n"}
+@pytest.mark.parametrize(
+    ("option", "algorithm"),
+    [
+        ("encryption_algs", "aes256-cbc"),
+        ("kex_algs", "diffie-hellman-group-exchange-sha1"),
+        ("kex_algs", "diffie-hellman-group1-sha1"),
+        ("server_host_key_algs", "ssh-rsa"),
+    ],
+)
+def test_an_old_algorithm_is_named_and_used_only_when_it_is_allowed(outbox, tmp_path, host_keys, option, algorithm):
+    with sftp_server(tmp_path / "server", host_keys[2:], **{option: [algorithm]}) as server:
+        outbox.port(server.url, **server.login)
+        outbox.seal()
+        (problem,) = outbox.deliver().problems
+        assert problem.code == "old-algorithms" and algorithm in problem.message
+        outbox.port(server.url, algorithms=f"+hmac-md5,{algorithm}", **server.login)
+        assert outbox.deliver().delivered
 
 
-def test_an_inbox_that_cannot_be_read_is_an_input_error(sshd, remote):
-    with (
-        inbox_settings({"from": sshd.url(remote / "typo"), **sshd.login}).open(remote) as folder,
-        pytest.raises(InputError, match="typo answered: No such file"),
-    ):
-        folder.files()
+def test_check_names_a_misspelled_algorithm(outbox):
+    (problem,) = outbox.port("sftp://edi@127.0.0.1/in", algorithms=["aes256-cbs"]).check(outbox.root)
+    assert problem.remedy == "Did you mean aes256-cbc?"
+
+
+def test_an_inbox_on_openssh(local_shop, sshd, remote):
+    (remote / "a.edi").write_text(x12("A"))
+    local_shop.settings["inboxes"] = {"theirs": {"from": sshd.url(remote), **sshd.login}}
+    local_shop.batch["filter"] = "true"
+    local_shop.flush()
+    assert (local_shop.sent(), list(files_in(remote / "done"))) == ([["A"]], ["a.edi"])

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from edibatch.commands.context import Context
-from edibatch.outbound import delivery
+from edibatch.runtime.as2 import receive_mdn
 
 
 def receive_receipt(context: Context, headers: Mapping[str, str], body: bytes) -> None:
     ports = context.runtime.configuration().settings.ports
-    delivery.receive_receipt(context.runtime.ledger(), context.root, ports, headers, body, context.now())
+    receive_mdn(context.runtime.ledger(), context.root, ports, headers, body, context.now())

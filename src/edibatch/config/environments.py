@@ -59,6 +59,11 @@ def written_store(root: Path, environment: str | None) -> str:
     return embedded_store(environment)
 
 
+def downloads_folder(environment: str | None) -> str:
+    """Where each remote inbox keeps what has arrived until the ledger has it."""
+    return f"{LEDGER_FOLDER}/inboxes{f'.{environment}' if environment else ''}"
+
+
 def find_sharing(root: Path, environment: str, settings: Node) -> Iterator[Problem]:
     """What this environment shares with the plain workspace or with another environment."""
     taken: dict[Hashable, str] = {}

@@ -8,7 +8,3 @@ from edibatch.transports.registry import AnyInbox, AnyPort, inbox_settings, port
 from edibatch.transports.settings import InboxSettings, PortSettings
 
 __all__ = ["AlarmSettings", "AnyInbox", "AnyPort", "InboxSettings", "PortSettings", "inbox_settings", "port_settings"]
-
-
-def remote_label(source: str) -> bool:
-    return "://" in source

@@ -9,6 +9,15 @@ from urllib.parse import unquote, urlsplit
 
 from edibatch.core.problems import suggestion
 
+_EQUIVALENTS = {
+    "file": "For a folder, write its path alone, as in C:\\edi\\out or /srv/edi/out.",
+    "as2": "An AS2 port's URL begins with as2+https://, and an AS2 inbox has `from: as2`.",
+    **dict.fromkeys(["smb", "cifs"], "For a share, write \\\\server\\share, or the folder that it is mounted on."),
+    **dict.fromkeys(["ssh", "scp"], "Write sftp://user@host/folder."),
+    **dict.fromkeys(["ftpes", "ftp+tls"], "Write ftps://, which asks for TLS after connecting."),
+    **dict.fromkeys(["mailto", "smtp", "pop3", "imap"], "There is no mail transport. Use a folder and a mail program."),
+}
+
 
 @dataclass(frozen=True, slots=True)
 class Address:
@@ -27,7 +36,7 @@ class Address:
 
 def scheme_of(text: str) -> str:
     """The URL's scheme, or the empty text for a folder. One letter before the colon is a Windows drive."""
-    match = re.match(r"\s*([A-Za-z][\w+.-]+):[/\\]", text)
+    match = re.match(r"\s*([A-Za-z][\w+.-]+):", text)
     return match[1].lower() if match else ""
 
 
@@ -36,7 +45,11 @@ def require_scheme(text: str, schemes: Collection[str]) -> str:
     scheme = scheme_of(text)
     if scheme not in schemes:
         known = [f"{name}://" for name in schemes if name]
-        raise ValueError(f"it must begin with one of {', '.join(known)}. {suggestion(f'{scheme}://', known)}")
+        equivalent = _EQUIVALENTS.get(scheme) if "" in schemes else None
+        remedy = equivalent or suggestion(f"{scheme}://", known)
+        raise ValueError(
+            f"it must {'be a folder, or ' * ('' in schemes)}begin with one of {', '.join(known)}. {remedy}"
+        )
     return scheme
 
 
@@ -47,6 +60,8 @@ def parse_address(text: str) -> Address:
         raise ValueError("it is empty or holds a control character. In double quotes, YAML reads \\ as an escape")
     scheme = scheme_of(text)
     if not scheme:
+        if re.match(r"[^/\\:]+@[^/\\:]+:", text):
+            raise ValueError("for a folder on a server, write sftp://user@host/folder")
         return Address("", text, text)
     carrier = scheme.rpartition("+")[2]  # The https of as2+https.
     try:

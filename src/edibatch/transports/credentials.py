@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ssl
 from collections.abc import Iterable
 from datetime import timedelta
 from pathlib import Path
@@ -36,6 +37,21 @@ class Login(Settings):
         return read_secret(self.password, self.password_file, root)
 
 
+class TlsClient(Settings):
+    ca_file: str | None = None
+    """The certificates to verify the server with, in PEM form, in place of the system's."""
+    client_certificate: str | None = None
+    """A PEM file with the certificate and private key for a server that asks for one."""
+
+    def tls_context(self, root: Path) -> ssl.SSLContext:
+        """It verifies the server's certificate and name. Raises OSError or ValueError."""
+        context = ssl.create_default_context(cafile=locate(root, self.ca_file) if self.ca_file else None)
+        if self.client_certificate:
+            # With no password given, OpenSSL would prompt for one on the terminal.
+            context.load_cert_chain(locate(root, self.client_certificate), password="")
+        return context
+
+
 def locate(root: Path, path: str) -> Path:
     return root / Path(path).expanduser()
 
@@ -57,3 +73,9 @@ def missing_files(root: Path, paths: Iterable[str | None]) -> list[Problem]:
             remedy = "Give the file's path, from the workspace."
             problems.append(Problem("missing-file", f"{shown} cannot be read: {error.strerror}", remedy))
     return problems
+
+
+def unusable_login_files(label: str, error: Exception) -> Problem:
+    """It leaves out the error's own text, which can quote a secret."""
+    cause = getattr(error, "strerror", None) or type(error).__name__
+    return Problem("bad-key", f"the password file or TLS certificates for {label} cannot be used: {cause}")

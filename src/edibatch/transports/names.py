@@ -15,6 +15,16 @@ UNFINISHED = re.compile(
 )
 """The names of files that an inbox leaves alone: hidden, temporary, or still being copied."""
 
+BIZTALK_MACROS = {
+    "messageid": "{partner}-{control_number}",
+    "sourcefilename": "{batch}-{control_number}",
+    **dict.fromkeys(["datetime", "datetime.tz", "datetime_bts2000"], "{timestamp}-{control_number}"),
+    **dict.fromkeys(["time", "time.tz"], "{time}-{control_number}"),
+    **dict.fromkeys(["destinationparty", "destinationpartyid"], "{partner}"),
+    **dict.fromkeys(["destinationpartyqualifier", "sourceparty", "sourcepartyid", "sourcepartyqualifier"], ""),
+}
+"""In small letters, each with the placeholders that come nearest to it. Empty where its value is a constant."""
+
 _TIMES = {"date": "%Y%m%d", "time": "%H%M%S", "timestamp": "%Y%m%d%H%M%S"}
 _WIDTHS = {"partner": 60, "batch": 60, "control_number": 20, "standard": 7, "date": 8, "time": 6, "timestamp": 14}
 """The most bytes that each placeholder takes."""
@@ -24,7 +34,21 @@ _HIDDEN_OR_TRIMMED = re.compile(r"^[. ]|[. ]$")
 _DEVICE = re.compile(r"(?=(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³]) *(\.|$))", re.IGNORECASE)
 
 
+def refuse_macros(text: str, *, is_url: bool = False) -> None:
+    """Raises ValueError for a %Macro%, which would be taken as plain text, and says what to write for it."""
+    for name in re.findall(r"%([A-Za-z_][\w.]+)(?=%)", text):
+        if name.lower() in BIZTALK_MACROS:
+            equivalent = BIZTALK_MACROS[name.lower()]
+            remedy = f"In the port's `name`, write {equivalent}" if equivalent else "Write its value instead"
+            if equivalent == "{partner}":
+                remedy = "Write {partner}"
+            raise ValueError(f"%{name}% is a BizTalk macro, which is not filled in here. {remedy}")
+        if not (is_url and re.match("[0-9A-Fa-f]{2}", name)):  # As in caf%C3%A9.
+            raise ValueError(f"%{name}% is not filled in here. For an environment variable, write ${{{name}}}")
+
+
 def check_template(template: str) -> str:
+    refuse_macros(template)
     try:
         parts = list(Formatter().parse(template))
     except ValueError:
@@ -57,5 +81,10 @@ def file_name(template: str, values: dict[str, str], now: datetime, *, test: boo
         name += value.encode()[: _WIDTHS[placeholder]].decode(errors="ignore").rjust(int(width or 0), "0")
     if test:
         name = f"{name.removesuffix(extension)}-test{extension}"
+    return safe_name(name)
+
+
+def safe_name(name: str) -> str:
+    """The name with `_` for whatever would make it a path, hidden, or forbidden on Windows."""
     name = _HIDDEN_OR_TRIMMED.sub("_", _FORBIDDEN.sub("_", name))
     return f"_{name}" if _DEVICE.match(name) else name

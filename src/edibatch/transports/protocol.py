@@ -5,7 +5,7 @@ A port works in two steps: `stage` shows the partner nothing, and `publish` hand
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -15,6 +15,7 @@ from edibatch.core.limits import MIB
 from edibatch.core.problems import Problem
 
 NAME_TAKEN = "name-taken"
+SETTLE_REMEDY = "Ask the partner whether it arrived, then run `edibatch settle DELIVERY` with --arrived or --lost."
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +55,8 @@ class OutgoingFile:
     again: bool = False
     """A person asked for it once more, so the same bytes found under its name are this file."""
     request: Request | None = None
+    problem: Problem | None = None
+    """Why its last attempt failed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +90,10 @@ class InDoubt(Failure):
     """The partner may have it, and only a person can find out."""
 
 
+Result = Arrival | Failure | None
+"""What became of one file. None means that it was not touched."""
+
+
 class Port(Protocol):
     """Used by one thread. The defaults suit a port that keeps nothing at the far end between the two steps."""
 
@@ -101,7 +108,7 @@ class Port(Protocol):
         """Does all that can be done unseen, or raises Failure. Returns the files, with any request to be stored."""
         return outgoing
 
-    def publish(self, attempt: str, outgoing: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival | Failure]:
+    def publish(self, attempt: str, outgoing: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Result]:
         """What became of each, in order. Those past the end of the answer were not touched.
 
         `resumed` says that they may have been published already. To raise Failure is to answer with it for the first.
@@ -154,19 +161,37 @@ class Folder(Protocol):
         """Moves a file back into the inbox if it has grown since it was filed, and says whether it had."""
 
 
+class InboxMemory(Protocol):
+    """What a remote inbox keeps between passes."""
+
+    folder: Path
+    """For files that have arrived and are not in the ledger yet. It may not exist."""
+
+    def recall(self, keys: Collection[str]) -> set[str]:
+        """Which of these files have been read."""
+
+    def remember(self, key: str) -> None: ...
+
+    def forget(self, key: str) -> None: ...
+
+
 def name_taken(location: str) -> Refused:
     remedy = "A port never replaces a file. Move that one away, or change the port's `name`."
     return Refused(Problem("name-taken", f"{location} is already there", remedy))
 
 
 def in_doubt(cause: str) -> InDoubt:
-    remedy = "Ask the partner whether it arrived, then run `edibatch settle DELIVERY` with --arrived or --lost."
-    return InDoubt(Problem("in-doubt", f"it may or may not have arrived: {cause}", remedy))
+    return InDoubt(Problem("in-doubt", f"it may or may not have arrived: {cause}", SETTLE_REMEDY))
 
 
 def unreachable(label: str, cause: str) -> Problem:
     remedy = "Nothing is lost, and it will be tried again. If this lasts, check the address and ask the partner."
     return Problem("unreachable", f"the connection to {label} failed: {quoted(cause)}", remedy)
+
+
+def untrusted_certificate(label: str, cause: str) -> Problem:
+    remedy = "If the partner has its own certificate authority, give its certificate as `ca_file`."
+    return Problem("tls-certificate", f"the certificate of {label} is not trusted: {cause}", remedy)
 
 
 def quoted(text: str) -> str:

@@ -7,13 +7,14 @@ from typing import Annotated, Any, TypeVar, Union
 
 from pydantic import PlainValidator, SerializeAsAny, ValidationError
 
-from edibatch.transports import as2, folder, http, s3, sftp
+from edibatch.transports import as2, folder, ftp, http, s3, sftp
 from edibatch.transports.address import require_scheme
 from edibatch.transports.settings import InboxSettings, PortSettings, TransportSettings
 
 PORTS: tuple[type[PortSettings], ...] = (
     folder.FolderPortSettings,
     sftp.SftpPortSettings,
+    ftp.FtpPortSettings,
     as2.As2PortSettings,
     http.HttpPortSettings,
     s3.S3PortSettings,
@@ -21,6 +22,7 @@ PORTS: tuple[type[PortSettings], ...] = (
 INBOXES: tuple[type[InboxSettings], ...] = (
     folder.FolderInboxSettings,
     sftp.SftpInboxSettings,
+    ftp.FtpInboxSettings,
 )
 
 Model = TypeVar("Model", bound=TransportSettings)

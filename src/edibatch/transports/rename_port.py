@@ -1,4 +1,4 @@
-"""Publishing by rename, on a local disk or over SFTP.
+"""Publishing by rename, on a local disk or a file server.
 
 An attempt writes its files into the staging folder under names of its own, beside an empty witness. Nothing but the
 rename takes a file away while leaving the witness. So after a crash a file that is gone has been published if the
@@ -7,7 +7,7 @@ witness is there, and is in doubt if someone has swept both away.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Protocol
 
@@ -19,6 +19,7 @@ from edibatch.transports.protocol import (
     OutgoingFile,
     Port,
     Refused,
+    Result,
     Unconfirmed,
     in_doubt,
     name_taken,
@@ -81,24 +82,31 @@ class RenamePort(Port):
             raise Refused(self._files.explain(error)) from None
         return outgoing
 
-    def publish(self, attempt: str, outgoing: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Arrival | Failure]:
-        results: list[Arrival | Failure] = []
+    def publish(self, attempt: str, outgoing: Sequence[OutgoingFile], *, resumed: bool) -> Sequence[Result]:
+        results: list[Result] = []
         try:
             if resumed:
                 self._files.require_folder()
-            for result in self._rename_in_order(attempt, outgoing, resumed):
-                results.append(result)
+            for file in outgoing:
+                results.append(self._rename(attempt, file, resumed))
+                if isinstance(results[-1], Failure):
+                    break
         except Failure as failure:
             results.append(Unconfirmed(failure.problem))
-        except PermissionError as error:
-            results.append(Refused(self._files.explain(error)))
         except OSError as error:
             results.append(Unconfirmed(self._files.explain(error)))
+        if not resumed or isinstance(results[-1], InDoubt):
+            # Those behind a failure are staged afresh later, which would double any that someone has taken.
+            with suppress(OSError, Failure):
+                for file in outgoing[len(results) :]:
+                    is_staged = self._files.exists(self._path(attempt, file.id))
+                    results.append(None if is_staged else self._account_for(attempt, file, resumed))
         try:
             if any(isinstance(result, Arrival) for result in results):
                 self._files.sync_folder(".")
         except OSError as error:
-            return [Unconfirmed(self._files.explain(error))] * len(results)
+            unsynced = Unconfirmed(self._files.explain(error))
+            return [unsynced if isinstance(result, Arrival) else result for result in results]
         return results
 
     def clear(self, attempt: str) -> Sequence[str]:
@@ -132,31 +140,23 @@ class RenamePort(Port):
                 if not tries_left:
                     raise
 
-    def _rename_in_order(
-        self, attempt: str, outgoing: Sequence[OutgoingFile], resumed: bool
-    ) -> Iterator[Arrival | Failure]:
-        remaining = iter(outgoing)
-        for file in remaining:
-            yield (result := self._rename(attempt, file, resumed))
-            if isinstance(result, InDoubt) and resumed:
-                # The rest that were swept away with it are named now, so that one talk with the partner settles all.
-                for later in remaining:
-                    if self._files.exists(self._path(attempt, later.id)):
-                        return
-                    yield self._account_for(attempt, later, resumed)
-            if isinstance(result, Failure):
-                return
+    def _has_witness(self, attempt: str) -> bool:
+        return self._files.exists(self._path(attempt, _WITNESS))
 
     def _rename(self, attempt: str, file: OutgoingFile, resumed: bool) -> Arrival | Failure:
         staged = self._path(attempt, file.id)
         location = self._files.location(file.name)
         try:
             self._files.rename(staged, file.name)
-        except (FileExistsError, FileNotFoundError) as error:
+        except OSError as error:
             if not self._files.exists(staged):
-                return self._account_for(attempt, file, resumed)
-            if isinstance(error, FileNotFoundError):
-                raise
+                if isinstance(error, FileExistsError | FileNotFoundError | PermissionError):
+                    return self._account_for(attempt, file, resumed)
+                raise  # The rename may have been made in spite of the error.
+            if not isinstance(error, FileExistsError):
+                if self._files.exists(file.name):
+                    raise
+                return Refused(self._files.explain(error))
             # A server that renames by link and unlink can die between the two, and leave both names.
             if not ((file.again or resumed) and self._files.has(file.name, file.read())):
                 return name_taken(location)
@@ -164,7 +164,7 @@ class RenamePort(Port):
 
     def _account_for(self, attempt: str, file: OutgoingFile, resumed: bool) -> Arrival | Failure:
         """What became of a staged file that is gone."""
-        witnessed = resumed and self._files.exists(self._path(attempt, _WITNESS))
+        witnessed = resumed and self._has_witness(attempt)
         if witnessed or self._files.has(file.name, file.read()):
             return Arrival(self._files.location(file.name))
         return in_doubt(f"something else has removed files from {self._files.location(self._staging)}")

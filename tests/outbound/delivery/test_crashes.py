@@ -216,7 +216,7 @@ def test_a_port_whose_folder_changed_finishes_what_was_staged_where_it_is(outbox
 def test_a_port_renamed_while_its_files_are_being_published_sends_nothing_twice(outbox, taken):
     def rename_the_port():
         outbox.ports = {"renamed": outbox.ports["out"]}
-        outbox.change(delivery.reassign, lambda row: {"renamed": f"{row.id}.edi"}, outbox.ports)
+        outbox.change(delivery.reassign, lambda row: {"renamed": f"{row.id}.edi"}, outbox.ports, {}, None)
 
     outbox.seal(2)
     with at_step(2, rename_the_port, "rename"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import datetime
 
 from sqlalchemy import Connection, func, select
@@ -24,16 +25,23 @@ def find_request(connection: Connection, message_id: str) -> AnyRow | None:
 
 
 def record_receipt(
-    connection: Connection, sent: AnyRow, settings: PortSettings, outcome: Receipt | Failure, now: datetime
+    connection: Connection, sent: AnyRow, settings: PortSettings, judge: Callable[[bool], Receipt], now: datetime
 ) -> None:
-    """A good receipt finishes the delivery. A failure counts only if it answers the delivery's latest request."""
+    """`judge` is told whether the request was replayed, and returns a good receipt or raises Failure.
+
+    A good receipt finishes the delivery. A failure counts only if it answers the delivery's latest request.
+    """
     row = connection.execute(select(deliveries).where(deliveries.c.id == sent.delivery_id)).one()
-    if receipt := outcome.receipt if isinstance(outcome, Failure) else outcome:
-        keep_receipt(connection, row.id, receipt, now)
-    latest = connection.scalar(select(func.max(requests.c.id)).where(requests.c.delivery_id == row.id))
-    if isinstance(outcome, Receipt):
-        if row.state not in FINISHED:
-            apply(connection, [Change(row.id, row.turn, {**arrived(now), "location": row.destination})], now)
-    elif sent.id == latest and row.state in ("staged", "unconfirmed", "awaiting_receipt"):
-        state = "pending" if isinstance(outcome, Refused) else "unconfirmed"
-        apply(connection, [Change(row.id, row.turn, failed(row, state, outcome.problem, settings, now))], now)
+    is_latest = sent.id == connection.scalar(select(func.max(requests.c.id)).where(requests.c.delivery_id == row.id))
+    try:
+        receipt = judge(is_latest and row.replayed)
+    except Failure as failure:
+        if failure.receipt:
+            keep_receipt(connection, row.id, failure.receipt, now)
+        if is_latest and row.state in ("staged", "unconfirmed", "awaiting_receipt"):
+            state = "pending" if isinstance(failure, Refused) else "in_doubt"
+            apply(connection, [Change(row.id, row.turn, failed(row, state, failure.problem, settings, now))], now)
+        return
+    keep_receipt(connection, row.id, receipt, now)
+    if row.state not in FINISHED:
+        apply(connection, [Change(row.id, row.turn, {**arrived(now), "location": row.destination})], now)

@@ -3,7 +3,7 @@
 pending           the partner has not seen it           -> staged
 staged            a worker is publishing it, or died    -> delivered, or any of the three below, or back to pending
 unconfirmed       an attempt ended without an answer    -> staged
-awaiting_receipt  sent; the receipt will be posted      -> delivered, unconfirmed, pending
+awaiting_receipt  sent; the receipt will be posted      -> delivered, unconfirmed, pending, in_doubt
 in_doubt          only a person can find out            -> delivered, pending
 delivered
 dropped           its port is gone, and another port has the interchange
@@ -96,6 +96,7 @@ def apply(connection: Connection, changes: Sequence[Change], now: datetime) -> N
         row = {**change.values, "delivery": change.id, "turn": change.turn + 1}
         alike.setdefault(tuple(row), []).append(row)
         if change.request:
+            connection.execute(update(requests).where(requests.c.delivery_id == change.id).values(body=None))
             connection.execute(insert(requests), {"delivery_id": change.id, **asdict(change.request)})
         if change.receipt:
             keep_receipt(connection, change.id, change.receipt, now)

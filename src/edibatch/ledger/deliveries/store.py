@@ -18,7 +18,7 @@ from sqlalchemy import Connection, Row, Select, bindparam, exists, func, select
 from edibatch.core.limits import MIB
 from edibatch.ledger import Ledger
 from edibatch.ledger.deliveries.states import AWAITING, QUEUED, Change, apply
-from edibatch.ledger.tables import addresses, contents, deliveries, identity, interchanges, requests
+from edibatch.ledger.tables import addresses, contents, deliveries, identity, interchanges, receipts, requests
 from edibatch.transports.protocol import Request
 
 
@@ -108,11 +108,20 @@ class DeliveryStore:
                 stored = {row.id: row.content for row in found}
             yield stored
 
-    def request(self, delivery_id: int) -> Request | None:
-        """The latest that is still whole."""
-        query = select(requests).where(requests.c.delivery_id == delivery_id).order_by(requests.c.id.desc()).limit(1)
+    def request(self, delivery: Row[Any]) -> Request | None:
+        """The request to replay: the delivery's latest, unless it is purged or the partner has refused it.
+
+        A partner that has refused a Message-ID would call it a duplicate next time, which reads as arrival.
+        """
+        query = select(requests).where(requests.c.delivery_id == delivery.id).order_by(requests.c.id.desc()).limit(1)
         with self._read() as connection:
             row = connection.execute(query).first()
+            if row is not None and delivery.state == "pending":
+                answered = exists().where(
+                    receipts.c.delivery_id == delivery.id, receipts.c.message_id == row.message_id
+                )
+                if connection.scalar(select(answered)):
+                    return None
         if row is None or row.body is None:
             return None
         return Request(row.message_id, row.headers, row.body, row.digest, row.basis)

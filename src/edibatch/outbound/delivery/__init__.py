@@ -3,7 +3,6 @@
 from edibatch.ledger.deliveries.repairs import doubt_all, purge, redeliver, settle
 from edibatch.outbound.delivery.alarms import Alarm, send_alarms
 from edibatch.outbound.delivery.dispatcher import DeliveryReport, Dispatcher
-from edibatch.outbound.delivery.mdn import receive_mdn as receive_receipt
 from edibatch.outbound.delivery.reassigning import reassign
 from edibatch.outbound.delivery.sender import Delivered
 
@@ -15,7 +14,6 @@ __all__ = [
     "doubt_all",
     "purge",
     "reassign",
-    "receive_receipt",
     "redeliver",
     "send_alarms",
     "settle",

@@ -22,6 +22,7 @@ from edibatch.ledger.deliveries.store import DeliveryStore
 from edibatch.outbound.delivery.sender import Delivered, PortSender, QueueSet, StaleWrite
 from edibatch.outbound.delivery.workers import Workers
 from edibatch.transports import PortSettings
+from edibatch.transports.protocol import SETTLE_REMEDY
 
 LOCK_WAIT_SECONDS = 90.0
 """Longer than PostgreSQL takes to drop a stalled worker."""
@@ -174,7 +175,9 @@ class Dispatcher:
 
 
 def _receipt_overdue(row: Row[Any]) -> Change:
-    remedy = "It is replayed under the same Message-ID. Check that the partner can reach `receipt_url`."
+    """A message is replayed only once for want of a receipt, since some servers store every copy."""
+    remedy = SETTLE_REMEDY if row.replayed else "The message is replayed once."
+    remedy += " Check that the partner can reach `receipt_url`."
     problem = Problem("receipt-overdue", "no receipt came within `receipt_within`", remedy)
-    values = {"state": "unconfirmed", "failures": row.failures + 1, "problem": problem.as_dict()}
-    return Change(row.id, row.turn, {**values, "next_attempt_at": None})
+    values = {"state": "in_doubt" if row.replayed else "unconfirmed", "failures": row.failures + 1}
+    return Change(row.id, row.turn, {**values, "problem": problem.as_dict(), "next_attempt_at": None})

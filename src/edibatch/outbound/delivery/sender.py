@@ -17,6 +17,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ from zstandard import ZstdError
 from edibatch.core.problems import LedgerError, Problem
 from edibatch.edi import STANDARDS
 from edibatch.ledger.contents import decompress
-from edibatch.ledger.deliveries.states import Change, arrived, failed, is_due
+from edibatch.ledger.deliveries.states import Change, arrived, failed, is_due, stored_problem
 from edibatch.ledger.deliveries.store import DeliveryStore
 from edibatch.transports import PortSettings
 from edibatch.transports.address import scheme_of
@@ -115,7 +116,7 @@ class PortSender:
             self._record([self._failed(rows[0], rows[0].turn, "pending", failure)])
             self._sweep(port, others)
             return rows[0]
-        values = {"state": "staged", "attempt": attempt, "destination": self.settings.destination}
+        values = {"state": "staged", "attempt": attempt, "destination": self.settings.destination, "replayed": False}
         changes = [
             Change(row.id, row.turn, values, request=None if made.request is file.request else made.request)
             for row, file, made in zip(rows, files, staged, strict=True)
@@ -140,7 +141,7 @@ class PortSender:
                 doubt = in_doubt(f"it was on its way to {first.destination} when the port's `to` changed")
                 self._record([self._failed(row, row.turn, "in_doubt", doubt) for row in rows])
                 return first
-        self._record([Change(row.id, row.turn, {"state": "staged"}) for row in rows])
+        self._record([Change(row.id, row.turn, {"state": "staged", "replayed": True}) for row in rows])
         return self._publish(port, first.attempt, rows, files, resumed=True)
 
     def _publish(
@@ -151,19 +152,17 @@ class PortSender:
                 results = port.publish(attempt, files, resumed=resumed)
         except Failure as failure:
             results = [failure]
-        changes = [self._outcome(row, result, resumed) for row, result in zip(rows, results, strict=False)]
-        if not resumed:
-            # No other worker has had these, or this record fails, so they are known to be unseen.
-            unseen = {"state": "pending", "attempt": None}
-            changes += [Change(row.id, row.turn + 1, unseen) for row in rows[len(results) :]]
+        changes, delivered = [], []
+        for row, result in zip_longest(rows, results):
+            if result is not None:
+                changes.append(change := self._outcome(row, result, resumed))
+                if isinstance(result, Arrival) and change.values["state"] == "delivered":
+                    delivered.append(Delivered(self.queues.port, row.name, result.location, row.interchange_id))
+            elif not resumed:
+                # No other worker has had it, or this record fails, so it is known to be unseen.
+                changes.append(Change(row.id, row.turn + 1, {"state": "pending", "attempt": None}))
         self._record(changes)
-        self.report(
-            [
-                Delivered(self.queues.port, row.name, change.values["location"], row.interchange_id)
-                for row, change in zip(rows, changes, strict=False)
-                if change.values["state"] == "delivered"
-            ]
-        )
+        self.report(delivered)
         if resumed:
             self._sweep(port, [attempt])
         elif all(change.values["state"] != "unconfirmed" for change in changes):
@@ -214,9 +213,11 @@ class PortSender:
     def _file(self, port: Port, row: Row[Any], stored: bytes | None) -> OutgoingFile:
         # The time keeps the key apart from one that a ledger used before it was restored from a backup.
         key = hashlib.sha256(f"{self.store.ledger_id} {row.id} {row.sealed_at}".encode()).hexdigest()[:32]
-        request = self.store.request(row.id) if port.stores_requests else None
+        request = self.store.request(row) if port.stores_requests else None
         media_type = STANDARDS[row.standard].media_type
-        return OutgoingFile(row.id, row.name, media_type, key, partial(_unpack, row.id, stored), row.again, request)
+        return OutgoingFile(
+            row.id, row.name, media_type, key, partial(_unpack, row.id, stored), row.again, request, stored_problem(row)
+        )
 
 
 def _after_trouble(partner_ids: Sequence[int], rows: Sequence[Row[Any]], stuck: Row[Any]) -> list[Sequence[int]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -9,16 +10,19 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from edibatch.config.environments import downloads_folder
 from edibatch.core.problems import ConfigError, InputError, Problem
 from edibatch.core.progress import Progress
 from edibatch.core.scratch import TemporaryFolderFull
 from edibatch.ledger import Ledger, filed_files, incidents
+from edibatch.ledger.read_files import ReadFiles
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.file_stability import FileStability, has_stalled, left_open
 from edibatch.outbound.intake.files import FileIntake
 from edibatch.outbound.intake.map_run import Feed, MapRun
 from edibatch.outbound.intake.uploads import Received, Upload
 from edibatch.outbound.release.triggers import store_trigger
+from edibatch.transports.names import safe_name
 from edibatch.transports.protocol import Dropped, Filed, Folder
 
 _AT_ONCE = 500
@@ -40,6 +44,8 @@ class Inbox:
         self._now, self._progress = now, progress
         self._configuration = admission.active_config.configuration
         self._settings = self._configuration.settings.inboxes[name]
+        downloads = self._configuration.root / downloads_folder(self._configuration.environment) / safe_name(name)
+        self.memory = ReadFiles(ledger, downloads)
         self.left: list[str] = []
         """The files that it left for a later pass, since they are being written or have not settled."""
 
@@ -49,7 +55,7 @@ class Inbox:
         With `stability`, it takes only those that have settled. An error that is no file's own fault is raised, and
         leaves the files for the next pass.
         """
-        with self._settings.open(self._configuration.root) as folder:
+        with self._settings.open(self._configuration.root, self.memory) as folder:  # type: ignore[call-arg]
             self._take_back_grown(folder)
             listed = folder.files()
             files = self._ready(listed, stability)
@@ -104,7 +110,8 @@ class Inbox:
         label = folder.label.rstrip("/")
         unexplained = Problem("file-refused", "it could not be read, for the reason in the file beside it")
         wrong = {
-            self._subject(path): _refused([replace(unexplained, place=f"{label}/{path}")]) for path in folder.failed()
+            self._subject(path): _refused([replace(unexplained, place=posixpath.join(label, path))])
+            for path in folder.failed()
         }
         wrong |= {self._subject(name): [left_open(f"{label}/{name}")] for name in stalled}
         with self._ledger.read() as connection:

@@ -1,4 +1,4 @@
-"""Signing, encrypting and compressing as CMS (RFC 5652 and 3274), always on bytes as they are.
+"""Signing, encrypting, compressing and their reverses, as CMS (RFC 5652 and 3274), always on bytes as they are.
 
 The builders in `cryptography` cannot verify or compress, and lack SHA-1 and triple DES, which partners still demand.
 """
@@ -40,6 +40,9 @@ _CIPHERS: dict[str, tuple[str, type[algorithms.AES] | type[TripleDES], int]] = {
 }
 _SET_TAG = b"\x31"
 
+DAMAGED = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError, zlib.error)
+"""asn1crypto parses lazily, and meets damaged input with any of these."""
+
 
 def sign(content: bytes, signer: Signer, digest: str) -> bytes:
     """A detached signature."""
@@ -68,13 +71,15 @@ def sign(content: bytes, signer: Signer, digest: str) -> bytes:
     )
 
 
-def verify(content: bytes, signature: bytes, trusted: Sequence[x509.Certificate]) -> bool:
-    """Whether one of these certificates' keys signed it. Those that come with the signature count for nothing."""
+def verify(content: bytes, signature: bytes, trusted: Sequence[x509.Certificate]) -> str | None:
+    """The digest algorithm, if one of these certificates' keys signed it. Those that come with it count for nothing."""
     try:
-        signers = cms.ContentInfo.load(signature)["content"]["signer_infos"]
-        return any(_signed_by(content, signers[0], certificate) for certificate in trusted)
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError):
-        return False  # asn1crypto parses lazily, and meets damaged input with any of these.
+        signer = cms.ContentInfo.load(signature)["content"]["signer_infos"][0]
+        if any(_signed_by(content, signer, certificate) for certificate in trusted):
+            return str(signer["digest_algorithm"]["algorithm"].native)
+    except DAMAGED:
+        pass
+    return None
 
 
 def encrypt(content: bytes, recipient: x509.Certificate, cipher: str) -> bytes:
@@ -102,6 +107,25 @@ def encrypt(content: bytes, recipient: x509.Certificate, cipher: str) -> bytes:
     )
 
 
+def decrypt(enveloped: bytes, recipient: Signer) -> bytes:
+    """Raises one of DAMAGED if it is for another certificate, or uses an algorithm that we lack.
+
+    A wrong key or wrong padding raises nothing, and gives bytes that no signature will fit. An answer that told those
+    faults apart would let a stranger decrypt a recorded message by trial.
+    """
+    content = cms.ContentInfo.load(enveloped)["content"]
+    info = content["encrypted_content_info"]
+    cipher = info["content_encryption_algorithm"]
+    algorithm, key_bytes = {name: (kind, size) for name, kind, size in _CIPHERS.values()}[cipher["algorithm"].native]
+    for_us = [each.chosen for each in content["recipient_infos"] if _is_for(each, recipient.certificate)]
+    key = _content_key(for_us[0], recipient.key)
+    if len(key) != key_bytes:
+        key = os.urandom(key_bytes)
+    decryptor = Cipher(algorithm(key), modes.CBC(cipher["parameters"].native)).decryptor()
+    padded = decryptor.update(info["encrypted_content"].native) + decryptor.finalize()
+    return padded[: -padded[-1] or None]
+
+
 def compress(content: bytes) -> bytes:
     return _content_info(
         "compressed_data",
@@ -109,6 +133,39 @@ def compress(content: bytes) -> bytes:
         compression_algorithm={"algorithm": "zlib"},
         encap_content_info={"content_type": "data", "content": zlib.compress(content)},
     )
+
+
+def decompress(compressed: bytes, most: int) -> bytes:
+    """No more than `most` bytes of it. Raises one of DAMAGED."""
+    decompressor = zlib.decompressobj()
+    content = bytes(cms.ContentInfo.load(compressed)["content"]["encap_content_info"]["content"])
+    expanded = decompressor.decompress(content, most)
+    if len(expanded) < most and not decompressor.eof:
+        raise ValueError
+    return expanded
+
+
+def _is_for(recipient_info: Any, certificate: x509.Certificate) -> bool:
+    if recipient_info.name != "ktri":
+        return False
+    name, ours = recipient_info.chosen["rid"], _as_asn1(certificate)
+    if name.name == "subject_key_identifier":
+        return name.chosen.native in (ours.key_identifier, ours.public_key.sha1)
+    return bool(name.chosen["serial_number"].native == ours.serial_number and name.chosen["issuer"] == ours.issuer)
+
+
+def _content_key(recipient_info: Any, key: rsa.RSAPrivateKey) -> bytes:
+    """Empty if it cannot be decrypted."""
+    scheme: padding.AsymmetricPadding = padding.PKCS1v15()
+    algorithm = recipient_info["key_encryption_algorithm"]
+    if algorithm["algorithm"].native == "rsaes_oaep":
+        parameters = algorithm["parameters"].native
+        mask = padding.MGF1(_HASHES[parameters["mask_gen_algorithm"]["parameters"]["algorithm"]])
+        scheme = padding.OAEP(mask, _HASHES[parameters["hash_algorithm"]["algorithm"]], None)
+    try:
+        return key.decrypt(recipient_info["encrypted_key"].native, scheme)
+    except ValueError:
+        return b""
 
 
 def _signed_by(content: bytes, signer: Any, certificate: x509.Certificate) -> bool:

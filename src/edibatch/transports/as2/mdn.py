@@ -1,86 +1,88 @@
-"""Reads an MDN and judges it. Parts are cut from the bytes, since a MIME parser would not keep them."""
+"""Reads the MDN that answers a message of ours, and judges from it whether the partner has the message."""
 
 from __future__ import annotations
 
-import base64
-import binascii
-import quopri
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from email.message import Message
-from email.parser import BytesHeaderParser
+from dataclasses import dataclass, replace
 
 from cryptography import x509
 
 from edibatch.core.problems import Problem
-from edibatch.transports.as2 import cms
-from edibatch.transports.protocol import Receipt, Refused, Unconfirmed, quoted
-
-_HEADER_BYTES = 16 << 10
-_PARTS = 10
-_RETRY = "It is replayed under the same Message-ID. If the partner can say whether it arrived, `settle` it."
+from edibatch.transports.as2 import mime
+from edibatch.transports.protocol import SETTLE_REMEDY, InDoubt, Receipt, Refused, Unconfirmed, quoted
 
 
 @dataclass(frozen=True, slots=True)
 class Mdn:
-    """What an MDN says. None of it is to be believed before `authenticate`."""
+    """What an MDN says. Anyone could have written it, unless `is_signed_by` says otherwise."""
 
     message_id: str
     disposition: str
     digest: str
+    """The MIC, or empty."""
     entity: bytes
     signed_part: bytes | None
     signature: bytes
 
-    def authenticate(self, trusted: Sequence[x509.Certificate], *, required: bool) -> bool:
-        """Whether the partner signed it. Raises Unconfirmed if it had to be signed, or someone else signed it."""
-        if self.signed_part is None or not trusted:
-            if required:
-                # A partner that cannot tell who sent a message cannot sign, and its reason is the one clue there is.
-                message = f"the MDN is not signed. It says: {self.disposition}"
-                raise Unconfirmed(Problem("receipt-signature", message, _RETRY))
-            return False
-        # Some sign the text with CRLF and then send it with bare line feeds.
-        forms = dict.fromkeys([self.signed_part, re.sub(rb"\r?\n", b"\r\n", self.signed_part)])
-        if not any(cms.verify(form, self.signature, trusted) for form in forms):
-            message = "the MDN's signature is not that of `partner_certificate`"
-            raise Unconfirmed(Problem("receipt-signature", message, _RETRY))
-        return True
+    @property
+    def is_positive(self) -> bool:
+        return bool(re.fullmatch(r"processed *(/ *warning\b.*)?", self.disposition, re.IGNORECASE))
 
-    def accept(self, message_id: str, digests: str, *, signed: bool) -> Receipt:
-        """The receipt to keep, if it says that this very message was processed. Raises Failure otherwise."""
-        if self.message_id != message_id:
-            raise Unconfirmed(Problem("receipt-unreadable", "the MDN is for another message", _RETRY))
-        receipt = Receipt(message_id, self.disposition, signed, self.entity)
-        if not re.fullmatch(r"processed *(/ *warning\b.*)?", self.disposition, re.IGNORECASE):
-            remedy = "Compare `as2` with what the partner has set up. To send a new message, `settle` it as --lost."
-            raise Refused(Problem("receipt-negative", f"the partner's MDN says: {self.disposition}", remedy), receipt)
-        if (signed or self.digest) and self.digest not in digests.split():
-            message = "the MDN does not quote the digest of what was sent, so the partner may have other bytes"
-            receipt = Receipt(message_id, f"{self.disposition}, but with another digest", signed, self.entity)
-            raise Unconfirmed(Problem("receipt-digest", message, _RETRY), receipt)
+    def is_signed_by(self, trusted: Sequence[x509.Certificate]) -> bool:
+        return self.signed_part is not None and mime.verified(self.signed_part, self.signature, trusted) is not None
+
+    def judge(self, digests: str, *, signed: bool, signature_required: bool, replayed: bool) -> Receipt:
+        """The receipt to keep, if the partner has processed the message. Raises Refused or InDoubt otherwise.
+
+        `digests` are the MICs of what was sent. `replayed` says that an earlier attempt may have reached the partner.
+        """
+        receipt = Receipt(self.message_id, self.disposition, signed, self.entity)
+        is_duplicate = "duplicate" in self.disposition.lower()
+        if not self.is_positive:
+            # A partner that cannot tell who sent a message cannot sign, so a refusal counts without a signature.
+            message = f"the partner's MDN says: {self.disposition}"
+            if replayed or is_duplicate:  # Some servers answer a message that they already have with an error.
+                message += ". It may have arrived earlier"
+                raise InDoubt(Problem("receipt-negative", message, SETTLE_REMEDY), receipt)
+            remedy = "It will be sent again under a new Message-ID. Compare `as2` with what the partner has set up."
+            raise Refused(Problem("receipt-negative", message, remedy), receipt)
+        if signature_required and not signed:
+            fault = "is not signed" if self.signed_part is None else "is not signed by `partner_certificate`"
+            raise InDoubt(Problem("receipt-signature", f"the MDN says processed, but {fault}", SETTLE_REMEDY), receipt)
+        # A server that knows a replay by its Message-ID does not open it, and so has no MIC to give.
+        may_lack_mic = replayed if is_duplicate else not signed
+        is_proof = self.digest in digests.split() if self.digest else may_lack_mic
+        if not is_proof:
+            fault = "with another MIC" if self.digest else "without a MIC"
+            message = f"the MDN says {self.disposition}, but {fault}, so it does not prove what the partner has"
+            receipt = replace(receipt, disposition=f"{self.disposition}, but {fault}")
+            raise InDoubt(Problem("receipt-digest", message, SETTLE_REMEDY), receipt)
         return receipt
 
 
 def read_mdn(headers: Mapping[str, str], body: bytes) -> Mdn:
     """Raises Unconfirmed for anything but an MDN."""
-    content_type = next((value for name, value in headers.items() if name.lower() == "content-type"), "")
-    entity = f"Content-Type: {' '.join(content_type.split())}\r\n\r\n".encode(errors="replace") + body
+    entity = mime.from_http(headers, body)
     try:
         report, signed_part, signature = entity, None, b""
-        if _split(entity)[0].get_content_type() == "multipart/signed":
-            signed_part, signature_part = _parts(entity)
-            report, signature = signed_part, _decoded(signature_part)
+        if mime.headers_of(entity).get_content_type() == "multipart/signed":
+            signed_part, signature_part = mime.parts_of(entity)
+            report, signature = signed_part, mime.body_of(signature_part)
         (notification,) = (
-            part for part in _parts(report) if _split(part)[0].get_content_type() == "message/disposition-notification"
+            part
+            for part in mime.parts_of(report)
+            if mime.headers_of(part).get_content_type() == "message/disposition-notification"
         )
-        fields = _split(_decoded(notification).lstrip() + b"\r\n\r\n")[0]
-    except (ValueError, LookupError, TypeError, binascii.Error):
-        raise Unconfirmed(Problem("receipt-unreadable", "the answer is not an AS2 MDN", _RETRY)) from None
+        fields = mime.headers_of(mime.body_of(notification).lstrip() + b"\r\n\r\n")
+    except mime.MALFORMED:
+        raise unreadable("the answer is not an AS2 MDN") from None
+    disposition = quoted(str(fields.get("Disposition", "")).partition(";")[2])
+    if not disposition:
+        raise unreadable("the MDN has no disposition")
     return Mdn(
         message_id=f"<{quoted(str(fields.get('Original-Message-ID', ''))).strip('<>')}>",
-        disposition=quoted(str(fields.get("Disposition", "")).partition(";")[2]),
+        disposition=disposition,
         digest=str(fields.get("Received-Content-MIC", "")).partition(",")[0].strip(),
         entity=entity,
         signed_part=signed_part,
@@ -88,25 +90,6 @@ def read_mdn(headers: Mapping[str, str], body: bytes) -> Mdn:
     )
 
 
-def _split(entity: bytes) -> tuple[Message, bytes]:
-    end = re.search(rb"(\A|\n)\r?\n", entity[:_HEADER_BYTES])
-    if end is None:
-        raise ValueError
-    return BytesHeaderParser().parsebytes(entity[: end.end()]), entity[end.end() :]
-
-
-def _parts(entity: bytes) -> list[bytes]:
-    headers, body = _split(entity)
-    if not (boundary := headers.get_boundary()) or len(boundary) > 200:
-        raise ValueError
-    # The line break before a boundary belongs to the boundary.
-    delimiter = rb"\r?\n--" + re.escape(boundary.encode()) + rb"(?:--|[ \t]*\r?\n)"
-    return re.split(delimiter, b"\n" + body, maxsplit=_PARTS)[1:-1]
-
-
-def _decoded(entity: bytes) -> bytes:
-    headers, body = _split(entity)
-    encoding = str(headers.get("Content-Transfer-Encoding", "")).strip().lower()
-    if encoding == "base64":
-        return base64.b64decode(body)
-    return quopri.decodestring(body) if encoding == "quoted-printable" else body
+def unreadable(message: str) -> Unconfirmed:
+    remedy = "The message is replayed once under the same Message-ID. Check the URL in `to`."
+    return Unconfirmed(Problem("receipt-unreadable", message, remedy))

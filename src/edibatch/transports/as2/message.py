@@ -4,29 +4,15 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import re
-import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from email.utils import formatdate
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 
-from edibatch.transports.as2 import As2Settings, cms
+from edibatch.transports.as2 import As2Settings, cms, mime
 from edibatch.transports.as2.keys import Signer
 from edibatch.transports.protocol import Request
-
-_MICALG = {"sha1": "sha1", "sha256": "sha-256", "sha384": "sha-384", "sha512": "sha-512"}
-
-
-@dataclass(frozen=True, slots=True)
-class _Entity:
-    headers: Mapping[str, str]
-    body: bytes
-
-    def __bytes__(self) -> bytes:
-        return "".join(f"{name}: {value}\r\n" for name, value in self.headers.items()).encode() + b"\r\n" + self.body
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,76 +31,47 @@ class Agreement:
 
     def message(self, content_headers: Mapping[str, str], payload: bytes) -> Request:
         settings = self.settings
-        entity = _Entity({**content_headers, "Content-Transfer-Encoding": "binary"}, payload)
+        entity = mime.Entity({**content_headers, "Content-Transfer-Encoding": "binary"}, payload)
         # What the MDN's digest (the MIC) covers: RFC 4130 section 7.3.1, and RFC 5402 section 4.
         covered = bytes(entity) if settings.compress or settings.encrypt != "none" else payload
         if settings.compress:
             entity = _opaque("compressed-data", "smime.p7z", cms.compress(covered))
         if self.signer:
             covered = bytes(entity)
-            entity = _signed(covered, self.signer, settings.sign)
+            entity = mime.signed(covered, self.signer, settings.sign)
         if settings.encrypt != "none":
             encrypted = cms.encrypt(bytes(entity), self.partner[0], settings.encrypt)
             entity = _opaque("enveloped-data", "smime.p7m", encrypted)
-        message_id = f"<{secrets.token_hex(16)}@{re.sub('[^A-Za-z0-9]', '_', settings.sender)}>"
-        headers = {**self._headers(message_id), **entity.headers}
+        headers = {**self._headers(), **entity.headers}
         # For an unsigned message the partner picks the algorithm, and RFC 4130 has it fall back on SHA-1.
         algorithms = dict.fromkeys([self._algorithm, "sha1"])
         digests = " ".join(base64.b64encode(hashlib.new(name, covered).digest()).decode() for name in algorithms)
-        return Request(message_id, headers, entity.body, digests, self.basis(content_headers))
+        return Request(headers["Message-ID"], headers, entity.body, digests, self.basis(content_headers))
 
     @property
     def _algorithm(self) -> str:
         return self.settings.sign if self.signer else "sha256"
 
-    def _headers(self, message_id: str) -> dict[str, str]:
+    def _headers(self) -> dict[str, str]:
         settings = self.settings
-        headers = {
-            "AS2-Version": "1.1",
-            "AS2-From": _as2_name(settings.sender),
-            "AS2-To": _as2_name(settings.receiver),
-            "Message-ID": message_id,
-            "Date": formatdate(usegmt=True),
-            "Subject": f"EDI from {settings.sender}",
-            "MIME-Version": "1.0",
-        }
+        headers = {**mime.as2_headers(settings.sender, settings.receiver), "Subject": f"EDI from {settings.sender}"}
         if settings.receipt != "none":
             # Its presence is the request. The RFC has the receiver ignore its value.
             headers["Disposition-Notification-To"] = headers["AS2-From"]
         if settings.receipt == "signed":
             headers["Disposition-Notification-Options"] = (
                 "signed-receipt-protocol=optional, pkcs7-signature; "
-                f"signed-receipt-micalg=optional, {_MICALG[self._algorithm]}"
+                f"signed-receipt-micalg=optional, {mime.MICALG[self._algorithm]}"
             )
         if settings.receipt_url:
             headers["Receipt-Delivery-Option"] = settings.receipt_url
         return headers
 
 
-def _as2_name(name: str) -> str:
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", name) + '"' if re.search(r'[ "\\]', name) else name
-
-
-def _opaque(kind: str, name: str, body: bytes) -> _Entity:
+def _opaque(kind: str, name: str, body: bytes) -> mime.Entity:
     headers = {
         "Content-Type": f"application/pkcs7-mime; smime-type={kind}; name={name}",
         "Content-Transfer-Encoding": "binary",
         "Content-Disposition": f"attachment; filename={name}",
     }
-    return _Entity(headers, body)
-
-
-def _signed(content: bytes, signer: Signer, digest: str) -> _Entity:
-    signature = _Entity(
-        {
-            "Content-Type": "application/pkcs7-signature; name=smime.p7s",
-            "Content-Transfer-Encoding": "base64",
-            "Content-Disposition": "attachment; filename=smime.p7s",
-        },
-        base64.encodebytes(cms.sign(content, signer, digest)).replace(b"\n", b"\r\n"),
-    )
-    boundary = f"edibatch-{secrets.token_hex(16)}"
-    line = f"--{boundary}".encode()
-    body = b"\r\n".join([line, content, line, bytes(signature), line + b"--", b""])
-    kind = f'multipart/signed; protocol="application/pkcs7-signature"; micalg={_MICALG[digest]}; boundary="{boundary}"'
-    return _Entity({"Content-Type": kind}, body)
+    return mime.Entity(headers, body)

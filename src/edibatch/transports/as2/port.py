@@ -8,11 +8,20 @@ from pathlib import Path
 
 from edibatch.transports.as2 import As2PortSettings
 from edibatch.transports.as2.keys import our_signer, partner_certificates
-from edibatch.transports.as2.mdn import read_mdn
+from edibatch.transports.as2.mdn import Mdn, read_mdn, unreadable
 from edibatch.transports.as2.message import Agreement
-from edibatch.transports.http.client import HttpClient
+from edibatch.transports.http.client import Answer, HttpClient
 from edibatch.transports.http.port import content_headers
-from edibatch.transports.protocol import Arrival, OutgoingFile, Port, in_doubt
+from edibatch.transports.protocol import (
+    SETTLE_REMEDY,
+    Arrival,
+    InDoubt,
+    OutgoingFile,
+    Port,
+    Request,
+    Unconfirmed,
+    in_doubt,
+)
 
 
 class As2Port(Port):
@@ -22,7 +31,8 @@ class As2Port(Port):
         as2 = settings.as2
         self._settings = settings
         self._agreement = Agreement(as2, our_signer(as2, root), partner_certificates(as2, root))
-        self._client = HttpClient(settings.address, settings, settings.timeout, root, settings.destination)
+        # OpenAS2 closes a connection without saying so, and a message sent on it would be left unconfirmed.
+        self._client = HttpClient(settings.address, settings, settings.timeout, root, settings.destination, reuse=False)
 
     def stage(self, attempt: str, outgoing: Sequence[OutgoingFile]) -> Sequence[OutgoingFile]:
         """The partner is known not to have it here, so a message made under settings since corrected is replaced."""
@@ -42,12 +52,23 @@ class As2Port(Port):
             return [Arrival(location)]
         if "Receipt-Delivery-Option" in request.headers:
             return [Arrival(location, receipt_within=self._settings.as2.receipt_within)]
-        mdn = read_mdn(answer.headers, answer.body)
-        required = (
-            "Disposition-Notification-Options" in request.headers and self._agreement.settings.receipt == "signed"
-        )
-        signed = mdn.authenticate(self._agreement.partner, required=required)
-        return [Arrival(location, mdn.accept(request.message_id, request.digest, signed=signed))]
+        mdn = self._read_mdn(answer, request, replayed=resumed)
+        signed = mdn.is_signed_by(self._agreement.partner)
+        required = "Disposition-Notification-Options" in request.headers and self._settings.as2.receipt == "signed"
+        return [
+            Arrival(location, mdn.judge(request.digest, signed=signed, signature_required=required, replayed=resumed))
+        ]
 
     def close(self) -> None:
         self._client.close()
+
+    def _read_mdn(self, answer: Answer, request: Request, *, replayed: bool) -> Mdn:
+        try:
+            mdn = read_mdn(answer.headers, answer.body)
+            if mdn.message_id != request.message_id:
+                raise unreadable("the MDN is for another message")
+        except Unconfirmed as failure:
+            if replayed:  # Some servers store every copy, so replays must come to an end.
+                raise InDoubt(replace(failure.problem, remedy=SETTLE_REMEDY)) from None
+            raise
+        return mdn

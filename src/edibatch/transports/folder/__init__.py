@@ -11,7 +11,7 @@ from edibatch.core.limits import MIB
 from edibatch.transports.credentials import locate
 from edibatch.transports.folder.files import LocalFiles
 from edibatch.transports.folder.inbox import open_folder
-from edibatch.transports.protocol import Folder, Port
+from edibatch.transports.protocol import Folder, InboxMemory, Port
 from edibatch.transports.rename_port import RenamePort
 from edibatch.transports.settings import (
     InboxSettings,
@@ -45,5 +45,5 @@ class FolderInboxSettings(InboxSettings):
     transport = "a folder"
     schemes = ("",)
 
-    def open(self, root: Path) -> AbstractContextManager[Folder]:
+    def open(self, root: Path, memory: InboxMemory) -> AbstractContextManager[Folder]:  # type: ignore[override]
         return open_folder(root / self.folder, self.folder)

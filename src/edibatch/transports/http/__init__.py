@@ -11,9 +11,8 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, SecretStr
 
 from edibatch.core.problems import Problem
-from edibatch.core.settings import Settings
 from edibatch.transports.address import parse_address, require_scheme
-from edibatch.transports.credentials import Login, Wait, missing_files
+from edibatch.transports.credentials import Login, TlsClient, Wait, missing_files
 from edibatch.transports.protocol import Port
 from edibatch.transports.settings import (
     Extra,
@@ -47,13 +46,9 @@ HeaderText = Annotated[str, AfterValidator(_header_text)]
 Headers = Annotated[dict[str, SecretStr], AfterValidator(_headers)]
 
 
-class WebClient(Settings):
+class WebClient(TlsClient):
     headers: Headers = Field(default_factory=dict)
     """More HTTP headers, such as `Authorization: Bearer ${TOKEN}`."""
-    ca_file: str | None = None
-    """The certificates to verify the server with, in PEM form, in place of the system's."""
-    client_certificate: str | None = None
-    """A PEM file with the certificate and private key for a server that asks for one."""
 
 
 class HttpPortSettings(PortSettings, Login, WebClient):

@@ -17,9 +17,9 @@ import httpx
 from edibatch.core import limits
 from edibatch.core.problems import Problem
 from edibatch.transports.address import Address
-from edibatch.transports.credentials import Login, locate
+from edibatch.transports.credentials import Login, unusable_login_files
 from edibatch.transports.http import WebClient
-from edibatch.transports.protocol import Refused, Unconfirmed, unreachable
+from edibatch.transports.protocol import Refused, Unconfirmed, unreachable, untrusted_certificate
 
 _SLICE = 64 << 10
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.LocalProtocolError)
@@ -35,22 +35,27 @@ class Answer:
 class HttpClient:
     """It uses httpx's transport without its client, which would log each URL with its query."""
 
-    def __init__(self, address: Address, settings: WebClient, timeout: timedelta, root: Path, label: str) -> None:
+    def __init__(
+        self, address: Address, settings: WebClient, timeout: timedelta, root: Path, label: str, *, reuse: bool = True
+    ) -> None:
         self._label = label
         self._seconds = timeout.total_seconds()
         self._headers = httpx.Headers({"User-Agent": "edibatch"})
+        if not reuse:
+            self._headers["Connection"] = "close"
         try:
             self._headers.update(_authorization(address, settings, root))
-            tls = _tls(address, settings, root)
+            # Plain HTTP is spared loading the system's certificates. Its context verifies too, and trusts nobody.
+            is_plain = address.url.startswith("http:")
+            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else settings.tls_context(root)
         except (OSError, ValueError) as error:
-            message = f"the password file or TLS certificates for {label} cannot be used: {_cause(error)}"
-            raise Refused(Problem("bad-key", message)) from None
+            raise Refused(unusable_login_files(label, error)) from None
         try:
             self._url = httpx.URL(address.url)
             proxy = None if proxy_bypass(address.host) else getproxies().get(self._url.scheme)
             self._transport = httpx.HTTPTransport(verify=tls, proxy=proxy)
         except (ValueError, ImportError, httpx.InvalidURL) as error:
-            message = f"the URL or the proxy for {label} cannot be used: {_cause(error)}"
+            message = f"the URL or the proxy for {label} cannot be used: {type(error).__name__}"
             raise Refused(Problem("bad-url", message, "Check the URL, HTTPS_PROXY and HTTP_PROXY.")) from None
         self._headers.update({name: value.get_secret_value() for name, value in settings.headers.items()})
 
@@ -98,18 +103,12 @@ class HttpClient:
     def _explain(self, error: Exception) -> Problem:
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             cause = str(error).partition("verify failed: ")[2].partition(" (_ssl")[0]
-            remedy = "If the partner has its own certificate authority, give its certificate as `ca_file`."
-            return Problem("tls-certificate", f"the certificate of {self._label} is not trusted: {cause}", remedy)
+            return untrusted_certificate(self._label, cause)
         if isinstance(error, httpx.TimeoutException):
             return unreachable(self._label, f"no answer within {self._seconds:g}s")
         if isinstance(error, httpx.ProtocolError):  # Its text can quote a header, or the answer.
             return unreachable(self._label, "it ended without a proper HTTP answer")
         return unreachable(self._label, str(error) or type(error).__name__)
-
-
-def _cause(error: Exception) -> str:
-    """Not the error's own text, which can quote a secret."""
-    return getattr(error, "strerror", None) or type(error).__name__
 
 
 def _slices(body: bytes) -> Iterator[bytes]:
@@ -124,15 +123,3 @@ def _authorization(address: Address, settings: WebClient, root: Path) -> dict[st
     if not user and not password:
         return {}
     return {"Authorization": "Basic " + base64.b64encode(f"{user or ''}:{password or ''}".encode()).decode()}
-
-
-def _tls(address: Address, settings: WebClient, root: Path) -> ssl.SSLContext:
-    if address.url.startswith(
-        "http:"
-    ):  # Spares loading the system's certificates. This one verifies too, and trusts nobody.
-        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context = ssl.create_default_context(cafile=locate(root, settings.ca_file) if settings.ca_file else None)
-    if settings.client_certificate:
-        # With no password given, OpenSSL would prompt for one on the terminal.
-        context.load_cert_chain(locate(root, settings.client_certificate), password="")
-    return context

@@ -3,28 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Literal, Self
+from typing import Self
 
-from pydantic import SecretStr, model_validator
+from pydantic import SecretStr, field_validator, model_validator
 
-from edibatch.core.problems import InputError, Problem
+from edibatch.core.problems import Problem
 from edibatch.core.settings import OneOrMany
-from edibatch.transports.credentials import Login, missing_files
-from edibatch.transports.protocol import Folder, Port
-from edibatch.transports.rename_port import STAGING, RenamePort
-from edibatch.transports.settings import (
-    Extra,
-    InboxSettings,
-    PortSettings,
-    TransportSettings,
-)
+from edibatch.transports.credentials import missing_files
+from edibatch.transports.file_server import ServerInboxSettings, ServerLogin, ServerPortSettings
+from edibatch.transports.file_server.protocol import ServerFiles
+from edibatch.transports.settings import Extra
 
 
-class SftpLogin(TransportSettings, Login):
+class SftpLogin(ServerLogin):
     """What an SFTP port and an SFTP inbox both take."""
 
     transport = "SFTP"
@@ -39,6 +31,14 @@ class SftpLogin(TransportSettings, Login):
     """The server's public key (`ssh-ed25519 AAAA...`) or its fingerprint (`SHA256:...`). Several may be listed."""
     known_hosts: str | None = None
     """A file of trusted host keys, in OpenSSH's form. Without this or `host_key`, ~/.ssh/known_hosts."""
+    algorithms: OneOrMany[str] = ()
+    """Older key exchanges, ciphers, MACs and host key types to allow, for a server that has no others."""
+
+    @field_validator("algorithms")
+    @classmethod
+    def _as_ssh_lists_them(cls, algorithms: tuple[str, ...]) -> tuple[str, ...]:
+        """People paste `+aes256-cbc,aes128-cbc` from their ssh configuration."""
+        return tuple(re.findall(r"[^\s,+]+", ",".join(algorithms)))
 
     @model_validator(mode="after")
     def _host_keys(self) -> Self:
@@ -47,44 +47,19 @@ class SftpLogin(TransportSettings, Login):
         return self
 
     def check_files(self, root: Path) -> list[Problem]:
-        from edibatch.transports.sftp.connection import check_keys
+        from edibatch.transports.sftp.login import check_login
 
-        return missing_files(root, [self.password_file, self.key_file, self.known_hosts]) or check_keys(self, root)
+        return missing_files(root, [self.password_file, self.key_file, self.known_hosts]) or check_login(self, root)
 
+    def server_files(self, root: Path) -> ServerFiles:
+        from edibatch.transports.sftp.files import SftpFiles
 
-class SftpPortSettings(SftpLogin, PortSettings):
-    mode: Literal["staged", "direct"] = "staged"
-    """`direct` writes under the final name, for a server that forbids renaming."""
-    staging: str | None = None
-    """The folder in which files are written before they are renamed, relative to `to` unless it starts with /."""
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if not (self.user or self.address.user):
-            raise ValueError("an SFTP port needs a user: write sftp://user@host/folder")
-        if self.staging and self.mode == "direct":
-            raise ValueError("`staging` has no meaning with `mode: direct`")
-        return self
-
-    def open(self, root: Path, used_before: Callable[[], bool]) -> Port:
-        from edibatch.transports.sftp.connection import Session
-        from edibatch.transports.sftp.files import DirectPort, RemoteFiles
-
-        files = RemoteFiles(Session(self.address, self, root))
-        if self.mode == "direct":
-            return DirectPort(files)
-        return RenamePort(files, (self.staging or STAGING).rstrip("/"))
+        return SftpFiles(self, root)
 
 
-class SftpInboxSettings(SftpLogin, InboxSettings):
-    is_remote = True
+class SftpPortSettings(SftpLogin, ServerPortSettings):
+    pass
 
-    @contextmanager
-    def open(self, root: Path) -> Iterator[Folder]:
-        if problems := self.extra.missing():
-            raise InputError(*problems)
-        from edibatch.transports.sftp.connection import Session
-        from edibatch.transports.sftp.inbox import RemoteFolder
 
-        with closing(Session(self.address, self, root)) as session, TemporaryDirectory() as scratch:
-            yield RemoteFolder(session, Path(scratch))
+class SftpInboxSettings(SftpLogin, ServerInboxSettings):
+    pass

@@ -12,7 +12,7 @@ from edibatch.ledger import Ledger
 from edibatch.ledger.deliveries.receipts import find_request, record_receipt
 from edibatch.transports import PortSettings
 from edibatch.transports.as2 import As2PortSettings
-from edibatch.transports.protocol import Failure, Receipt
+from edibatch.transports.protocol import SETTLE_REMEDY, Failure, InDoubt, Receipt
 
 
 def receive_mdn(
@@ -25,8 +25,8 @@ def receive_mdn(
 ) -> None:
     """Records an asynchronous MDN, which may come any number of times.
 
-    Anyone may call this, so nothing is stored without the partner's signature. The one InputError for everything else
-    does not tell a stranger which messages exist.
+    Anyone may call this, so only the partner's signature can finish a delivery or have it sent again. The one
+    InputError for everything else does not tell a stranger which messages exist.
     """
     refusal = InputError(Problem("receipt-refused", "this is not a signed MDN for a message that was sent"))
     as2_ports = {name: port for name, port in ports.items() if isinstance(port, As2PortSettings)}
@@ -41,13 +41,20 @@ def receive_mdn(
             sent = find_request(connection, mdn.message_id)
         if sent is None or sent.port not in as2_ports:
             raise refusal
-        mdn.authenticate(partner_certificates(as2_ports[sent.port].as2, root), required=True)
+        port = as2_ports[sent.port]
+        signed = mdn.is_signed_by(partner_certificates(port.as2, root))
     except Failure:
         raise refusal from None
-    outcome: Receipt | Failure
-    try:
-        outcome = mdn.accept(sent.message_id, sent.digest, signed=True)
-    except Failure as failure:
-        outcome = failure
+    if mdn.is_positive and not signed:
+        raise refusal
+
+    def judge(replayed: bool) -> Receipt:
+        if not signed:
+            # A partner that does not know us cannot sign. If we replayed the message, its answer could be a
+            # duplicate warning, which would pass for arrival.
+            message = f"an MDN without the partner's signature says: {mdn.disposition}"
+            raise InDoubt(Problem("receipt-signature", message, SETTLE_REMEDY))
+        return mdn.judge(sent.digest, signed=True, signature_required=True, replayed=replayed)
+
     with ledger.write() as connection:
-        record_receipt(connection, sent, as2_ports[sent.port], outcome, now)
+        record_receipt(connection, sent, port, judge, now)
