@@ -32,9 +32,9 @@ def renderer(folder, text, *, head=HEAD, variants=(), settings=None, **sources):
 
 
 def render(folder, text, **options):
-    """The one chunk of a small map."""
+    """The one chunk of a small map, or None if it makes no document."""
     with renderer(folder, text, **options) as each:
-        (chunk,) = each.chunks()
+        (chunk,) = list(each.chunks()) or [None]
     return chunk
 
 

@@ -78,11 +78,24 @@ def test_the_form_of_readings_and_fingerprints_is_fixed(tmp_path):
     assert reading == (
         '{"key":["id"],"rows":[{"columns":["name"]},'
         '{"columns":["qty"],"source":"lines","parent":0,"links":[["id",0,"id"]]},'
-        '{"columns":["text"],"source":"notes","parent":1,"links":[["id",1,"id"],["no",1,"no"]]}]}'
+        '{"columns":["text"],"source":"notes","parent":1,"links":[["id",1,"id"],["no",1,"no"]]}],"respelled":true}'
     )
     rows = ["0\x01Bob", "1\x017\x012\x011"]
     total = sum(int.from_bytes(hashlib.md5(row.encode()).digest()[8:], "little") for row in rows)
     assert found[reading]["2"] == total % 2**64 - 2**63
+
+
+def test_the_rules_for_rows_and_cells_change_no_key_or_fingerprint_of_format_0002(tmp_path):
+    """The figures are those that release 0.1.0 gave. It took the last row of the lines for a footer."""
+    reading = (
+        '{"key":["id"],"rows":[{"columns":["name"]},'
+        '{"columns":["qty"],"source":"lines","parent":0,"links":[["id",0,"id"]]}]}'
+    )
+    orders = "id,name\n 01 , Ann \n2\u00a0,#N/A\n3,NULL\n"
+    lines = "no,id,qty\n1,01, 5\n2,1,6\n1,2\u00a0,\n2,,7\n1,9,1\n1,3,1.5E+3\nTotal,,19\n"
+    text = "segments: ['BEG*{name}', {for_each: lines, match: id, where: qty > 0, segments: ['PO1*{qty}']}]"
+    expected = {"01": 5484656861246906338, "2\xa0": -5436230368040706691, "3": -2176837775087612437}
+    assert fingerprints(tmp_path, text, [reading], orders=orders, lines=lines)[1][reading] == expected
 
 
 def test_moving_a_separated_row_to_another_line_changes_the_fingerprint(tmp_path):

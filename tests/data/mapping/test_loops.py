@@ -124,7 +124,7 @@ def test_a_block_that_is_left_out_has_no_faults_and_no_totals(tmp_path):
     ],
 )
 def test_aggregates(tmp_path, total, expected):
-    text = loop(["LX*1"], totals=f'{{n: "{total}"}}')
+    text = loop(["LX*1"], totals=f'{{n: "{total}"}}', unmatched="ignore")
     assert bodies(render(tmp_path, text, orders="id\n1\n", lines=LINES))[0].endswith(f"CTT*{expected}~")
 
 
@@ -276,8 +276,8 @@ def test_a_json_array_needs_no_match(tmp_path):
 
 
 def test_text_matches_a_number_by_its_value(tmp_path):
-    text, lines = loop(["LX*1"], totals="{n: count(*)}"), "id\n001\n1.0\n1 \n10\n"
-    assert bodies(render(tmp_path, text, orders="id\n1\n", lines=lines))[0].endswith("CTT*2~")
+    text, lines = loop(["LX*1"], totals="{n: count(*)}"), "id\n001\n1.0\n1 \n"
+    assert faults(render(tmp_path, text, orders="id\n1\n", lines=lines), "code", "row") == {"1": [("unmatched-row", 2)]}
     typed = {"orders": {"types": {"id": "integer"}}}
     assert bodies(render(tmp_path, text, orders="id\n1\n", lines=lines, settings=typed))[0].endswith("CTT*3~")
 
@@ -299,13 +299,15 @@ def test_a_line_without_its_documents_key_suspends_its_neighbours_document(tmp_p
     chunk = render(
         tmp_path, loop(["LX*{no}"], key=key, totals="{n: count(*)}"), orders=ORDERS, lines=f"id,no,qty\n{lines}"
     )
-    assert faults(chunk, "code", "source", "row") == {"1": [("stray-row", "lines.csv", row)]}
+    found = faults(chunk, "code", "source", "row")
+    assert ("stray-row", "lines.csv", row) in found["1"]
+    assert found.get("2") == ([("unmatched-row", "lines.csv", 3)] if row == 3 else None)
     assert shown(chunk.bodies[1]) == "LX*1~CTT*1~"
 
 
 def test_where_can_say_that_lines_without_a_key_belong_to_nobody(tmp_path):
     text = loop(["LX*{no}"], where="lines.id is not null")
-    chunk = render(tmp_path, text, orders=ORDERS, lines="id,no,qty\n1,1,5\n,2,6\n2,3,7\n9,4,8\n")
+    chunk = render(tmp_path, text, orders=ORDERS, lines="id,no,qty\n1,1,5\n,2,6\n2,3,7\n")
     assert bodies(chunk) == ["LX*1~CTT*1~", "LX*3~CTT*1~"]
 
 

@@ -11,7 +11,7 @@ from edibatch.core.documents import Property
 from edibatch.core.problems import InputError
 from edibatch.core.yamlfile import YamlFile
 from edibatch.data.expression import spill
-from edibatch.data.mapping import load_maps, partition
+from edibatch.data.mapping import document_rows, load_maps, partition
 from edibatch.data.mapping.renderer import Renderer
 from edibatch.data.sources import Catalog, SourceSettings
 
@@ -23,6 +23,7 @@ segments:
     segments: ["N1*{name}"]
   - for_each: lines
     match: id
+    unmatched: ignore
     segments:
       - PO1*{no}
       - for_each: notes
@@ -40,7 +41,7 @@ def test_chunks_of_any_size_and_rows_in_any_order_make_the_same_documents(
 ):
     monkeypatch.setattr(spill, "MOST_IN_MEMORY", memory)
     monkeypatch.setattr(partition, "CHUNK_BYTES", 4000)
-    monkeypatch.setattr(partition, "ROW_RANGES", 20)
+    monkeypatch.setattr(document_rows, "ROW_RANGES", 20)
     monkeypatch.setattr(partition, "SMALL_TABLE_ROWS", 0)
     orders = [(id, id % 7) for id in range(60) for _ in range(copies)]
     lines = [(id, no) for id in range(61) for no in range(1 + id % 4)]
@@ -120,6 +121,7 @@ segments:
   - id: items
     for_each: lines
     match: id
+    unmatched: ignore
     segments:
       - PO1*{no}
       - {id: note, optional: "NTE*{note}"}

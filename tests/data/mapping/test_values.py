@@ -17,6 +17,25 @@ def written(folder, expression, types=None, **cells):
         ("x", "2.50", "2.50"),
         ("num(x)", " 02.50 ", "2.5"),
         ("num(x)", "1e3", "1000"),
+        ("x", " a b\t\u00a0", "a b"),
+        ("x", "#12", "#12"),
+        ("x", "Null", "Null"),
+        ("num(x)", "1.5E+3", "1500"),
+        ("nullif(x, 'NULL')", "NULL", ""),
+        ("if(x = '#N/A', 'none', x)", "#N/A", "none"),
+        ("try(x)", "#REF!", ""),
+        ("gtin(x)", "96385074", "96385074"),
+        ("gtin(x)", "036000291452", "036000291452"),
+        ("gtin(x)", "4006381333931", "4006381333931"),
+        ("gtin(x)", "10614141000415", "10614141000415"),
+        ("gtin(x)", "106141411234567897", "106141411234567897"),
+        ("gtin(x)", "", ""),
+        ("lpad(x, 3, '0')", "7", "007"),
+        ("lpad(x, 3, '0')", "777", "777"),
+        ("x < x || '0'", "9", "true"),
+        ("x < id || '0'", "9", "true"),
+        ("x < id || '0'", "b", "false"),
+        ("x < '2027-01-05'", "20270104", "true"),
         ("num(x)", "-0.0", "0"),
         ("num(x)", "", ""),
         ("x * 2 + 1", "100", "201"),
@@ -125,6 +144,20 @@ def test_a_typed_column_is_written(tmp_path, expression, type, x, expected):
         ("required(x)", "", "missing-value", None),
         ("required(x)", "  ", "missing-value", None),
         ("gs1(x)", "12A", "not-gs1", "12A"),
+        ("gtin(x)", "36000291452", "not-gtin", "36000291452"),
+        ("gtin(x)", "036000291453", "not-gtin", "036000291453"),
+        ("gtin(x)", "1.23457E+11", "not-gtin", "1.23457E+11"),
+        ("lpad(x, 3, '0')", "1234", "value-cut", "1234"),
+        ("rpad(num(x), 3, ' ')", "1234", "value-cut", "1234"),
+        ("x < '2027-01-05'", "12/31/2027", "not-a-date", "12/31/2027"),
+        ("x", " #DIV/0! ", "unusable-cell", "#DIV/0!"),
+        ("x", "#WERT!", "unusable-cell", "#WERT!"),
+        ("x", "########", "unusable-cell", "########"),
+        ("x", "4,0001E+10", "unusable-cell", "4,0001E+10"),
+        ("coalesce(x, 'none')", "NULL", "unusable-cell", "NULL"),
+        ("'0' || left(required(x), 4)", "1.23457E+11", "unusable-cell", "1.23457E+11"),
+        ("first(x)", "#NAME?", "unusable-cell", "#NAME?"),
+        ("split_part(x, '/', 1)", "#N/A", "unusable-cell", "#N/A"),
         ("strptime(x, '%Y')", "soon", "expression-failed", "soon"),
         ("x::tinyint", "300", "expression-failed", "300"),
         ("if(x = 'a', error('a is not sold'), x)", "a", "refused-by-map", "a is not sold"),
@@ -205,3 +238,24 @@ def test_a_lookup_needs_exactly_one_match(tmp_path):
     chunk = render(tmp_path, LOOKUP, orders=orders, units="ours,theirs\neach,EA\nbox,BX\nbox,CA\nbag,\n")
     assert [shown(body) for body in chunk.bodies] == ["REF*1*EA~", "REF*2~", "REF*3*crate~", "REF*4*box~", "REF*5~"]
     assert faults(chunk, "code", "row") == {"3": [("lookup-no-match", 4)], "4": [("lookup-ambiguous", 5)]}
+
+
+def test_a_lookup_may_search_several_columns(tmp_path):
+    text = """segments: ["REF*{id}*{lookup('xref', ['customer', 'sku'], 'item', customer, sku)}"]"""
+    xref = "customer,sku,item\nacme,1, A1 \nacme,2,A2\nglobex,1,G1\nglobex,1,G2\nacme,3,#N/A\n"
+    orders = "id,customer,sku\n1,acme,1\n2,acme,2.0\n3,,\n4,globex,2\n5,globex,1\n6,,1\n7,acme,3\n"
+    chunk = render(tmp_path, text, orders=orders, xref=xref)
+    assert list(map(shown, chunk.bodies[:3])) == ["REF*1*A1~", "REF*2*A2~", "REF*3~"]
+    assert faults(chunk, "code", "value") == {
+        "4": [("lookup-no-match", "globex, 2")],
+        "5": [("lookup-ambiguous", "globex, 1")],
+        "6": [("lookup-no-match", "1")],
+        "7": [("unusable-cell", "#N/A")],
+    }
+
+
+def test_nulls_are_empty_in_a_column_of_any_type_and_are_no_key(tmp_path):
+    settings = {"orders": {"nulls": ["NULL", "-"], "types": {"qty": "decimal"}}}
+    orders = "id,name,qty\n1, - ,NULL\nNULL,a,1\n"
+    chunk = render(tmp_path, "segments: ['REF*{id}*{name}*{qty}']", orders=orders, settings=settings)
+    assert (shown(chunk.bodies[0]), list(faults(chunk, "code").values())) == ("REF*1~", [[("unusable-key",)]])

@@ -10,7 +10,7 @@ from edibatch.core.problems import Problem
 from edibatch.data.expression import arithmetic, duckdb_functions, faults
 from edibatch.data.expression.conversions import number, sort_keys, text, typed
 from edibatch.data.expression.parsing import function_name, walk
-from edibatch.data.expression.values import NUMBER, TEXT, Context, Rows, Value, derived, mistake
+from edibatch.data.expression.values import NUMBER, TEXT, Context, Rows, Value, derived, mistake, unwritable_parts
 
 _COUNTS = frozenset({"count", "count_star", "count_if", "countif"})
 _JOINS = frozenset({"string_agg", "listagg", "group_concat"})
@@ -108,4 +108,6 @@ class Aggregate:
         )
         gathered = self.rows.rollup(f"string_agg({fault_sql}, '')", "") if fault_sql else None
         name = next((part.name for part in parts if part.name), None)
-        return Value(self.rows.rollup(call, self.condition), type, gathered, name=name)
+        unwritable = unwritable_parts(type, parts)
+        unwritable = unwritable and self.rows.rollup(f"min({unwritable})", self.condition)
+        return Value(self.rows.rollup(call, self.condition), type, gathered, name=name, unwritable_sql=unwritable)

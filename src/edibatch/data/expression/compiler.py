@@ -7,13 +7,12 @@ from dataclasses import replace
 from decimal import Decimal
 
 from edibatch.core.documents import RESERVED
-from edibatch.data.expression import aggregates, arithmetic, duckdb_functions, faults, functions, parsing
+from edibatch.data.expression import aggregates, arithmetic, comparisons, duckdb_functions, faults, functions, parsing
 from edibatch.data.expression.connection import literal
-from edibatch.data.expression.conversions import boolean, moment, number, sort_keys, text, typed
+from edibatch.data.expression.conversions import boolean, moment, number, sort_keys, text
 from edibatch.data.expression.parsing import Node
 from edibatch.data.expression.values import (
     BOOLEAN,
-    INTEGERS,
     NULL,
     NUMBER,
     TEXT,
@@ -24,16 +23,6 @@ from edibatch.data.expression.values import (
     mistake,
 )
 
-_COMPARISONS = {
-    "COMPARE_EQUAL": "=",
-    "COMPARE_NOTEQUAL": "<>",
-    "COMPARE_LESSTHAN": "<",
-    "COMPARE_GREATERTHAN": ">",
-    "COMPARE_LESSTHANOREQUALTO": "<=",
-    "COMPARE_GREATERTHANOREQUALTO": ">=",
-    "COMPARE_DISTINCT_FROM": "IS DISTINCT FROM",
-    "COMPARE_NOT_DISTINCT_FROM": "IS NOT DISTINCT FROM",
-}
 _TAKES_TEXT = frozenset({"||", "concat", "concat_ws", "replace", "~~", "!~~", "~~*", "!~~*"})
 """These would take a number too, but write it in DuckDB's way."""
 
@@ -48,7 +37,14 @@ def compile_condition(node: Node, context: Context) -> Value:
     value = compile_value(node, context)
     if context.scope.strict and value.family not in ("boolean", None):
         raise mistake("a condition is needed, which is true or false", "Compare the value, as in type = '850'.")
-    return boolean(value, context)
+    return replace(boolean(value, context), undecided_sql=value.undecided_sql)
+
+
+def compile_where(node: Node, context: Context) -> Value:
+    """A condition on rows. An empty cell that keeps it from being decided is a fault."""
+    test = compile_condition(node, context)
+    undecided = faults.only_if(f"{test.sql} IS NULL", test.undecided_sql)
+    return replace(test, fault_sql=faults.together(test.fault_sql, undecided))
 
 
 def compile_order(terms: Sequence[Node], context: Context) -> tuple[str, str | None]:
@@ -105,63 +101,33 @@ def _constant(node: Node, context: Context) -> Value:
     return Value(f"CAST('{amount}' AS {NUMBER})", NUMBER, constant=amount, nullable=False)
 
 
-def _comparable(values: Sequence[Value], context: Context) -> list[Value]:
-    families = {value.family for value in values}
-    if {"text", "number"} <= families:
-        if context.scope.strict:
-            name = next((value.name for value in values if value.name), "a value")
-            remedy = "Put the number in quotes, as in type = '850', or read the text as a number with num(x)."
-            raise mistake(f"the comparison of {name} mixes text with a number", remedy)
-        if not all(_may_be_number(value) for value in values):
-            return [text(value, context) for value in values]
-    if all(value.type in INTEGERS for value in values):
-        return list(values)
-    if "number" in families:
-        return [number(value, context) for value in values]
-    if "boolean" in families:
-        return [boolean(value, context) for value in values]
-    if "date" in families and not any("TIME" in (value.type, value.means) for value in values):
-        return [moment(value, context) for value in values]
-    return [typed(value, context) for value in values]
-
-
-def _may_be_number(value: Value) -> bool:
-    return not isinstance(value.constant, str) or value.constant.strip().lstrip("+-").replace(".", "", 1).isdecimal()
-
-
 def _comparison(node: Node, context: Context) -> Value:
-    values = _comparable(_operands(node, context), context)
-    first, *rest = map(duckdb_functions.parameter, range(len(values)))
-    negation = "NOT " if "_NOT_" in node["type"] else ""
-    if node["type"] in _COMPARISONS:
-        template = f"({first} {_COMPARISONS[node['type']]} {rest[0]})"
-    elif node["type"].endswith("BETWEEN"):
-        template = f"({first} {negation}BETWEEN {rest[0]} AND {rest[1]})"
-    else:
-        template = f"({first} {negation}IN ({', '.join(rest)}))"
-    types = {value.type for value in values} - {NULL}
-    if len(types) > 1 and not types <= INTEGERS:
-        return duckdb_functions.apply("the comparison", template, values, context)
-    return derived(duckdb_functions.fill(template, [value.sql for value in values]), BOOLEAN, *values)
+    return comparisons.compare(comparisons.OPERATORS[node["type"]], _operands(node, context), context)
 
 
 def _conjunction(node: Node, context: Context) -> Value:
     """From left to right: a term that is not reached has no faults."""
     word, goes_on = ("AND", "IS TRUE") if node["type"] == "CONJUNCTION_AND" else ("OR", "IS NOT TRUE")
-    terms: list[str] = []
-    fault_sql = []
-    for child in parsing.children(node):
-        term = compile_condition(child, context)
-        if terms and term.fault_sql:
-            terms = [context.bind(f" {word} ".join(terms))]
-        fault_sql.append(faults.only_if(f"{terms[0]} {goes_on}", term.fault_sql) if terms else term.fault_sql)
-        terms.append(term.sql)
-    return Value(f"({f' {word} '.join(terms)})", BOOLEAN, faults.together(*fault_sql))
+    terms = [compile_condition(child, context) for child in parsing.children(node)]
+    so_far: list[str] = []
+    reached = []
+    for term in terms:
+        if so_far and term.fault_sql:
+            so_far = [context.bind(f" {word} ".join(so_far))]
+        reached.append(faults.only_if(f"{so_far[0]} {goes_on}", term.fault_sql) if so_far else term.fault_sql)
+        so_far.append(term.sql)
+    undecided = faults.together(*(term.undecided_sql for term in terms))
+    if undecided and word == "AND":
+        # Another term may leave the row out in any case.
+        passes = (f"({term.sql} IS TRUE OR {term.undecided_sql or 'NULL'} IS NOT NULL)" for term in terms)
+        undecided = faults.only_if(" AND ".join(passes), undecided)
+    sql = f"({f' {word} '.join(so_far)})"
+    return Value(sql, BOOLEAN, faults.together(*reached), undecided_sql=undecided and context.bind(undecided))
 
 
 def _not(node: Node, context: Context) -> Value:
     value = compile_condition(node["children"][0], context)
-    return derived(f"(NOT {value.sql})", BOOLEAN, value)
+    return comparisons.undecided_if_null(derived(f"(NOT {value.sql})", BOOLEAN, value), [value], context)
 
 
 def _null_test(node: Node, context: Context) -> Value:
@@ -192,6 +158,9 @@ def _choose(tests: Sequence[Value], results: Sequence[Value], context: Context) 
         )
         return context.bind(f"CASE {listed} ELSE {branches[-1] or 'NULL'} END")
 
+    def case_if_any(branches: Sequence[str | None]) -> str | None:
+        return case(branches) if any(branches) else None
+
     meanings = {result.means or result.type for result in results} - {NULL}
     families = set(map(family, meanings))
     means = NUMBER if families == {"number"} else next(iter(meanings)) if len(meanings) == 1 else None
@@ -202,7 +171,7 @@ def _choose(tests: Sequence[Value], results: Sequence[Value], context: Context) 
         results, type = [number(result, context) for result in results], NUMBER
     else:
         type = next(iter(meanings), NULL)
-    fault_sql = case([result.fault_sql for result in results]) if any(result.fault_sql for result in results) else None
+    fault_sql = case_if_any([result.fault_sql for result in results])
     if any(test.fault_sql for test in tests):
         # The first fault among the tests that are reached.
         steps = (
@@ -216,17 +185,18 @@ def _choose(tests: Sequence[Value], results: Sequence[Value], context: Context) 
         fault_sql=fault_sql,
         means=means if as_text and means != TEXT else None,
         written=written,
+        unwritable_sql=case_if_any([result.unwritable_sql for result in results]),
+        undecided_sql=case_if_any([result.undecided_sql for result in results]),
         clean=as_text and all(result.clean for result in results),
     )
 
 
 def _try(node: Node, context: Context) -> Value:
     (value,) = _operands(node, context)
-    if not value.fault_sql:
+    if not (any_fault := faults.together(value.fault_sql, value.unwritable_sql)):
         return value
-    return replace(
-        _choose([Value(f"{value.fault_sql} IS NULL", BOOLEAN)], [value, Value("NULL", NULL)], context), fault_sql=None
-    )
+    result = _choose([Value(f"{any_fault} IS NULL", BOOLEAN)], [value, Value("NULL", NULL)], context)
+    return replace(result, fault_sql=None, unwritable_sql=None)
 
 
 def _cast(node: Node, context: Context) -> Value:
@@ -259,19 +229,36 @@ def _function(node: Node, context: Context) -> Value:
         return _choose([compile_condition(arguments[0], context)], results, context)
     if name == "nullif" and len(arguments) == 2:
         values = _operands(node, context)
-        left, right = _comparable(values, context)
+        left, right = comparisons.comparable(values, context)
         test = derived(f"{left.sql} = {right.sql}", BOOLEAN, left, right)
         return _choose([test], [Value("NULL", NULL), values[0]], context)
+    if name == "lookup":
+        return _lookup(arguments, context)
     if name in functions.FUNCTIONS:
         return functions.call(name, _operands(node, context), context)
     if name in arithmetic.OPERATORS:
         return _arithmetic(name, node, context)
     if name in ("greatest", "least"):
-        return _native(node, context, _comparable(_operands(node, context), context))
+        return _native(node, context, comparisons.comparable(_operands(node, context), context))
     if name in _TAKES_TEXT:
         values = _operands(node, context)
-        return _native(node, context, [text(value, context) if value.family else value for value in values])
+        result = _native(node, context, [text(value, context) if value.family else value for value in values])
+        return comparisons.undecided_if_null(result, values, context) if name.startswith("!") else result
+    if name in ("lpad", "rpad") and len(arguments) == 3:
+        values = _operands(node, context)
+        return functions.never_cut(name, _native(node, context, values), values[0], context)
     return _native(node, context)
+
+
+def _lookup(arguments: Sequence[Node], context: Context) -> Value:
+    call = parsing.lookup_call(arguments)
+    if not call or len(call.keys) != len(arguments) - 3:
+        raise mistake(
+            "lookup takes its source and columns as quoted text, and then a value for each column that it searches",
+            "Write lookup('units', 'ours', 'theirs', x), or lookup('xref', ['store', 'sku'], 'item', store, sku).",
+        )
+    values = [compile_value(argument, context) for argument in arguments[3:]]
+    return context.scope.lookup(call.source, call.keys, call.result, values, context)
 
 
 def _arithmetic(operator: str, node: Node, context: Context) -> Value:
@@ -324,7 +311,7 @@ def _native(node: Node, context: Context, compiled: Sequence[Value] | None = Non
 
 
 _BY_TYPE: dict[str, Callable[[Node, Context], Value]] = {
-    **dict.fromkeys([*_COMPARISONS, "COMPARE_IN", "COMPARE_NOT_IN", "COMPARE_BETWEEN"], _comparison),
+    **dict.fromkeys(comparisons.OPERATORS, _comparison),
     "COLUMN_REF": _name,
     "VALUE_CONSTANT": _constant,
     "CONJUNCTION_AND": _conjunction,

@@ -109,7 +109,7 @@ def _type_of(sql: str, columns: str) -> str | Problem:
 def _explain(message: str) -> ConfigError:
     if unknown := re.search(r'Function with name "?(\w+)"? does not exist', message):
         known = [name for (name,) in ask("SELECT DISTINCT function_name FROM duckdb_functions()")]
-        remedy = suggestion(unknown[1], [*known, *functions.FUNCTIONS, "hash_total"])
+        remedy = suggestion(unknown[1], [*known, *functions.FUNCTIONS, "hash_total", "lookup"])
         return mistake(f"there is no function {unknown[1]}", remedy if remedy.endswith("?") else None)
     if "volatile" in message:
         return mistake("a function that gives another result each time, such as random, cannot be used")

@@ -15,7 +15,16 @@ from edibatch.data.expression.values import NULL, PLACES, TEXT, Context, Value, 
 _MISSING = Problem("missing-value", "{subject} is required, but is empty", "Fill it in and run again.")
 _NOT_GS1 = Problem("not-gs1", '{subject} "{value}" is not a GS1 number without its check digit', CORRECT)
 _REFUSED = Problem("refused-by-map", "{value}")
+_NOT_GTIN = Problem(
+    "not-gtin",
+    '{subject} "{value}" is not a GTIN, GLN or SSCC, which has 8, 12, 13, 14 or 18 digits',
+    "Correct the row. A spreadsheet drops leading zeros unless the column is formatted as text.",
+)
+_WRONG_CHECK_DIGIT = Problem(
+    "not-gtin", '{subject} "{value}" has the wrong check digit: its other digits give ', CORRECT
+)
 _GS1_DIGITS = 17
+_GTIN = "[0-9]{8}|[0-9]{12,14}|[0-9]{18}"
 
 
 def call(name: str, arguments: Sequence[Value], context: Context) -> Value:
@@ -75,26 +84,42 @@ def _qualifier(context: Context, code: Value, x: Value) -> Value:
     code = text(code, context)
     present = f"{x.sql} <> ''" if x.type == TEXT else f"{x.sql} IS NOT NULL"
     sql = context.bind(f"CASE WHEN {present} THEN {code.sql} END")
-    return replace(derived(sql, TEXT, x, fault_sql=faults.only_if(present, code.fault_sql)), clean=code.clean)
+    result = derived(sql, TEXT, x, fault_sql=faults.only_if(present, code.fault_sql))
+    return replace(result, clean=code.clean, unwritable_sql=code.unwritable_sql)
 
 
 def _gs1(context: Context, x: Value) -> Value:
     x = text(x, context)
     digits = context.bind(f"CASE WHEN regexp_full_match({x.sql}, '[0-9]{{1,{_GS1_DIGITS}}}') THEN {x.sql}::BIGINT END")
+    sql = context.bind(f"{x.sql} || {_check_digit(digits)}")
+    fault_sql = context.fault_if(f"{digits} IS NULL AND {x.sql} <> ''", _NOT_GS1, x, x.sql)
+    return replace(derived(sql, TEXT, x, fault_sql=fault_sql), clean=True, unwritable_sql=None)
+
+
+def _gtin(context: Context, x: Value) -> Value:
+    x = text(x, context)
+    digits = context.bind(f"CASE WHEN regexp_full_match({x.sql}, '{_GTIN}') THEN {x.sql}::BIGINT END")
+    expected = context.bind(_check_digit(f"{digits} // 10"))
+    fault_sql = faults.together(
+        context.fault_if(f"{digits} IS NULL AND {x.sql} <> ''", _NOT_GTIN, x, x.sql),
+        context.fault_if(f"{digits} % 10 <> {expected}", _WRONG_CHECK_DIGIT, x, x.sql, expected),
+    )
+    return replace(derived(x.sql, TEXT, x, fault_sql=fault_sql), clean=x.clean, unwritable_sql=None)
+
+
+def _check_digit(digits: str) -> str:
     # From the right, the weights are 3, 1, 3, ... Only the sum's last digit counts, so higher digits can stay in.
     total = " + ".join(f"{digits} // {10**place} * {1 if place % 2 else 3}" for place in range(_GS1_DIGITS))
-    sql = context.bind(f"{x.sql} || (10 - ({total}) % 10) % 10")
-    fault_sql = context.fault_if(f"{digits} IS NULL AND {x.sql} <> ''", _NOT_GS1, x, x.sql)
-    return replace(derived(sql, TEXT, x, fault_sql=fault_sql), clean=True)
+    return f"(10 - ({total}) % 10) % 10"
 
 
-def _lookup(context: Context, source: Value, from_column: Value, to_column: Value, x: Value) -> Value:
-    names = [name.constant for name in (source, from_column, to_column) if isinstance(name.constant, str)]
-    if len(names) != 3:
-        raise mistake(
-            "lookup takes its source and columns as quoted text", "Write lookup('units', 'ours', 'theirs', x)."
-        )
-    return context.scope.lookup(names[0], names[1], names[2], x, context)
+def never_cut(name: str, padded: Value, x: Value, context: Context) -> Value:
+    """The result of lpad or rpad, which in SQL cut a value that is longer than the width."""
+    x = text(x, context)
+    message = f'{{subject}} "{{value}}" is longer than the width that {name} is given'
+    fault = Problem("value-cut", message, "Correct the row or the width. To cut the value, use left or right.")
+    cut = context.fault_if(f"length({padded.sql}) < length({x.sql})", fault, x, x.sql)
+    return replace(padded, fault_sql=faults.together(padded.fault_sql, cut))
 
 
 def _error(context: Context, message: Value) -> Value:
@@ -113,6 +138,6 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "required": _required,
     "qualifier": _qualifier,
     "gs1": _gs1,
-    "lookup": _lookup,
+    "gtin": _gtin,
     "error": _error,
 }

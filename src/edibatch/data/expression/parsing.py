@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from edibatch.core import limits
 from edibatch.core.problems import ConfigError, Problem
@@ -161,6 +161,22 @@ def arguments(node: Node) -> list[Node]:
 def text_constant(node: Node) -> str | None:
     constant = node.get("literal", {})
     return constant["text"] if constant.get("kind") == "STRING" else None
+
+
+class LookupCall(NamedTuple):
+    source: str
+    keys: list[str]
+    result: str
+
+
+def lookup_call(given: Sequence[Node]) -> LookupCall | None:
+    """What the arguments of `lookup` name. None unless the first three are quoted text, or the second a list."""
+    if len(given) < 3:
+        return None
+    is_list = function_name(given[1]) == "list_value" or given[1]["type"] == "ARRAY_CONSTRUCTOR"
+    nodes = [given[0], *(children(given[1]) if is_list else [given[1]]), given[2]]
+    texts = [text for node in nodes if (text := text_constant(node))]
+    return LookupCall(texts[0], texts[1:-1], texts[-1]) if len(texts) == len(nodes) > 2 else None
 
 
 def reference(name: str) -> Node:

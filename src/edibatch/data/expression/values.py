@@ -58,6 +58,10 @@ class Value:
     row: Row | None = None
     name: str | None = None
     """The column it comes from, for messages."""
+    unwritable_sql: str | None = None
+    """Faults that count only if its text is written, as for a cell that holds #N/A."""
+    undecided_sql: str | None = None
+    """Of a condition: faults that count only if it is a `where` and is null."""
 
     @property
     def family(self) -> ValueType | None:
@@ -68,7 +72,13 @@ def derived(sql: str, type: str, *parts: Value, fault_sql: str | None = None) ->
     """A value made from others. It has their faults beside its own, and is blamed on the first one's row."""
     blamed = next((part for part in parts if part.row or part.name), None)
     all_faults = faults.together(*(part.fault_sql for part in parts), fault_sql)
-    return Value(sql, type, all_faults, row=blamed.row if blamed else None, name=blamed.name if blamed else None)
+    value = Value(sql, type, all_faults, row=blamed.row if blamed else None, name=blamed.name if blamed else None)
+    return replace(value, unwritable_sql=unwritable_parts(type, parts))
+
+
+def unwritable_parts(type: str, parts: Sequence[Value]) -> str | None:
+    """Text that must not be written stays so within other text and in lists, but not once it is a number or a date."""
+    return faults.together(*(part.unwritable_sql for part in parts)) if family(type) in ("text", None) else None
 
 
 class Site(NamedTuple):
@@ -93,6 +103,7 @@ class Scope:
 
     frame: Frame
     row: Row | None = None
+    in_loop = False
     strict = False
     """Whether comparing text with a number is a mistake. Otherwise the text is read as a number."""
 
@@ -102,7 +113,7 @@ class Scope:
     def rows(self) -> Rows:
         raise mistake("an aggregate such as sum or count cannot be used here")
 
-    def lookup(self, source: str, key: str, column: str, value: Value, context: Context) -> Value:
+    def lookup(self, source: str, keys: Sequence[str], column: str, values: Sequence[Value], context: Context) -> Value:
         raise mistake("lookup can be used only in a map")
 
 

@@ -39,7 +39,7 @@ def lookup_columns(variant: InboundVariant) -> dict[str, tuple[str, set[str]]]:
     found: dict[str, tuple[str, set[str]]] = {}
     for code in (code for loop in variant.loops for code in loop.values.values()):
         for call in filter(None, (lookup_call(node) for tree in code.trees() for node in parsing.walk(tree))):
-            found.setdefault(call.source, (code.place, set()))[1].update(call.columns)
+            found.setdefault(call.source, (code.place, set()))[1].update([*call.keys, call.result])
     return found
 
 
@@ -191,8 +191,8 @@ class _RowScope(Scope):
         sql = self.frame.stored(f"nullif(cells[{self.inputs.index(spelled) + 1}], '')")
         return Value(sql, TEXT, means=MEANINGS[self.types[spelled]], name=spelled)
 
-    def lookup(self, source: str, key: str, column: str, value: Value, context: Context) -> Value:
-        return self._lookups.find(source, key, column, value, context)
+    def lookup(self, source: str, keys: Sequence[str], column: str, values: Sequence[Value], context: Context) -> Value:
+        return self._lookups.find(source, keys, column, values, context)
 
 
 def _column_type(value: Value) -> ColumnType:

@@ -76,7 +76,7 @@ class ColumnUsage:
                 self._name(split_name(theirs.text, chain), chain)
                 is_key = fold(split_name(theirs.text, chain)[-1]) in map(fold, self._map.key)
                 if is_key and len(chain) == 1 and source != parent:
-                    self._note_document_key(source, own.text, loop.where)
+                    self._note_document_key(source, own.text, loop)
             if loop.separated:
                 self.separations[source, parent] = loop.place
             pairs = tuple((own.text, theirs.text) for own, theirs in match)
@@ -84,7 +84,7 @@ class ColumnUsage:
             chain = [*chain, source]
         elif len(chain) == 1:
             for name in self._map.key:
-                self._note_document_key(chain[0], name, self._map.root.where)
+                self._note_document_key(chain[0], name, self._map.root)
         for column in loop.key:
             self._column(column.text, chain[-1:])
         for code in expressions(loop):
@@ -95,11 +95,13 @@ class ColumnUsage:
             if isinstance(item, Loop):
                 self._loop(item, chain)
 
-    def _note_document_key(self, source: str, column: str, where: Code | None) -> None:
+    def _note_document_key(self, source: str, column: str, loop: Loop) -> None:
         """A `where` that names the column says what becomes of rows without a value."""
-        trees = where.trees() if where else ()
+        trees = loop.where.trees() if loop.where else ()
         tested = any(fold(name[-1]) == fold(column) for tree in trees for name in parsing.names(tree))
-        self.document_keys[source, column] = self.document_keys.get((source, column), True) and not tested
+        self.document_keys[source, column] = self.document_keys.get((source, column), True) and not (
+            tested or loop.ignores_unmatched
+        )
 
     def _expression(self, code: Code, chain: list[str], *, order: bool = False) -> None:
         for tree in code.trees(order=order):
@@ -108,7 +110,7 @@ class ColumnUsage:
             for node in parsing.walk(tree):
                 if call := lookup_call(node):
                     self._parents[call.source].add(None)
-                    for column in call.columns:
+                    for column in (*call.keys, call.result):
                         self._column(column, [call.source])
 
     def _name(self, name: Sequence[str], chain: list[str]) -> None:

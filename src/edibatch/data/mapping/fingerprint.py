@@ -6,7 +6,7 @@ Ledgers keep readings and digests for good, so neither's form may ever change.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -53,6 +53,8 @@ class Reading:
     key: tuple[str, ...]
     columns: dict[SourceJoin, set[str]] = field(default_factory=dict)
     """Folded names. A join's parent is always among the keys."""
+    respelled: bool = True
+    """Whether a row counts whose key is a parent's but for its spelling. Readings of format 0002 leave those out."""
 
     @property
     def joins(self) -> list[SourceJoin]:
@@ -71,13 +73,16 @@ class Reading:
             )
             for each in ordered
         ]
-        return json.dumps({"key": self.key, "rows": rows}, separators=(",", ":"))
+        respelled = {"respelled": True} if self.respelled and len(rows) > 1 else {}
+        return json.dumps({"key": self.key, "rows": rows} | respelled, separators=(",", ":"))
 
     @classmethod
     def loads(cls, text: str, source: str) -> Reading | None:
         try:
             data = json.loads(text)
-            reading = cls(tuple(data["key"]), {SourceJoin(source): set(data["rows"][0]["columns"])})
+            reading = cls(
+                tuple(data["key"]), {SourceJoin(source): set(data["rows"][0]["columns"])}, "respelled" in data
+            )
             for each in data["rows"][1:]:
                 links = tuple(Link(*link) for link in each["links"])
                 join = SourceJoin(each["source"], list(reading.columns)[each["parent"]], links)
@@ -133,9 +138,9 @@ class JoinedRows:
         self.frames[join] = rows.plan.rows(join, ORDINAL, anchor, match)
         self._values[join] = values
 
-    def fingerprint(self) -> str:
-        """SQL in the document's frame. A sum of the rows' digests does not depend on their order."""
-        sums, texts = [], dict[SourceJoin, str]()
+    def fingerprint(self, more: Sequence[str] = ()) -> str:
+        """SQL in the document's frame: the sum of the rows' digests and `more`, whatever their order."""
+        sums, texts = [f"coalesce({each}, 0)" for each in more], dict[SourceJoin, str]()
         for index, join in enumerate(self._reading.joins):
             rows, table = self.frames[join], self._tables[join.source]
             cells = [cell(table.require(name)) for name in sorted(self._reading.columns[join])]
@@ -147,6 +152,8 @@ class JoinedRows:
                 parts.append(rows.parent.rollup(self.frames[parent], f"min({texts[parent]})"))
             texts[join] = rows.bind("concat(" + ", chr(1), ".join(parts) + ")")
             digest = f"CAST(md5_number({texts[join]}) >> 64 AS UBIGINT)"
+            if table.table.unhashed_rows:
+                digest = f"CASE WHEN NOT {rows.stored(table.table.unhashed_rows)} THEN {digest} END"
             if rows is not self._document:
                 digest = self._document.rollup(rows, f"sum({digest})")
             sums.append(f"coalesce(CAST({digest} AS HUGEINT), 0)")

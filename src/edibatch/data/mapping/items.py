@@ -94,4 +94,5 @@ class ItemReader:
             values=self.named(settings.values, *path, "values"),
             totals=self.named(settings.totals, *path, "totals"),
             optional=settings.may_be_empty,
+            ignores_unmatched=settings.unmatched == "ignore",
         )

@@ -9,10 +9,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from edibatch.data.mapping.tables import cell
+from edibatch.data.mapping.total_rows import ADVICE, looks_like_total
 from edibatch.data.sources import ORDINAL, BadCells, Table
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
+
+_CODE = "stray-row"
 
 
 def with_keyless_rows_flagged(connection: DuckDBPyConnection, table: Table, name: str) -> Table:
@@ -32,7 +35,15 @@ def with_keyless_rows_flagged(connection: DuckDBPyConnection, table: Table, name
         f" CASE WHEN {text} IS NULL THEN coalesce({above}, {below}) END AS {nearest}"
         f" FROM {table.sql} ORDER BY {ORDINAL}"
     )
-    remedy = f"Fill it in. If such rows belong to no document, write `where: {name} is not null`."
-    bad_cells = BadCells(nearest, "stray-row", f"may be missing this row, whose {column.name} is empty", remedy)
+    remedy = f"Fill it in. If such rows belong to no document, write `where: {name} is not null`. {ADVICE}"
+    bad_cells = BadCells(nearest, _CODE, f"may be missing this row, whose {column.name} is empty", remedy)
     columns = tuple(replace(each, bad_cells=bad_cells) if each is column else each for each in table.columns)
-    return replace(table, sql=copy, columns=columns)
+    # A line of totals below a document that has been sent is no change to that document.
+    flagged = replace(table, sql=copy, columns=columns)
+    return replace(flagged, unhashed_rows=f"({is_keyless(flagged)} AND {looks_like_total(table)})")
+
+
+def is_keyless(table: Table) -> str | None:
+    """SQL that is true for the rows that were flagged, or None if the table has none."""
+    flags = [each.bad_cells.sql for each in table.columns if each.bad_cells and each.bad_cells.code == _CODE]
+    return f"coalesce({', '.join(flags)}) IS NOT NULL" if flags else None

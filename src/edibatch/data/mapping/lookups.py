@@ -1,8 +1,8 @@
-"""`lookup('source', 'from', 'to', x)`."""
+"""The function `lookup`, which finds a row of a source by one column or several."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,53 +10,59 @@ from edibatch.core.problems import Problem
 from edibatch.data.expression import faults
 from edibatch.data.expression.conversions import text
 from edibatch.data.expression.values import TEXT, Context, Value, derived
-from edibatch.data.mapping.cells import MEANINGS, bad_cell
-from edibatch.data.mapping.tables import Loaded, as_number, cell, tidy
+from edibatch.data.mapping.cells import MEANINGS, bad_cell, unwritable
+from edibatch.data.mapping.tables import Loaded, as_number, tidy
 from edibatch.data.sources import Column
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+_FETCHED = ("result", "matches", "bad_cell")
+
 
 class Lookups:
-    """Keeps one table, with a row for each key, for each pair of columns that is looked up."""
+    """Keeps one table, with a row for each key, for each way in which a source is looked up."""
 
     def __init__(self, connection: DuckDBPyConnection, tables: Mapping[str, Loaded]) -> None:
         self._connection = connection
         self._tables = tables
-        self._made: dict[tuple[str, Column, Column, bool], str] = {}
+        self._made: dict[tuple[str, Column, tuple[str, ...]], str] = {}
 
-    def find(self, source: str, key: str, column: str, value: Value, context: Context) -> Value:
+    def find(self, source: str, keys: Sequence[str], column: str, values: Sequence[Value], context: Context) -> Value:
+        """The column's cell in the one row whose columns `keys` hold these values."""
         loaded = self._tables[source]
-        keys, results = loaded.require(key), loaded.require(column)
-        numeric = value.family == "number" or keys.type in ("integer", "decimal")
-        table, frame = self._table(source, keys, results, numeric), context.scope.frame
-        value = text(value, context)
-        sought = context.bind(as_number(tidy(value.sql)) if numeric else tidy(value.sql))
-        result, matches = frame.fetch(table, sought, "result"), frame.fetch(table, sought, "matches")
-        where = f"{keys.name} of {loaded.table.label}"
+        searched, results = list(map(loaded.require, keys)), loaded.require(column)
+        texts = [text(value, context) for value in values]
+        theirs, ours = [], []
+        for key, value, spelled in zip(searched, values, texts, strict=True):
+            numeric = value.family == "number" or key.type in ("integer", "decimal")
+            theirs.append(_compared(f"coalesce({loaded.value(key)}, {loaded.bad_text(key)})", numeric=numeric))
+            ours.append(_compared(spelled.sql, numeric=numeric))
+        table, sought = self._table(source, results, theirs), context.bind(_joined(ours))
+        result, matches, bad_text = (context.scope.frame.fetch(table, sought, name) for name in _FETCHED)
+        given = derived(f"concat_ws(', ', {', '.join(each.sql for each in texts)})", TEXT, *texts)
+        where = f"{', '.join(key.name for key in searched)} of {loaded.table.label}"
         missing = Problem(
             "lookup-no-match", f'{{subject}} "{{value}}" is not in {where}', "Add it, or correct the row."
         )
         repeated = Problem("lookup-ambiguous", f'{{subject}} "{{value}}" is more than once in {where}', "Keep one.")
         fault_sql = faults.together(
-            context.fault_if(f"{matches} IS NULL AND {sought} IS NOT NULL", missing, value, value.sql),
-            context.fault_if(f"{matches} > 1", repeated, value, value.sql),
-            bad_cell(results, frame.fetch(table, sought, "bad_cell"), value, context),
+            context.fault_if(f"{matches} IS NULL AND {sought} IS NOT NULL", missing, given, given.sql),
+            context.fault_if(f"{matches} > 1", repeated, given, given.sql),
+            bad_cell(results, bad_text, given, context),
         )
-        return replace(
-            derived(result, TEXT, value, fault_sql=fault_sql), means=MEANINGS[results.type], clean=loaded.clean
-        )
+        found = derived(result, TEXT, given, fault_sql=fault_sql)
+        unwritable_sql = unwritable(loaded, results, found, context)
+        return replace(found, means=MEANINGS[results.type], clean=loaded.clean, unwritable_sql=unwritable_sql)
 
-    def _table(self, source: str, keys: Column, results: Column, numeric: bool) -> str:
-        if (identity := (source, keys, results, numeric)) not in self._made:
-            name = self._made[identity] = f"{self._tables[source].table.sql}_lookup_{len(self._made)}"
-            key = as_number(tidy(cell(keys))) if numeric else tidy(cell(keys))
-            bad_cells = results.bad_cells.sql if results.bad_cells else "NULL::VARCHAR"
-            result = f"CASE WHEN count(*) = 1 THEN min({results.sql}) END"
+    def _table(self, source: str, results: Column, keys: Sequence[str]) -> str:
+        if (identity := (source, results, tuple(keys))) not in self._made:
+            loaded = self._tables[source]
+            name = self._made[identity] = f"{loaded.table.sql}_lookup_{len(self._made)}"
+            result = f"CASE WHEN count(*) = 1 THEN min({loaded.value(results)}) END"
             self._connection.execute(
-                f"CREATE TABLE {name} AS SELECT {key} AS key, {result} AS result, count(*) AS matches,"
-                f" min({bad_cells}) AS bad_cell FROM {self._tables[source].table.sql} GROUP BY 1"
+                f"CREATE TABLE {name} AS SELECT {_joined(keys)} AS key, {result} AS result, count(*) AS matches,"
+                f" min({loaded.bad_text(results)}) AS bad_cell FROM {loaded.table.sql} GROUP BY 1"
             )
         return self._made[identity]
 
@@ -67,3 +73,14 @@ class Lookups:
             self._connection.execute(f"SELECT sum({row}) FROM {name}").fetchall()[0][0] for name in self._made.values()
         ]
         return "-".join(f"{total or 0:x}" for total in sums)
+
+
+def _compared(text: str, *, numeric: bool) -> str:
+    return as_number(tidy(text)) if numeric else tidy(text)
+
+
+def _joined(parts: Sequence[str]) -> str:
+    """One key of several. It is null only if all are: an empty part matches an empty cell."""
+    if len(parts) == 1:
+        return parts[0]
+    return f"nullif(concat({', chr(1), '.join(parts)}), repeat(chr(1), {len(parts) - 1}))"

@@ -63,6 +63,7 @@ class Loop:
     values: Mapping[str, Code] = field(default_factory=dict)
     totals: Mapping[str, Code] = field(default_factory=dict)
     optional: bool = False
+    ignores_unmatched: bool = False
     id: str | None = None
 
 
@@ -164,18 +165,9 @@ class Map:
         return ((place, node) for place, tree in roots for node in parsing.walk(tree))
 
 
-class LookupCall(NamedTuple):
-    source: str
-    columns: list[str]
-
-
-def lookup_call(node: parsing.Node) -> LookupCall | None:
+def lookup_call(node: parsing.Node) -> parsing.LookupCall | None:
     """The source and columns that a node looks up, if it is a call of `lookup`."""
-    if parsing.function_name(node) != "lookup" or len(arguments := parsing.arguments(node)) < 3:
-        return None
-    source = parsing.text_constant(arguments[0])
-    named = (parsing.text_constant(each) for argument in arguments[1:3] for each in parsing.walk(argument))
-    return None if source is None else LookupCall(source, list(filter(None, named)))
+    return parsing.lookup_call(parsing.arguments(node)) if parsing.function_name(node) == "lookup" else None
 
 
 def names_send_number(root: Loop) -> bool:

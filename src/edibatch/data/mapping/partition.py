@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from edibatch.data.expression.plan import Plan
-from edibatch.data.expression.query import select
 from edibatch.data.expression.spill import materialize
-from edibatch.data.mapping.fingerprint import JoinedRows, Reading, SourceJoin
+from edibatch.data.mapping.document_rows import DocumentRows, Matching, Span
+from edibatch.data.mapping.fingerprint import SourceJoin
 from edibatch.data.mapping.model import Loop, Segment, walk
 from edibatch.data.mapping.program import Program
 from edibatch.data.sources import ORDINAL
@@ -21,8 +20,6 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 24 << 20
 """Of the rows that a chunk reads, each with ROW_BYTES and its segments' literal text."""
 ROW_BYTES = 32
-ROW_RANGES = 20_000
-"""The map's own source is measured in this many ranges of rows, and a chunk is a run of them."""
 SMALL_TABLE_ROWS = 50_000
 """Reading all of such a table costs a chunk no more than its own rows do."""
 
@@ -30,72 +27,27 @@ Selection = Mapping[SourceJoin, str]
 """For each join, a relation that holds a chunk's rows. For the map's own source, it holds no others."""
 
 
-class _Span(NamedTuple):
-    row_range: int
-    rows: int
-    first: int
-    last: int
-
-
-class _Belonging(NamedTuple):
-    table: str
-    owners: str
-    """A query for each document's `row_range`, with the values `value_0`, `value_1`... that rows match."""
-    condition: str
-    """Joins them with the table's rows. Without `owners`, each row is a document, and this is its row range."""
-
-
-def partition(connection: DuckDBPyConnection, program: Program, joins: Sequence[SourceJoin]) -> list[Selection]:
-    belongings = _belongings(program, joins)
-    spans = {each: _spans(connection, belonging) for each, belonging in belongings.items()}
+def partition(connection: DuckDBPyConnection, program: Program, rows: DocumentRows) -> list[Selection]:
+    spans = rows.spans
     chunk_of = _chunks(program, spans)
     count = max(chunk_of.values(), default=-1) + 1
     relations = {}
-    for index, (join, belonging) in enumerate(belongings.items()):
+    for index, (join, matching) in enumerate(rows.matchings.items()):
         ranges = _ranges(spans[join], chunk_of)
         loaded = program.tables[join.source]
         if _in_order(join, list(ranges.values()), loaded.table.rows):
             tests = ["{} BETWEEN {} AND {}".format(ORDINAL, *ranges.get(chunk, (0, -1))) for chunk in range(count)]
-            relations[join] = [f"(FROM {belonging.table} WHERE {test})" for test in tests]
+            relations[join] = [f"(FROM {matching.table} WHERE {test})" for test in tests]
         else:
-            copy = f"{belonging.table}_sorted_{index}"
+            copy = f"{matching.table}_sorted_{index}"
             materialize(
-                connection, copy, _by_chunk(belonging, chunk_of), loaded.width * loaded.table.rows, loaded.table.rows
+                connection, copy, _by_chunk(matching, chunk_of), loaded.width * loaded.table.rows, loaded.table.rows
             )
             relations[join] = [f"(FROM {copy} WHERE _chunk = {chunk})" for chunk in range(count)]
     return [{each: relations[each][chunk] for each in relations} for chunk in range(count)]
 
 
-def _belongings(program: Program, joins: Sequence[SourceJoin]) -> dict[SourceJoin, _Belonging]:
-    plan, root = Plan(), program.root.join
-    tables = {name: loaded.table.sql for name, loaded in program.tables.items()}
-    records = document = plan.rows(root, ORDINAL)
-    first, key = records.stored(ORDINAL), records.stored(program.key_sql)
-    if program.root.frame is not program.root.records:
-        document = plan.groups(records, None, [key])
-        first = document.rollup(records, f"min({first})")
-    size = program.root.table.table.rows // ROW_RANGES + 1
-    attached = JoinedRows(Reading((), {each: set() for each in joins}), program.tables, records, document)
-    belongings = {}
-    for join, frame in attached.frames.items():
-        match = [(plan.columns[own].sql, theirs) for own, theirs in frame.match] or [(program.key_sql, key)]
-        outputs = [f"{first} // {size} AS row_range", *(f"{pair[1]} AS value_{i}" for i, pair in enumerate(match))]
-        owners = select(frame.parent or document, outputs, lambda each: tables[each.source])
-        condition = " AND ".join(f"{own} = value_{i}" for i, (own, _) in enumerate(match))
-        belongings[join] = _Belonging(tables[join.source], owners, condition)
-    if document is records:
-        belongings[root] = _Belonging(tables[root.source], "", f"{ORDINAL} // {size}")
-    return belongings
-
-
-def _spans(connection: DuckDBPyConnection, belonging: _Belonging) -> list[_Span]:
-    table, owners, condition = belonging
-    rows = f"{table} JOIN ({owners}) ON {condition}" if owners else f"(SELECT *, {condition} AS row_range FROM {table})"
-    query = f"SELECT row_range, count(*), min({ORDINAL}), max({ORDINAL}) FROM {rows} GROUP BY row_range"
-    return list(map(_Span._make, connection.execute(query).fetchall()))
-
-
-def _chunks(program: Program, spans: Mapping[SourceJoin, list[_Span]]) -> dict[int, int]:
+def _chunks(program: Program, spans: Mapping[SourceJoin, list[Span]]) -> dict[int, int]:
     """The chunk of each row range that starts a document."""
     literals: Counter[str] = Counter()
     for loop in (each for each in walk([program.map.root]) if isinstance(each, Loop)):
@@ -117,7 +69,7 @@ def _chunks(program: Program, spans: Mapping[SourceJoin, list[_Span]]) -> dict[i
     return chunk_of
 
 
-def _ranges(spans: list[_Span], chunk_of: Mapping[int, int]) -> dict[int, tuple[int, int]]:
+def _ranges(spans: list[Span], chunk_of: Mapping[int, int]) -> dict[int, tuple[int, int]]:
     ranges: dict[int, tuple[int, int]] = {}
     for row_range, _, first, last in spans:
         least, most = ranges.get(chunk_of[row_range], (first, last))
@@ -132,8 +84,8 @@ def _in_order(join: SourceJoin, ranges: list[tuple[int, int]], rows: int) -> boo
     return rows <= SMALL_TABLE_ROWS or sum(last - first for first, last in ranges) <= 3 * rows
 
 
-def _by_chunk(belonging: _Belonging, chunk_of: Mapping[int, int]) -> str:
-    table, owners, condition = belonging
+def _by_chunk(matching: Matching, chunk_of: Mapping[int, int]) -> str:
+    table, owners, condition = matching.table, matching.parents, matching.condition
     chunks = ",".join(str(chunk_of.get(row_range, 0)) for row_range in range(max(chunk_of) + 1))
     chunk = f"CAST('[{chunks}]' AS INTEGER[])[row_range + 1]"
     owners = f"SELECT {chunk} AS _chunk, COLUMNS('^value_'), min(row_range) AS first_range FROM ({owners}) GROUP BY ALL"

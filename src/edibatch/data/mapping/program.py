@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -39,6 +39,7 @@ class Body:
     trace: str
     lines: list[tuple[str, str]]
     hierarchy: Hierarchy
+    scope: LoopScope
 
 
 class Program:
@@ -54,6 +55,8 @@ class Program:
         now: datetime,
     ) -> None:
         self.map, self.tables = map, tables
+        self.charges: dict[str, None] = {}
+        """The tables that `charge` was given."""
         self.lookups = Lookups(connection, tables)
         self.reading = Reading(tuple(fold(name) for name in map.key))
         self._shared = shared = Compilation(tables, catalog, self.lookups, now, self.reading)
@@ -72,9 +75,10 @@ class Program:
         self.properties = {name: value.sql for name, value in properties.items()}
         self.condition, kept_faults = self.root.kept
         site = Site(map.root.key[0].place)
+        key_cells = [self.root.cell(column, site) for column in self._columns]
         self._fault_sql = faults.together(
             Context(self.root, site).fault_if(f"prefix({self.key}, '{keys.UNUSABLE}')", key.fault, Value("NULL", NULL)),
-            *(self.root.cell(column, site).fault_sql for column in self._columns),
+            *(faults.together(cell.fault_sql, cell.unwritable_sql) for cell in key_cells),
             self.root.fault_sql,
             kept_faults,
             *(value.fault_sql for value in properties.values()),
@@ -90,7 +94,26 @@ class Program:
         records = document = self.root.records
         if not self._one_row_each:
             document = records.plan.groups(records, None, [self.key])
-        return document.bind(JoinedRows(reading, self.tables, records, document).fingerprint())
+        respelled = [document.fetch(table, self.key, "respelled") for table in self.charges if reading.respelled]
+        return document.bind(JoinedRows(reading, self.tables, records, document).fingerprint(respelled))
+
+    @property
+    def loop_scopes(self) -> list[LoopScope]:
+        """Those of the loops over a source, in the map and in its variants."""
+        return [scope for scope in self._shared.scopes if scope.parent and scope.loop.source]
+
+    def charge(self, scope: LoopScope, table: str) -> None:
+        """Adds to each document that has this loop the `faults` in the table's row with its `key`."""
+        frame = scope.top.frame
+
+        def charged(body: Body) -> Body:
+            if body.scope is not scope.top:
+                return body
+            return replace(body, text=frame.bind(concat([frame.fetch(table, self.key, "faults"), body.text])))
+
+        self.charges[table] = None
+        self.body = charged(self.body)
+        self.variants = {partner: charged(body) for partner, body in self.variants.items()}
 
     def _scope(self, loop: Loop) -> LoopScope:
         join = SourceJoin(self.map.for_each)
@@ -114,4 +137,4 @@ class Program:
         writer = BodyWriter(hierarchy, truncate=self.map.truncate)
         piece = writer.document(scope)
         text, trace = scope.frame.bind(concat([self._fault_sql, *piece.text])), scope.frame.bind(concat(piece.trace))
-        return Body(kind, text, trace, writer.lines, hierarchy)
+        return Body(kind, text, trace, writer.lines, hierarchy, scope)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
@@ -16,6 +17,7 @@ from edibatch.data.expression.connection import complaint, connected, is_out_of_
 from edibatch.data.mapping.blank_row_groups import in_runs, indexed
 from edibatch.data.mapping.chunks import ChunkMaker
 from edibatch.data.mapping.column_usage import ColumnUsage
+from edibatch.data.mapping.document_rows import DocumentRows
 from edibatch.data.mapping.fingerprint import Reading
 from edibatch.data.mapping.keyless_rows import with_keyless_rows_flagged
 from edibatch.data.mapping.model import Map
@@ -23,6 +25,7 @@ from edibatch.data.mapping.partition import partition
 from edibatch.data.mapping.prefetch import prefetched
 from edibatch.data.mapping.program import Program
 from edibatch.data.mapping.tables import Loaded, profile
+from edibatch.data.mapping.unmatched_rows import charge_unmatched_rows
 from edibatch.data.sources import Catalog, RequestedColumns, Table
 
 if TYPE_CHECKING:
@@ -36,6 +39,7 @@ class Renderer:
         self._map, self._catalog, self._now = map, catalog, now
         self._stack = ExitStack()
         self._program: Program | None = None
+        self._rows: DocumentRows
         self.property_types: dict[str, ValueType] = {}
         """After `check` or `load`. A property whose type cannot be told yet is missing."""
 
@@ -61,7 +65,12 @@ class Renderer:
 
     @property
     def lookups_digest(self) -> str:
-        return self._loaded().lookups.digest()
+        """Of all that decides what the documents are, beside their own rows and the map's text."""
+        program = self._loaded()
+        parts = [program.lookups.digest(), self._catalog.value_settings(self._map.all_sources)]
+        for table in program.charges:
+            parts += self._connection.execute(f"SELECT sum(md5_number_lower(key || faults)) FROM {table}").fetchall()[0]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def check(self) -> list[Problem]:
         """Every mistake that the first rows of the sources can show."""
@@ -110,7 +119,10 @@ class Renderer:
                 for (name, column), required in self._usage.document_keys.items():
                     if required and name not in self._map.lookups:
                         tables[name] = with_keyless_rows_flagged(self._connection, tables[name], column)
-                self._program = self._compile(tables, earlier)
+                program = self._compile(tables, earlier)
+                self._rows = DocumentRows(self._connection, program, program.reading.joins)
+                charge_unmatched_rows(self._connection, program, self._rows)
+                self._program = program
         except InputError as error:
             if _only_missing_columns(error):
                 raise InputError(*self.check() or error.problems) from None
@@ -144,7 +156,11 @@ class Renderer:
         joins = list(dict.fromkeys(each for reading in evaluable.values() for each in reading.columns))
         maker = ChunkMaker(self._connection, program, fingerprints, partner_names or {})
         with self._working():
-            selections = partition(self._connection, program, joins)
+            # An earlier reading may have joins that the map no longer has.
+            rows = (
+                self._rows if set(joins) == self._rows.spans.keys() else DocumentRows(self._connection, program, joins)
+            )
+            selections = partition(self._connection, program, rows)
             prepare_for_chunks(self._connection)
             yield from filter(None, prefetched(maker.make, selections, self._stack))
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from edibatch.core.problems import ConfigError, Problem, suggestion
 from edibatch.data.expression import aggregates, faults, parsing
-from edibatch.data.expression.compiler import compile_condition, compile_order, compile_value
+from edibatch.data.expression.compiler import compile_condition, compile_order, compile_value, compile_where
 from edibatch.data.expression.plan import Frame, Plan
 from edibatch.data.expression.values import NULL, Context, Rows, Scope, Site, Value
 from edibatch.data.mapping.cells import agreed, read_cell, row_of
@@ -40,6 +40,7 @@ class Compilation:
     reading: Reading
     plan: Plan = field(default_factory=Plan)
     problems: list[Problem] = field(default_factory=list)
+    scopes: list[LoopScope] = field(default_factory=list)
 
     @contextmanager
     def noting(self, place: str) -> Iterator[None]:
@@ -62,8 +63,8 @@ class Compilation:
 class _MapScope(Scope):
     loop_scope: LoopScope
 
-    def lookup(self, source: str, key: str, column: str, value: Value, context: Context) -> Value:
-        return self.loop_scope.shared.lookups.find(source, key, column, value, context)
+    def lookup(self, source: str, keys: Sequence[str], column: str, values: Sequence[Value], context: Context) -> Value:
+        return self.loop_scope.shared.lookups.find(source, keys, column, values, context)
 
     def resolve(self, name: Sequence[str], context: Context) -> Value:
         """Outward from here: in each scope, its values and its loops' totals, and then its columns."""
@@ -95,6 +96,7 @@ class _RowScope(_MapScope):
 
     def __init__(self, loop_scope: LoopScope) -> None:
         self.loop_scope, self.frame = loop_scope, loop_scope.records
+        self.in_loop = loop_scope.in_loop
         self.row = row_of(loop_scope.table, loop_scope.records, loop_scope.records)
 
     def cell(self, column: Column, site: Site, sql: str | None = None) -> Value:
@@ -111,8 +113,8 @@ class _TotalScope(Scope):
     def resolve(self, name: Sequence[str], context: Context) -> Value:
         return self._enclosing.resolve(name, context)
 
-    def lookup(self, source: str, key: str, column: str, value: Value, context: Context) -> Value:
-        return self._enclosing.lookup(source, key, column, value, context)
+    def lookup(self, source: str, keys: Sequence[str], column: str, values: Sequence[Value], context: Context) -> Value:
+        return self._enclosing.lookup(source, keys, column, values, context)
 
     def rows(self) -> Rows:
         def rollup(call: str, condition: str) -> str:
@@ -137,6 +139,8 @@ class LoopScope(_MapScope):
         """`records` are the rows that its passes are made of, one each if there are no `keys`."""
         self.loop_scope, self.shared, self.loop, self.parent = self, shared, loop, parent
         self.join, self.records, self.table = join, records, shared.tables[join.source]
+        self.in_loop = parent is not None
+        shared.scopes.append(self)
         self.blocks = blocks
         """Those of the parent that have a `when` and lie around this loop."""
         self.fault_sql: str | None = None
@@ -187,7 +191,7 @@ class LoopScope(_MapScope):
     def _where(self, scope: Scope) -> tuple[str, str | None]:
         """A row on which the condition fails is kept, so that it is seen."""
         assert self.loop.where
-        test = self.shared.compile(self.loop.where.text, Context(scope, Site(self.loop.where.place)), compile_condition)
+        test = self.shared.compile(self.loop.where.text, Context(scope, Site(self.loop.where.place)), compile_where)
         faulty = f" OR {test.fault_sql} IS NOT NULL" if test.fault_sql else ""
         return scope.frame.bind(f"({test.sql}) IS TRUE{faulty}"), test.fault_sql
 
@@ -216,6 +220,11 @@ class LoopScope(_MapScope):
         yield self
         if self.parent:
             yield from self.parent.outward()
+
+    @property
+    def top(self) -> LoopScope:
+        """The scope of the whole document."""
+        return self.parent.top if self.parent else self
 
     def rows(self) -> Rows:
         def rollup(call: str, condition: str) -> str:
@@ -255,7 +264,7 @@ class LoopScope(_MapScope):
         if name == "now":
             return Value(f"TIMESTAMP '{self.shared.now:%Y-%m-%d %H:%M:%S}'", "TIMESTAMP", nullable=False)
         if name == "level_count":
-            *_, owner = self.outward()
+            owner = self.top
         elif name in POSITIONS and self.parent:
             owner = self
         else:

@@ -51,9 +51,10 @@ def write_segment(segment: Segment, scope: LoopScope, *, truncate: bool) -> Writ
 def _placeholder(placeholder: Placeholder, segment: Segment, scope: LoopScope) -> Value:
     context = Context(scope, Site(segment.place, segment.template.tag, placeholder.element))
     value = scope.shared.compile(placeholder.expression, context, lambda tree, at: element(compile_value(tree, at), at))
-    if not value.fault_sql:
+    unwritable = faults.only_if(f"{value.sql} IS NOT NULL", value.unwritable_sql)
+    if not (fault_sql := faults.together(value.fault_sql, unwritable)):
         return value
-    fault_sql = context.bind(value.fault_sql)
+    fault_sql = context.bind(fault_sql)
     shown = f"coalesce({value.sql}, {faults.offending_value(fault_sql)})" if value.nullable else value.sql
     return replace(value, sql=context.bind(shown), fault_sql=fault_sql)
 

@@ -12,7 +12,7 @@ from edibatch.core.documents import RESERVED, Standard
 from edibatch.core.settings import Duration, OneOrMany, Settings
 from edibatch.data.mapping.sending import MissingRows, Progress
 
-_LOOP_KEYS = ("match", "separated_by", "where", "order_by", "totals", "values")
+_LOOP_KEYS = ("match", "separated_by", "unmatched", "where", "order_by", "totals", "values")
 
 
 def _pairs(value: Any) -> Any:
@@ -57,6 +57,8 @@ class ItemSettings(Settings):
     """Which rows belong to the parent: a shared column, a list of them, or {child_column: parent_column}."""
     separated_by: Literal["blank_row"] | None = None
     """In place of `match`: rows are taken in source order, and a blank row ends each parent's."""
+    unmatched: Literal["ignore"] | None = None
+    """`ignore` says that rows which match no parent are expected. Otherwise they suspend the documents beside them."""
     key: OneOrMany[str] = ()
     """Rows that share these columns make one pass. Without `for_each`, the rows are the parent's."""
     where: str | None = None
@@ -113,8 +115,8 @@ class ItemSettings(Settings):
             raise ValueError("on a loop, `optional` is true or false")
         if self.match and self.separated_by:
             raise ValueError("a loop takes `match` or `separated_by`, not both")
-        if not self.for_each and (self.match or self.separated_by):
-            raise ValueError("`match` and `separated_by` need `for_each`")
+        if not self.for_each and (self.match or self.separated_by or self.unmatched):
+            raise ValueError("`match`, `separated_by` and `unmatched` need `for_each`")
         return self
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from edibatch.core.problems import ConfigError, Problem, suggestion
 from edibatch.data.expression.faults import holds_reserved
+from edibatch.data.mapping import cleaning
 from edibatch.data.sources import BLOCK, FILE, ID, PARENT, ROW, Column, Table, fold
 
 if TYPE_CHECKING:
@@ -31,6 +33,10 @@ class Loaded:
     """No cell holds a reserved character, so none is checked again."""
     width: int
     """The bytes of an average row."""
+    padded: frozenset[str]
+    """The SQL names of the columns in which some cell has padding that is to be dropped."""
+    marked: frozenset[str]
+    """Likewise for those in which some cell holds a marker, such as #N/A, that must not be written."""
     connection: DuckDBPyConnection
     _answers: dict[str, bool] = field(default_factory=dict)
 
@@ -41,8 +47,19 @@ class Loaded:
             self._answers[aggregate] = bool(found)
         return self._answers[aggregate]
 
+    def value(self, column: Column) -> str:
+        """SQL for a cell as a map reads it."""
+        text = cleaning.unpadded(column.sql) if column.sql in self.padded else column.sql
+        return cleaning.without(text, self.table.nulls)
+
+    def bad_text(self, column: Column) -> str:
+        """SQL for the text of a cell that does not fit its column's type, which is null for any other."""
+        return cleaning.without(column.bad_cells.sql, self.table.nulls) if column.bad_cells else "NULL::VARCHAR"
+
     def tidy(self, column: Column) -> str:
-        return tidy(cell(column)) if self.answer(f"bool_or({_untidy(cell(column))})") else cell(column)
+        """SQL for a cell as keys and matches compare it."""
+        text = cleaning.without(cell(column), self.table.nulls)
+        return tidy(text) if self.answer(f"bool_or({_untidy(text)})") else text
 
     def comparable(self, column: Column, other: Column) -> str:
         """SQL for a column that is matched with another."""
@@ -72,7 +89,18 @@ def profile(connection: DuckDBPyConnection, table: Table) -> Loaded:
     reserved, width, *filled = connection.execute(query).fetchall()[0]
     full = frozenset(name for name, count in zip(names, filled, strict=True) if count == table.rows)
     provided = PROVIDED.intersection(connection.table(table.sql).columns)
-    return Loaded(table, provided, full, not reserved, int(width or 0), connection)
+    return Loaded(table, provided, full, not reserved, int(width or 0), *_to_clean(connection, table), connection)
+
+
+def _to_clean(connection: DuckDBPyConnection, table: Table) -> tuple[frozenset[str], frozenset[str]]:
+    """The columns that have padding to drop, and those that hold markers."""
+    names = [each.sql for each in table.columns if each.type == "text" and not each.verbatim]
+    if table.is_ordinary or not names:
+        return frozenset(), frozenset()
+    padded = [cleaning.is_padded(name) if table.is_sheet else "false" for name in names]
+    tests = ", ".join(f"bool_or({test})" for test in (*padded, *map(cleaning.is_marker, names)))
+    [found] = connection.execute(f"SELECT {tests} FROM {table.sql}").fetchall()
+    return frozenset(compress(names, found)), frozenset(compress(names, found[len(names) :]))
 
 
 def cell(column: Column) -> str:

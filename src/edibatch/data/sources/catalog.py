@@ -94,6 +94,12 @@ class Catalog:
                 parts += [label, digest]
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
+    def value_settings(self, names: Iterable[str]) -> str:
+        """The settings that decide how these sources' cells are read, as text."""
+        lineages = (self._lineage(name) for name in sorted(names) if name in self._settings)
+        settings = (self._settings[step] for lineage in lineages for step in lineage)
+        return repr([(each.types, each.decimal, each.nulls) for each in settings])
+
     def load(self, connection: DuckDBPyConnection, requested: Mapping[str, RequestedColumns]) -> dict[str, Table]:
         """Creates a table for each source, all as they were at one moment. No transaction may be open."""
         return self._steadily(connection, requested, sample=False)
@@ -155,7 +161,8 @@ class Catalog:
                     tables[name] = loading.load_table(request, self._tables[top])
                 elif top in self._files or settings.file:
                     pattern = top not in self._files and disk.is_pattern(self._root, settings.file or "")
-                    tables[name] = loading.load_files(request, self._paths(name), pattern=pattern)
+                    table = loading.load_files(request, self._paths(name), pattern=pattern)
+                    tables[name] = replace(table, is_file=True, is_whole=top not in self._files)
                 elif settings.database:
                     queries[settings.database][name] = request
                 elif sample:

@@ -32,7 +32,7 @@ AS_IT_IS = Conversion(
     (),
     "unusable-cell",
     "cannot be used as a value",
-    "Correct the cell, and in Excel store a long number as text.",
+    "Correct the cell, and in Excel store a long number as text. If it means no value, list it under `nulls:`.",
 )
 """For a column that needs no conversion, but has cells that its reader marked as unusable."""
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import duckdb
 
 from edibatch.data.expression.connection import literal
-from edibatch.data.sources.csv_prescan import NotPlain, count_lines
+from edibatch.data.sources.csv_prescan import NotPlain, prescan
 from edibatch.data.sources.header import Header
 from edibatch.data.sources.protocol import RawColumn, Request, Rows
 from edibatch.data.sources.staging import StagingTable
@@ -33,8 +33,8 @@ def load_plain(
         return False
     try:
         files = [_as_utf8(path, request) for path in paths.values()]
-        counts = [count_lines(file, header) for file in files]
-        rows = replace(_scan(files, header, indexes), count=sum(counts))
+        counts, ordinary = zip(*(prescan(file, header) for file in files), strict=True)
+        rows = replace(_scan(files, header, indexes), count=sum(counts), is_ordinary=all(ordinary))
         if len(files) > 1:
             offsets = [header.line + 1 - before for before in accumulate(counts, initial=0)]
             labels = ", ".join(map(literal, paths))
@@ -65,6 +65,7 @@ def _scan(files: Sequence[Path], header: Header, indexes: Sequence[int]) -> Rows
         offset=header.line + 1,
         size=sum(file.stat().st_size for file in files),
         clean=True,
+        is_sheet=True,
     )
 
 

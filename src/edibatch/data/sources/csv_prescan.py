@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from edibatch.core import limits
 from edibatch.data.sources.header import Header
-from edibatch.data.sources.text import holds_reserved
+from edibatch.data.sources.text import holds_reserved, is_ordinary
 
 _BLOCK_BYTES = limits.MIB // 4
 
@@ -18,10 +18,17 @@ class NotPlain(Exception):
     """The file must be read by the csv module."""
 
 
-def count_lines(path: Path, header: Header) -> int:
-    """The lines of a UTF-8 file below its header, without the blank ones at its end."""
+class Prescan(NamedTuple):
+    lines: int
+    """Below the header, without the blank ones at the end."""
+    is_ordinary: bool
+
+
+def prescan(path: Path, header: Header) -> Prescan:
+    """Goes through a UTF-8 file once, a block at a time."""
     blank = b" \t\r\n" + header.delimiter.encode()[:1]
     seen = count = 0
+    ordinary = True
     with path.open("rb") as file:
         top = b"".join(file.readline(limits.SOURCE_ROW_BYTES) for _ in range(header.line))
         if b"\r" in top.replace(b"\r\n", b""):
@@ -29,11 +36,12 @@ def count_lines(path: Path, header: Header) -> int:
         for block in _blocks(file):
             if _would_be_misread(block, header):
                 raise NotPlain
+            ordinary = ordinary and is_ordinary(block, header.delimiter)
             # Twice as fast as bytes.count, since it looks with memchr.
             seen += len(block) - len(block.replace(b"\n", b""))
             if filled := len(block.rstrip(blank)):
                 count = seen - block.count(b"\n", filled) + 1
-    return count
+    return Prescan(count, ordinary)
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:

@@ -55,6 +55,9 @@ class Rows:
     """About how many bytes of text they hold. With their `count`, that decides whether they are kept in memory."""
     clean: bool = False
     """Whether the reader has seen that they hold no reserved character."""
+    is_sheet: bool = False
+    is_ordinary: bool = False
+    """As in `Table`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +94,10 @@ class Request:
     @property
     def decimal(self) -> str | None:
         return next((settings.decimal for settings in reversed(self.lineage) if settings.decimal), None)
+
+    @property
+    def nulls(self) -> tuple[str, ...]:
+        return tuple(value for settings in self.lineage for value in settings.nulls)
 
     @property
     def names(self) -> dict[str, str]:

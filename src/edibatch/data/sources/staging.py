@@ -44,7 +44,8 @@ class StagingTable:
         self._row = ROW
         self._count = 0
         self._size = 0
-        self._clean = True
+        self._clean = self._is_ordinary = True
+        self._is_sheet = False
         self._found_in: dict[str, set[str]] = {}
 
     def append(self, rows: Rows, label: str, *, exactly: bool = False) -> bool:
@@ -71,6 +72,8 @@ class StagingTable:
         self._count += added
         self._size += rows.size
         self._clean &= rows.clean
+        self._is_ordinary &= rows.is_ordinary
+        self._is_sheet |= rows.is_sheet
         if not rows.sparse:
             self._found_in[label] = {fold(column.name) for column in rows.columns}
         self._header |= {fold(name): name.strip() for name in rows.header if name.strip()}
@@ -96,6 +99,9 @@ class StagingTable:
             self._many_files,
             blanks,
             self._size if self._clean else None,
+            is_sheet=self._is_sheet,
+            is_ordinary=self._is_ordinary,
+            nulls=self._request.nulls,
         )
 
     def _column(self, stored: _Stored) -> Column:
@@ -104,7 +110,8 @@ class StagingTable:
             bad_cells = stored.conversion.bad_cells(sql)
         elif stored.conversion:
             self._created.remove(sql)
-        return Column(stored.name, stored.sql, common_type(stored.types), bad_cells)
+        verbatim = self._request.settings.declared(stored.name) == Declared("text")
+        return Column(stored.name, stored.sql, common_type(stored.types), bad_cells, verbatim)
 
     def _number(self, sql: str) -> int:
         return int(self._execute(sql).fetchall()[0][0] or 0)

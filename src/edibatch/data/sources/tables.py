@@ -30,6 +30,9 @@ PARENT = "_parent"
 """Columns that a map may ask for: a row's PARENT is the ID of the row it lies `within`. They follow the order of the
 file, so they are no part of a document's values."""
 
+PADDING = " \t\u00a0"
+"""The spaces that are dropped from around a cell of a text file or a sheet."""
+
 
 def common_type(types: set[ColumnType]) -> ColumnType:
     known = types - {"unknown"}
@@ -79,6 +82,8 @@ class Column:
     type: ColumnType = "text"
     bad_cells: BadCells | None = None
     """None when every cell fits."""
+    verbatim: bool = False
+    """Whether it is typed as `text`, and so is taken exactly as it stands."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +105,17 @@ class Table:
     """How many blank rows there are, the last ones too. Counted only when `RequestedColumns.blocks` asked for them."""
     clean_bytes: int | None = None
     """The size of its files, if they are known to hold no reserved character. That spares a pass over the cells."""
+    is_sheet: bool = False
+    """Whether its rows come from delimited or fixed-width text or from Excel, whose cells may have PADDING."""
+    is_ordinary: bool = False
+    """Whether its reader has seen that no cell has padding, or holds a marker such as NULL. That too spares a pass."""
+    is_file: bool = False
+    is_whole: bool = False
+    """Whether these are all the rows that the source has, and not what an inbox or a caller gave for this run."""
+    nulls: tuple[str, ...] = ()
+    """The values that stand for an empty cell."""
+    unhashed_rows: str | None = None
+    """SQL that is true for rows which are no part of any document's fingerprint."""
 
     def column(self, name: str) -> Column | None:
         return next((column for column in self.columns if fold(column.name) == fold(name)), None)

@@ -13,7 +13,7 @@ from typing import Any
 from edibatch.core import limits
 from edibatch.data.expression.connection import literal, path_literal
 from edibatch.data.sources.protocol import SAMPLE_ROWS, Request, Rows
-from edibatch.data.sources.text import holds_reserved
+from edibatch.data.sources.text import holds_reserved, is_ordinary
 from edibatch.data.sources.values import Cells
 
 BATCH_ROWS = 500
@@ -56,7 +56,7 @@ def to_temp_csv(
     """`names` are the columns that each batch has. With `as_text`, their values' types do not count."""
     cells = [Cells(decimal_comma=request.decimal == ",") for _ in names]
     path = request.scratch_file()
-    clean, count = True, 0
+    clean, ordinary, count = True, True, 0
     with path.open("wb") as file:
         file.write(b"rows\r\n")  # DuckDB takes the first line break for the one that ends rows, even within quotes.
         for numbers, values in islice(batches, 1 if request.sample else None):
@@ -68,11 +68,21 @@ def to_temp_csv(
                 message = "holds half of a Unicode character"
                 raise request.error("encoding", message, "Correct the row.", int(line)) from None
             clean &= not holds_reserved(text)
+            ordinary = ordinary and is_ordinary(text, ",")
             count += len(numbers)
     columns = [cells[index].column(name, f"f{index + 1}", as_text=as_text) for index, name in enumerate(names)]
     relation, size = read_csv([path], len(names) + 1, skip=1), path.stat().st_size
     return Rows(
-        relation, header, columns, "CAST(f0 AS BIGINT)", blank="f0 IS NULL", count=count, size=size, clean=clean
+        relation,
+        header,
+        columns,
+        "CAST(f0 AS BIGINT)",
+        blank="f0 IS NULL",
+        count=count,
+        size=size,
+        clean=clean,
+        is_sheet=as_text,
+        is_ordinary=ordinary,
     )
 
 

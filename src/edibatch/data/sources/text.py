@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import importlib.util
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -83,6 +84,15 @@ def split_lines(
 
 def holds_reserved(text: bytes) -> bool:
     return any(code in text for code in RESERVED.encode())
+
+
+def is_ordinary(text: bytes, delimiter: str) -> bool:
+    """True only if no cell of this UTF-8 text has padding, or is an error, NULL or a number with an exponent."""
+    signs = (b"#", b"+", b"NULL", b"null", b"Err:", b"\xa0", b"\t")
+    if any(sign in text for sign in signs if sign != delimiter.encode()):
+        return False
+    edge = rb'\r\n"' + re.escape(delimiter.encode())
+    return not re.search(rb" (?:(?![^%b])|(?<![^%b] ))" % (edge, edge), text)
 
 
 def ragged(request: Request, line: int, found: int, expected: int) -> InputError:
