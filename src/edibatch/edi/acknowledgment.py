@@ -32,6 +32,9 @@ class Finding:
     value: str = ""
     duplicate: bool = False
     """The partner says that it already has this."""
+    loop: str = ""
+    unit: str = ""
+    """The claim or member that it concerns, as `CLM01 "A1"`."""
 
     def problem(self, *, accepted: bool, body: str = "") -> Problem:
         """The body that was sent supplies the tag and the value, where the partner gave only their place."""
@@ -40,6 +43,8 @@ class Finding:
         name = element_name(tag, self.element, self.component or 0) if tag and self.element else None
         value = self.value or (sent.get(self.element, self.component or 1) if sent and self.element else "")
         where = [name or tag, value and quoted(value), self.position and f"in segment {self.position}"]
+        if within := ", ".join(filter(None, [self.loop and f"loop {self.loop}", self.unit])):
+            where.append(f"({within})")
         what = ": ".join(filter(None, [" ".join(map(str, filter(None, where))), f"{self.meaning} ({self.code})"]))
         code, remedy = "partner-rejected", "Correct the cause, then send it again with `edibatch resend`."
         if accepted:
@@ -48,7 +53,14 @@ class Finding:
             remedy = "Ask the partner whether they have it before you send it again."
         message = f"the partner reports: {what}"
         return Problem(
-            code, message, remedy, segment=tag or None, position=self.position, element=name, value=value or None
+            code,
+            message,
+            remedy,
+            segment=tag or None,
+            position=self.position,
+            element=name,
+            value=value or None,
+            loop=self.loop or None,
         )
 
     def _sent_segment(self, body: str) -> Elements | None:

@@ -58,3 +58,9 @@ def pattern(form: str) -> str:
 @cache
 def matcher(form: str) -> re.Pattern[str]:
     return re.compile(pattern(form))
+
+
+def objection(form: str) -> tuple[str, str]:
+    """The code for a value that is not in a form, and the end of a sentence that says so."""
+    code, kind = ("not-a-time", "time of day") if form.startswith("HH") else ("not-a-date", "date of the calendar")
+    return code, f"is not a {kind} in the form {form}"

@@ -36,6 +36,7 @@ class Delimiters:
     segment: str
     release: str = ""
     suffix: str = ""
+    also_released: str = ""
 
     @cached_property
     def written(self) -> dict[str, str]:
@@ -51,6 +52,7 @@ class Delimiters:
     def special(self) -> dict[str, str]:
         """The role of each character that data cannot hold as it is. A long delimiter is known by its first."""
         roles = {self.release[0]: "release character"} if self.release else {}
+        roles |= dict.fromkeys(self.also_released, "released character")
         return roles | {text[0]: ROLES[separator] for separator, text in self.written.items() if text}
 
     def write(self, text: str) -> str:

@@ -11,6 +11,7 @@ from support.interchanges import edifact_partner, read, written, x12_partner
 from edibatch import edi
 
 REFUSED = {
+    "vscode-edi-support__X12-interchanges.x12": {"GS01"},
     "EDI.Net__edifact.01.multi-message.edi": {"UNT01", "UNZ02"},
     "EDI.Net__edifact.Paiement.Issue139.EDI": {"UNT01"},
     "edifact_rails__seperate_lines_different_special_characters.edi": {"UNT01"},

@@ -38,7 +38,7 @@ def test_the_order_of_choice(tmp_path):
     assert schemas.find(named, ["invoice"]).name == "mapped"
     assert schemas.find(ORDER).name == "own"
     assert schemas.find(ORDER._replace(version="005010")).name == "x12-005010-850"
-    assert schemas.find(ORDER._replace(version="004030")) is None
+    assert schemas.find(ORDER._replace(version="003040")) is None
     assert schemas.validator(ORDER) is schemas.validator(ORDER._replace(version="004010"))
     assert schemas.check() == []
 

@@ -12,7 +12,7 @@ PROFILES = Library(None)
 
 def validator(type_):
     found = PROFILES.validator(
-        DocumentType("x12", type_, "004030") if type_.isdigit() else DocumentType("edifact", type_, "D:03A:UN")
+        DocumentType("x12", type_, "003040") if type_.isdigit() else DocumentType("edifact", type_, "D:93A:UN")
     )
     assert found.schema is None
     return found

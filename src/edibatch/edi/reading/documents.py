@@ -17,6 +17,7 @@ from edibatch.edi.file_delimiters import PICTURES
 from edibatch.edi.notation import Elements, printable, quoted, segment_texts
 from edibatch.edi.reading.chunks import Gatherer
 from edibatch.edi.reading.decoding import decode, need_decoding
+from edibatch.edi.reading.envelope_checks import EnvelopeChecks
 from edibatch.edi.reading.envelope_scan import scan_envelopes, trailer_faults
 from edibatch.edi.reading.scanner import CORRECT_THE_FILE, Boundary, Scanner, Stray
 from edibatch.edi.standards import GRAMMARS
@@ -27,10 +28,11 @@ ENVELOPE_PROPERTIES = frozenset(name for grammar in GRAMMARS for names in gramma
 _ID_CHARACTERS = 35
 
 
-def read(file: BinaryIO, name: str) -> Iterator[Chunk]:
+def read(file: BinaryIO, name: str, *, strict: bool = False) -> Iterator[Chunk]:
     """The documents of a seekable file. If it is cut short or is no EDI, InputError comes before any chunk does.
 
     Whatever belongs to no document comes as a document without a type, with a problem, so that nothing is lost.
+    `strict` also finds the faults of headers and character sets, which are no matter if the envelope is replaced.
     """
     scanner = Scanner(file, name)
     faults = scan_envelopes(scanner)
@@ -40,7 +42,7 @@ def read(file: BinaryIO, name: str) -> Iterator[Chunk]:
         if splitter and not isinstance(event, str):
             splitter.flush()
         if isinstance(event, Opening):
-            splitter = _Splitter(event, faults.get(offset, ()), gatherer)
+            splitter = _Splitter(event, faults.get(offset, ()), gatherer, strict=strict)
         elif isinstance(event, Stray):
             _add_stray(gatherer, event.text, splitter.grammar if splitter else GRAMMARS[0])
         elif splitter and isinstance(event, Boundary):
@@ -65,8 +67,9 @@ def _add_stray(gatherer: Gatherer, text: str, grammar: Grammar) -> None:
 class _Splitter:
     """Of one interchange."""
 
-    def __init__(self, opening: Opening, faults: Sequence[Problem], gatherer: Gatherer) -> None:
+    def __init__(self, opening: Opening, faults: Sequence[Problem], gatherer: Gatherer, *, strict: bool) -> None:
         self.grammar = opening.grammar
+        self._checks = EnvelopeChecks(opening) if strict else None
         self._opening, self._gatherer = opening, gatherer
         self._interchange, self._interchange_faults = self._header(opening.header, faults)
         self._start = SEGMENT + self.grammar.document.header + ELEMENT
@@ -110,7 +113,8 @@ class _Splitter:
         text, problems = decode(raw, self._opening.codec)
         # A reserved character may be one of the very delimiters that ISA declares.
         unreadable = [replace(problem, position=None) for problem in problems if problem.code == "encoding"]
-        return self.grammar.properties(Elements(text)), [*faults, *unreadable]
+        refused = self._checks.header_faults(text) if self._checks else []
+        return self.grammar.properties(Elements(text)), [*faults, *unreadable, *refused]
 
     def _enter(self, group: dict[str, str], faults: list[Problem]) -> None:
         self._group = group
@@ -131,16 +135,24 @@ class _Splitter:
         kind, fields, number_field = _described(self.grammar, header, self._group)
         if not "".join(numbers).isascii():
             numbers = [decode(number, self._opening.codec)[0] for number in numbers]
+        common = [*unreadable, *self.grammar.group_faults(kind)]
+        problems = self._checks.document_faults(header, numbers) if self._checks else {}
+
+        def add(start: int, end: int) -> None:
+            own = (
+                {index - start: problems[index] for index in range(start, end) if index in problems} if problems else {}
+            )
+            self._add(kind, bodies[start:end], own, common, fields, {number_field: numbers[start:end]})
+
         start = 0
-        problems: dict[int, list[Problem]] = {}
         for index in irregular:
-            bodies[index], problems[index - start], rest = self._take_apart(texts[index], numbers[index])
+            bodies[index], faults, rest = self._take_apart(texts[index], numbers[index])
+            problems[index] = [*problems.get(index, ()), *faults]
             if rest:
-                end = index + 1
-                self._add(kind, bodies[start:end], problems, unreadable, fields, {number_field: numbers[start:end]})
+                add(start, index + 1)
                 self._add_outside(rest)
-                start, problems = end, {}
-        self._add(kind, bodies[start:], problems, unreadable, fields, {number_field: numbers[start:]})
+                start = index + 1
+        add(start, len(bodies))
 
     def _take_apart(self, text: str, number: str) -> tuple[str, list[Problem], str]:
         """A document's body and faults, and the segments that follow its trailer."""
@@ -160,6 +172,13 @@ class _Splitter:
             tag = segment.partition(ELEMENT)[0]
             if tag in self.grammar.lone_tags:
                 self._add_one(DocumentType(self.grammar.standard, tag), segment + SEGMENT, ())
+            elif tag in self.grammar.delimiter_tags:
+                message = (
+                    f"{tag} is not right after {self.grammar.interchange.header}, so what it declares was not read"
+                )
+                unread = Problem("ambiguous-delimiter", message, CORRECT_THE_FILE, segment=tag)
+                self._interchange_faults.append(unread)
+                self._faults.append(unread)
             elif tag not in self.grammar.service_tags:
                 stray.append(segment + SEGMENT)
         if stray:
@@ -181,12 +200,15 @@ class _Splitter:
         own: Mapping[str, Sequence[str]],
     ) -> None:
         opening, common = self._opening, [*common, *self._faults]
-        if common or not opening.header or need_decoding(bodies, opening.codec):
+        if common or need_decoding(bodies, opening.codec):
             for index, body in enumerate(bodies):
                 bodies[index], unreadable = decode(body, opening.codec)
-                ambiguous = () if opening.header else self.grammar.unenveloped_faults(body, opening)
-                if unreadable or ambiguous or common:
-                    problems[index] = [*problems.get(index, ()), *unreadable, *ambiguous, *common]
+                problems[index] = [*problems.get(index, ()), *unreadable, *common]
+        # Text outside every document has no type, and its own fault says all there is to say.
+        if kind.type:
+            foreign = self._checks.character_faults(bodies) if self._checks else {}
+            for index, found in [*self.grammar.delimiter_faults(bodies, opening).items(), *foreign.items()]:
+                problems.setdefault(index, []).extend(found)
         problems = {index: found for index, found in problems.items() if found}
         self._gatherer.add(kind, self._keys(kind, bodies), bodies, self._envelope | dict(fields), own, problems)
 

@@ -13,7 +13,7 @@ from edibatch.edi.notation import Elements, element_name, quoted
 from edibatch.edi.reading.scanner import CORRECT_THE_FILE, Boundary, Scanner, cut_short, too_large
 from edibatch.edi.standards.grammar import Envelope, Opening, same_number
 
-ENVELOPE_FAULTS = frozenset({"wrong-count", "wrong-reference", "missing-envelope"})
+ENVELOPE_FAULTS = frozenset({"wrong-count", "wrong-reference", "missing-envelope", "wrong-functional-id"})
 """The codes of faults in an envelope. The body is as the file has it, and a person may decide that it shall go."""
 
 

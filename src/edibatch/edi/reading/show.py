@@ -40,6 +40,8 @@ class _Printer:
             yield printable(decode(self._opening.advice, self._opening.codec)[0])
         if self._opening.header:
             yield self.line(self._opening.header)
+        if self._opening.extension:
+            yield _INDENT + printable(self._opening.extension)
 
     def line(self, raw: str) -> str:
         text = binary.described(decode(raw.removesuffix(BROKEN_PAYLOAD), self._opening.codec)[0])

@@ -20,6 +20,7 @@ NUMBERS = {
     "R": re.compile(r"-?(?=\.?[0-9])([0-9]*+)\.?([0-9]*+)(?:E-?[0-9]{1,3})?"),
     "n": re.compile(r"-?(?=[.,]?[0-9])([0-9]*+)[.,]?([0-9]*+)"),
 }
+_SMALL_LETTER = re.compile("[a-z]")
 _DIGIT = re.compile("[0-9]")
 _USUAL_NOTATION = {ord(COMPONENT): ":", ord(REPETITION): "^"}
 _SHOWN = {code: f"\\x{code:02x}" for code in (*range(32), 127)} | _USUAL_NOTATION
@@ -37,10 +38,10 @@ class Fault(NamedTuple):
     value: str | None = None
     remedy: str | None = None
 
-    def at(self, tag: str, position: int) -> Problem:
+    def at(self, tag: str, position: int, loop: str | None = None) -> Problem:
         code, element, message, value, remedy = self
         value = value and value[:_KEPT_CHARACTERS].translate(_USUAL_NOTATION)
-        return Problem(code, message, remedy, segment=tag, position=position, element=element, value=value)
+        return Problem(code, message, remedy, segment=tag, position=position, element=element, value=value, loop=loop)
 
 
 def shown(value: str) -> str:
@@ -179,6 +180,8 @@ def _plainly_good(element: ElementDefinition, value: str) -> bool:
         return False
     if element.codes:
         return value in element.codes
+    if element.type == "ID" and value != value.upper():
+        return False
     if element.type in ("AN", "ID", "an") or (element.type in NUMBERS and value.isdigit() and value.isascii()):
         return element.least <= len(value) <= element.most
     return False
@@ -207,6 +210,9 @@ def value_fault(element: ElementDefinition, value: str, name: str) -> Fault | No
         remedy = suggestion("", element.codes) if len(element.codes) <= 30 else None
         message = f"{_called(name, element)} {shown(value)} is not one of the schema's codes"
         return Fault("unknown-code", name, message, value, remedy)
+    if element.type == "ID" and _SMALL_LETTER.search(value):
+        message = f"{_called(name, element)} {shown(value)} is not a code: codes are in capitals"
+        return Fault("unknown-code", name, message, value, "Correct the value. In a map, upper(x) writes capitals.")
     return None
 
 
@@ -224,9 +230,9 @@ def _bad_number(element: ElementDefinition, value: str, name: str) -> Fault:
 
 
 def _bad_date(name: str, value: str, form: str) -> Fault:
-    code, kind = ("not-a-time", "time of day") if form.startswith("HH") else ("not-a-date", "date of the calendar")
+    code, reason = dates.objection(form)
     remedy = None if value.isdecimal() else "In a map, ccyymmdd(x), yymmdd(x) and hhmm(x) write the digits alone."
-    return Fault(code, name, f"{name} {shown(value)} is not a {kind} in the form {form}", value, remedy)
+    return Fault(code, name, f"{name} {shown(value)} {reason}", value, remedy)
 
 
 def _undefined(names: _Names, position: int, last: int, value: str) -> Fault:

@@ -19,6 +19,8 @@ from edibatch.edi.schema.build import Layer, build
 from edibatch.edi.schema.model import Schema
 from edibatch.edi.schema.settings import HeadingSettings, SchemaSettings
 from edibatch.edi.schema.validator import Validator
+from edibatch.edi.schema.versions import across_versions
+from edibatch.edi.standards import STANDARDS
 
 _PROFILES = Path(__file__).with_name("profiles")
 _TOP_LEVEL_LINE = re.compile(r"^([\w\"'{?][^:\n]*)(:.*|$)", re.MULTILINE)
@@ -59,6 +61,7 @@ class _File:
         return not self.built_in or self.name.upper().endswith(f"-{type_}")
 
 
+_shared_across_versions = cache(across_versions)
 _BUILT_PROFILES: dict[_File, Schema] = {}
 """They never change, so they outlive a library, which an edit to the configuration replaces."""
 
@@ -123,7 +126,7 @@ class Library:
         key = kind._replace(group="", header="", layout=None), tuple(preferred)
         if key not in self._found:
             file = self._choose(kind, preferred)
-            self._found[key] = self._schema(file) if file else None
+            self._found[key] = self._schema(file) if file else self._across_versions(kind)
         return self._found[key]
 
     def versions(self, kind: DocumentType) -> list[str]:
@@ -187,6 +190,21 @@ class Library:
                 raise ConfigError(Problem("wrong-schema", message, "Name another, or none.", file.label))
             return file
         return self._closest(document, built_in=False) or self._closest(document, built_in=True)
+
+    def _across_versions(self, kind: DocumentType) -> Schema | None:
+        """For a version between a type's two profiles, or after them."""
+        document, order = _Scope.of(kind.standard, kind.type, kind.version), STANDARDS[kind.standard].rules.release
+        profiles = {
+            release: file
+            for file in _profiles()
+            if file.may_be_for(document.type) and (scope := self._scope(file)).fits_type(document)
+            if (release := order(scope.version))
+        }
+        own = order(document.version)
+        if not own or len(profiles) < 2 or own < min(profiles):
+            return None
+        older, newer = (self._schema(profiles[release]) for release in (min(profiles), max(profiles)))
+        return _shared_across_versions(older, newer, between=own < max(profiles))
 
     def _closest(self, document: _Scope, *, built_in: bool) -> _File | None:
         closeness = {

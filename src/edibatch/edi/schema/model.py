@@ -156,6 +156,8 @@ class Schema:
     """By tag, what a segment must hold wherever it stands. One that is out of place is checked against this."""
     numbered_levels: bool = False
     """Whether HL01 must count 1, 2, 3."""
+    ordered: bool = True
+    """If not, the structure tells loops apart and says which segments are required, but no order is wrong."""
 
     @cached_property
     def places(self) -> Mapping[str, Sequence[tuple[Node, tuple[Node, ...]]]]:
@@ -164,6 +166,14 @@ class Schema:
         for node, loops in self.root.segments():
             places.setdefault(node.label, []).append((node, loops))
         return places
+
+    @cached_property
+    def _loops(self) -> Mapping[Node | None, str]:
+        return {node: loops[-1].label for node, loops in self.root.segments() if loops}
+
+    def loop_around(self, node: Node | None) -> str | None:
+        """What the innermost loop around a segment's node is called."""
+        return self._loops.get(node)
 
     def segment(self, tag: str) -> SegmentDefinition | None:
         """The tag's shared definition, or else that of its first node."""

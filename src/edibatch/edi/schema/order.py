@@ -52,6 +52,10 @@ class Order:
 
     def _place(self, segments: Sequence[Fields]) -> Placing:
         placing = _Placer(self._schema, segments).run()
+        if not self._schema.ordered:
+            absent = {node.starts[0].label for _, node in self._schema.root.required} - {each[0] for each in segments}
+            missing = {each.segment: each for each in placing.problems if each.code == "missing-segment"}
+            return Placing(placing.nodes, [problem for tag, problem in missing.items() if tag in absent])
         if len(placing.problems) < 2:
             return placing
         # A segment that comes too early puts all that it jumped over out of place. Blame it, if that explains more.
@@ -114,7 +118,7 @@ class _Placer:
             return None
         elif choice.full and choice.node.usage != "unused":
             message = f"{title(choice.node)} may occur only {_times(choice.node.repeat)} here"
-            self._problems.append(_problem("too-many-segments", message, fields[0], index))
+            self._report("too-many-segments", message, choice.node, index)
         if skipped:
             self._report_missing(skipped, index)
         if choice.depth == 0 and choice.node.least:
@@ -146,7 +150,7 @@ class _Placer:
         current.run = run
         current.counts[node] = current.counts.get(node, 0) + 1
         if node.usage == "unused":
-            self._problems.append(_problem("unused-segment", f"{title(node)} is not allowed here", fields[0], index))
+            self._report("unused-segment", f"{title(node)} is not allowed here", node, index)
         if node.segment:
             return node
         self._passes.append(_Pass(node))
@@ -177,9 +181,12 @@ class _Placer:
         where = f"before {self._segments[index][0]}" if index < len(self._segments) else "at the end"
         for node, count in skipped:
             short = f"must occur {_times(node.least)}, not {_times(count)}," if count else "is missing"
-            self._problems.append(
-                _problem("missing-segment", f"{title(node)} {short} {where}", node.starts[0].label, index)
-            )
+            self._report("missing-segment", f"{title(node)} {short} {where}", node, index)
+
+    def _report(self, code: str, message: str, node: Node, index: int) -> None:
+        start, position = node.starts[0], index + FIRST_POSITION
+        loop = self._schema.loop_around(start)
+        self._problems.append(Problem(code, message, segment=start.label, position=position, loop=loop))
 
     def _out_of_place(self, fields: Fields, index: int) -> Problem:
         tag = fields[0]
@@ -191,25 +198,30 @@ class _Placer:
             message = f"the schema has no {tag} whose {name} is {shown(value)}"
             return Fault("unknown-qualifier", name, message, value, remedy).at(tag, index + FIRST_POSITION)
         where = f"after {self._segments[index - 1][0]}" if index else "first"
-        homes = list(dict.fromkeys(_homes(self._schema.root, places)))
+        homes = list(dict.fromkeys(_homes(self._schema, places)))
         remedy = f"In {self._schema.name} it comes {', or '.join(homes[:3])}."
-        return _problem("segment-out-of-order", f"{tag} cannot come {where}", tag, index, remedy)
+        message = f"{tag} cannot come {where}"
+        return Problem("segment-out-of-order", message, remedy, segment=tag, position=index + FIRST_POSITION)
 
 
-def _homes(root: Node, places: Sequence[tuple[Node, tuple[Node, ...]]]) -> Iterator[str]:
+def _homes(schema: Schema, places: Sequence[tuple[Node, tuple[Node, ...]]]) -> Iterator[str]:
+    """Says where each of these places is."""
     for node, loops in places:
-        *outer, loop = root, *loops
+        *outer, loop = schema.root, *loops
         while outer and loop.nodes[0] is node:
             node, loop = loop, outer.pop()
         at = loop.nodes.index(node)
-        neighbours = [f"after {loop.nodes[at - 1].starts[0].label}" if at else "first"]
+        neighbours = [f"after {_landmark(schema, loop.nodes[:at])}" if at else "first"]
         neighbours += [f"before {later.starts[0].label}" for later in loop.nodes[at + 1 : at + 2]]
         yield " and ".join(neighbours) + (f" in the {loop.label} loop" if outer else "")
 
 
+def _landmark(schema: Schema, earlier: Sequence[Node]) -> str:
+    """The tag of the last of these nodes. If that tag has other places too, the last required one says more."""
+    tag = earlier[-1].starts[0].label
+    required = [node.starts[0].label for node in earlier if node.least]
+    return required[-1] if required and len(schema.places[tag]) > 1 else tag
+
+
 def _times(count: int) -> str:
     return "once" if count == 1 else f"{count:,} times"
-
-
-def _problem(code: str, message: str, tag: str, index: int, remedy: str | None = None) -> Problem:
-    return Problem(code, message, remedy, segment=tag, position=index + FIRST_POSITION)

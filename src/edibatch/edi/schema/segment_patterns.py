@@ -18,6 +18,8 @@ TAG_END = r"[\x01\x04]"
 _LARGEST_COUNT = 1_000_000_000
 _TEXT = r"[ -~\x80-\U0010ffff]"
 """No control character. A class that names its likeliest range first is quicker than a negated one."""
+_CODE = r"[ -`{-~\x80-\U0010ffff]"
+"""No small letter either."""
 _NESTED_PARTS = 12
 _FEW_CODES = 30
 
@@ -205,6 +207,8 @@ class SegmentPatterns:
             return f"-?+[0-9]{length}+"
         if form := date_form(element):
             return rf"(?=[0-9]{length}+[\x01-\x04]){dates.pattern(form)}"
+        if element.type == "ID":
+            return f"{blank}{_CODE}{length}+"
         if element.type != "a" and not self._standard.free_form:
             return f"{blank}{_TEXT}{length}+"
         return rf"{blank}[^\x01-\x04{self._controls}{'0-9' if element.type == 'a' else ''}]{length}+"

@@ -56,11 +56,11 @@ class Validator:
         if len(body) > _LONG_CHARACTERS and self._passes_after_sample(body):
             return []
         problems, steps = self._walker.walk(body, self._fast_path.failing_segments if self._fast_path else None)
-        if not problems:
-            self._seen.add(self._rules, steps)
-            self._walked += body.count(SEGMENT)
-            if self._walked > self._patience:
-                self._compile()
+        # A partner may tolerate a fault that all its documents have, so the good segments of bad ones teach too.
+        self._seen.add(self._rules, (step for step in steps if not step[-1].faults))
+        self._walked += len(steps)
+        if self._walked > self._patience:
+            self._compile()
         return problems
 
     def _passes_after_sample(self, body: str) -> bool:

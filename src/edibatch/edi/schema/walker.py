@@ -15,6 +15,7 @@ from edibatch.edi.schema.model import Node, Schema
 from edibatch.edi.schema.order import Order
 from edibatch.edi.schema.totals import Totals
 from edibatch.edi.standards import STANDARDS
+from edibatch.edi.tolerance import MORE_FAULTS
 
 _CONTROL = re.compile(r"[\x00\x05-\x1f\x7f]")
 
@@ -58,7 +59,8 @@ class Walker:
             if _CONTROL.search(texts[index]) and not (self._standard.free_form or tag in self._standard.binary_tags):
                 faults += _control_characters(fields)
             if faults:
-                problems += (fault.at(tag, position) for fault in sorted(faults, key=lambda fault: fault.element))
+                faults.sort(key=lambda fault: fault.element)
+                problems += (fault.at(tag, position, self._schema.loop_around(node)) for fault in faults)
             steps.append((tag, node, present, found))
         for total in self._totals.concerning({fields[0] for fields in segments}):
             named = {(problem.position, problem.element) for problem in problems}
@@ -90,6 +92,14 @@ def _control_characters(fields: Fields) -> Iterator[Fault]:
 
 
 def _limited(problems: list[Problem]) -> list[Problem]:
-    if (more := len(problems) - limits.FAULTS_PER_DOCUMENT) <= 0:
+    """Past the limit, only the first fault of each kind is kept, so that `tolerate` can judge them all."""
+    if len(problems) <= limits.FAULTS_PER_DOCUMENT:
         return problems
-    return [*problems[: limits.FAULTS_PER_DOCUMENT], Problem("more-faults", f"and {more:,} more faults")]
+    kept, kinds = [], set()
+    for index, problem in enumerate(problems):
+        kind = problem.code if problem.code == "bad-tag" else (problem.code, problem.segment, problem.element)
+        if index < limits.FAULTS_PER_DOCUMENT or kind not in kinds:
+            kept.append(problem)
+            kinds.add(kind)
+    more = len(problems) - len(kept)
+    return [*kept, Problem(MORE_FAULTS, f"and {more:,} more faults")] if more else kept

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import Problem
+from edibatch.edi.characters import CharacterSet
 from edibatch.edi.file_delimiters import FileDelimiters
 from edibatch.edi.notation import Elements
 
@@ -22,6 +23,21 @@ class Envelope(NamedTuple):
     trailer: str
     number: int
     """Which element of the header holds the control number."""
+
+
+class HeaderField(NamedTuple):
+    """What a value in ISA, GS, ST, UNB, UNG or UNH must be."""
+
+    element: int
+    least: int
+    """In characters, with any padding. 0 if it may be absent."""
+    most: int
+    form: str = ""
+    """A form of date or time, or `9` for digits."""
+    codes: Collection[str] = ()
+    component: int = 0
+    secret: bool = False
+    """It may be blank, and is never shown."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +56,12 @@ class Opening:
     """UNA, as written."""
     padded: bool = False
     """Each segment is a line, and the header's shows that spaces at the end of a line are no data."""
+    extension: str = ""
+    """ISX, as written."""
+    ambiguous_separator: bool = False
+    """The component separator could as well be a repetition separator, or part of a number."""
+    characters: CharacterSet | None = None
+    """The set that it declares, where that can be checked."""
 
 
 class UnreadableHeaderError(Exception):
@@ -61,6 +83,8 @@ class Grammar(ABC):
     """Segments that are documents by themselves."""
     service_tags: ClassVar[tuple[str, ...]] = ()
     """Segments between documents that belong to the envelope."""
+    delimiter_tags: ClassVar[tuple[str, ...]] = ()
+    """Segments that declare a delimiter, and are read only right after the interchange's header."""
     fields: ClassVar[Mapping[str, Mapping[str, tuple[int, int]]]]
     """For each header, the element and component of each property."""
     identity: ClassVar[tuple[str, ...]]
@@ -82,9 +106,17 @@ class Grammar(ABC):
     def normalize(self, text: str, opening: Opening) -> str:
         return text
 
-    def unenveloped_faults(self, body: str, opening: Opening) -> list[Problem]:
-        """What cannot be known of a document that came without its interchange header."""
+    @abstractmethod
+    def header_fields(self, header: Elements) -> Sequence[HeaderField]:
+        """What the values in the header of an interchange, a group or a document must be."""
+
+    def group_faults(self, kind: DocumentType) -> list[Problem]:
+        """Why documents of this kind do not belong in the group that they came in."""
         return []
+
+    def delimiter_faults(self, bodies: Sequence[str], opening: Opening) -> dict[int, list[Problem]]:
+        """By index, where it cannot be told whether a character is a separator or data."""
+        return {}
 
     def properties(self, header: Elements) -> dict[str, str]:
         places = self.fields.get(header.tag, {})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -49,6 +49,8 @@ class StandardRules:
     dates: Mapping[str, Sequence[Dated]] = field(default_factory=dict)
     hierarchy: Hierarchy | None = None
     line_count: LineCount | None = None
+    release: Callable[[str], int | None] = lambda version: None
+    """Given a version without its colons, a number that is higher for each later release of the standard."""
 
     def is_tag(self, text: str) -> bool:
         return re.fullmatch(self.tag, text) is not None

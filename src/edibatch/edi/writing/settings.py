@@ -10,8 +10,10 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, field_validator, model_validator
 
 from edibatch.core.documents import RESERVED
+from edibatch.core.problems import Problem
 from edibatch.core.settings import Duration, OneOrMany, Settings
 from edibatch.edi.characters import CAPITALS_AND_DIGITS, can_encode, name_of
+from edibatch.edi.tolerance import Tolerance, check_entry
 from edibatch.edi.writing.encoder import Encoder
 from edibatch.edi.writing.protocol import Numbering, Writer
 
@@ -184,6 +186,8 @@ class PartnerSettings(Settings):
     """Whether we acknowledge what it sends. By default we do if the workspace has an inbound map."""
     schemas: OneOrMany[str] = Field(default=(), alias="schema")
     """The schemas that this partner's copies are validated against."""
+    tolerate: OneOrMany[Annotated[str, AfterValidator(check_entry)]] = ()
+    """The faults that this partner accepts: error codes, each alone or before a segment or element."""
     replace: dict[str, _Replacement] = Field(default_factory=dict)
     """Text to replace in every value, as in {"*": " ", "\\n": " "}."""
     transliterate: bool = False
@@ -191,6 +195,14 @@ class PartnerSettings(Settings):
 
     @abstractmethod
     def writer(self) -> Writer: ...
+
+    @property
+    def tolerance(self) -> Tolerance:
+        return Tolerance(self.tolerate)
+
+    def warnings(self) -> list[Problem]:
+        """What is allowed in these settings, and likely to trouble the partner."""
+        return []
 
     @field_validator("replace")
     @classmethod

@@ -1,14 +1,14 @@
 # The commonly used EDIFACT segments, as far as their elements are commonly used. Code lists are not checked.
 elements:
   agency: an..3 Keeper of the code list
-  code: an..3
+  code: ID ..3
   code-list: an..3 Code list
   item: {name: Item, components: [an..35 Item id, code Kind of item id, code-list, agency]}
   line: n..6 Line number
   place: {name: Place, components: [an..25 Place id, code-list, agency, an..70 Name]}
   rate: {name: Currency, components: [M code Use, code Currency, code, n..4]}
   text: an..70 Text
-  unit: an..3 Unit
+  unit: ID ..3 Unit
   words: an..35
 
 segments:
@@ -27,7 +27,7 @@ segments:
     elements: [{usage: M, components: [M code Kind of reference, words Reference, an..6 Line, words]}]
   FTX:
     name: Text
-    elements: [M code Subject, code, {components: [M code, code-list, agency]}, {components: [M text, text, text, text, text]}, code Language]
+    elements: [M code Subject, code, {components: [M code, code-list, agency]}, {components: [M text, text, text, text, text]}, an..3 Language]
 
   NAD:
     name: Party
@@ -54,7 +54,7 @@ segments:
     elements:
       - code Kind of description
       - code Trait
-      - {name: Description, components: [an..17 Code, code-list, agency, words, words, code Language]}
+      - {name: Description, components: [an..17 Code, code-list, agency, words, words, an..3 Language]}
   QTY:
     name: Quantity
     elements: [{usage: M, components: [M code Kind of quantity, M n..15 Quantity, unit]}]

@@ -62,7 +62,7 @@ segments:
   N3: {name: Street, elements: [M AN 1/55 Street, AN 1/55 Street]}
   N4:
     name: City
-    elements: [AN 2/30 City, ID 2 State, ID 3/15 Postal code, ID 2/3 Country, ID 1/2, AN 1/30]
+    elements: [AN 2/30 City, ID 2 State, AN 3/15 Postal code, ID 2/3 Country, ID 1/2, AN 1/30]
     rules: C0605
   PER:
     name: Contact
@@ -195,7 +195,7 @@ segments:
   AT7:
     name: Shipment status
     elements: [ID 2 Status, ID 2 Reason, ID 2 Appointment, ID 2 Reason, date, time, ID 2 Time zone]
-    rules: E0103 P0102 P0304 C0605 C0706
+    rules: E0103 C0201 C0403 C0605 C0706
   AT8:
     name: Weight and count
     elements: [ID 1/2 Kind of weight, ID 1 Unit, weight, N0 1/7 Count, N0 1/7 Count, ID 1, volume]
@@ -212,4 +212,4 @@ segments:
   TDS: {name: Invoice total, elements: [M cents Total, cents, cents, cents]}
   ISS: {name: Shipment totals, elements: [R 1/10 Quantity, unit, weight, unit, volume, unit], rules: R010305 P0102 P0304 P0506}
   W76: {name: Order totals, elements: [M quantity, weight, unit, volume, unit], rules: P0203 P0405}
-  W03: {name: Shipment totals, elements: [M R 1/10 Quantity shipped, weight, unit, volume, unit], rules: P0203 P0405}
+  W03: {name: Shipment totals, elements: [M R 1/10 Quantity shipped, weight, unit, volume, unit], rules: C0203 P0405}

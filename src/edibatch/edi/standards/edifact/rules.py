@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from edibatch.edi.notation import ElementPosition
 from edibatch.edi.standards.rules import Dated, Hierarchy, LineCount, StandardRules, by_type
 
@@ -33,7 +35,14 @@ _FORMS = {
 }
 
 
+def _release(version: str) -> int | None:
+    """A directory is named for its year and a letter, and the first was of 1988."""
+    match = re.match("D([0-9]{2})([A-C])", version)
+    return (int(match[1]) - 80) % 100 * 100 + ord(match[2]) if match else None
+
+
 RULES = StandardRules(
+    release=_release,
     tag="[A-Z0-9]{3}",
     tag_rule="A tag is three capital letters or digits.",
     envelope_tags=("UNA", "UNB", "UNG", "UNH", "UNT", "UNE", "UNZ"),

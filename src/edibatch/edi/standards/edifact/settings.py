@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from edibatch.core.problems import suggestion
+from edibatch.core.problems import Problem, suggestion
 from edibatch.core.settings import Settings
 from edibatch.edi.standards.edifact.character_sets import CHARACTER_SETS
 from edibatch.edi.writing.settings import (
@@ -90,6 +90,8 @@ class EdifactEnvelopeSettings(PartnerSettings):
     """The delimiters that the partner wants."""
     decimal: Literal[".", ","] = "."
     """The decimal mark in numbers."""
+    release_also: str = ""
+    """More characters to write behind the release character, as in ",". The mark in a number never is."""
     una: bool = True
     """Write UNA, which declares the delimiters."""
     ung: bool = False
@@ -114,6 +116,23 @@ class EdifactEnvelopeSettings(PartnerSettings):
     @property
     def syntax_version(self) -> int:
         return int(self.syntax.split(":")[1])
+
+    def warnings(self) -> list[Problem]:
+        if self.una or self.syntax_version == 4 or self.syntax.startswith("UNOA"):
+            return []
+        message = (
+            f"without UNA, a strict reader of {self.syntax} expects the control characters IS1, IS3 and IS4 as "
+            "separators. Before syntax 4, :+' are the defaults of UNOA alone"
+        )
+        return [Problem("una-needed", message, "Remove `una: false`, unless the partner's guide asks for it.")]
+
+    @field_validator("release_also", mode="before")
+    @classmethod
+    def _punctuation(cls, given: Any) -> str:
+        characters = "".join(map(str, given)) if isinstance(given, list) else str(given)
+        if any(each.isalnum() or each.isspace() or not each.isprintable() for each in characters):
+            raise ValueError('can hold only punctuation, without spaces, as in ",*"')
+        return characters
 
     @field_validator("syntax")
     @classmethod

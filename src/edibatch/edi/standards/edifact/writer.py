@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from operator import sub
 
 from edibatch.core.documents import BETWEEN, ELEMENT, DocumentType
 from edibatch.core.problems import Problem
@@ -39,7 +40,15 @@ class EdifactWriter(BaseWriter):
         repetition = chosen.repetition if settings.syntax_version == 4 else ""
         characters = CHARACTER_SETS[settings.syntax.partition(":")[0]]
         self.encoder = Encoder.shared(
-            Delimiters(chosen.element, chosen.component, repetition, chosen.segment, chosen.release, chosen.suffix),
+            Delimiters(
+                chosen.element,
+                chosen.component,
+                repetition,
+                chosen.segment,
+                chosen.release,
+                chosen.suffix,
+                settings.release_also,
+            ),
             CharacterSet(settings.encoding, settings.encoding) if settings.encoding else characters,
             settings.replace,
             transliterate=settings.transliterate,
@@ -61,7 +70,19 @@ class EdifactWriter(BaseWriter):
         return replace(prepared, problems=problems)
 
     def _encode(self, encoder: Encoder, text: str) -> bytes:
-        return encoder.encode(decimals.with_mark(text, self._settings.decimal))
+        mark = self._settings.decimal
+        if mark not in self._settings.release_also:
+            return encoder.encode(decimals.with_mark(text, mark))
+        return encoder.encode(decimals.with_mark(text, BETWEEN)).replace(BETWEEN.encode(), mark.encode())
+
+    def prepare(self, kind: DocumentType, bodies: Sequence[str]) -> Prepared:
+        prepared = super().prepare(kind, bodies)
+        if "." not in self._settings.release_also:
+            return prepared
+        # The points of numbers were measured with a release character, which they will not get.
+        points = [decimals.with_mark(body, BETWEEN).count(BETWEEN) for body in prepared.bodies]
+        characters, size = (list(map(sub, each, points)) for each in (prepared.characters, prepared.bytes))
+        return replace(prepared, characters=characters, bytes=size)
 
     def _make_frame(self, kind: DocumentType) -> Frame:
         header = segment("UNH", "0", [kind.type, *kind.version.split(":")], kind.header)

@@ -17,7 +17,7 @@ from edibatch.edi.acknowledgment import (
     finding,
     whole_number,
 )
-from edibatch.edi.notation import Elements, quoted, segment_texts
+from edibatch.edi.notation import Elements, printable, quoted, segment_texts
 from edibatch.edi.standards.x12 import error_codes
 from edibatch.edi.writing.protocol import EnvelopeAddress
 
@@ -73,13 +73,24 @@ def _details(segments: list[Elements]) -> list[Finding]:
     for segment in segments:
         if segment.tag in ("AK3", "IK3"):
             place = finding(segment.tag, segment.get(4) or _IN_ELEMENTS, error_codes.SEGMENT)
-            place = replace(place, segment=segment.get(1), position=whole_number(segment.get(2)))
+            place = replace(
+                place,
+                segment=segment.get(1),
+                position=whole_number(segment.get(2)),
+                loop=printable(segment.get(3)[:12]),
+            )
             findings.append(place)
         elif segment.tag in ("AK4", "IK4"):
             if findings and findings[-1] is place and place.meaning == error_codes.SEGMENT[_IN_ELEMENTS]:
                 findings.pop()
             findings.append(_element_finding(segment, place))
-        elif segment.tag != "CTX":
+        elif segment.tag == "CTX":
+            # One that names a claim or a member has its value as a second component. The others name a rule.
+            if findings and findings[-1] is place and segment.get(1, 2):
+                findings[-1] = place = replace(
+                    place, unit=f"{printable(segment.get(1)[:35])} {quoted(segment.get(1, 2))}"
+                )
+        else:
             raise UnreadableAcknowledgmentError(f"has {quoted(segment.tag)} out of order")
     return findings
 
@@ -89,6 +100,8 @@ def _element_finding(segment: Elements, place: Finding) -> Finding:
         finding(segment.tag, segment.get(3), error_codes.ELEMENT),
         segment=place.segment,
         position=place.position,
+        loop=place.loop,
+        unit=place.unit,
         element=whole_number(segment.get(1)),
         component=whole_number(segment.get(1, 2)),
         value=segment.get(4),

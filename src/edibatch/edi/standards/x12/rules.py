@@ -5,6 +5,7 @@ from __future__ import annotations
 from edibatch.edi.dates import DATE, TIME
 from edibatch.edi.notation import ElementPosition
 from edibatch.edi.standards.rules import Dated, Hierarchy, LineCount, StandardRules, by_type
+from edibatch.edi.standards.x12.versions import RELEASE
 
 _FORMS = {
     "D8": "CCYYMMDD",
@@ -38,7 +39,12 @@ def _dates() -> dict[str, list[Dated]]:
     return dates
 
 
+def _release(version: str) -> int | None:
+    return int(match[0]) if (match := RELEASE.match(version)) else None
+
+
 RULES = StandardRules(
+    release=_release,
     tag="[A-Z][A-Z0-9]{1,2}",
     tag_rule="A tag is two or three capital letters and digits, a letter first.",
     envelope_tags=("ISA", "GS", "ST", "SE", "GE", "IEA"),

@@ -21,6 +21,7 @@ from edibatch.edi.writing.protocol import EnvelopeAddress, GroupShape
 from edibatch.edi.writing.writer import BaseWriter, group_fields, segment
 
 _BASIC = CAPITALS_AND_DIGITS + " !\"&'()*+,-./:;?="
+_TA1 = "TA1"
 _EMPTY_ENVELOPE_VERSION = "00401"
 
 
@@ -36,6 +37,8 @@ class X12Writer(BaseWriter):
             numbers.document.numbering("ST02", 9, digits=4),
         )
         self._settings = settings
+        self._own_version = settings.version or _EMPTY_ENVELOPE_VERSION
+        """ISA12 where no group gives it."""
         self.encoder = lru_cache(maxsize=32)(self._make_encoder)
         self._fields = lru_cache(maxsize=1024)(self._group_fields)
 
@@ -66,6 +69,9 @@ class X12Writer(BaseWriter):
         return fields.model_copy(update={key: value for key, value in defaults.items() if getattr(fields, key) is None})
 
     def _make_frame(self, kind: DocumentType) -> Frame:
+        if kind.type == _TA1:
+            # It has no ST and stands in no group, so it shares no interchange with documents that do.
+            return Frame(self.encoder(self._own_version), envelope_key=_TA1)
         fields = self._fields(kind)
         version = fields.version or ""
         interchange_version = self._settings.version or (version[:5] if RELEASE.match(version) else "")
@@ -83,7 +89,8 @@ class X12Writer(BaseWriter):
 
     def _envelope(self, number: int, groups: Sequence[GroupShape], now: datetime) -> tuple[bytes, bytes]:
         settings = self._settings
-        version = self.envelope_key(groups[0].kind) if groups else settings.version or _EMPTY_ENVELOPE_VERSION
+        groups = [group for group in groups if group.kind.type != _TA1]
+        version = self.envelope_key(groups[0].kind) if groups else self._own_version
         fields = (
             "ISA",
             settings.authorization.qualifier,
@@ -107,9 +114,11 @@ class X12Writer(BaseWriter):
         return encode(ELEMENT.join(fields) + SEGMENT), encode(segment("IEA", len(groups), f"{number:09}"))
 
     def _lone_segment(self, text: str) -> bytes:
-        return self.encoder(self._settings.version or _EMPTY_ENVELOPE_VERSION).encode(text)
+        return self.encoder(self._own_version).encode(text)
 
     def _group_envelope(self, group: GroupShape, now: datetime) -> tuple[bytes, bytes]:
+        if group.kind.type == _TA1:
+            return b"", b""
         fields = self._fields(group.kind)
         header = segment(
             "GS",
