@@ -12,7 +12,7 @@ from edibatch.commands.context import Context
 from edibatch.core.columns import group_indexes, pick
 from edibatch.core.documents import Chunk
 from edibatch.core.json_output import counted
-from edibatch.core.problems import InputError, Problem
+from edibatch.core.problems import InputError, Problem, new_faults
 from edibatch.core.progress import Progress
 from edibatch.edi.schema import Library
 from edibatch.outbound.intake.reading import opened, read_file
@@ -91,7 +91,7 @@ def _validate_file(
     report = FileReport(name)
     try:
         with opened(content) as file:
-            for chunk in read_file(file, report.file, library):
+            for chunk in read_file(file, report.file, library, strict=True):
                 if isinstance(chunk, Chunk):
                     _validate_chunk(chunk, library, preferred, report)
                     progress(report.file, len(chunk))
@@ -111,7 +111,8 @@ def _validate_chunk(chunk: Chunk, library: Library, preferred: list[str], report
         schema = library.find(kind, preferred)
         report.schemas[f"{kind.type} {kind.version}".strip()] = schema.name if schema else None
         for at, found in library.validator(kind, preferred).validate(pick(chunk.bodies, indexes)).items():
-            faults.setdefault(indexes[at], []).extend(found)
+            known = faults.setdefault(indexes[at], [])
+            known += new_faults(known, found)
     report.documents += len(chunk)
     report.invalid += (
         Invalid(chunk.rows[index], chunk.keys[index], chunk.kinds[index].type, tuple(faults[index]))

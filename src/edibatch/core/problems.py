@@ -67,6 +67,14 @@ class LedgerError(EdibatchError):
     """The ledger is missing, out of reach or cannot be written."""
 
 
+def new_faults(known: Iterable[Problem], found: Iterable[Problem]) -> list[Problem]:
+    """Those found in other elements than the known ones: one bad value is one fault, whoever objects to it."""
+    faulted = {(each.position, each.element.partition("-")[0]) for each in known if each.element}
+    return [
+        each for each in found if not each.element or (each.position, each.element.partition("-")[0]) not in faulted
+    ]
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The remedy for a name that nothing matches: the nearest one, or else what there is."""
     spelled = {name.lower(): name for name in known}

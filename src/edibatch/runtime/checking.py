@@ -59,6 +59,9 @@ def examine(configuration: Configuration, now: datetime, only: Collection[str] |
     with findings.collecting() as found:
         found += configuration.schemas.check()
     for name, partner in configuration.settings.partners.items():
+        findings.notes += (
+            replace(each, place=configuration.file.place("partners", name)) for each in partner.warnings()
+        )
         for schema in partner.schemas:
             with findings.collecting(configuration.file.place("partners", name, "schema")):
                 configuration.schemas.get(schema)
@@ -90,7 +93,9 @@ def _check_map(configuration: Configuration, each: Map, findings: Findings) -> N
     with findings.collecting(each.place) as found:
         partners = configuration.settings.partners.items()
         preferred = {name: partner.schemas for name, partner in partners if partner.standard == each.kind.standard}
-        found += check_map(each, configuration.schemas, preferred)
+        tolerances = [partner.tolerance for name, partner in partners if name in preferred]
+        faults = check_map(each, configuration.schemas, preferred)
+        found += (fault for fault in faults if not any(tolerance.covers(fault) for tolerance in tolerances))
         if not each.kind.layout and configuration.schemas.find(each.kind) is None:
             message = (
                 f"there is no schema for {each.kind.type} {each.kind.version}, so only the checks that need none apply"

@@ -30,18 +30,19 @@ def segment(tag, texts):
 @given(marks, suffixes, values, st.sampled_from(["ascii", "utf-8"]))
 def test_x12(marks, suffix, texts, encoding):
     delimiters = dict(zip(("element", "component", "repetition", "segment"), marks, strict=False))
-    partner, text = x12_partner(delimiters={**delimiters, "suffix": suffix}, encoding=encoding), segment("MSG", texts)
+    partner, text = x12_partner(delimiters={**delimiters, "suffix": suffix}, encoding=encoding), segment("ZZ", texts)
     joined = "".join(texts)
     if faults(partner, CLAIM, text):
         assert set(joined) & set(marks[:4]) or not (joined.isprintable() and joined.isascii())
         return
     content = written(partner, CLAIM, text, text)
-    assert [(document.body, document.problems) for document in read(content)] == [(text, [])] * 2
+    held = ["ambiguous-delimiter"] if texts[2].startswith((" ", "//")) and texts[2].strip(" ") else []
+    assert [(document.body, document.codes) for document in read(content)] == [(text, held)] * 2
 
     reader = X12Reader(io.StringIO(content.decode()))
-    [found, _] = [each for each in reader if each.get_seg_id() == "MSG"]
+    [found, _] = [each for each in reader if each.get_seg_id() == "ZZ"]
     reader.cleanup()
-    assert [found.get_value(name) for name in ("MSG01", "MSG02-1", "MSG02-2")] == texts
+    assert [found.get_value(name) for name in ("ZZ01", "ZZ02-1", "ZZ02-2")] == texts
     assert [error for error in reader.pop_errors() if error[0] != "seg"] == []
 
 
@@ -74,7 +75,7 @@ def test_mock_edi_reads_the_same(marks, texts):
     assert message.find("FTX").elements == [texts[0], texts[1:]]
 
     partner = x12_partner(delimiters=delimiters, replace=dict.fromkeys(marks[:4], "x"))
-    assume(not faults(partner, CLAIM, segment("MSG", texts)))
-    [(_, message)] = x12.parse(written(partner, CLAIM, segment("MSG", texts)).decode()).messages()
+    assume(not faults(partner, CLAIM, segment("ZZ", texts)))
+    [(_, message)] = x12.parse(written(partner, CLAIM, segment("ZZ", texts)).decode()).messages()
     replaced = [text.translate(dict.fromkeys(map(ord, marks[:4]), "x")) for text in texts]
-    assert message.find("MSG").elements == [replaced[0], replaced[1:]]
+    assert message.find("ZZ").elements == [replaced[0], replaced[1:]]

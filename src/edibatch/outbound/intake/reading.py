@@ -27,10 +27,12 @@ def opened(content: Path | bytes, name: str | None = None) -> Iterator[BinaryIO]
         yield file if file.seekable() else BytesIO(file.read())
 
 
-def read_file(file: BinaryIO, name: str, schemas: Library) -> Iterator[Chunk | Sequence[biztalk.ControlMessage]]:
+def read_file(
+    file: BinaryIO, name: str, schemas: Library, *, strict: bool = False
+) -> Iterator[Chunk | Sequence[biztalk.ControlMessage]]:
     head = file.read(1024)
     file.seek(0)
     if biztalk.is_xml(head):
         yield biztalk.read_xml(file, name, schemas)
     else:
-        yield from edi.read(file, name)
+        yield from edi.read(file, name, strict=strict)
