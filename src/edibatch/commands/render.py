@@ -16,11 +16,13 @@ from edibatch.commands.options import map_names, partner_names
 from edibatch.commands.wording import SHOWN, faults
 from edibatch.config import Configuration
 from edibatch.core.columns import group_indexes, take
-from edibatch.core.documents import Chunk
+from edibatch.core.documents import REPETITION, Chunk
 from edibatch.core.json_output import counted
 from edibatch.core.problems import InputError, Problem, UsageError
 from edibatch.core.progress import Progress
+from edibatch.data.mapping.model import Map, Segment, walk
 from edibatch.data.mapping.renderer import Renderer
+from edibatch.data.mapping.template import Separator
 from edibatch.edi import syntax
 from edibatch.outbound.intake.admission import Suspension
 from edibatch.outbound.intake.checks import DocumentCheck, find_faults
@@ -93,7 +95,8 @@ class _MapWriter:
                 f"map {each.name} is {each.kind.standard}, but partner {partner} takes {partners[partner].standard}"
             )
             raise UsageError(Problem("wrong-standard", message, "Name another partner, or none."))
-        self._writer = configuration.writers[partner] if partner else syntax.default_writer(each.kind.standard)
+        default = syntax.default_writer(each.kind.standard, repetitions=_writes_repetitions(each))
+        self._writer = configuration.writers[partner] if partner else default
         self._schemas = partners[partner].schemas if partner else ()
 
     def write(
@@ -150,9 +153,15 @@ class _MapWriter:
             with suppress(InputError):
                 named = self._names.resolve("partner", value)
             partner = self._partner or (next(iter(named)) if len(named) == 1 else "")
-            anothers = addressed and self._partner and self._partner not in named
+            anothers = value and self._partner and self._partner not in named
             makers[value] = None if anothers else partner if partner in chunk.variants else ""
         return [makers[value] for value in addressed] if addressed else [makers[None]] * len(chunk)
+
+
+def _writes_repetitions(each: Map) -> bool:
+    templates = (item.template for item in walk([each.root]) if isinstance(item, Segment))
+    separators = (part for template in templates for part in template.parts if isinstance(part, Separator))
+    return any(separator.character == REPETITION for separator in separators)
 
 
 @contextmanager

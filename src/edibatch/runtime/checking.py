@@ -15,6 +15,7 @@ from edibatch.data.mapping import Map
 from edibatch.data.mapping.conformance import check_map
 from edibatch.data.mapping.renderer import Renderer
 from edibatch.ledger.store import open_store
+from edibatch.outbound.intake.transforms import load_transform
 from edibatch.outbound.routing import Filters
 from edibatch.outbound.routing.properties import document_types
 
@@ -85,6 +86,7 @@ def _check_connections(configuration: Configuration, findings: Findings, now: da
     for name, inbox in settings.inboxes.items():
         with findings.collecting(place("inboxes", name)) as found:
             found += inbox.check(root)
+            load_transform(inbox, root)
     with findings.collecting(place("alarms")) as found:
         found += settings.alarms.check(root) if settings.alarms else []
 

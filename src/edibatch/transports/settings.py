@@ -8,9 +8,9 @@ from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, ClassVar, NamedTuple
+from typing import Annotated, ClassVar, NamedTuple, Self
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from edibatch.core.problems import Problem
 from edibatch.core.settings import Duration, OneOrMany, Settings
@@ -112,6 +112,12 @@ class InboxSettings(TransportSettings):
     """A folder, or an sftp:// URL."""
     source: str | None = None
     """The source that each dropped file stands for. Without one, files are EDI or BizTalk XML."""
+    transform: str | None = None
+    """A BizTalk map's compiled XSLT, or its .btm.cs, to run on each dropped file."""
+    flat_file: str | None = None
+    """The BizTalk schema (XSD) that parses each dropped file for `transform`. Without one, files are XML."""
+    functions: str | None = None
+    """A Python file whose functions stand in for the C# functions of `transform`."""
     then_release: OneOrMany[str] = ()
     """Batches to trigger once all of a file's documents are stored."""
     properties: dict[str, str] = Field(default_factory=dict)
@@ -124,6 +130,14 @@ class InboxSettings(TransportSettings):
     def _is_an_address(cls, folder: str) -> str:
         cls.parse(folder)
         return folder
+
+    @model_validator(mode="after")
+    def _transform_keys_agree(self) -> Self:
+        if self.transform and self.source:
+            raise ValueError("a file is either rows for `source` or the input of `transform`, so give only one")
+        if not self.transform and (self.flat_file or self.functions):
+            raise ValueError("`flat_file` and `functions` need `transform`. For rows, put `flat_file` on the source")
+        return self
 
     @property
     def address(self) -> Address:

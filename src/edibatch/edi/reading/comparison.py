@@ -64,6 +64,9 @@ def differences(ours: Iterable[Chunk], theirs: BinaryIO, name: str) -> list[Diff
     ]
     layout = our_documents[0].kind.layout if our_documents else None
     their_documents = list(_read_theirs(theirs, name, layout, our_documents))
+    our_types = {document.kind.type for document in our_documents}
+    # A file may mix types, of which one map makes one.
+    their_documents = [each for each in their_documents if each.kind.type in our_types] or their_documents
     pairs = _pair(our_documents, their_documents)
     found: list[Difference] = []
     for index, document in enumerate(our_documents):

@@ -32,10 +32,11 @@ else:
 _UNDECLARED = Layout("*", "\n", ":", "^")
 
 
-def default_writer(standard: str) -> Writer:
+def default_writer(standard: str, *, repetitions: bool = False) -> Writer:
     """The writer for documents that have no partner: the default delimiters, in UTF-8."""
     found = STANDARDS[standard]
-    return found.partner.model_validate({"standard": standard, **found.default_partner}).writer()
+    settings = {"standard": standard, **found.default_partner, **(found.for_repetitions if repetitions else {})}
+    return found.partner.model_validate(settings).writer()
 
 
 def usual_delimiters(kind: DocumentType) -> Delimiters:

@@ -40,6 +40,8 @@ class Standard:
     rules: StandardRules
     default_partner: Mapping[str, Any] = field(default_factory=dict)
     """The settings with which a document is written when no partner is named."""
+    for_repetitions: Mapping[str, Any] = field(default_factory=dict)
+    """What those settings need beside, to write repeated elements."""
     grammar: Grammar | None = None
     """How its files are recognized and read. None if only a map can tell."""
     notation: Delimiters | None = None

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
+from typing import BinaryIO
 
 from edibatch.core.columns import concatenate, group_indexes, joined, pick, shape, take
 from edibatch.core.documents import Chunk
@@ -53,7 +54,7 @@ class FileIntake:
         received = Received(upload.name)
         try:
             with opened(upload.content, upload.name) as file:
-                for found in read_file(file, upload.name, self._configuration.schemas):
+                for found in self._contents(file, upload):
                     if isinstance(found, Chunk):
                         constants = {**upload.properties, properties.SOURCE: upload.name}
                         self._take_chunk(properties.with_constants(found, constants), received)
@@ -64,6 +65,14 @@ class FileIntake:
         if upload.actor:
             self._unrecorded.append((upload.actor, received.summary()))
         return received
+
+    def _contents(self, file: BinaryIO, upload: Upload) -> Iterable[Chunk | Sequence[biztalk.ControlMessage]]:
+        schemas = self._configuration.schemas
+        if upload.transform:
+            return upload.transform.documents(
+                file, upload.name, schemas, self._now.astimezone(self._configuration.zone())
+            )
+        return read_file(file, upload.name, schemas)
 
     def _take_chunk(self, chunk: Chunk, received: Received) -> None:
         declared = self._admission.router.with_inbox_properties(chunk).properties

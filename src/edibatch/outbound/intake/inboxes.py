@@ -20,6 +20,7 @@ from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.file_stability import FileStability, has_stalled, left_open
 from edibatch.outbound.intake.files import FileIntake
 from edibatch.outbound.intake.map_run import Feed, MapRun
+from edibatch.outbound.intake.transforms import load_transform
 from edibatch.outbound.intake.uploads import Received, Upload
 from edibatch.outbound.release.triggers import store_trigger
 from edibatch.transports.names import safe_name
@@ -129,7 +130,8 @@ class Inbox:
         named = {_label(folder, file): path for file, path in paths.items()}
         if source := self._settings.source:
             return [self._take_rows(source, name, path) for name, path in named.items()]
-        uploads = [Upload(name, path, {"inbox": self._name}) for name, path in named.items()]
+        transform = load_transform(self._settings, self._configuration.root)
+        uploads = [Upload(name, path, {"inbox": self._name}, transform=transform) for name, path in named.items()]
         return FileIntake(self._ledger, self._admission, self._now, self._progress).take(uploads)
 
     def _take_rows(self, source: str, name: str, path: Path) -> Received:

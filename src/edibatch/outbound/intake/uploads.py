@@ -5,10 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.outbound.intake.admission import Tally
+
+if TYPE_CHECKING:
+    from edibatch.migrating.biztalk.transform import Transform
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +22,8 @@ class Upload:
     properties: Mapping[str, str] = field(default_factory=dict)
     actor: str = ""
     """Who submitted it, for the audit trail. Nobody, if an inbox found it."""
+    transform: Transform | None = None
+    """The BizTalk map that makes documents of it."""
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,14 @@ from edibatch.outbound.routing import properties
 
 if TYPE_CHECKING:
     from edibatch.data.expression import Filter
+
+
+def parse_filter(text: str, place: str, declared: Container[str]) -> Filter:
+    """SQL, in which statements pasted from BizTalk may stand. `declared` has the names of the properties."""
+    from edibatch.data.expression import Filter
+    from edibatch.migrating.biztalk.filters import as_sql
+
+    return Filter(as_sql(text, declared), place)
 
 
 class Filters:
@@ -84,15 +92,12 @@ class Filters:
 
     def _compile(self, section: str, texts: Mapping[str, str | None]) -> dict[str, Filter]:
         compiled = {}
+        declared = {*properties.document_types(self._configuration), *properties.INTERCHANGE_TYPES}
         for name, text in texts.items():
             if text is None:
                 continue
-            from edibatch.data.expression import Filter
-
             try:
-                compiled[name] = Filter(
-                    text, self._configuration.file.place(section, name, "filter"), properties.ALIASES
-                )
+                compiled[name] = parse_filter(text, self._configuration.file.place(section, name, "filter"), declared)
             except ConfigError as error:
                 self._problems += error.problems
         return compiled

@@ -14,6 +14,7 @@ EDIFACT = Standard(
     partner=EdifactSettings,
     rules=RULES,
     default_partner=ANONYMOUS,
+    for_repetitions={"syntax": "UNOC:4"},
     grammar=EdifactGrammar(),
     notation=Delimiters("+", ":", "*", "'", "?"),
     map_keys={
