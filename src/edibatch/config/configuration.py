@@ -14,13 +14,17 @@ from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from edibatch.config import environments
+from edibatch.config.inbound_maps import find_inbound_mistakes
 from edibatch.config.layers import FILE, merge_files
 from edibatch.config.references import find_mistakes
 from edibatch.config.settings import WorkspaceSettings
 from edibatch.config.versions import Versions, versions
 from edibatch.core.problems import ConfigError, Problem, UsageError, suggestion
 from edibatch.core.yamlfile import YamlData
-from edibatch.data.mapping import Map, load_maps
+from edibatch.data.extraction import InboundMap, load_inbound_maps
+from edibatch.data.mapping import Map
+from edibatch.data.mapping.files import read_map_files
+from edibatch.data.mapping.loader import load_outbound_maps
 from edibatch.data.sources import Catalog
 from edibatch.edi.writing.protocol import Writer
 
@@ -36,6 +40,8 @@ class Configuration:
     """edibatch.yaml, merged with its included files, its defaults and the environment's file."""
     settings: WorkspaceSettings
     maps: Mapping[str, Map]
+    """The outbound ones."""
+    inbound_maps: Mapping[str, InboundMap]
     versions: Versions
     """Of its files, from just before they were read."""
 
@@ -56,17 +62,18 @@ class Configuration:
         except ConfigError as error:
             problems += error.problems
         try:
-            maps = load_maps(root)
+            maps, inbound_maps = _load_maps(root)
         except ConfigError as error:
             if not problems:
                 problems += find_mistakes(root, file, settings, None)
             problems += error.problems
         if not problems:
             problems += find_mistakes(root, file, settings, maps)
+            problems += find_inbound_mistakes(file, settings, maps, inbound_maps)
             problems += environments.find_sharing(root, environment, merged) if environment else []
         if problems:
             raise ConfigError(*problems)
-        return cls(root, environment, file, settings, maps, before)
+        return cls(root, environment, file, settings, maps, inbound_maps, before)
 
     def is_current(self) -> bool:
         """False once any of its files has been edited, added or removed."""
@@ -95,7 +102,8 @@ class Configuration:
     @cached_property
     def digest(self) -> str:
         """Of all that decides what a document becomes and where it goes. It starts with the `routing_digest`."""
-        return self.routing_digest + _digest({name: each.digest for name, each in self.maps.items()})
+        digests = {name: each.digest for name, each in self.maps.items()}
+        return self.routing_digest + _digest(digests | {name: each.digest for name, each in self.inbound_maps.items()})
 
     @cached_property
     def routing_digest(self) -> str:
@@ -145,6 +153,23 @@ class Configuration:
         if name not in known:
             raise UsageError(Problem("not-found", f"there is no {what} named {name}", suggestion(name, known)))
         return name
+
+
+def _load_maps(root: Path) -> tuple[dict[str, Map], dict[str, InboundMap]]:
+    """Raises a ConfigError with the mistakes of both directions."""
+    outbound_files, inbound_files = read_map_files(root)
+    problems: list[Problem] = []
+    try:
+        outbound = load_outbound_maps(outbound_files)
+    except ConfigError as error:
+        problems += error.problems
+    try:
+        inbound = load_inbound_maps(inbound_files)
+    except ConfigError as error:
+        problems += error.problems
+    if problems:
+        raise ConfigError(*dict.fromkeys(problems))
+    return outbound, inbound
 
 
 def _digest(parts: object) -> str:

@@ -17,6 +17,7 @@ from pydantic_core.core_schema import ModelSchema
 
 from edibatch.config import WorkspaceSettings
 from edibatch.core.settings import Settings
+from edibatch.data.extraction.settings import InboundMapSettings, InboundVariantSettings
 from edibatch.data.mapping import MapSettings, VariantSettings
 from edibatch.edi.schema import SchemaSettings
 
@@ -24,7 +25,7 @@ FOLDER = ".schemas"
 
 _MODELS: dict[str, Any] = {
     "edibatch": WorkspaceSettings,
-    "map": MapSettings | VariantSettings,
+    "map": MapSettings | VariantSettings | InboundMapSettings | InboundVariantSettings,
     "schema": SchemaSettings,
 }
 

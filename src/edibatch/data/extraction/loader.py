@@ -15,7 +15,7 @@ from edibatch.data.extraction.model import InboundMap, InboundVariant, Item, Pat
 from edibatch.data.extraction.patterns import parse_pattern, with_pairs
 from edibatch.data.extraction.settings import InboundItemSettings, InboundMapSettings, InboundVariantSettings
 from edibatch.data.extraction.shapes import table_shapes
-from edibatch.data.mapping.files import MapFiles, file_digest, key_of
+from edibatch.data.mapping.files import MapFiles, file_digest
 from edibatch.data.mapping.model import Code
 from edibatch.data.mapping.template import notation_of
 from edibatch.data.mapping.variants import varied
@@ -26,26 +26,8 @@ _LEVEL_CODE = re.compile("[A-Z0-9]{1,3}")
 
 def load_inbound_maps(files: MapFiles) -> dict[str, InboundMap]:
     """Raises a ConfigError with the mistakes of them all."""
-    maps: dict[str, InboundMap] = {}
-    problems: list[Problem] = []
-    broken = set(files.unreadable)
-    for file in files.maps:
-        try:
-            loaded = load_inbound_map(file)
-        except ConfigError as error:
-            problems += error.problems
-            broken.add(key_of(file, "name"))
-            continue
-        if (first := maps.setdefault(loaded.name, loaded)) is not loaded:
-            message = f"the map at {first.place} is named {loaded.name} too"
-            problems.append(Problem("bad-map", message, "Rename or remove one.", loaded.place))
-    for file in files.variants:
-        try:
-            if key_of(file, "extends") not in broken:
-                _add_variant(maps, file)
-        except ConfigError as error:
-            problems += error.problems
-    if problems := [*problems, *_overlaps(maps)]:
+    maps = files.load(load_inbound_map, _add_variant)
+    if problems := list(_overlaps(maps)):
         raise ConfigError(*problems)
     return maps
 

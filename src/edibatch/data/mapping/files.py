@@ -4,11 +4,23 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from edibatch.core.problems import ConfigError, Problem
 from edibatch.core.yamlfile import YamlFile, is_yaml
+
+
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def place(self) -> str: ...
+
+
+AnyMap = TypeVar("AnyMap", bound=_Named)
 
 
 @dataclass
@@ -19,6 +31,38 @@ class MapFiles:
     variants: list[YamlFile] = field(default_factory=list)
     unreadable: dict[str, tuple[Problem, ...]] = field(default_factory=dict)
     """The files of either direction that are no YAML, each by its name without the extension."""
+
+    def load(
+        self, load_map: Callable[[YamlFile], AnyMap], add_variant: Callable[[dict[str, AnyMap], YamlFile], None]
+    ) -> dict[str, AnyMap]:
+        """Raises a ConfigError with the mistakes of them all. A variant of a map that has one is passed over."""
+        maps: dict[str, AnyMap] = {}
+        problems = [problem for found in self.unreadable.values() for problem in found]
+        broken = set(self.unreadable)
+        for file in self.maps:
+            try:
+                loaded = load_map(file)
+            except ConfigError as error:
+                problems += error.problems
+                broken.add(key_of(file, "name"))
+                continue
+            if (first := maps.setdefault(loaded.name, loaded)) is not loaded:
+                problems.append(same_name(first, loaded))
+        for file in self.variants:
+            try:
+                if key_of(file, "extends") in maps or key_of(file, "extends") not in broken:
+                    add_variant(maps, file)
+            except ConfigError as error:
+                problems += error.problems
+        if problems:
+            raise ConfigError(*problems)
+        return maps
+
+
+def same_name(first: _Named, second: _Named) -> Problem:
+    return Problem(
+        "bad-map", f"the map at {first.place} is named {second.name} too", "Rename or remove one.", second.place
+    )
 
 
 def read_map_files(root: Path) -> tuple[MapFiles, MapFiles]:

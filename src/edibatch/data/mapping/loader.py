@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from edibatch.core.documents import DocumentType, Layout
 from edibatch.core.problems import ConfigError, Problem, suggestion
-from edibatch.core.yamlfile import YamlFile, is_yaml
+from edibatch.core.yamlfile import YamlFile
+from edibatch.data.mapping.files import MapFiles, file_digest, read_map_files
 from edibatch.data.mapping.items import ItemReader
-from edibatch.data.mapping.model import Code, Item, Loop, Map, Segment, Variant, names_send_number, walk
+from edibatch.data.mapping.model import Code, Loop, Map, Variant, names_send_number, walk
 from edibatch.data.mapping.sending import After, Repeat, SendingRules
 from edibatch.data.mapping.settings import MapSettings, VariantSettings
 from edibatch.data.mapping.template import notation_of
+from edibatch.data.mapping.variants import varied
 
 _FORMS = {
     "x12": {"type": (r"\d{3}", "850"), "version": (r"\d{6}[A-Z0-9]{0,6}", "004010"), "group": ("([A-Z0-9]{2})?", "PO")},
@@ -29,36 +29,13 @@ _FORMS = {
 
 
 def load_maps(root: Path) -> dict[str, Map]:
-    """Every map in the workspace's maps/, with its variants."""
-    maps: dict[str, Map] = {}
-    variants: list[YamlFile] = []
-    problems: list[Problem] = []
-    broken: set[str] = set()
-    for path in sorted((root / "maps").glob("*")):
-        if not is_yaml(path):
-            continue
-        name = path.stem
-        try:
-            file = YamlFile.read(path, f"maps/{path.name}")
-            if isinstance(file.data, dict) and "extends" in file.data:
-                variants.append(file)
-                continue
-            name = str(file.data.get("name")) if isinstance(file.data, dict) else name
-            loaded = load_map(file)
-            if (first := maps.setdefault(loaded.name, loaded)) is not loaded:
-                message = f"the map at {first.place} is named {loaded.name} too"
-                problems.append(Problem("bad-map", message, "Rename or remove one.", loaded.place))
-        except ConfigError as error:
-            problems += error.problems
-            broken.add(name)
-    for file in variants:
-        try:
-            _add_variant(maps, file, broken)
-        except ConfigError as error:
-            problems += error.problems
-    if problems:
-        raise ConfigError(*problems)
-    return maps
+    """Every outbound map in the workspace's maps/, with its variants."""
+    return load_outbound_maps(read_map_files(root)[0])
+
+
+def load_outbound_maps(files: MapFiles) -> dict[str, Map]:
+    """Raises a ConfigError with the mistakes of them all."""
+    return files.load(load_map, _add_variant)
 
 
 def load_map(file: YamlFile) -> Map:
@@ -103,7 +80,7 @@ def load_map(file: YamlFile) -> Map:
         kind,
         root,
         properties,
-        _digest("", file),
+        file_digest("", file),
         settings.renamed_from,
         settings.child_flag,
         settings.truncate,
@@ -139,11 +116,6 @@ def _check_replacement_is_marked(root: Loop, reader: ItemReader, key: str) -> No
         reader.refuse((key,), message, remedy)
 
 
-def _digest(before: str, file: YamlFile) -> str:
-    """Of the text, since problems name its lines, and of the data, which has the environment's values."""
-    return hashlib.sha256(json.dumps([before, file.name, file.text, file.data]).encode()).hexdigest()[:32]
-
-
 def _check_kind(kind: DocumentType, reader: ItemReader) -> None:
     for key, (pattern, example) in _FORMS.get(kind.standard, {}).items():
         if not re.fullmatch(pattern, given := getattr(kind, key)):
@@ -165,11 +137,9 @@ def _repeated_names(root: Loop) -> Iterator[Problem]:
             seen.setdefault(name, place)
 
 
-def _add_variant(maps: dict[str, Map], file: YamlFile, broken: set[str]) -> None:
+def _add_variant(maps: dict[str, Map], file: YamlFile) -> None:
     settings = file.validate(VariantSettings)
     if settings.extends not in maps:
-        if settings.extends in broken:
-            return
         remedy = suggestion(settings.extends, maps)
         raise ConfigError(Problem("bad-map", f"there is no map {settings.extends}", remedy, file.place("extends")))
     base = maps[settings.extends]
@@ -177,7 +147,7 @@ def _add_variant(maps: dict[str, Map], file: YamlFile, broken: set[str]) -> None
     changes = {"version": settings.version, "group": settings.group, "schema": settings.schema_name}
     kind = base.kind._replace(**{key: value for key, value in changes.items() if value is not None})  # type: ignore[arg-type]
     _check_kind(kind, reader)
-    root = _varied(base, settings, reader)
+    root = varied(base.root, settings, reader)
     if base.sending.sends_changes:
         _check_replacement_is_marked(root, reader, "extends")
     for partner in set(settings.partner) & base.variants.keys():
@@ -186,41 +156,4 @@ def _add_variant(maps: dict[str, Map], file: YamlFile, broken: set[str]) -> None
     if problems := [*reader.problems, *_repeated_names(root)]:
         raise ConfigError(*problems)
     variants = dict.fromkeys(settings.partner, Variant(file.place("partner"), kind, root))
-    maps[base.name] = replace(base, variants={**base.variants, **variants}, digest=_digest(base.digest, file))
-
-
-def _varied(base: Map, settings: VariantSettings, reader: ItemReader) -> Loop:
-    replacements = {name: reader.items(items, ("replace", name)) for name, items in settings.replace.items()}
-    additions = {name: reader.items(items, ("after", name)) for name, items in settings.after.items()}
-    for name in replacements.keys() & set(settings.remove):
-        reader.refuse(("replace", name), f"{name} is both replaced and removed", "Keep one.")
-    replacements |= dict.fromkeys(settings.remove, ())
-    met: set[str] = set()
-    root = replace(base.root, items=_changed(base.root.items, replacements, additions, met))
-    known = [item.id for item in walk([base.root]) if item.id]
-    for key, names in (("replace", settings.replace), ("after", settings.after), ("remove", settings.remove)):
-        for name in names:
-            if name not in known:
-                reader.refuse((key, name), f"{base.name} has no item with the id {name}", suggestion(name, known))
-            elif name not in met:
-                reader.refuse((key, name), f"{name} lies within an item that is replaced or removed", "Leave it out.")
-    return root
-
-
-def _changed(
-    items: Sequence[Item],
-    replacements: Mapping[str, Sequence[Item]],
-    additions: Mapping[str, Sequence[Item]],
-    met: set[str],
-) -> tuple[Item, ...]:
-    changed: list[Item] = []
-    for item in items:
-        met.add(name := item.id or "")
-        if name in replacements:
-            changed += replacements[name]
-        elif isinstance(item, Segment):
-            changed.append(item)
-        else:
-            changed.append(replace(item, items=_changed(item.items, replacements, additions, met)))
-        changed += additions.get(name, ())
-    return tuple(changed)
+    maps[base.name] = replace(base, variants={**base.variants, **variants}, digest=file_digest(base.digest, file))

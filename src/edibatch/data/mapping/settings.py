@@ -167,6 +167,8 @@ class MapSettings(Settings):
 
     name: Name
     """Permanent: with the key, it is a document's identity."""
+    direction: Literal["outbound"] = "outbound"
+    """A map that reads a partner's documents has `inbound`, and other keys."""
     standard: Standard
     """x12, edifact or custom."""
     type: str = ""
