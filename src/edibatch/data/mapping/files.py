@@ -55,7 +55,7 @@ class MapFiles:
             except ConfigError as error:
                 problems += error.problems
         if problems:
-            raise ConfigError(*problems)
+            raise ConfigError(*sorted(problems, key=lambda problem: (problem.place or "").partition(":")[0]))
         return maps
 
 
