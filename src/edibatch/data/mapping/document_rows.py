@@ -14,7 +14,7 @@ from edibatch.data.sources import ORDINAL
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-ROW_RANGES = 20_000
+ROW_RANGES = 4000
 """The map's own source is measured in this many ranges of rows, and a chunk is a run of them."""
 
 

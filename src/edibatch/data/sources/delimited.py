@@ -80,7 +80,7 @@ def _rows(path: Path, request: Request, header: Header) -> Iterator[Row]:
             (line if (cells and cells[0].strip(BLANK)) or "".join(cells).strip(BLANK) else None, cells)
             for line, cells in split_lines(lines, request, header.delimiter, after=header.line, padded=header.padded)
         )
-        for line, cells in without_footer(rows, request.settings.footer or 0):
+        for line, cells in without_footer(rows, request.settings.footer):
             if line and not least <= len(cells) <= width:
                 raise ragged(request, line, len(cells), width)
             if cells != header.cells:

@@ -33,7 +33,7 @@ def read_excel(path: Path, request: Request) -> Rows:
         workbook = Workbook(content, request.decimal or ".")
         sheet, header = _sheet(workbook, request)
         indexes = request.select(header.cells, header.line)
-        rows = without_footer(_rows(workbook, sheet, header, indexes), request.settings.footer or 0)
+        rows = without_footer(_rows(workbook, sheet, header, indexes), request.settings.footer)
         return text_to_temp_csv(request, header.cells, indexes, rows)
     except _DAMAGE:
         remedy = "Save it again as .xlsx, without a password."

@@ -89,7 +89,8 @@ def holds_reserved(text: bytes) -> bool:
 def is_ordinary(text: bytes, delimiter: str) -> bool:
     """True only if no cell of this UTF-8 text has padding, or is an error, NULL or a number with an exponent."""
     signs = (b"#", b"+", b"NULL", b"null", b"Err:", b"\xa0", b"\t")
-    if any(sign in text for sign in signs if sign != delimiter.encode()):
+    # Looking for one byte takes next to no time, and often settles it.
+    if any(sign[-1:] in text and sign in text for sign in signs if sign != delimiter.encode()):
         return False
     edge = rb'\r\n"' + re.escape(delimiter.encode())
     return not re.search(rb" (?:(?![^%b])|(?<![^%b] ))" % (edge, edge), text)
