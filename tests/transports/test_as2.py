@@ -11,7 +11,7 @@ from support.outbox import codes, payload
 from edibatch.core.problems import InputError, UsageError
 from edibatch.ledger import tables
 from edibatch.outbound import delivery
-from edibatch.runtime.as2 import receive_mdn
+from edibatch.runtime.as2.incoming_mdns import receive_mdn
 from edibatch.transports.protocol import Failure
 
 DUPLICATE = "processed/warning: duplicate-document"

@@ -104,3 +104,12 @@ def test_what_others_have_staged_in_a_shared_folder_is_left_alone(outbox):
     outbox.seal()
     outbox.deliver()
     assert files_in(staging) == {"another-ledger-1-1-0-abcd.1": b"theirs"}
+
+
+def test_each_partner_gets_a_folder_of_its_own(outbox):
+    outbox.port("out/{partner}")
+    for partner in ("acme", "globex", "acme"):
+        outbox.seal(partner=partner)
+    assert len(outbox.deliver().delivered) == 3
+    found = sorted(path.relative_to(outbox.root).as_posix() for path in outbox.root.glob("out/*/*"))
+    assert found == ["out/acme/1.edi", "out/acme/3.edi", "out/globex/2.edi"]

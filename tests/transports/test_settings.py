@@ -65,6 +65,17 @@ def test_any_partner_and_batch_give_one_safe_name(partner, batch):
         ("to: sftp://me:12/hunter2@host/in", "%2F"),
         ("to: sftp:/me:hunter2@host/in", "not of the form"),
         ("to: sftp://host/in", "needs a user"),
+        ("to: mailto:edi@example.com", "There is no mail transport"),
+        ("to: file:///srv/edi", "write its path alone"),
+        ("to: edi@example.com:/in", "write sftp://user@host/folder"),
+        ("to: out\nname: INVOIC_%MessageID%.txt", "write {partner}-{control_number}"),
+        ("to: out\nname: '{control_number}%datetime_bts2000%'", "write {timestamp}-{control_number}"),
+        ("to: 'C:\\out\\%MessageID%.edi'", "In the port's `name`, write"),
+        ("to: sftp://me:hunter2@host/%DestinationParty%", "Write {partner}"),
+        ("to: '%APPDATA%/out'", "write ${APPDATA}"),
+        ("to: out/{date}", "Only {partner} is"),
+        ("to: https://{partner}.example.com/in", "not in the host"),
+        ("to: ftp://me@host/in\nca_file: ca.pem", "need ftps://"),
         ("to: sftp://me@host/in\nhost_key: yes", "host_key must be"),
         ("to: as2+https://host/as2", "needs `as2`"),
         ("to: as2+https://host/as2\nas2: {sender: A, receiver: B}", "signing needs `certificate`"),
@@ -83,6 +94,22 @@ def test_mistakes_are_named_without_secrets(text, complaint):
 @pytest.mark.parametrize("to", [r"C:\edi\out", "C:/edi/out", r"\\server\share\out"])
 def test_windows_paths_are_folders(to):
     assert load(f"to: '{to}'").transport == "a folder"
+
+
+def test_escapes_and_braces_that_are_no_placeholders_are_left_alone():
+    assert load("to: sftp://me:%time%25@host/caf%C3%A9%20%C3%A9").address.path == "/café é"
+    assert load("to: out/{6B29FC40-CA47}/100%").destination == "out/{6B29FC40-CA47}/100%"
+
+
+@pytest.mark.parametrize(
+    ("to", "partner", "expected"),
+    [
+        ("out/{partner}/edi", "../a b", "out/_._a b/edi"),
+        ("sftp://me@host/{partner}/in", "a#b c", "sftp://host/a%23b%20c/in"),
+    ],
+)
+def test_a_partners_name_in_to_is_one_folder(to, partner, expected):
+    assert load(f"to: {to}").for_partner(partner).destination == expected
 
 
 def test_settings_print_without_secrets():

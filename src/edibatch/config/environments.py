@@ -82,7 +82,9 @@ def find_sharing(root: Path, environment: str, settings: Node) -> Iterator[Probl
 
 def location(root: Path, address: str) -> str:
     """A folder or URL in a form that is the same however it is spelled. It holds no password."""
-    if not re.match(r"[A-Za-z][\w+.-]+://", address := address.strip()):
+    if (address := address.strip()) == "as2":
+        return address
+    if not re.match(r"[A-Za-z][\w+.-]+://", address):
         return os.path.normcase(os.path.realpath(root / address))
     try:
         parts = urlsplit(address)

@@ -164,8 +164,9 @@ class Folder(Protocol):
 class InboxMemory(Protocol):
     """What a remote inbox keeps between passes."""
 
-    folder: Path
-    """For files that have arrived and are not in the ledger yet. It may not exist."""
+    @property
+    def folder(self) -> Path:
+        """For files that have arrived and are not in the ledger yet. It may not exist."""
 
     def recall(self, keys: Collection[str]) -> set[str]:
         """Which of these files have been read."""

@@ -23,6 +23,7 @@ INBOXES: tuple[type[InboxSettings], ...] = (
     folder.FolderInboxSettings,
     sftp.SftpInboxSettings,
     ftp.FtpInboxSettings,
+    as2.As2InboxSettings,
 )
 
 Model = TypeVar("Model", bound=TransportSettings)
@@ -35,6 +36,8 @@ def port_settings(keys: Any) -> PortSettings:
 
 def inbox_settings(keys: Any) -> InboxSettings:
     """Validates an inbox's keys with the model of the transport that its `from` names."""
+    if isinstance(keys, dict) and str(keys.get("from")).strip().lower() == "as2":
+        return as2.As2InboxSettings.model_validate(keys)
     return _validate(keys, "from", INBOXES, "an inbox from")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -9,6 +10,7 @@ from datetime import datetime, timedelta
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, ClassVar, NamedTuple, Self
+from urllib.parse import quote
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
@@ -17,7 +19,18 @@ from edibatch.core.settings import Duration, OneOrMany, Settings
 from edibatch.transports import names
 from edibatch.transports.address import Address, parse_address
 from edibatch.transports.credentials import Wait
-from edibatch.transports.protocol import Folder, Port
+from edibatch.transports.protocol import Folder, InboxMemory, Port
+
+EXPIRY_WARNING = timedelta(days=30)
+PARTNER = "{partner}"
+
+
+class CertificateInUse(NamedTuple):
+    file: str
+    role: str
+    """`ours` or `theirs`."""
+    subject: str
+    expires_at: datetime
 
 
 class Extra(NamedTuple):
@@ -46,6 +59,10 @@ class TransportSettings(Settings):
         """Takes `to` or `from` apart, or raises ValueError."""
         return parse_address(text)
 
+    @property
+    @abstractmethod
+    def address(self) -> Address: ...
+
     def check(self, root: Path) -> list[Problem]:
         """What would stop every transfer, found without connecting. The caller adds the place."""
         return self.extra.missing() or self.check_files(root)
@@ -54,9 +71,19 @@ class TransportSettings(Settings):
         """What is wrong with the key, certificate and password files that the settings name."""
         return []
 
-    def warnings(self, root: Path, now: datetime) -> list[Problem]:
-        """What does not stop transfers yet, such as a certificate that will soon expire."""
+    def certificates(self, root: Path) -> list[CertificateInUse]:
+        """Those that are exchanged with the partner. None if any cannot be read, which `check` reports."""
         return []
+
+    def warnings(self, root: Path, now: datetime) -> list[Problem]:
+        """What does not stop transfers yet: the certificates that have expired, or soon will."""
+        found = []
+        for each in self.certificates(root):
+            if each.expires_at - now < EXPIRY_WARNING:
+                verb = "expires" if each.expires_at > now else "expired"
+                message = f"the certificate {each.file} {verb} on {each.expires_at:%Y-%m-%d}"
+                found.append(Problem("certificate-expiring", message, "Exchange a new one with the partner."))
+        return found
 
 
 class PortSettings(TransportSettings):
@@ -66,7 +93,7 @@ class PortSettings(TransportSettings):
     filter: str | None = None
     """SQL over partner, batch, standard and test. Every port whose filter matches delivers."""
     to: str = Field(repr=False)
-    """A folder, or a URL that begins with sftp://, s3://, https:// or as2+https://."""
+    """A folder, or a URL that begins with sftp://, ftps://, s3://, https:// or as2+https://. It may hold {partner}."""
     name: Annotated[str, AfterValidator(names.check_template)] = names.DEFAULT_NAME
     """The file name, with {control_number} and any of {partner} {batch} {standard} {date} {time} {timestamp}."""
     retry_after: Wait = timedelta(seconds=5)
@@ -77,7 +104,7 @@ class PortSettings(TransportSettings):
     @field_validator("to")
     @classmethod
     def _is_an_address(cls, to: str) -> str:
-        cls.parse(to)
+        _check_placeholders(cls.parse(to), allowed=[PARTNER])
         return to
 
     @property
@@ -88,6 +115,17 @@ class PortSettings(TransportSettings):
     def destination(self) -> str:
         """`to` without its secrets. Two ports with one destination deliver to the same place."""
         return self.address.label
+
+    @property
+    def is_per_partner(self) -> bool:
+        return PARTNER in self.to and PARTNER in self.destination
+
+    def for_partner(self, partner: str) -> Self:
+        """These settings with the partner's name in `to`, as one folder's name."""
+        if not self.is_per_partner:
+            return self
+        name = names.safe_name(partner)
+        return self.model_copy(update={"to": self.to.replace(PARTNER, quote(name) if self.address.scheme else name)})
 
     def file_name(
         self, *, partner: str, batch: str, control_number: str, test: bool, standard: str, now: datetime
@@ -109,7 +147,7 @@ class InboxSettings(TransportSettings):
     """Whether listing it needs a connection, so that `serve` does it only every `poll`."""
 
     folder: str = Field(alias="from", repr=False)
-    """A folder, or an sftp:// URL."""
+    """A folder, an sftp:// or ftps:// URL, or `as2`."""
     source: str | None = None
     """The source that each dropped file stands for. Without one, files are EDI or BizTalk XML."""
     transform: str | None = None
@@ -128,7 +166,7 @@ class InboxSettings(TransportSettings):
     @field_validator("folder")
     @classmethod
     def _is_an_address(cls, folder: str) -> str:
-        cls.parse(folder)
+        _check_placeholders(cls.parse(folder), allowed=[])
         return folder
 
     @model_validator(mode="after")
@@ -144,5 +182,16 @@ class InboxSettings(TransportSettings):
         return self.parse(self.folder)
 
     @abstractmethod
-    def open(self, root: Path) -> AbstractContextManager[Folder]:
+    def open(self, root: Path, memory: InboxMemory) -> AbstractContextManager[Folder]:
         """The inbox's files, for one pass. Every fault is an InputError."""
+
+
+def _check_placeholders(address: Address, allowed: list[str]) -> None:
+    """Refuses what looks as if it would be filled in, and would become a folder of that very name."""
+    names.refuse_macros(address.label, is_url=bool(address.scheme))
+    for placeholder in re.findall(r"\{\s*[A-Za-z_]+(?::\d+)?\s*\}", address.label):
+        if placeholder not in allowed:
+            remedy = f"Only {PARTNER} is. The others belong in `name`" if allowed else "Give each partner an inbox"
+            raise ValueError(f"{placeholder} is not filled in here. {remedy}")
+    if "{" in address.host:
+        raise ValueError(f"{PARTNER} may stand in the path, but not in the host")

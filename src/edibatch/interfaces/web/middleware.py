@@ -18,9 +18,9 @@ from edibatch.interfaces.web.app_state import AppState, address_of, cookie_name
 from edibatch.interfaces.web.console.rendering import error_page
 from edibatch.interfaces.web.responses import Refusal, explain, json_response
 
-_OPEN = ("/healthz", "/as2/receipts", "/login")
+_OPEN = ("/healthz", "/as2", "/as2/receipts", "/login")
 _OWN_LOGIN = ("/logout", "/name")
-_FOR_PROGRAMS = ("/api/", "/as2/", "/healthz", "/metrics", "/openapi.json")
+_FOR_PROGRAMS = ("/api/", "/as2", "/healthz", "/metrics", "/openapi.json")
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"

@@ -21,7 +21,7 @@ from sqlalchemy import Connection, Row, bindparam, exists, func, insert, select,
 
 from edibatch.core.problems import Problem
 from edibatch.ledger import tables
-from edibatch.ledger.tables import deliveries, interchanges, receipts, requests
+from edibatch.ledger.tables import deliveries, interchanges, partners, receipts, requests
 from edibatch.transports import PortSettings
 from edibatch.transports.protocol import Receipt, Request
 
@@ -74,6 +74,10 @@ def failed(row: Row[Any], state: str, problem: Problem, settings: PortSettings, 
         "next_attempt_at": None if state == "in_doubt" else now + wait,
     }
     return {**values, "attempt": None} if state == "pending" else values
+
+
+def partner_name(connection: Connection, delivery: Row[Any]) -> str:
+    return str(connection.execute(select(partners.c.name).where(partners.c.id == delivery.partner_id)).scalar_one())
 
 
 def unfinished(connection: Connection) -> list[tuple[Row[Any], list[Row[Any]]]]:

@@ -17,7 +17,7 @@ from sqlalchemy import Row
 
 from edibatch.core.problems import LedgerError, Problem
 from edibatch.ledger import Ledger
-from edibatch.ledger.deliveries.states import Change, is_due, shown_problem
+from edibatch.ledger.deliveries.states import Change, is_due, partner_name, shown_problem
 from edibatch.ledger.deliveries.store import DeliveryStore
 from edibatch.outbound.delivery.sender import Delivered, PortSender, QueueSet, StaleWrite
 from edibatch.outbound.delivery.workers import Workers
@@ -118,7 +118,8 @@ class Dispatcher:
 
     def _queues_of(self, head: Row[Any]) -> QueueSet:
         """Every worker groups the queues alike, so that one lock covers a QueueSet."""
-        size = self._ports[head.port].partners_together
+        settings = self._ports[head.port]
+        size = 1 if settings.is_per_partner else settings.partners_together
         first = head.partner_id - head.partner_id % size
         return QueueSet(head.port, range(first, first + size))
 
@@ -126,7 +127,11 @@ class Dispatcher:
         settings = self._ports[queues.port]
         local = settings.is_in_workspace(self._root)
         room = self._room["failing" if head.failures else "local" if local else "remote"]
-        sender = PortSender(self._store, queues, settings, self._root, self._clock, self._delivered.extend)
+        own = settings
+        if settings.is_per_partner:
+            with self._ledger.read() as connection:
+                own = settings.for_partner(partner_name(connection, head))
+        sender = PortSender(self._store, queues, own, self._root, self._clock, self._delivered.extend)
         work = partial(self._work, sender, room, patient, ignore_backoff)
         destination, threads = ("", _THREADS_IN_WORKSPACE) if local else (settings.destination, _THREADS_ELSEWHERE)
         return self._workers.submit(destination, threads, work)

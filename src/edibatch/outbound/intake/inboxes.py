@@ -56,22 +56,28 @@ class Inbox:
         With `stability`, it takes only those that have settled. An error that is no file's own fault is raised, and
         leaves the files for the next pass.
         """
-        with self._settings.open(self._configuration.root, self.memory) as folder:  # type: ignore[call-arg]
-            self._take_back_grown(folder)
-            listed = folder.files()
-            files = self._ready(listed, stability)
-            stalled = [file for file in listed if file.being_written and has_stalled(file.version)]
-            self.left += sorted(_label(folder, file) for file in {*listed} - {*files, *stalled})
-            self._report_files(folder, [file.name for file in stalled])
-            step = 1 if self._settings.source else _AT_ONCE
-            for start in range(0, len(files), step):
-                paths = {file: path for file in files[start : start + step] if (path := folder.fetch(file))}
-                received = self._take(folder, paths)
-                if any(not each.refusal for each in received):
-                    received[-1].triggers += self._then_release()
-                self._file(folder, dict(zip(paths, received, strict=True)), report)
-                self.left += (_label(folder, file) for file in files[start : start + step] if file not in paths)
-                yield
+        with self._settings.open(self._configuration.root, self.memory) as folder:
+            yield from self.take_from(folder, stability, report)
+
+    def take_from(
+        self, folder: Folder, stability: FileStability | None, report: Callable[[Received], None]
+    ) -> Generator[None]:
+        """As `empty`, for files that the caller has at hand, such as the payload of an AS2 message."""
+        self._take_back_grown(folder)
+        listed = folder.files()
+        files = self._ready(listed, stability)
+        stalled = [file for file in listed if file.being_written and has_stalled(file.version)]
+        self.left += sorted(_label(folder, file) for file in {*listed} - {*files, *stalled})
+        self._report_files(folder, [file.name for file in stalled])
+        step = 1 if self._settings.source else _AT_ONCE
+        for start in range(0, len(files), step):
+            paths = {file: path for file in files[start : start + step] if (path := folder.fetch(file))}
+            received = self._take(folder, paths)
+            if any(not each.refusal for each in received):
+                received[-1].triggers += self._then_release()
+            self._file(folder, dict(zip(paths, received, strict=True)), report)
+            self.left += (_label(folder, file) for file in files[start : start + step] if file not in paths)
+            yield
 
     def _ready(self, listed: Sequence[Dropped], stability: FileStability | None) -> list[Dropped]:
         if stability:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from contextlib import AbstractContextManager, nullcontext
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal, Self
 
@@ -11,11 +12,15 @@ from pydantic import Field, SecretStr, model_validator
 
 from edibatch.core.problems import Problem
 from edibatch.core.settings import OneOrMany, Settings
+from edibatch.transports.address import Address
 from edibatch.transports.credentials import Wait
-from edibatch.transports.http import HeaderText, HttpPortSettings, WebAddress
-from edibatch.transports.protocol import Port
+from edibatch.transports.http import HeaderText, HttpPortSettings, WebAddress, WebClient
+from edibatch.transports.protocol import Folder, InboxMemory, Port
 from edibatch.transports.settings import (
+    CertificateInUse,
     Extra,
+    InboxSettings,
+    TransportSettings,
 )
 
 AS2_EXTRA = Extra("as2", ("httpx", "cryptography", "asn1crypto"))
@@ -59,10 +64,34 @@ class As2Settings(Settings):
             raise ValueError("`receipt_url` needs `receipt: signed`, since anyone can post to it")
         return self
 
+    @property
+    def uses_our_key(self) -> bool:
+        return self.sign != "none"
 
-class As2PortSettings(HttpPortSettings):
+
+class As2InboxAgreement(As2Settings):
+    """A port's keys, so that one block can serve both. `sign` and `encrypt` say only whether that is demanded."""
+
+    receipt_hosts: OneOrMany[str] = ()
+    """The only hosts to which an asynchronous MDN is posted, whatever address a message names."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.sign != "none" and not self.partner_certificate:
+            raise ValueError(
+                "checking signatures needs `partner_certificate`. To take unsigned messages, write `sign: none`"
+            )
+        if self.encrypt != "none" and not self.certificate:
+            raise ValueError("decrypting needs `certificate`. To take unencrypted messages, write `encrypt: none`")
+        return self
+
+    @property
+    def uses_our_key(self) -> bool:
+        return True
+
+
+class _UsesCertificates(TransportSettings):
     transport = "AS2"
-    schemes = ("as2+https", "as2+http")
     extra = AS2_EXTRA
 
     as2: As2Settings
@@ -73,14 +102,41 @@ class As2PortSettings(HttpPortSettings):
 
         return super().check_files(root) + check_keys(self.as2, root)
 
-    def warnings(self, root: Path, now: datetime) -> list[Problem]:
+    def certificates(self, root: Path) -> list[CertificateInUse]:
         if self.extra.missing():
             return []
-        from edibatch.transports.as2.keys import expiring
+        from edibatch.transports.as2.keys import certificates_in_use
 
-        return expiring(self.as2, root, now)
+        return certificates_in_use(self.as2, root)
+
+
+class As2PortSettings(_UsesCertificates, HttpPortSettings):
+    schemes = ("as2+https", "as2+http")
 
     def open(self, root: Path, used_before: Callable[[], bool]) -> Port:
         from edibatch.transports.as2.port import As2Port
 
         return As2Port(self, root)
+
+
+class As2InboxSettings(_UsesCertificates, InboxSettings, WebClient):
+    """Its HTTP keys are for posting asynchronous MDNs."""
+
+    schemes = ("as2",)
+    is_remote = True
+
+    as2: As2InboxAgreement
+    """The names and certificates agreed with the partner. `sender` is our name here too."""
+    timeout: Wait = timedelta(seconds=20)
+    """How long the partner may be silent when an asynchronous MDN is posted."""
+
+    @classmethod
+    def parse(cls, text: str) -> Address:
+        if text.strip().lower() != "as2":
+            raise ValueError("an AS2 inbox has `from: as2`, and no URL: partners post to `serve`, at /as2")
+        return Address("as2", "as2", "")
+
+    def open(self, root: Path, memory: InboxMemory) -> AbstractContextManager[Folder]:
+        from edibatch.transports.as2.inbox import As2Folder
+
+        return nullcontext(As2Folder(memory, f"as2/{self.as2.receiver}"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
 
@@ -17,8 +16,8 @@ from edibatch.core.problems import Problem
 from edibatch.transports.as2 import As2Settings
 from edibatch.transports.credentials import locate, missing_files, read_secret
 from edibatch.transports.protocol import Refused
+from edibatch.transports.settings import CertificateInUse
 
-EXPIRY_WARNING = timedelta(days=30)
 _BUNDLES = (".pfx", ".p12")
 _UNREADABLE = (OSError, ValueError, TypeError, UnsupportedAlgorithm)
 
@@ -31,7 +30,7 @@ class Signer:
 
 def our_signer(settings: As2Settings, root: Path) -> Signer | None:
     """Raises Refused, as does `partner_certificates`."""
-    if settings.sign == "none" or not settings.certificate:
+    if not settings.uses_our_key or not settings.certificate:
         return None
     key_file = settings.private_key or settings.certificate
     try:
@@ -62,21 +61,17 @@ def check_keys(settings: As2Settings, root: Path) -> list[Problem]:
     return problems
 
 
-def expiring(settings: As2Settings, root: Path, now: datetime) -> list[Problem]:
+def certificates_in_use(settings: As2Settings, root: Path) -> list[CertificateInUse]:
     try:
-        in_use = dict(zip(settings.partner_certificate, partner_certificates(settings, root), strict=True))
-        if signer := our_signer(settings, root):
-            in_use[str(settings.certificate)] = signer.certificate
+        theirs, signer = partner_certificates(settings, root), our_signer(settings, root)
     except Refused:  # That is an error, which `check` and each delivery report.
         return []
+    found = [(file, "theirs", each) for file, each in zip(settings.partner_certificate, theirs, strict=True)]
+    if signer:
+        found.append((str(settings.certificate), "ours", signer.certificate))
     return [
-        Problem(
-            "certificate-expiring",
-            f"the certificate {file} {'expires' if end > now else 'expired'} on {end:%Y-%m-%d}",
-            "Exchange a new one with the partner.",
-        )
-        for file, certificate in in_use.items()
-        if (end := certificate.not_valid_after_utc) - now < EXPIRY_WARNING
+        CertificateInUse(file, role, each.subject.rfc4514_string(), each.not_valid_after_utc)
+        for file, role, each in found
     ]
 
 

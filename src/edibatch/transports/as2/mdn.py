@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from cryptography import x509
 
+from edibatch.core import limits
 from edibatch.core.problems import Problem
 from edibatch.transports.as2 import mime
 from edibatch.transports.protocol import SETTLE_REMEDY, InDoubt, Receipt, Refused, Unconfirmed, quoted
@@ -88,6 +89,16 @@ def read_mdn(headers: Mapping[str, str], body: bytes) -> Mdn:
         signed_part=signed_part,
         signature=signature,
     )
+
+
+def is_mdn(headers: Mapping[str, str], body: bytes) -> bool:
+    if len(body) > limits.RESPONSE_BYTES:
+        return False
+    try:
+        read_mdn(headers, body)
+    except Unconfirmed:
+        return False
+    return True
 
 
 def unreadable(message: str) -> Unconfirmed:

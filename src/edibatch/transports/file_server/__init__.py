@@ -6,12 +6,11 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import Literal, Self
 
 from pydantic import model_validator
 
 from edibatch.core.problems import InputError
-from edibatch.transports.address import Address
 from edibatch.transports.credentials import Login
 from edibatch.transports.file_server.inbox import ServerInbox
 from edibatch.transports.file_server.ports import DirectPort, StagedPort
@@ -22,11 +21,6 @@ from edibatch.transports.settings import InboxSettings, PortSettings, TransportS
 
 
 class ServerLogin(TransportSettings, Login):
-    if TYPE_CHECKING:
-
-        @property
-        def address(self) -> Address: ...
-
     @model_validator(mode="after")
     def _has_a_user(self) -> Self:
         if not self.account:
@@ -67,7 +61,7 @@ class ServerInboxSettings(ServerLogin, InboxSettings):
     """What happens to a file on the server once it is stored. `move` files it in done/ or failed/."""
 
     @contextmanager
-    def open(self, root: Path, memory: InboxMemory) -> Iterator[Folder]:  # type: ignore[override]
+    def open(self, root: Path, memory: InboxMemory) -> Iterator[Folder]:
         if problems := self.extra.missing():
             raise InputError(*problems)
         with closing(self.server_files(root)) as files:

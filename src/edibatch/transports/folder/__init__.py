@@ -45,5 +45,5 @@ class FolderInboxSettings(InboxSettings):
     transport = "a folder"
     schemes = ("",)
 
-    def open(self, root: Path, memory: InboxMemory) -> AbstractContextManager[Folder]:  # type: ignore[override]
+    def open(self, root: Path, memory: InboxMemory) -> AbstractContextManager[Folder]:
         return open_folder(root / self.folder, self.folder)

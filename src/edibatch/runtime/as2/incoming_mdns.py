@@ -1,4 +1,4 @@
-"""Takes what AS2 partners post to `serve`."""
+"""Takes the asynchronous MDN that a partner posts for a message of ours."""
 
 from __future__ import annotations
 
