@@ -22,14 +22,23 @@ class Dismiss(Command[list[Incident]]):
     """INCIDENT is the number that `status` shows. Nothing is repaired: it only stops needing attention."""
 
     example = "dismiss 7"
-    routes = (Route("POST", "/incidents/{incident}/dismiss", only=("incident",)),)
+    routes = (
+        Route("POST", "/incidents/{incident}/dismiss", only=("incident",)),
+        Route("POST", "/acknowledgments/{acknowledgment}/dismiss", "dismiss_acknowledgment", only=("acknowledgment",)),
+    )
 
     incident: Annotated[Id | None, Argument()] = None
     all: Annotated[bool, Option("All that are open.")] = False
+    acknowledgment: Annotated[Id | None, Option("In place of an incident: one that matches nothing.", "ID")] = None
 
     def run(self, context: Context) -> list[Incident]:
-        if self.all == (self.incident is not None):
-            raise UsageError(Problem("usage", "give either an incident's number or --all", "`status` lists them."))
+        if self.acknowledgment is not None and not (self.all or self.incident):
+            _dismiss_acknowledgment(context, self.acknowledgment)
+            return []
+        if self.all == (self.incident is not None) or self.acknowledgment is not None:
+            raise UsageError(
+                Problem("usage", "give one of an incident's number, --all and --acknowledgment", "`status` lists them.")
+            )
         with context.runtime.ledger_for_incidents().write() as connection:
             chosen = [each for each in incidents.open_incidents(connection) if self.incident in (None, each.id)]
             if not (chosen or self.all):
@@ -42,4 +51,15 @@ class Dismiss(Command[list[Incident]]):
         return chosen
 
     def describe(self, result: list[Incident]) -> Iterator[str]:
+        if self.acknowledgment is not None:
+            yield f"Dismissed acknowledgment {self.acknowledgment}."
+            return
         yield from [f"Dismissed incident {each.id}, {each.subject}." for each in result] or ["No incident is open."]
+
+
+def _dismiss_acknowledgment(context: Context, id_: int) -> None:
+    with context.runtime.ledger().write() as connection:
+        if (source := incidents.dismiss_acknowledgment(connection, id_, context.now())) is None:
+            message = f"there is no unmatched acknowledgment {id_} to dismiss"
+            raise UsageError(Problem("not-found", message, "`status` lists them."))
+        record_event(connection, context.now(), context.actor, "dismiss", f"acknowledgment {id_}, from {source}")

@@ -2,41 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Collection
 from datetime import date
-from typing import Any
 
 from edibatch.commands.context import Context
-from edibatch.config import Configuration
 from edibatch.repairs.documents import find_interchange
-from edibatch.reports import search, traffic
+from edibatch.reports import acknowledgments, audit, interchanges, resends, search, shown, traffic, triggers
 from edibatch.reports.annotated import Annotated, annotate
-from edibatch.reports.audit import AuditEvent, actions, audit
+from edibatch.reports.audit import AuditEvent, AuditSelection
 from edibatch.reports.documents import Document, Selection
-from edibatch.reports.interchanges import History, Interchange, history, listing
+from edibatch.reports.interchanges import History, Interchange, Stage
 from edibatch.reports.search import Page
+from edibatch.reports.shown import Shown
 from edibatch.reports.trace import Trace, trace
 
 PAGE = 50
-_EXPORTED_AT_ONCE = 5000
 
 
 class Reports:
+    """Each method reads in a transaction of its own, so none stays open while a slow client reads."""
+
     def __init__(self, context: Context) -> None:
-        self.configuration: Configuration = context.runtime.configuration()
+        self.configuration = context.runtime.configuration()
         self.zone = self.configuration.zone()
         self._read, self._clock = context.runtime.ledger().read, context.now
+
+    # Documents
 
     def documents(self, selection: Selection, size: int = PAGE) -> Page[Document]:
         with self._read() as connection:
             return search.search(connection, selection, size)
-
-    def pages(self, selection: Selection) -> Iterator[Page[Document]]:
-        """All of them. No transaction stays open while a slow client reads."""
-        yield (found := self.documents(selection, _EXPORTED_AT_ONCE))
-        while found.next:
-            yield (found := self.documents(replace(selection, before=found.next), _EXPORTED_AT_ONCE))
 
     def document(self, copy_id: int) -> Trace:
         with self._read() as connection:
@@ -46,7 +41,15 @@ class Reports:
         with self._read() as connection:
             return annotate(connection, self.configuration, document, start)
 
-    def causes(self) -> list[search.Cause]:
+    def later_copies(self, ids: Collection[int]) -> dict[int, Document]:
+        with self._read() as connection:
+            return resends.later_copies(connection, ids)
+
+    def compare(self, document: Document) -> resends.Comparison | None:
+        with self._read() as connection:
+            return resends.compare(connection, document)
+
+    def causes(self) -> list[tuple[search.Cause, Shown]]:
         with self._read() as connection:
             return search.causes(connection)
 
@@ -58,14 +61,49 @@ class Reports:
         with self._read() as connection:
             return search.names(connection)
 
-    def interchanges(self, size: int = PAGE, **where: Any) -> Page[Interchange]:
-        """`where` takes partner, control_number, stage and before."""
+    def ids(self, selection: Selection) -> list[int]:
         with self._read() as connection:
-            return listing(connection, size, **where)
+            return shown.ids_of(connection, selection)
+
+    def shown(self, selection: Selection) -> Shown:
+        with self._read() as connection:
+            return shown.shown(connection, selection)
+
+    def still_shown(self, selection: Selection, token: str) -> list[int]:
+        with self._read() as connection:
+            return shown.still_shown(connection, selection, token)
+
+    # Interchanges
+
+    def interchanges(
+        self,
+        size: int = PAGE,
+        *,
+        partner: str | None = None,
+        control_number: str | None = None,
+        stage: Stage | None = None,
+        before: int | None = None,
+        batch: str | None = None,
+        after: int | None = None,
+    ) -> Page[Interchange]:
+        with self._read() as connection:
+            return interchanges.listing(connection, size, partner, control_number, stage, before, batch, after)
+
+    def interchanges_with(self, ids: Collection[int]) -> list[Interchange]:
+        with self._read() as connection:
+            return interchanges.with_ids(connection, ids)
 
     def interchange(self, interchange_id: int) -> History:
         with self._read() as connection:
-            return history(connection, interchange_id)
+            return interchanges.history(connection, interchange_id)
+
+    def interchange_of(self, delivery_id: int) -> int | None:
+        with self._read() as connection:
+            return interchanges.of_delivery(connection, delivery_id)
+
+    def latest_interchange_id(self) -> int:
+        with self._read() as connection:
+            return interchanges.latest_id(connection)
 
     def has_its_number(self, interchange: Interchange) -> bool:
         """Whether `resend` takes its number to mean this one. Numbers wrap, and test traffic has its own."""
@@ -74,17 +112,33 @@ class Reports:
                 find_interchange(connection, interchange.control_number, interchange.partner).id == interchange.id
             )
 
-    def audit(self, action: str | None = None, before: int | None = None, size: int = PAGE) -> Page[AuditEvent]:
+    def acknowledged_by(self, source: str, count: int) -> list[int]:
         with self._read() as connection:
-            return audit(connection, action, before, size)
+            return acknowledgments.interchanges_answered(connection, source, count)
+
+    # Triggers
+
+    def stored_trigger(self, trigger_id: int) -> triggers.StoredTrigger | None:
+        with self._read() as connection:
+            return triggers.stored(connection, trigger_id)
+
+    def is_due(self, batch: str) -> bool:
+        with self._read() as connection:
+            return triggers.is_due(connection, batch)
+
+    # The audit trail, and totals
+
+    def audit(self, selection: AuditSelection, size: int = PAGE) -> Page[AuditEvent]:
+        with self._read() as connection:
+            return audit.audit(connection, selection, size)
 
     def actions(self) -> list[str]:
         with self._read() as connection:
-            return actions(connection)
+            return audit.actions(connection)
 
-    def traffic_by_day(self, days: int) -> dict[date, traffic.Traffic]:
+    def traffic_by_day(self, days: int, partner: str | None = None) -> dict[date, traffic.Traffic]:
         with self._read() as connection:
-            return traffic.by_day(connection, self._clock(), self.zone, days)
+            return traffic.by_day(connection, self._clock(), self.zone, days, partner)
 
     def traffic_by_partner(self) -> dict[str, traffic.Traffic]:
         with self._read() as connection:

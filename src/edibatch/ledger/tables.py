@@ -333,6 +333,8 @@ acknowledgments = table(
     Column("problems", Json),
     # Compressed. It can quote documents, so a purge may clear it.
     Column("body", LargeBinary),
+    # Someone has taken note of one that matches nothing.
+    Column("dismissed_at", Instant),
     Index("acknowledgments_key", "key", unique=True),
     Index("acknowledgments_interchange", "interchange_id", "id"),
 )

@@ -2,16 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
-from edibatch.ledger.tables import events
+from edibatch.ledger.sql import AnyRow, among
+from edibatch.ledger.tables import copies, events, partners
+from edibatch.reports.documents import like
 from edibatch.reports.search import Page, page
 
-# The other rows repeat these, for each copy's timeline.
-_DEEDS = events.c.copy_id.is_(None)
+DOCUMENTS_NAMED = 10
+
+# An action's row is followed by a row for each copy that it reached, for that copy's timeline.
+_IS_ACTION = events.c.copy_id.is_(None)
+_ACTIONS = select(events.c.id, events.c.at, events.c.actor, events.c.action, events.c.detail).where(_IS_ACTION)
+_REACHED = (
+    select(events.c.id, events.c.at, events.c.action, events.c.copy_id, copies.c.key, partners.c.name)
+    .outerjoin(copies, copies.c.id == events.c.copy_id)
+    .outerjoin(partners, partners.c.id == copies.c.partner_id)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class ReachedCopy:
+    id: int
+    key: str
+    partner: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,22 +39,77 @@ class AuditEvent:
     actor: str
     action: str
     detail: str
+    documents: tuple[ReachedCopy, ...]
+    """The first ten that it reached. A search for documents by `event_id` finds them all."""
 
 
-def audit(connection: Connection, action: str | None, before: int | None, size: int) -> Page[AuditEvent]:
-    query = select(events.c.id, events.c.at, events.c.actor, events.c.action, events.c.detail).where(_DEEDS)
-    if action is not None:
-        query = query.where(events.c.action == action)
-    if before is not None:
-        query = query.where(events.c.id < before)
-    return page(
-        connection.execute(query.order_by(events.c.id.desc()).limit(size + 1)).all(), size, lambda r: AuditEvent(*r)
-    )
+@dataclass(frozen=True, slots=True)
+class AuditSelection:
+    """Each part that is given narrows it."""
+
+    action: str | None = None
+    """It takes in the action's variants: `resend` finds `resend --rebuild`."""
+    actor: str | None = None
+    """A part of the name, in any case."""
+    text: str | None = None
+    """A part of the detail, in any case, or the whole key of a document that was reached."""
+    since: datetime | None = None
+    until: datetime | None = None
+    before: int | None = None
+
+    def conditions(self, connection: Connection) -> Iterator[ColumnElement[bool]]:
+        if self.action is not None:
+            variants = [each for each in actions(connection) if f"{each} ".startswith(f"{self.action} ")]
+            yield events.c.action.in_(variants)
+        if self.actor is not None:
+            yield like(connection, events.c.actor, f"*{self.actor}*")
+        if self.text is not None:
+            yield like(connection, events.c.detail, f"*{self.text}*") | events.c.id.in_(
+                _reaching(connection, self.text)
+            )
+        if self.since is not None:
+            yield events.c.at >= self.since
+        if self.until is not None:
+            yield events.c.at < self.until
+        if self.before is not None:
+            yield events.c.id < self.before
+
+
+def audit(connection: Connection, selection: AuditSelection, size: int) -> Page[AuditEvent]:
+    query = _ACTIONS.where(*selection.conditions(connection)).order_by(events.c.id.desc()).limit(size + 1)
+    rows = connection.execute(query).all()
+    listed = {row.id for row in rows}
+    # An action that is directly followed by another has reached no copy.
+    after = {row.id + step for row in rows if row.id + 1 not in listed for step in range(1, DOCUMENTS_NAMED + 1)}
+    following = {row.id: row for row in connection.execute(_REACHED.where(among(connection, events.c.id, after)))}
+    return page(rows, size, lambda row: AuditEvent(*row, documents=_reached(row, following)))  # type: ignore[misc]
 
 
 def actions(connection: Connection) -> list[str]:
     """Those that the trail holds. It hops through the index, since a million submissions are still one action."""
-    found = [""]
-    while following := connection.scalar(select(func.min(events.c.action)).where(_DEEDS, events.c.action > found[-1])):
+    found, first = [""], select(func.min(events.c.action)).where(_IS_ACTION)
+    while following := connection.scalar(first.where(events.c.action > found[-1])):
         found.append(following)
     return found[1:]
+
+
+def _reached(action: AnyRow, following: dict[int, AnyRow]) -> tuple[ReachedCopy, ...]:
+    """One for each key and partner, although a resend reaches both the old copy and the new."""
+    found = {}
+    for event_id in range(action.id + 1, action.id + DOCUMENTS_NAMED + 1):
+        row = following.get(event_id)
+        if row is None or row.copy_id is None or (row.at, row.action) != (action.at, action.action):
+            break
+        if row.key is not None:
+            found[row.key, row.name] = ReachedCopy(row.copy_id, row.key, row.name)
+    return tuple(found.values())
+
+
+def _reaching(connection: Connection, key: str) -> Sequence[int]:
+    """The ids of the actions that reached a document."""
+    reached = events.alias("reached")
+    its_action = select(func.max(events.c.id)).where(
+        _IS_ACTION, events.c.action == reached.c.action, events.c.id < reached.c.id
+    )
+    of_key = reached.c.copy_id.in_(select(copies.c.id).where(copies.c.key == key))
+    return [each for each in connection.scalars(select(its_action.scalar_subquery()).where(of_key)) if each]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -9,9 +10,14 @@ from typing import Any
 from sqlalchemy import Connection, Row, case, func, select
 
 from edibatch.core.problems import Problem
-from edibatch.ledger.deliveries.states import AWAITING, QUEUED, shown_problem, stored_problem
-from edibatch.ledger.tables import deliveries, partners, receipts
+from edibatch.ledger.deliveries.repairs import settlement
+from edibatch.ledger.deliveries.states import AWAITING, FINISHED, QUEUED, shown_problem, stored_problem
+from edibatch.ledger.sql import among
+from edibatch.ledger.tables import deliveries, events, partners, receipts
 from edibatch.transports.protocol import NAME_TAKEN
+
+_SETTLER = select(events.c.actor).where(events.c.copy_id.is_(None), events.c.action == "settle")
+_URGENCY = {"pending": 0, "awaiting_receipt": 1, "failing": 2, "held": 3, "in_doubt": 4}
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +61,11 @@ class Delivery:
     delivered_at: datetime | None
     location: str | None
     receipts: tuple[KeptReceipt, ...]
+    sending: bool
+    """A worker is handing it to the partner now, so `problem` is that of an earlier attempt."""
+    attempted_at: datetime | None
+    settled_by: str | None
+    """On whose word it is taken as delivered, if the port did not say so."""
 
 
 def undelivered(connection: Connection) -> list[Undelivered]:
@@ -92,9 +103,19 @@ def history(connection: Connection, interchange_id: int) -> list[Delivery]:
             delivered_at=row.delivered_at,
             location=row.location,
             receipts=_receipts(connection, row.id),
+            sending=row.state == "staged",
+            attempted_at=row.attempted_at,
+            settled_by=connection.scalar(_SETTLER.where(events.c.detail == settlement(row.id, arrived=True))),
         )
         for row in connection.execute(query).all()
     ]
+
+
+def unfinished_states(connection: Connection, interchange_ids: Collection[int]) -> dict[int, str]:
+    """For each of these interchanges that has an unfinished delivery, the state that most needs a person."""
+    theirs = among(connection, deliveries.c.interchange_id, interchange_ids)
+    rows = connection.execute(select(deliveries).where(theirs, deliveries.c.state.not_in(FINISHED))).all()
+    return {row.interchange_id: shown_state(row) for row in sorted(rows, key=lambda row: _URGENCY[shown_state(row)])}
 
 
 def shown_state(row: Row[Any]) -> str:

@@ -8,13 +8,13 @@ from dataclasses import astuple, dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, and_, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, and_, func, select
 
 from edibatch.core.problems import Problem, UsageError, suggestion
 from edibatch.ledger import Ledger
-from edibatch.ledger.copies import SHOWN_STATES, State, in_state
+from edibatch.ledger.copies import SHOWN_STATES, State, in_state, is_latest
 from edibatch.ledger.sql import AnyRow, among
-from edibatch.ledger.tables import batches, copies, groups, interchanges, kinds, maps, partners, queues
+from edibatch.ledger.tables import batches, copies, events, groups, interchanges, kinds, maps, partners, queues
 
 STATES = SHOWN_STATES
 _PAGE = 5000
@@ -63,6 +63,10 @@ class Selection:
     until: datetime | None = None
     before: int | None = None
     """An id."""
+    unresolved: bool = False
+    """Rejected, and neither resent nor discarded."""
+    event_id: int | None = None
+    """Reached by this action in the audit trail."""
 
     def __bool__(self) -> bool:
         """Whether it narrows anything."""
@@ -90,9 +94,7 @@ class Selection:
         if self.interchange_id is not None:
             yield copies.c.group_id.in_(_GROUPS.where(interchanges.c.id == self.interchange_id))
         if self.key_like is not None:
-            # SQLite's LIKE ignores case as it is, in half the time that lowering each key takes.
-            like = copies.c.key.like if connection.dialect.name == "sqlite" else copies.c.key.ilike
-            yield like(re.sub(r"[%_/]", r"/\g<0>", self.key_like).replace("*", "%"), escape="/")
+            yield like(connection, copies.c.key, self.key_like)
         if self.cause is not None:
             yield in_state(State.SUSPENDED) & (copies.c.cause == self.cause)
         if self.since is not None:
@@ -101,6 +103,10 @@ class Selection:
             yield copies.c.received_at < self.until
         if self.before is not None:
             yield copies.c.id < self.before
+        if self.unresolved:
+            yield in_state(State.REJECTED) & is_latest()
+        if self.event_id is not None:
+            yield copies.c.id.in_(_reached_by(connection, self.event_id))
 
 
 def named(connection: Connection, what: str, table: Table, name: str) -> list[int]:
@@ -110,6 +116,13 @@ def named(connection: Connection, what: str, table: Table, name: str) -> list[in
         remedy = suggestion(name, [row.name for row in known])
         raise UsageError(Problem("not-found", f"the ledger has no {what} named {name}", remedy))
     return ids
+
+
+def like(connection: Connection, column: ColumnElement[str], pattern: str) -> ColumnElement[bool]:
+    """Whether a column matches, in any case, a pattern in which `*` stands for any text."""
+    # SQLite's LIKE ignores case as it is, in half the time that lowering each value takes.
+    matches = column.like if connection.dialect.name == "sqlite" else column.ilike
+    return matches(re.sub(r"[%_/]", r"/\g<0>", pattern).replace("*", "%"), escape="/")
 
 
 def numbered(control_number: str) -> ColumnElement[bool]:
@@ -168,6 +181,15 @@ def stream(ledger: Ledger, selection: Selection) -> Iterator[Document]:
     with ledger.read() as connection:
         query = DOCUMENTS.where(*selection.conditions(connection)).order_by(copies.c.id)
         yield from map(as_document, connection.execute(query.execution_options(yield_per=_PAGE)))
+
+
+def _reached_by(connection: Connection, event_id: int) -> Select[Any]:
+    """The copies' own rows stand between an action's row and the next action's."""
+    action = select(events.c.action).where(events.c.id == event_id).scalar_subquery().correlate(None)
+    later = events.c.id > event_id
+    next_action = connection.scalar(select(func.min(events.c.id)).where(events.c.copy_id.is_(None), later))
+    query = select(events.c.copy_id).where(later, events.c.action == action)
+    return query.where(events.c.id < next_action) if next_action else query
 
 
 def _in_shown_state(state: str) -> ColumnElement[bool]:

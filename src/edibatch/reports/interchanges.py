@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, exists, func, select, union
 
 from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.contents import interchange_bytes
-from edibatch.ledger.sql import AnyRow
-from edibatch.ledger.tables import addresses, batches, contents, groups, interchanges, kinds, partners
+from edibatch.ledger.deliveries.states import AWAITING, QUEUED
+from edibatch.ledger.sql import among
+from edibatch.ledger.tables import addresses, batches, contents, deliveries, groups, interchanges, kinds, partners
 from edibatch.outbound import acknowledgments
 from edibatch.reports import deliveries as delivery_reports
 from edibatch.reports.documents import named, numbered
@@ -20,8 +21,9 @@ from edibatch.reports.search import Page, page
 
 Stage = Literal["undelivered", "unanswered", "rejected"]
 
+_UNFINISHED = union(*(select(deliveries.c.interchange_id).where(each) for each in (QUEUED, AWAITING)))
 _STAGES = {
-    "undelivered": interchanges.c.delivered_at.is_(None),
+    "undelivered": interchanges.c.delivered_at.is_(None) | interchanges.c.id.in_(_UNFINISHED),
     "unanswered": interchanges.c.acknowledged_at.is_(None) & interchanges.c.delivered_at.is_not(None),
     "rejected": interchanges.c.rejected > 0,
 }
@@ -42,6 +44,9 @@ class Interchange:
     sealed_at: datetime
     delivered_at: datetime | None
     acknowledged_at: datetime | None
+    purged: bool
+    delivery: str | None
+    """While a delivery of it is unfinished, a resend too: pending, awaiting_receipt, failing, held or in_doubt."""
 
     @property
     def state(self) -> str:
@@ -51,6 +56,8 @@ class Interchange:
             return "rejected"
         if self.accepted:
             return "accepted" if self.accepted == self.documents else "partly accepted"
+        if self.delivery and (self.delivery != "pending" or self.delivered_at):
+            return self.delivery
         return "delivered" if self.delivered_at else "released"
 
 
@@ -62,9 +69,7 @@ class Group:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
-    """An acknowledgment."""
-
+class Acknowledgment:
     type: str
     source: str
     received_at: datetime
@@ -78,7 +83,7 @@ class History:
     interchange: Interchange
     groups: tuple[Group, ...]
     deliveries: tuple[delivery_reports.Delivery, ...]
-    acknowledgments: tuple[Answer, ...]
+    acknowledgments: tuple[Acknowledgment, ...]
     purged: bool
 
 
@@ -88,9 +93,15 @@ class File:
     content: bytes
 
 
-_JOINED = {"partner": partners.c.name, "batch": batches.c.name, "test": addresses.c.test}
+_JOINED = {
+    "partner": partners.c.name,
+    "batch": batches.c.name,
+    "test": addresses.c.test,
+    "purged": ~exists().where(contents.c.id == interchanges.c.id),
+}
+_STORED = [each.name for each in fields(Interchange) if each.name != "delivery"]
 _INTERCHANGES = (
-    select(*(_JOINED[each.name] if each.name in _JOINED else interchanges.c[each.name] for each in fields(Interchange)))
+    select(*(_JOINED[name].label(name) if name in _JOINED else interchanges.c[name] for name in _STORED))
     .select_from(interchanges)
     .outerjoin(partners, partners.c.id == interchanges.c.partner_id)
     .outerjoin(batches, batches.c.id == interchanges.c.batch_id)
@@ -105,6 +116,8 @@ def listing(
     control_number: str | None = None,
     stage: Stage | None = None,
     before: int | None = None,
+    batch: str | None = None,
+    after: int | None = None,
 ) -> Page[Interchange]:
     query = _INTERCHANGES
     if partner is not None:
@@ -115,13 +128,34 @@ def listing(
         query = query.where(_STAGES[stage])
     if before is not None:
         query = query.where(interchanges.c.id < before)
+    if batch is not None:
+        query = query.where(interchanges.c.batch_id.in_(named(connection, "batch", batches, batch)))
+    if after is not None:
+        query = query.where(interchanges.c.id > after)
     rows = connection.execute(query.order_by(interchanges.c.id.desc()).limit(size + 1)).all()
-    return page(rows, size, _interchange)
+    unfinished = delivery_reports.unfinished_states(connection, [row.id for row in rows])
+    return page(rows, size, lambda row: Interchange(**row._mapping, delivery=unfinished.get(row.id)))
+
+
+def latest_id(connection: Connection) -> int:
+    return connection.scalar(select(func.max(interchanges.c.id))) or 0
+
+
+def with_ids(connection: Connection, ids: Collection[int]) -> list[Interchange]:
+    rows = connection.execute(_INTERCHANGES.where(among(connection, interchanges.c.id, ids))).all()
+    unfinished = delivery_reports.unfinished_states(connection, ids)
+    return [
+        Interchange(**row._mapping, delivery=unfinished.get(row.id)) for row in sorted(rows, key=lambda row: row.id)
+    ]
+
+
+def of_delivery(connection: Connection, delivery_id: int) -> int | None:
+    found: int | None = connection.scalar(select(deliveries.c.interchange_id).where(deliveries.c.id == delivery_id))
+    return found
 
 
 def history(connection: Connection, interchange_id: int) -> History:
-    row = connection.execute(_INTERCHANGES.where(interchanges.c.id == interchange_id)).first()
-    if row is None:
+    if not (found := with_ids(connection, [interchange_id])):
         raise UsageError(Problem("not-found", f"the ledger has no interchange with the id {interchange_id}"))
     inside = (
         select(groups.c.control_number, kinds.c.type, groups.c.documents)
@@ -129,11 +163,11 @@ def history(connection: Connection, interchange_id: int) -> History:
         .where(groups.c.interchange_id == interchange_id)
     )
     return History(
-        _interchange(row),
+        found[0],
         tuple(Group(*each) for each in connection.execute(inside.order_by(groups.c.id))),
         tuple(delivery_reports.history(connection, interchange_id)),
-        _answers(acknowledgments.answers_to(connection, interchange_id)),
-        not connection.scalar(select(exists().where(contents.c.id == interchange_id))),
+        _acknowledgments(acknowledgments.answers_to(connection, interchange_id)),
+        found[0].purged,
     )
 
 
@@ -145,12 +179,8 @@ def file(connection: Connection, found: History) -> File:
     return File(found.deliveries[0].name if found.deliveries else f"{interchange.control_number}.edi", content)
 
 
-def _interchange(row: AnyRow) -> Interchange:
-    return Interchange(*row)
-
-
-def _answers(kept: Sequence[acknowledgments.Kept]) -> tuple[Answer, ...]:
+def _acknowledgments(kept: Sequence[acknowledgments.Kept]) -> tuple[Acknowledgment, ...]:
     return tuple(
-        Answer(each.kind.type, each.source, each.received_at, each.summary, each.problems, tuple(each.lines()))
+        Acknowledgment(each.kind.type, each.source, each.received_at, each.summary, each.problems, tuple(each.lines()))
         for each in kept
     )

@@ -12,6 +12,7 @@ from edibatch.ledger.copies import State, in_state
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import batches, copies, kinds, partners
 from edibatch.reports.documents import DOCUMENTS, Document, Selection, as_document
+from edibatch.reports.shown import Shown, shown
 
 T = TypeVar("T")
 
@@ -57,13 +58,14 @@ def search(connection: Connection, selection: Selection, size: int) -> Page[Docu
     return page(connection.execute(query).all(), size, as_document)
 
 
-def causes(connection: Connection) -> list[Cause]:
-    """The most frequent first."""
-    counts = select(copies.c.cause, func.count()).where(in_state(State.SUSPENDED)).group_by(copies.c.cause)
-    return [
-        Cause(code, count, search(connection, Selection(cause=code), _EXAMPLES).items)
-        for code, count in sorted(connection.execute(counts), key=lambda row: -row[1])
-    ]
+def causes(connection: Connection) -> list[tuple[Cause, Shown]]:
+    """The most frequent first, each with what a form needs to act on exactly these copies."""
+    found, code = [], ""
+    first = select(func.min(copies.c.cause)).where(in_state(State.SUSPENDED))
+    while code := connection.scalar(first.where(copies.c.cause > code)):
+        group = shown(connection, Selection(cause=code))
+        found.append((Cause(code, group.count, search(connection, Selection(cause=code), _EXAMPLES).items), group))
+    return sorted(found, key=lambda each: -each[0].count)
 
 
 def count_suspended(connection: Connection, most: int) -> int:

@@ -19,10 +19,10 @@ from edibatch.ledger.incidents import Incident, open_incidents
 from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import copies, queues
-from edibatch.outbound import acknowledgments
 from edibatch.outbound.release import rules
 from edibatch.outbound.release.counters import Counters, used_up
 from edibatch.outbound.release.timing import Condition, Timing
+from edibatch.reports.acknowledgments import Unmatched, unmatched
 from edibatch.reports.attention import attention
 from edibatch.reports.deliveries import Undelivered, undelivered
 
@@ -48,6 +48,10 @@ class BatchStatus:
     """Whichever comes first."""
     next_release: datetime | None
     """By the clock. A size rule or a trigger may come sooner."""
+    partitions: int
+    """Those in which documents wait. Each fills and comes of age by itself."""
+    starts_at: datetime | None
+    """The start of its active range."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,13 +62,14 @@ class Status:
     warnings: tuple[Problem, ...]
     incidents: tuple[Incident, ...]
     """Their problems are in `attention` too."""
+    unmatched: tuple[Unmatched, ...] = ()
+    """Their problems are in `warnings` too."""
 
     @property
     def exit_status(self) -> int:
         return 1 if self.attention else 0
 
 
-_UNMATCHED_SHOWN = 10
 _MEASURED_WHILE_HELD = 50_000
 _HERE = (in_state(State.WAITING), copies.c.queue_id == queues.c.id)
 # From the index alone, which stays quick with a million waiting.
@@ -117,11 +122,16 @@ def status(connection: Connection, configuration: Configuration, now: datetime) 
     warnings = [
         each for port in configuration.settings.ports.values() for each in port.warnings(configuration.root, now)
     ]
-    warnings += [
-        problem for each in acknowledgments.unmatched(connection, _UNMATCHED_SHOWN) for problem in each.problems[:1]
-    ]
+    strays = unmatched(connection)
+    warnings += [each.problem for each in strays]
     known = incidents_only(connection)
-    return replace(known, batches=tuple(found), attention=(*known.attention, *problems), warnings=tuple(warnings))
+    return replace(
+        known,
+        batches=tuple(found),
+        attention=(*known.attention, *problems),
+        warnings=tuple(warnings),
+        unmatched=tuple(strays),
+    )
 
 
 def incidents_only(connection: Connection) -> Status:
@@ -184,4 +194,6 @@ def _batch(
     documents = sum(part.documents for part in parts)
     waits_for = tuple(reasons or ["a trigger" if age is None else "a document"])
     local = next_release and next_release.astimezone(timing.zone)
-    return BatchStatus(name, timing.settings.partner, state, documents, oldest, gauges, waits_for, local)
+    return BatchStatus(
+        name, timing.settings.partner, state, documents, oldest, gauges, waits_for, local, len(parts), timing.start
+    )

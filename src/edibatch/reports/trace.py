@@ -94,6 +94,8 @@ def _journey(
     named = ", ".join(f"{name} {value}" for name, value in numbers.items() if value)
     yield Step(interchange.sealed_at, "released", f"{named}, from batch {document.batch} ({interchange.reason})")
     for each in deliveries:
-        if each.delivered_at:
+        if each.delivered_at and each.settled_by:
+            yield Step(each.delivered_at, "settled", f"{each.name} arrived, on the word of {each.settled_by}")
+        elif each.delivered_at:
             yield Step(each.delivered_at, "delivered", f"{each.location or each.name}, by port {each.port}")
         yield from (Step(receipt.received_at, "receipt", receipt.disposition) for receipt in each.receipts)

@@ -121,7 +121,7 @@ def test_interchanges_count_the_latest_word(shop):
 
 
 def test_the_export_has_every_page_and_no_formula(client, local_shop, monkeypatch):
-    monkeypatch.setattr("edibatch.commands.lookups._EXPORTED_AT_ONCE", 2)
+    monkeypatch.setattr("edibatch.interfaces.web.exports._AT_ONCE", 2)
     local_shop.add("=1+1", "@x", "-2", 'a,"b";=3', "Malmö", po="P")
     local_shop.run()
     rows = list(csv.DictReader(io.StringIO(client.get("/api/documents.csv").content.decode("utf-8-sig"))))

@@ -61,7 +61,7 @@ def test_a_full_temporary_folder_is_named(client, local_shop, monkeypatch):
         patch.setattr(tempfile, "TemporaryFile", lambda **_: Path("/dev/full").open("w+b"))  # noqa: SIM115
         for body in ({"content": LARGE}, {"files": {"file": LARGE * 2}}):
             response = client.post(POST, **body)
-            assert codes(response) == (503, ["temporary-folder"])
-            assert "No space left" in response.text
+            assert codes(response) == (503, ["temporary-folder-full"])
+            assert "no room in the temporary folder" in response.text
     assert local_shop.states() == []
     assert client.post(POST, content=LARGE).status_code == 200

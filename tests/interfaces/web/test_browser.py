@@ -85,7 +85,9 @@ def test_an_invoice_from_suspended_to_accepted(page, tmp_path):
         page.get_by_role("link", name="Submit").click()
         page.get_by_label("Files").set_input_files(answer)
         page.get_by_role("button", name="Submit").click()
-        expect(page.get_by_role("status")).to_have_text("1 acknowledgment read.")
+        expect(page.get_by_role("status")).to_contain_text(
+            "997.edi: 1 acknowledgment read. Interchange 1 to acme now has 2 accepted"
+        )
         page.get_by_role("searchbox").fill("INV-9001")
         page.keyboard.press("Enter")
         page.get_by_role("link", name="INV-9001").click()
@@ -108,7 +110,16 @@ def test_bulk_discard_and_stopping_on_a_phone(page, client, local_shop):
     page.get_by_role("button", name="Stop and hold").click()
     expect(page.get_by_role("button", name="Start")).to_be_visible()
 
-    for path in ("/", "/suspended", "/documents/1", "/audit", "/interchanges", "/documents?state=suspended"):
+    for path in (
+        "/",
+        "/suspended",
+        "/documents/1",
+        "/audit",
+        "/interchanges",
+        "/partners/acme",
+        "/api",
+        "/documents?state=suspended",
+    ):
         page.goto(f"{client.base_url}{path}")
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
 
@@ -118,5 +129,5 @@ def test_bulk_discard_and_stopping_on_a_phone(page, client, local_shop):
     assert len(local_shop.codes()) == 2
     page.get_by_role("button", name="Discard").click()
     confirm(page, "Discard")
-    expect(page.get_by_role("status")).to_have_text("1 document discarded.")
+    expect(page.get_by_role("status")).to_contain_text("1 document discarded.")
     assert [state for _, state in local_shop.states()] == ["suspended", "discarded", "waiting"]

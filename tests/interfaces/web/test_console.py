@@ -1,25 +1,15 @@
+import html
 import re
 from datetime import date, timedelta
 
 import pytest
-from support.serving import acknowledgment, log_in
+from support.console import text_of
+from support.serving import acknowledgment, log_in, served
 from support.workspaces import partner, x12
 
 from edibatch.interfaces.web.console.chart import chart
 from edibatch.reports.annotated import SEGMENTS_AT_ONCE
 from edibatch.reports.traffic import Traffic
-
-
-@pytest.fixture
-def press(person):
-    """Sends a form, and returns the notice on the page that follows."""
-    csrf = log_in(person)
-
-    def press(path, files=None, **fields):
-        page = person.post(path, data={"csrf": csrf, **fields}, files=files, follow_redirects=True)
-        return " ".join(re.sub("<.*?>", "", re.search(r'role="status">(.*?)</div>', page.text, re.S)[1]).split())
-
-    return press
 
 
 def marks(client, copy_id):
@@ -35,7 +25,9 @@ def test_pages_of_an_empty_ledger(client):
         "/interchanges": "Nothing has been sent",
         "/audit": "Nothing is recorded",
         "/documents/1": "no document 1",
-        "/documents?since=soon": "valid date",
+        "/partners": "acme",
+        "/partners/acme": "All that was delivered has been answered",
+        "/partners/acne": "Did you mean acme?",
     }.items():
         assert words in client.get(path).text, path
 
@@ -72,76 +64,111 @@ def test_a_long_document_opens_at_its_fault(client, local_shop):
     assert (first.count('<details class="segment'), "<mark" in first) == (SEGMENTS_AT_ONCE, False)
 
 
-def test_a_bulk_repair_reaches_only_what_the_page_showed(person, press, local_shop):
-    local_shop.add(1, 2, qty="x")
-    local_shop.add(3, date="soon", qty="x")
+@pytest.mark.parametrize("path", ["/documents?partner=acme&since=2027-02-30", "/audit?actor=acme&until=20271-01-01"])
+def test_a_mistyped_date_is_named_beside_the_form_as_it_was_filled_in(client, local_shop, path):
     local_shop.run()
-    before = re.search(
-        r'value="not-a-number"><input type="hidden" name="before" value="(\d+)"', person.get("/suspended").text
-    )
-    local_shop.add(4, qty="x")
-    local_shop.run()
-    assert "2 documents checked again, and still" in press("/suspended/resume", cause="not-a-number", before=before[1])
-    assert press("/suspended/discard", cause="not-a-number", before=before[1]) == "2 documents discarded."
-    assert list(local_shop.codes()) == ["3", "4"]
+    page = client.get(path).text
+    assert "is not a valid date" in page and 'aria-invalid="true"' in page
+    assert re.search('value="acme"( selected| placeholder)', page) and "Bad request" not in page
 
 
-def test_a_stale_page_discards_nothing_that_was_mended(press, local_shop):
-    local_shop.add(1, qty="x")
-    local_shop.add(2, qty="x")
+def test_rejections_are_counted_alike_everywhere(client, local_shop):
+    local_shop.add(*range(1, 7))
+    local_shop.flush()
+    local_shop.submit(acknowledgment(*"RRRRRR"))
+    local_shop.workspace.resend(keys=1, renumber=True)
+    local_shop.workspace.discard(2)
+    overview = client.get("/").text
+    assert "4 documents were rejected" in overview
+    assert "Rejected 4 Resent or discarded 2" in text_of(overview)
+    link = html.unescape(re.search(r'href="(/documents\?state=rejected[^"]*)"', overview)[1])
+    assert "4 documents, latest first" in client.get(link).text
+    for path in ("/documents?state=rejected", "/documents/1", "/interchanges/1"):
+        assert '<a href="/interchanges/2">went again in 2</a>' in client.get(path).text, path
+
+
+@pytest.mark.parametrize(
+    ("settings", "action", "said"),
+    [
+        ({}, None, "When it is released by hand or by a trigger"),
+        ({"release": {"documents": 5}}, None, "When full"),
+        (
+            {"release": {"age": "1h"}},
+            "hold",
+            "Nothing goes while it is stopped Once started: when the oldest comes of age",
+        ),
+        (
+            {"release": {"documents": 2}, "active": {"from": "2027-01-06 15:30"}},
+            None,
+            "It starts in 2 d Wed 06 Jan, 15:30 , and then goes when full",
+        ),
+        ({"active": {"until": "2027-01-01"}}, None, "Nothing goes: its active range is over"),
+        (
+            {"release": {"documents": 3}, "partition_by": "store"},
+            None,
+            "of 2 partitions Each partition when it is full",
+        ),
+        ({"release": {"age": "1h"}, "partition_by": "store"}, None, "The oldest partition in 1 h"),
+    ],
+)
+def test_when_a_batch_goes_next(client, local_shop, settings, action, said):
+    local_shop.batch.update(settings)
+    local_shop.add(1, 2)
+    local_shop.add(3, store="B")
+    if action:
+        local_shop.workspace.stop("orders", hold=True)
     local_shop.run()
+    assert said in text_of(client.get("/").text)
+
+
+def test_a_partners_page(shop):
+    shop.acme["acknowledge_within"] = "1h"
+    shop.add_partner("bolt")
+    shop.add(1)
+    shop.add(9, partner="bolt")
+    shop.flush()
+    shop.wait(hours=2)
+    shop.add(2, 3)
+    shop.flush()
+    with served(shop.workspace) as client:
+        page = text_of(client.get("/partners/acme").text)
+        summary = client.get("/api/partners/acme").json()
+    for words in ("Sent 3", "2 owed, 1 overdue", "due 1 h ago overdue", "out Nothing waits here", "Next interchange 3"):
+        assert words in page
+    assert "bolt" not in page
+    assert [each["control_number"] for each in summary["owed"]] == ["1", "2"]
+
+
+def test_the_export_is_in_the_zone_of_its_filter(client, local_shop):
+    local_shop.settings["timezone"] = "Asia/Tokyo"
     local_shop.add(1)
     local_shop.run()
-    assert "Tick the documents" in press("/documents/discard")
-    assert "Nothing was changed" in press("/documents/discard", id=1)
-    assert local_shop.states() == [("1", "waiting"), ("2", "suspended")]
-    press("/documents/discard", id=1, state="waiting")
-    assert press("/documents/restore", id=1) == "1 document resumed."
+    assert "2027-01-05T00:30:00+09:00" in client.get("/documents.csv?since=2027-01-05").text
 
 
-def test_resending(press, local_shop):
-    local_shop.add(1, 2, 3)
-    local_shop.flush()
-    (local_shop.root / "out/acme-1.edi").unlink()
-    press("/interchanges/1/resend", how="same")
-    assert "1 acknowledgment read" in press("/submit", files={"file": ("997.edi", acknowledgment("A", "R", "A"))})
-    local_shop.add(2, po="FIXED")
-    local_shop.save()
-    press("/interchanges/1/resend", how="rebuild", rejected=True)
-    press("/interchanges/1/resend", how="renumber", document=3)
-    assert local_shop.sent() == [["P1", "P2", "P3"], ["FIXED"], ["P3"]]
-    assert "could not be done" in press("/interchanges/9/resend", how="same")
-
-
-def test_an_interchange_is_not_resent_in_place_of_another_with_its_number(person, press, local_shop):
-    local_shop.acme["test"] = True
+def test_a_purged_interchange_offers_no_download(client, local_shop):
     local_shop.add(1)
     local_shop.flush()
-    local_shop.acme["test"] = False
-    local_shop.add(2)
-    local_shop.flush()
-    assert ("Resend" in person.get("/interchanges/1").text, "Resend" in person.get("/interchanges/2").text) == (
-        False,
-        True,
-    )
-    assert "now has this number" in press("/interchanges/1/resend", how="renumber")
-    assert len(local_shop.files()) == 2
+    assert "Download" in client.get("/interchanges").text
+    local_shop.wait(days=2)
+    local_shop.workspace.purge("1d")
+    assert "Download" not in client.get("/interchanges").text
 
 
-def test_a_held_delivery_is_shown_and_settled(person, press, local_shop):
-    local_shop.write("out/acme-1.edi", "in the way")
+def test_remedies_name_the_buttons(client, local_shop):
     local_shop.add(1)
     local_shop.flush()
-    assert 'href="/interchanges/1">See delivery' in person.get("/").text
-    local_shop.add_partner("bolt")
-    local_shop.add(2, partner="bolt")
+    local_shop.add(1, qty=2)
     local_shop.run()
-    assert (
-        press("/batches/release", batch="to-bolt")
-        == "Batch to-bolt was triggered. 1 document released in 1 interchange."
-    )
-    press("/deliveries/1/settle", arrived=True)
-    assert local_shop.states() == [("1", "delivered"), ("2", "delivered")]
+    for path in ("/suspended", "/documents/2"):
+        page = text_of(client.get(path).text)
+        assert "Resume sends it" in page and "edibatch resume" not in page and "edibatch discard" not in page
+
+
+def test_the_api_has_a_page_with_every_route(client):
+    page = text_of(client.get("/api").text)
+    assert [path for path in client.get("/openapi.json").json()["paths"] if path not in page] == []
+    assert "renumber JSON body: boolean The same documents, under new control numbers." in page
 
 
 def test_the_chart_is_to_scale():
@@ -150,4 +177,4 @@ def test_the_chart_is_to_scale():
     assert list(drawn.rules) == [0, 50, 100, 150]
     assert drawn.total == Traffic(205, 125, 30)
     parts = [[(part.name, round(part.top), round(part.height)) for part in bar.parts] for bar in drawn.bars]
-    assert parts == [[], [("accepted", 67, 33), ("unanswered", 33, 33), ("rejected", 13, 20)], [("accepted", 50, 50)]]
+    assert parts == [[], [("accepted", 67, 33), ("unanswered", 33, 33), ("unresolved", 13, 20)], [("accepted", 50, 50)]]

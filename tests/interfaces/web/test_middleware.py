@@ -8,11 +8,11 @@ from support.workspaces import x12
 from edibatch import UsageError
 from edibatch.core import limits
 from edibatch.interfaces.web import access, api, app, logs
-from edibatch.interfaces.web.console import actions, pages
+from edibatch.interfaces.web.console import actions, pages, partner_pages
 
 ROUTES = [
     (method, re.sub(r"\{[^}]+\}", "1", route.path))
-    for router in (api.router, app.router, pages.router, actions.router)
+    for router in (api.router, app.router, pages.router, partner_pages.router, actions.router)
     for route in router.routes
     for method in route.methods
 ]

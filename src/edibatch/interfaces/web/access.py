@@ -7,12 +7,14 @@ import secrets
 import threading
 import time
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, get_args
 
 from edibatch.commands.context import Context
 from edibatch.commands.users import TOKEN_PREFIX, Role, token_hash, user_with_token
 from edibatch.core import limits
 from edibatch.core.problems import Problem, UsageError
+
+Tone = Literal["good", "warning", "bad"]
 
 IDLE_SECONDS = 12 * 3600
 NAMELESS = "console"
@@ -45,11 +47,18 @@ class Tokens:
 class Notice:
     """What an action came to, shown once on the next page."""
 
-    tone: Literal["good", "warning", "bad"]
+    tone: Tone
     text: str
     problems: tuple[Problem, ...] = ()
     links: tuple[tuple[str, str], ...] = ()
     """Each with its text and its address."""
+
+    def __add__(self, other: Notice) -> Notice:
+        """Both in one, in the graver tone."""
+        tone = max(self.tone, other.tone, key=get_args(Tone).index)
+        return Notice(
+            tone, f"{self.text} {other.text}".strip(), self.problems + other.problems, self.links + other.links
+        )
 
 
 @dataclass

@@ -8,12 +8,13 @@ from typing import Annotated, Any, cast
 from fastapi import APIRouter, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from edibatch.commands import partners
 from edibatch.commands.options import Id, Word
 from edibatch.commands.results import Outcome, log_outcome
 from edibatch.commands.submit import decode_rows
 from edibatch.commands.validate import Validate, Validation
 from edibatch.core.problems import Problem
-from edibatch.interfaces.web import responses, searches
+from edibatch.interfaces.web import exports, searches
 from edibatch.interfaces.web.app_state import Acting, state_of, visitor_of
 from edibatch.interfaces.web.command_routes import add_command_routes
 from edibatch.interfaces.web.responses import json_response
@@ -92,7 +93,7 @@ def documents(workspace: Acting, search: Annotated[searches.DocumentSearch, Quer
 @router.get("/documents.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
 def export(workspace: Acting, search: Annotated[searches.DocumentSearch, Query()]) -> Response:
     """All that a search finds, whatever the `limit`."""
-    return responses.export(workspace, search.selection(workspace.reports.zone))
+    return exports.documents(workspace, search)
 
 
 @router.get("/documents/{id}", response_model=Trace)
@@ -104,11 +105,12 @@ def document(workspace: Acting, id: Id) -> Response:
 @router.get("/suspended", response_model=list[Cause])
 def suspended(workspace: Acting) -> Response:
     """Suspended documents, grouped by their first problem."""
-    return json_response(workspace.reports.causes())
+    return json_response([cause for cause, _ in workspace.reports.causes()])
 
 
 @router.get("/interchanges", response_model=Page[Interchange])
 def interchanges(workspace: Acting, search: Annotated[searches.InterchangeSearch, Query()]) -> Response:
+    """The latest first."""
     return json_response(workspace.reports.interchanges(search.limit, **search.where()))
 
 
@@ -125,10 +127,23 @@ def interchange(workspace: Acting, id: Id) -> Response:
 )
 def download(workspace: Acting, id: Id) -> Response:
     """The very bytes that went to the partner."""
-    return responses.download(workspace, id)
+    return exports.download(workspace, id)
+
+
+@router.get("/partners/{name:path}", response_model=partners.PartnerSummary)
+def partner(workspace: Acting, name: Word) -> Response:
+    """Traffic, acknowledgments owed, batches, ports, certificates and next control numbers."""
+    return json_response(partners.summary(workspace.context, name))
 
 
 @router.get("/audit", response_model=Page[AuditEvent])
 def audit(workspace: Acting, search: Annotated[searches.AuditSearch, Query()]) -> Response:
     """Every action, with who took it."""
-    return json_response(workspace.reports.audit(search.action, search.before, search.limit))
+    reports = workspace.reports
+    return json_response(reports.audit(search.selection(reports.zone), search.limit))
+
+
+@router.get("/audit.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
+def export_audit(workspace: Acting, search: Annotated[searches.AuditSearch, Query()]) -> Response:
+    """All that a search of the audit trail finds, whatever the `limit`."""
+    return exports.audit(workspace, search)

@@ -17,7 +17,7 @@ from edibatch.interfaces.web import api, metrics
 from edibatch.interfaces.web.access import Tokens
 from edibatch.interfaces.web.app_state import AppState, state_of
 from edibatch.interfaces.web.bodies import BodyMiddleware
-from edibatch.interfaces.web.console import actions, login, pages
+from edibatch.interfaces.web.console import actions, login, pages, partner_pages
 from edibatch.interfaces.web.console.rendering import STATIC
 from edibatch.interfaces.web.idempotency import IdempotencyMiddleware
 from edibatch.interfaces.web.middleware import AccessMiddleware, error_response
@@ -92,7 +92,7 @@ def create_app(workspace: Workspace, tokens: Tokens) -> FastAPI:
     app.add_route("/api/documents", api.submit, ["POST"])
     app.include_router(api.router)
     app.include_router(router)
-    for console in (login, pages, actions):
+    for console in (login, pages, partner_pages, actions):
         app.include_router(console.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     # The last that is added sees a request first.

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from tempfile import SpooledTemporaryFile
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
@@ -13,7 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from edibatch.core import limits
 from edibatch.core.problems import Problem
-from edibatch.interfaces.web.responses import Refusal, temporary_folder_problem
+from edibatch.core.scratch import TemporaryFolderFull, is_out_of_room
+from edibatch.interfaces.web.responses import Refusal
 
 _IN_MEMORY_BYTES = 256 * 1024
 _LARGE_BYTES = limits.MIB
@@ -81,7 +82,7 @@ class BodyMiddleware:
 
 class _Spool:
     def __init__(self) -> None:
-        self._file = SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115
         self.size = 0
 
     @property
@@ -93,7 +94,10 @@ class _Spool:
             self._file.write(part)
             self._file.flush()
         except OSError as error:
-            raise Refusal(503, temporary_folder_problem(error)) from None
+            # Python finds no temporary folder at all when it can write to none.
+            if is_out_of_room(error) or tempfile.tempdir is None:
+                raise TemporaryFolderFull from None
+            raise
         self.size += len(part)
 
     def read(self) -> bytes:

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from datetime import date, timedelta, tzinfo
-from typing import Annotated, Any, Literal
+from datetime import date, datetime, timedelta, tzinfo
+from enum import StrEnum
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from edibatch.commands.lookups import PAGE
 from edibatch.commands.options import Id, Word
 from edibatch.core import limits
-from edibatch.reports.documents import Selection
+from edibatch.reports.audit import AuditSelection
+from edibatch.reports.documents import STATES, Selection
 from edibatch.reports.interchanges import Stage
 from edibatch.reports.traffic import start_of
 
 Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(9000, 1, 1))]
-State = Literal["suspended", "waiting", "released", "delivered", "accepted", "rejected", "discarded", "skipped"]
+State = StrEnum("State", {state: state for state in STATES})  # type: ignore[misc]
 
 
 class Paged(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, use_enum_values=True)
 
     before: Id | None = None
     """The `next` of the page before."""
@@ -33,7 +35,18 @@ class Paged(BaseModel):
         return {name: value for name, value in trimmed.items() if value != ""}
 
 
-class DocumentSearch(Paged):
+class Dated(Paged):
+    since: Day | None = None
+    """On or after this day, in the workspace's time zone."""
+    until: Day | None = None
+    """On or before this day."""
+
+    def span(self, zone: tzinfo) -> tuple[datetime | None, datetime | None]:
+        start = start_of(self.since, zone) if self.since else None
+        return start, start_of(self.until + timedelta(days=1), zone) if self.until else None
+
+
+class DocumentSearch(Dated):
     key: Word | None = None
     """`*` stands for any text."""
     partner: Word | None = None
@@ -45,18 +58,19 @@ class DocumentSearch(Paged):
     """Suspended, with this code as the first problem."""
     control_number: Word | None = None
     interchange_id: Id | None = None
-    since: Day | None = None
-    """Received on or after this day, in the workspace's time zone."""
-    until: Day | None = None
-    """Received on or before this day."""
+    unresolved: bool = False
+    """Rejected, and neither resent nor discarded."""
+    event_id: Id | None = None
+    """Reached by this action in the audit trail."""
 
     def selection(self, zone: tzinfo) -> Selection:
+        since, until = self.span(zone)
         is_pattern = "*" in (self.key or "")
         return Selection(
             [self.key] if self.key and not is_pattern else (),
             key_like=self.key if is_pattern else None,
-            since=start_of(self.since, zone) if self.since else None,
-            until=start_of(self.until + timedelta(days=1), zone) if self.until else None,
+            since=since,
+            until=until,
             **self.model_dump(exclude={"key", "since", "until", "limit"}),
         )
 
@@ -70,5 +84,13 @@ class InterchangeSearch(Paged):
         return self.model_dump(exclude={"limit"})
 
 
-class AuditSearch(Paged):
+class AuditSearch(Dated):
     action: Word | None = None
+    """`resend` also finds `resend --rebuild`."""
+    actor: Word | None = None
+    """A part of the name."""
+    text: Word | None = None
+    """A part of the detail, or the key of a document that the action reached."""
+
+    def selection(self, zone: tzinfo) -> AuditSelection:
+        return AuditSelection(self.action, self.actor, self.text, *self.span(zone), self.before)

@@ -10,8 +10,9 @@ from sqlalchemy import Connection, exists, select, update
 from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.deliveries.states import FINISHED, QUEUED, Change, apply
 from edibatch.ledger.deliveries.states import arrived as arrival
+from edibatch.ledger.events import record_event
 from edibatch.ledger.sql import AnyRow, add, among
-from edibatch.ledger.tables import contents, deliveries, requests
+from edibatch.ledger.tables import acknowledgments, contents, deliveries, requests
 from edibatch.transports.protocol import in_doubt
 
 
@@ -35,6 +36,28 @@ def settle(connection: Connection, delivery_id: int, arrived: bool, now: datetim
         connection.execute(update(requests).where(requests.c.delivery_id == row.id).values(body=None))
     apply(connection, [Change(row.id, row.turn, values)], now)
     return row
+
+
+def settlement(delivery_id: int, arrived: bool) -> str:
+    """The detail of the audit trail's `settle` entry. Reports find by it on whose word a delivery is taken as made."""
+    return f"delivery {delivery_id} {'arrived' if arrived else 'did not arrive'}"
+
+
+def settle_acknowledged(connection: Connection, now: datetime) -> None:
+    """Ends the doubt about each delivery whose interchange the partner has acknowledged, and so must have.
+
+    If the interchange has other deliveries, the acknowledgment does not show which of them arrived.
+    """
+    other = deliveries.alias("other")
+    others = exists().where(
+        other.c.interchange_id == deliveries.c.interchange_id, other.c.id != deliveries.c.id, other.c.state != "dropped"
+    )
+    first = select(acknowledgments.c.type).where(acknowledgments.c.interchange_id == deliveries.c.interchange_id)
+    query = select(deliveries.c.id, first.order_by(acknowledgments.c.id).limit(1).scalar_subquery())
+    for delivery_id, type_ in connection.execute(query.where(QUEUED, deliveries.c.state == "in_doubt", ~others)).all():
+        if type_:
+            settle(connection, delivery_id, True, now)
+            record_event(connection, now, f"the partner's {type_}", "settle", settlement(delivery_id, True))
 
 
 def redeliver(connection: Connection, interchange_id: int, port: tuple[str, str] | None, now: datetime) -> list[int]:

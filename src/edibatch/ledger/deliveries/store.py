@@ -17,6 +17,7 @@ from sqlalchemy import Connection, Row, Select, bindparam, exists, func, select
 
 from edibatch.core.limits import MIB
 from edibatch.ledger import Ledger
+from edibatch.ledger.deliveries.repairs import settle_acknowledged
 from edibatch.ledger.deliveries.states import AWAITING, QUEUED, Change, apply
 from edibatch.ledger.tables import addresses, contents, deliveries, identity, interchanges, receipts, requests
 from edibatch.transports.protocol import Request
@@ -168,6 +169,8 @@ class DeliveryStore:
                         current += changes
                         versions.update((change.id, change.turn + 1) for change in changes)
                 apply(connection, current, self._clock())
+                if any(change.values.get("state") == "in_doubt" for change in current):
+                    settle_acknowledged(connection, self._clock())
         except BaseException as error:
             for _, outcome in waiting:
                 outcome.set_exception(error)

@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import secrets
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import RedirectResponse
 
+from edibatch.commands.dismiss import Dismiss
 from edibatch.commands.options import Id, Word
-from edibatch.commands.repair import Discard, Resume
+from edibatch.commands.repair import Repaired
 from edibatch.commands.results import Outcome, PartlyDone, log_outcome
 from edibatch.core.problems import EdibatchError, Problem, UsageError
-from edibatch.interfaces.python import Workspace
 from edibatch.interfaces.web.access import Notice
 from edibatch.interfaces.web.app_state import Acting, cookie_name, state_of, visitor_of
-from edibatch.interfaces.web.console import notices
+from edibatch.interfaces.web.console import notices, submit_notices
 from edibatch.interfaces.web.console.login import unverified_name
 from edibatch.interfaces.web.console.rendering import local
 from edibatch.interfaces.web.responses import Refusal
 from edibatch.interfaces.web.submissions import form_uploads
-
-Repair = Literal["resume", "discard"]
+from edibatch.reports.documents import Selection
 
 
 async def _check_form(request: Request, csrf: Annotated[str, Form()] = "", back: Annotated[str, Form()] = "/") -> None:
@@ -36,29 +37,6 @@ async def _check_form(request: Request, csrf: Annotated[str, Form()] = "", back:
 router = APIRouter(dependencies=[Depends(_check_form)])
 
 
-def _back(request: Request, notice: Notice) -> Response:
-    visitor_of(request).notices.append(notice)
-    return RedirectResponse(request.state.back, 303)
-
-
-def _do(request: Request, action: Callable[[], Notice]) -> Response:
-    try:
-        return _back(request, action())
-    except PartlyDone as error:
-        return _back(request, notices.of_outcome(error.outcome))
-    except EdibatchError as error:
-        return _back(request, Notice("bad", "That could not be done.", error.problems))
-
-
-def _sent(workspace: Workspace, outcome: Outcome, done: str) -> Notice:
-    """Another partner's failing port is no result of this action, so the notice leaves it to the overview."""
-    log_outcome(outcome)
-    partners = {each.partner for each in outcome.sealed}
-    elsewhere = {lane.problem for lane in workspace.status().deliveries if lane.partner not in partners}
-    outcome.attention = [each for each in outcome.attention if each not in elsewhere]
-    return notices.of_outcome(outcome, done)
-
-
 @router.post("/batches/{action}")
 def trigger(
     request: Request,
@@ -66,14 +44,19 @@ def trigger(
     action: Literal["release", "start", "stop", "hold"],
     batch: Annotated[Word, Form()],
 ) -> Response:
-    commands: dict[str, tuple[Callable[[], Outcome], str]] = {
-        "release": (lambda: workspace.release(batch), "triggered"),
-        "start": (lambda: workspace.start(batch), "started"),
-        "stop": (lambda: workspace.stop(batch), "stopped"),
-        "hold": (lambda: workspace.stop(batch, hold=True), "stopped, and holds what waits"),
+    commands: dict[str, Callable[[], Outcome]] = {
+        "release": lambda: workspace.release(batch),
+        "start": lambda: workspace.start(batch),
+        "stop": lambda: workspace.stop(batch),
+        "hold": lambda: workspace.stop(batch, hold=True),
     }
-    command, done = commands[action]
-    return _do(request, lambda: _sent(workspace, command(), f"Batch {batch} was {done}."))
+
+    def act() -> Notice:
+        last_interchange = workspace.reports.latest_interchange_id()
+        log_outcome(commands[action]())
+        return submit_notices.of_trigger(workspace, batch, action, last_interchange)
+
+    return _do(request, act)
 
 
 @router.post("/documents/{action}")
@@ -81,24 +64,35 @@ def repair(
     request: Request,
     workspace: Acting,
     action: Literal["resume", "restore", "discard"],
-    id: Annotated[list[Id], Form(default_factory=list)],
-    state: Annotated[Literal["suspended", "waiting", "rejected"], Form()] = "suspended",
+    shown: Annotated[list[str], Form(default_factory=list)],
+    state: Annotated[Literal["suspended", "waiting", "rejected", "discarded"], Form()] = "suspended",
 ) -> Response:
-    """`state` is the one that the page showed, so that a stale page cannot discard what has been mended since."""
-    if not id:
+    """Reaches only the copies that the page showed, and only if they still have the state and cause that it showed.
+
+    Each of `shown` is `CAUSE:TOKEN`. The cause is empty for copies that are not suspended.
+    """
+    if not shown:
         return _back(request, Notice("warning", "Tick the documents that you mean first."))
-    if action == "discard":
-        return _do(request, lambda: notices.of_repair(workspace.discard(ids=id, state=state)))
-    return _do(request, lambda: notices.of_repair(workspace.resume(ids=id, discarded=action == "restore")))
 
+    def act() -> Notice:
+        reports, tokens = workspace.reports, defaultdict(list)
+        for each in shown:
+            cause, _, token = each.partition(":")
+            tokens[cause].append(token)
+        ids, listed = [], 0
+        for cause, parts in tokens.items():
+            selection = Selection(cause=cause) if cause else Selection(state=state)
+            ids += reports.still_shown(selection, token := ",".join(parts))
+            listed += token.count(",") + 1
+        if not ids:  # With none, a repair would reach every copy in the state.
+            result = Repaired(())
+        elif action != "discard":
+            result = workspace.resume(ids=ids, discarded=action == "restore")
+        else:
+            result = workspace.discard(ids=ids, state="suspended" if state == "discarded" else state)
+        return notices.of_repair(reports, result, max(0, listed - len(result.documents)))
 
-@router.post("/suspended/{action}")
-def repair_cause(
-    request: Request, workspace: Acting, action: Repair, cause: Annotated[Word, Form()], before: Annotated[Id, Form()]
-) -> Response:
-    """`before` leaves alone what has come since the page was shown."""
-    command = Resume if action == "resume" else Discard
-    return _do(request, lambda: notices.of_repair(command(cause=cause, before=before).run(workspace.context)))
+    return _do(request, act)
 
 
 @router.post("/interchanges/{id}/resend")
@@ -108,40 +102,75 @@ def resend(
     id: Id,
     how: Annotated[Literal["same", "renumber", "rebuild"], Form()],
     rejected: Annotated[bool, Form()] = False,
-    document: Annotated[Id | None, Form()] = None,
+    shown: Annotated[str, Form()] = "",
 ) -> Response:
-    def send() -> Notice:
+    """`shown` stands for some of the interchange's documents. Without it, all are meant."""
+
+    def act() -> Notice:
         reports = workspace.reports
         interchange = reports.interchange(id).interchange
         if not reports.has_its_number(interchange):
             message = f"another interchange of partner {interchange.partner} now has this number"
             raise UsageError(Problem("cannot-resend", message, "Use `edibatch resend --key`."))
-        options: dict[str, Any] = {"renumber": how == "renumber", "rebuild": how == "rebuild", "rejected": rejected}
-        if document is not None:
-            only = reports.document(document).document
-            options |= {"keys": [only.key], "map": only.map}
-        outcome = workspace.resend(interchange.control_number, partner=interchange.partner, **options)
-        done = f"Interchange {interchange.control_number} was queued again." if how == "same" else "Resent."
-        return _sent(workspace, outcome, done)
+        if how == "same":
+            log_outcome(workspace.resend(interchange.control_number, partner=interchange.partner))
+            return notices.about(reports, reports.interchanges_with([id]))
+        selection = Selection(interchange_id=id, unresolved=rejected)
+        if not (ids := reports.still_shown(selection, shown) if shown else reports.ids(selection)):
+            return Notice("warning", "Nothing was sent: those documents had already been dealt with.")
+        options: dict[str, Any] = {"renumber": how == "renumber", "rebuild": how == "rebuild"}
+        if shown:
+            options["keys"] = [each.key for each in reports.documents(Selection(ids=ids), len(ids)).items]
+        unread = Notice("good", "")
+        try:
+            log_outcome(workspace.resend(interchange.control_number, partner=interchange.partner, **options))
+        except PartlyDone as error:
+            unread = Notice("bad", "A source could not be read.", error.problems)
+        return notices.of_resend(reports, list(reports.later_copies(ids).values())) + unread
 
-    return _do(request, send)
+    return _do(request, act)
 
 
 @router.post("/deliveries/{id}/settle")
 def settle(request: Request, workspace: Acting, id: Id, arrived: Annotated[bool, Form()]) -> Response:
-    done = "The delivery is recorded as arrived." if arrived else "The delivery was queued afresh."
-    return _do(request, lambda: _sent(workspace, workspace.settle(id, arrived), done))
+    def act() -> Notice:
+        log_outcome(workspace.settle(id, arrived))
+        if arrived:
+            return Notice("good", "The delivery is recorded as arrived, on your word. Nothing was sent.")
+        reports = workspace.reports
+        return notices.about(reports, reports.interchanges_with([reports.interchange_of(id) or 0]))
+
+    return _do(request, act)
+
+
+@router.post("/incidents/{id}/dismiss")
+def dismiss(request: Request, workspace: Acting, id: Id) -> Response:
+    def act() -> Notice:
+        [incident] = workspace.dismiss(id)
+        return Notice("good", f"The incident of {incident.subject} is dismissed. Nothing was repaired.")
+
+    return _do(request, act)
+
+
+@router.post("/acknowledgments/{id}/dismiss")
+def dismiss_acknowledgment(request: Request, workspace: Acting, id: Id) -> Response:
+    def act() -> Notice:
+        Dismiss(acknowledgment=id).run(workspace.context)
+        return Notice("good", "The acknowledgment is dismissed. It stays in the ledger, and has changed nothing.")
+
+    return _do(request, act)
 
 
 @router.post("/submit")
-async def submit(request: Request, partner: Annotated[str, Form()] = "") -> Response:
+async def submit(request: Request, workspace: Acting, partner: Annotated[str, Form()] = "") -> Response:
     given = [("partner", partner)] if partner else []
     uploads = await form_uploads(await request.form(), given, visitor_of(request).name)
+    last_interchange = await run_in_threadpool(lambda: workspace.reports.latest_interchange_id())
     try:
         outcome = await state_of(request).submissions.submit(uploads)
     except PartlyDone as error:
         outcome = error.outcome
-    return _back(request, notices.of_outcome(outcome))
+    return _back(request, *await run_in_threadpool(submit_notices.of_files, workspace, outcome.files, last_interchange))
 
 
 @router.post("/name")
@@ -151,7 +180,7 @@ def give_name(request: Request, name: Annotated[str, Form()] = "") -> Response:
     if visitor.is_nameless:
         earlier, visitor.name = visitor.name, unverified_name(request, name)
         state_of(request).workspace.acting_as(visitor.name).record("login", f"as {visitor.role}, until now {earlier}")
-    return RedirectResponse(request.state.back, 303)
+    return _back(request)
 
 
 @router.post("/logout")
@@ -160,3 +189,15 @@ def log_out(request: Request) -> Response:
     response = RedirectResponse("/login", 303)
     response.delete_cookie(cookie_name(request))
     return response
+
+
+def _do(request: Request, action: Callable[[], Notice]) -> Response:
+    try:
+        return _back(request, action())
+    except EdibatchError as error:
+        return _back(request, Notice("bad", "That could not be done.", error.problems))
+
+
+def _back(request: Request, *results: Notice) -> Response:
+    visitor_of(request).notices += results
+    return RedirectResponse(request.state.back, 303)

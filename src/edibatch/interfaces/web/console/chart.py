@@ -46,13 +46,15 @@ def chart(days: Mapping[date, Traffic]) -> Chart:
     slot = 100 / len(days)
     bars = [Bar(day, each, slot * (index + 0.5), _parts(each, top)) for index, (day, each) in enumerate(days.items())]
     rules = {value: 100 - 100 * value / top for value in range(0, top + 1, step)}
-    total = Traffic(*(sum(getattr(each, name) for each in days.values()) for name in ("sent", "accepted", "rejected")))
+    total = Traffic(
+        *(sum(getattr(each, name) for each in days.values()) for name in ("sent", "accepted", "rejected", "repaired"))
+    )
     return Chart(tuple(bars), slot * _BAR_SHARE, rules, total)
 
 
 def _parts(traffic: Traffic, top: int) -> tuple[Part, ...]:
     parts, level = [], 100.0
-    for name in ("accepted", "unanswered", "rejected"):
+    for name in ("accepted", "unanswered", "repaired", "unresolved"):
         if documents := getattr(traffic, name):
             # One rejection among thousands must still show.
             height = max(100 * documents / top, 1.0)

@@ -1,38 +1,108 @@
-"""What an action came to, in a sentence."""
+"""What an action came to. Each notice is made from what the ledger says afterwards, never from what was asked."""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Sequence
 
+from edibatch.commands.lookups import Reports
 from edibatch.commands.repair import Repaired
-from edibatch.commands.results import Outcome
 from edibatch.core.json_output import counted
-from edibatch.interfaces.web.access import Notice
+from edibatch.core.problems import Problem
+from edibatch.interfaces.web.access import Notice, Tone
+from edibatch.interfaces.web.console.wording import changes_in_brief
+from edibatch.reports.documents import Document
+from edibatch.reports.interchanges import Interchange
 
-_PROBLEMS_SHOWN = 5
-
-
-def of_outcome(outcome: Outcome, done: str = "") -> Notice:
-    tally, sentences = outcome.documents, [done]
-    counts = {"taken in": tally.accepted, "suspended": tally.suspended, "already known": tally.skipped}
-    if outcome.files:
-        sentences += (f"{counted(count, 'document')} {what}." for what, count in counts.items() if count)
-    if answers := sum(file.acknowledgments for file in outcome.files):
-        sentences.append(f"{counted(answers, 'acknowledgment')} read.")
-    if triggers := sum(len(file.triggers) for file in outcome.files):
-        sentences.append(f"{counted(triggers, 'trigger')} taken in.")
-    if outcome.sealed:
-        documents = counted(sum(each.documents for each in outcome.sealed), "document")
-        sentences.append(f"{documents} released in {counted(len(outcome.sealed), 'interchange')}.")
-    problems = (*outcome.errors, *outcome.attention)[:_PROBLEMS_SHOWN]
-    text = " ".join(filter(None, sentences)) or "Nothing was taken in."
-    return Notice("bad" if outcome.errors else "warning" if outcome.exit_status else "good", text, problems)
+NAMED = 5
+_DELIVERY: dict[str | None, tuple[Tone, str, str]] = {
+    None: ("good", "was delivered", "were delivered"),
+    "pending": ("warning", "is still on its way", "are still on their way"),
+    "awaiting_receipt": ("good", "was sent, and awaits its receipt", "were sent, and await their receipts"),
+    "failing": ("bad", "was not delivered, and will be tried again", "were not delivered, and will be tried again"),
+    "held": ("bad", "was not delivered, and is held", "were not delivered, and are held"),
+    "in_doubt": ("bad", "is in doubt: it may not have arrived", "are in doubt: they may not have arrived"),
+}
 
 
-def of_repair(result: Repaired) -> Notice:
-    states = Counter(each.state for each in result.documents)
-    words = {"waiting": "resumed", "suspended": "checked again, and still suspended", "discarded": "discarded"}
-    sentences = [f"{counted(count, 'document')} {words.get(state, 'resumed')}." for state, count in states.items()]
-    if not sentences:
-        return Notice("warning", "Nothing was changed: those documents had already been dealt with.")
-    return Notice("warning" if states["suspended"] else "good", " ".join(sentences))
+def about(reports: Reports, interchanges: Sequence[Interchange]) -> Notice:
+    """How far these interchanges have got."""
+    by_state = defaultdict(list)
+    for each in interchanges:
+        by_state[each.delivery if each.delivery or each.delivered_at else "pending"].append(each)
+    notice = Notice("good", "")
+    for state, same in by_state.items():
+        tone, of_one, of_many = _DELIVERY[state]
+        first = same[0]
+        if len(same) == 1:
+            text = f"Interchange {first.control_number} to {first.partner} {of_one}."
+        else:
+            text = f"{counted(len(same), 'interchange')} {of_many}."
+        deliveries = reports.interchange(first.id).deliveries if state else ()
+        problems = tuple(each.problem for each in deliveries if each.problem)
+        links = tuple((f"Interchange {each.control_number}", f"/interchanges/{each.id}") for each in same[:NAMED])
+        notice += Notice(tone, text, problems, links)
+    return notice
+
+
+def of_release(reports: Reports, batch: str, released: Sequence[Interchange]) -> Notice:
+    if not released:
+        return Notice("warning", f"Batch {batch} released nothing.")
+    documents = counted(sum(each.documents for each in released), "document")
+    return Notice("good", f"Batch {batch} released {documents}.") + about(reports, released)
+
+
+def of_resend(reports: Reports, new_copies: Sequence[Document]) -> Notice:
+    sealed = [each for each in new_copies if each.interchange_id]
+    suspended = [each for each in new_copies if each.state == "suspended"]
+    waiting = [each for each in new_copies if each.state == "waiting"]
+    notice = Notice("good", "") if sealed else Notice("bad" if suspended else "warning", "Nothing was sent.")
+    if sealed:
+        notice += Notice("good", f"{counted(len(sealed), 'document was', 'documents were')} released again.")
+        notice += about(reports, reports.interchanges_with({each.interchange_id or 0 for each in sealed}))
+    if suspended:
+        text = f"{counted(len(suspended), 'document is', 'documents are')} suspended, and did not go."
+        notice += Notice("bad", text, _first_problems(suspended), links_to(suspended))
+    if waiting:
+        text = f"{counted(len(waiting), 'document waits', 'documents wait')} in batch {waiting[0].batch}."
+        notice += Notice("warning", text, links=links_to(waiting))
+    return notice
+
+
+def of_repair(reports: Reports, result: Repaired, passed_over: int) -> Notice:
+    """`passed_over` counts the documents that the page showed, but that were no longer as it showed them."""
+    by_state = defaultdict(list)
+    for each in result.documents:
+        by_state[each.state if each.state in ("suspended", "discarded", "rejected") else "resumed"].append(each)
+    notice = Notice("good", "") if by_state else Notice("warning", "Nothing was changed.")
+    for state, same in by_state.items():
+        documents = counted(len(same), "document")
+        if state == "suspended":
+            text = f"{documents} checked again, and still suspended."
+            notice += Notice("warning", text, _first_problems(same), links_to(same))
+        elif state == "rejected":
+            notice += Notice("warning", f"{documents} brought back as rejected. Resend to send.", (), links_to(same))
+        else:
+            notice += Notice("good", f"{documents} {state}.", (), links_to(same))
+    if repeats := [each for each in by_state["resumed"] if each.edition > 1]:
+        notice += _of_second_copies(reports, repeats)
+    if passed_over:
+        changed = counted(passed_over, "document was", "documents were")
+        notice += Notice("warning", f"{changed} left alone, having changed since the page was shown.")
+    return notice
+
+
+def links_to(documents: Sequence[Document]) -> tuple[tuple[str, str], ...]:
+    return tuple((each.key, f"/documents/{each.id}") for each in documents[:NAMED])
+
+
+def _of_second_copies(reports: Reports, repeats: Sequence[Document]) -> Notice:
+    sentences = [f"{counted(len(repeats), 'goes as a second copy', 'go as second copies')}."]
+    for each in repeats[:NAMED]:
+        if comparison := reports.compare(each):
+            sentences.append(f"{each.partner} already has {each.key}. {changes_in_brief(comparison)}")
+    return Notice("warning", " ".join(sentences))
+
+
+def _first_problems(documents: Sequence[Document]) -> tuple[Problem, ...]:
+    return tuple(problem for each in documents[:NAMED] for problem in each.problems[:1])

@@ -19,6 +19,7 @@ from edibatch.commands.lookups import Reports
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.interfaces.web.app_state import state_of
+from edibatch.interfaces.web.console import wording
 
 STATIC = Path(__file__).with_name("static")
 
@@ -32,7 +33,7 @@ def page(request: Request, template: str, reports: Reports, **values: Any) -> HT
     visitor = request.scope["visitor"]
     if "x-refresh" not in request.headers:
         values["notices"], visitor.notices = visitor.notices, []
-    return _render(request, template, 200, values)
+    return _render(request, template, 400 if values.get("mistakes") else 200, values)
 
 
 def login_page(request: Request, status: int, back: str, wrong: bool = False) -> HTMLResponse:
@@ -59,6 +60,7 @@ def _render(request: Request, template: str, status: int, values: dict[str, Any]
         "zone": UTC,
         "suspended": 0,
         "notices": (),
+        "mistakes": {},
         "visitor": visitor,
         "may_act": bool(visitor and visitor.role == "operator"),
         "here": _here(request),
@@ -105,9 +107,21 @@ def _size(count: int) -> str:
     return next((f"{count / scale:,.1f} {unit}B" for unit, scale in _SCALES if count >= scale), f"{count} B")
 
 
-def _prose(text: str) -> Markup:
-    """Remedies put commands and keys between backticks. The text is escaped first."""
+def _code(text: str) -> Markup:
+    """Sets what stands between backticks as code. The text is escaped first."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _prose(remedy: str) -> Markup:
+    return _code(wording.for_the_console(remedy))
+
+
+def _linked(detail: str) -> Markup:
+    """An audit entry's detail, as a link if it names an interchange."""
+    if named := re.fullmatch(r"interchange (\S+) of partner (.+)", detail):
+        address = _link("/interchanges", control_number=named[1], partner=named[2])
+        return Markup('<a href="{}">{}</a>').format(address, detail)
+    return escape(detail)
 
 
 def _sentence(text: str) -> str:
@@ -132,6 +146,9 @@ _templates.filters |= {
     "number": "{:,}".format,
     "counted": counted,
     "size": _size,
+    "code": _code,
     "prose": _prose,
+    "linked": _linked,
+    "changes_in_brief": wording.changes_in_brief,
     "sentence": _sentence,
 }

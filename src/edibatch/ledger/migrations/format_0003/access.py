@@ -1,4 +1,4 @@
-"""Users with tokens of their own, and the keys of requests that must not act twice."""
+"""Users with tokens of their own, the keys of requests that must not act twice, and dismissed acknowledgments."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from edibatch.ledger.migrations.format_0003 import ID, TEXT
 
 
 def upgrade() -> None:
+    op.add_column("acknowledgments", sa.Column("dismissed_at", sa.BigInteger))
     op.create_table(
         "users",
         sa.Column("id", ID, primary_key=True),

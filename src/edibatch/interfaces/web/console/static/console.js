@@ -2,6 +2,7 @@
 "use strict";
 
 const REFRESH_MILLISECONDS = 5000;
+const NAMED = 10;
 const dialog = document.getElementById("confirm");
 
 // `serve` prints a link with the token after a #, which a browser sends to no server or log.
@@ -13,6 +14,20 @@ if (token && login) {
   login.submit();
 } else if (token) {
   location.replace(`/login${location.hash}`); // The link's token takes the place of whoever is logged in.
+}
+
+const ticked = (form) => [...form.querySelectorAll("[name=shown]:checked")];
+
+// A question about ticked documents names them, and says how many would be second copies.
+function question(button) {
+  const boxes = ticked(button.form);
+  const keys = boxes.slice(0, NAMED).map((box) => box.dataset.key).join(", ") + (boxes.length > NAMED ? ", …" : "");
+  const repeats = boxes.filter((box) => "repeat" in box.dataset).length;
+  const words = {
+    ticked: `${boxes.length} ${boxes.length === 1 ? "document" : "documents"} (${keys})`,
+    repeats: repeats ? `The partner already has ${repeats} of them, and gets a second copy.` : "",
+  };
+  return button.dataset.confirm.replace(/{(ticked|repeats)}/g, (_, name) => words[name]).trim();
 }
 
 // A button with data-confirm asks first. No form goes twice, however often it is clicked.
@@ -27,9 +42,10 @@ document.addEventListener("submit", (event) => {
     document.body.classList.add("busy");
     return;
   }
+  if (button.dataset.confirm.includes("{ticked}") && !ticked(form).length) return; // The server says so.
   event.preventDefault();
   const yes = dialog.querySelector("[value=yes]");
-  dialog.querySelector("p").textContent = button.dataset.confirm;
+  dialog.querySelector("p").textContent = question(button);
   yes.textContent = button.dataset.label ?? button.textContent;
   yes.classList.toggle("danger", button.classList.contains("danger"));
   yes.onclick = () => form.requestSubmit((confirmed = button));
@@ -38,16 +54,18 @@ document.addEventListener("submit", (event) => {
 addEventListener("pageshow", () => {
   [confirmed, leaving] = [null, false];
   document.body.classList.remove("busy");
+  // On Back, a browser restores ticks by their position, and other documents may be there by now.
+  setTimeout(() => document.querySelectorAll(".tick input").forEach((box) => (box.checked = false)));
 });
 
 document.addEventListener("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
   if (target.matches("[data-all]")) {
-    for (const box of target.form.querySelectorAll("[name=id]")) box.checked = target.checked;
+    for (const box of target.form.querySelectorAll("[name=shown]")) box.checked = target.checked;
   }
 });
 
-// A page marked data-live keeps itself up to date, but never changes under someone who is using it.
+// A page marked data-live keeps itself up to date, but never changes under someone who is using it. It says so.
 const inUse = () =>
   leaving || dialog.open || document.querySelector(".menu[open], main :focus-visible, main :active") || String(getSelection());
 
@@ -56,6 +74,7 @@ async function refresh() {
   if ([401, 404].includes(response.status)) return location.reload();
   if (!response.ok) throw new Error(response.statusText);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  document.getElementById("paused").hidden = !inUse() || leaving;
   if (inUse()) return;
   for (const details of fresh.querySelectorAll("details[id]")) {
     details.open = document.getElementById(details.id)?.open ?? details.open;

@@ -1,0 +1,72 @@
+"""One trading partner at a glance, for the console and the API."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from edibatch.commands.context import Context
+from edibatch.commands.numbers import Numbers
+from edibatch.commands.status import ShowStatus
+from edibatch.repairs.numbers import NextNumbers
+from edibatch.reports import partners, traffic
+from edibatch.reports.deliveries import Undelivered
+from edibatch.reports.status import BatchStatus
+
+
+@dataclass(frozen=True, slots=True)
+class PartnerPort:
+    name: str
+    destination: str
+    """Without its secrets."""
+    waiting: tuple[Undelivered, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class PartnerSummary:
+    name: str
+    standard: str
+    our_id: str
+    their_id: str
+    test: bool
+    acknowledge_within_seconds: float | None
+    sent: traffic.Traffic
+    """Since the ledger began."""
+    owed: tuple[partners.Owed, ...]
+    batches: tuple[BatchStatus, ...]
+    ports: tuple[PartnerPort, ...]
+    next_numbers: NextNumbers
+
+
+def summary(context: Context, name: str) -> PartnerSummary:
+    pipeline, status = context.runtime.pipeline("look"), ShowStatus().run(context)
+    configuration = pipeline.configuration
+    name = configuration.require("partner", name, configuration.settings.partners)
+    within: timedelta | None = configuration.settings.partners[name].acknowledge_within
+    address = configuration.writers[name].address
+    batches = tuple(each for each in status.batches if each.partner == name)
+    queues = [each for each in status.deliveries if each.partner == name]
+    port_names = [port for batch in batches for port in pipeline.filters.ports(batch.name, address.test)]
+    ports = []
+    for port in dict.fromkeys([*port_names, *(each.port for each in queues)]):
+        settings = configuration.settings.ports.get(port)
+        destination = settings.destination if settings else "no longer configured"
+        ports.append(PartnerPort(port, destination, tuple(each for each in queues if each.port == port)))
+    with pipeline.ledger.read() as connection:
+        sent = traffic.by_partner(connection, name).get(name, traffic.Traffic(0, 0, 0))
+        owed = tuple(partners.owed(connection, name, within, context.now()))
+    [numbers] = Numbers(name).run(context)
+    seconds = within.total_seconds() if within else None
+    return PartnerSummary(
+        name,
+        address.standard,
+        address.sender,
+        address.receiver,
+        address.test,
+        seconds,
+        sent,
+        owed,
+        batches,
+        tuple(ports),
+        numbers,
+    )
