@@ -17,11 +17,16 @@ ORDER = "BEG*00*SA*1**20270104~"
 
 # Each was read, and is a fault under the full standard too.
 TRUE_FAULTS = {
-    "module-ballerina-edi__order-batch.edi": {"wrong-line-count"},
+    "module-ballerina-edi__multi-txn-834_message.edi": {"missing-element", "missing-segment", "segment-out-of-order"},
+    "pyx12__example834_5010.txt": {"too-long"},
+    "edifactconverter__ORDERNoName.txt": {"missing-element", "too-long"},
+    "module-ballerina-edi__order-batch.edi": {"missing-segment", "wrong-line-count"},
+    "staedi__sample837-HL-nested.edi": {"level-number"},
+    "vscode-edi-support__bug-edifact-escape.edifact": {"missing-segment"},
+    "vscode-edifact__sample_esc_release_char_before_seg_delimiter_single_line.edi": {"unknown-code"},
     "module-ballerina-edi__x12-sender.edi": {"too-long", "conditional-rule"},
     "pydifact__invoice1.edi": {"not-a-date"},
     "staedi__invoic_d93a_una.edi": {"not-a-date"},
-    "staedi__sample837-HL-nested.edi": {"level-number"},
     "vscode-edi-support__EDIFACT-interchanges.edifact": {"missing-segment"},
     "vscode-edi-support__X12-interchanges.x12": {"missing-segment"},
     "vscode-edi-support__syntaxVersion4.edifact": {"missing-segment", "wrong-line-count"},
