@@ -2,11 +2,14 @@ import select
 import socket
 import struct
 import threading
+import tomllib
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import NullPool, create_engine, make_url
 from sqlalchemy.dialects.mssql.pyodbc import MSDialect_pyodbc
+from sqlalchemy.dialects.mysql.base import MySQLDialect
 from support.databases import PASSWORD, execute, free_port
 from support.sources import refusal
 
@@ -75,6 +78,19 @@ def test_mariadb_types(sources, mariadb_server):
     assert loaded.select(*"abcdef") == [
         ("2.50", "AB", "2027-01-04", "2027-01-04T23:30:00.25", "09:05:00", "18446744073709551615")
     ]
+
+
+@pytest.mark.parametrize("scheme", ["mariadb", "mariadb+pymysql", "mysql"])
+def test_either_url_reads_a_server_that_says_it_is_mysql(sources, mariadb_server, monkeypatch, scheme):
+    url, parse = mariadb_server.new_database(), MySQLDialect._parse_dbapi_version
+    monkeypatch.setattr(MySQLDialect, "_parse_dbapi_version", lambda dialect, version: parse(dialect, "5.7.10"))
+    loaded = sources.load(query(url.replace("mariadb+pymysql", scheme), "select 'x' as a"), "a")
+    assert loaded.select("a") == [("x",)]
+
+
+def test_the_mysql_extra_brings_what_mysqls_default_login_needs():
+    project = tomllib.loads((Path(__file__).parents[3] / "pyproject.toml").read_text("utf-8"))["project"]
+    assert project["optional-dependencies"]["mysql"][0].startswith("pymysql[rsa]")
 
 
 def test_sql_server_as_far_as_its_dialect_can_show_without_a_server(sources):

@@ -18,8 +18,11 @@ from edibatch.data.sources.protocol import SAMPLE_ROWS, Request, Rows
 from edibatch.data.sources.temp_csv import BATCH_ROWS, Batch, to_temp_csv
 from edibatch.data.sources.time_limit import TimeLimit
 
-_DRIVERS = {"postgres": "postgresql+psycopg", "mysql": "mysql+pymysql", "mariadb": "mariadb+pymysql"}
-_DRIVERS |= {"postgresql": "postgresql+psycopg"}
+_DRIVERS = {
+    **dict.fromkeys(["postgres", "postgresql"], "postgresql+psycopg"),
+    # SQLAlchemy's mysql dialect finds out which of the two it has reached. Its mariadb dialect refuses MySQL.
+    **dict.fromkeys(["mysql", "mariadb", "mariadb+pymysql"], "mysql+pymysql"),
+}
 _EXTRAS = {"psycopg": "edibatch[postgresql]", "pymysql": "edibatch[mysql]", "pyodbc": "edibatch[sqlserver]"}
 _SNAPSHOT_LEVELS = {
     "postgresql": "REPEATABLE READ",
