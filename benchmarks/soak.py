@@ -2,8 +2,9 @@
 
     python benchmarks/soak.py [--kills 1000] [--store postgresql|sqlite] [--seed 1]
 
-Now and then PostgreSQL crashes, and a worker is paused for longer than the ledger waits for it. The verdict comes from
-the delivered files alone, and then from `verify`. It needs POSIX signals.
+Now and then thousands of orders come at once, the configuration is edited, PostgreSQL crashes, and a worker is paused
+for longer than the ledger waits for it. The verdict comes from the delivered files alone, and then from `verify`. It
+needs POSIX signals.
 """
 
 from __future__ import annotations
@@ -35,6 +36,8 @@ STALL_SECONDS = 3
 PAUSE_SECONDS = 12
 KILLS_PER_PAUSE = KILLS_PER_CRASH = 50
 LONGEST_LIFE_SECONDS = 1.5
+SUPPLIES_PER_EDIT = 12
+SUPPLIES_PER_LARGE_FILE = 40
 
 CONFIGURATION = """\
 settle: 0s
@@ -42,8 +45,18 @@ sources: {table: table.csv}
 inboxes:
   rows: {from: in/rows, source: rows}
   edi: {from: in/edi}
+include: [partners/*.yaml]
 ports:
   out: {to: out, filter: "true"}
+"""
+PARTNER = """\
+partners:
+  {name}: {{standard: x12, sender: {{qualifier: ZZ, id: MYCO}}, receiver: {{qualifier: ZZ, id: {name}}}}}
+batches:
+  to-{name}:
+    partner: {name}
+    filter: partner = '{name}' or gs03 = '{name}'
+    release: {{documents: {documents}, age: 1s}}
 """
 MAP = """\
 name: {source}
@@ -54,6 +67,7 @@ for_each: {source}
 key: po
 properties: {{partner: partner}}
 segments: ["BEG*00*SA*{{po}}**20270102", "PO1*1*1*EA*1"]
+where: po not like 'DRAFT%'
 """
 
 # Forked from a process that has done the importing, so that kills fall on work and not on start-up.
@@ -64,20 +78,44 @@ processes.set_forkserver_preload(
 
 
 def write_workspace(root: Path, store: str | None) -> None:
-    text = CONFIGURATION + (f"store: {store}?stall={STALL_SECONDS}\n" if store else "") + "partners:\n"
-    for name in PARTNERS:
-        ids = f"sender: {{qualifier: ZZ, id: MYCO}}, receiver: {{qualifier: ZZ, id: {name}}}"
-        text += f"  {name}: {{standard: x12, {ids}}}\n"
-    text += "batches:\n"
-    for name in PARTNERS:
-        takes = f"partner = '{name}' or gs03 = '{name}'"
-        text += f'  to-{name}: {{partner: {name}, filter: "{takes}", release: {{documents: 3, age: 1s}}}}\n'
-    for folder in ("maps", "in/rows", "in/edi", "out", "scratch"):
+    for folder in ("maps", "partners", "in/rows", "in/edi", "out", "scratch"):
         (root / folder).mkdir(parents=True)
-    (root / "edibatch.yaml").write_text(text)
+    (root / "edibatch.yaml").write_text((f"store: {store}?stall={STALL_SECONDS}\n" if store else "") + CONFIGURATION)
+    for name, documents in zip(PARTNERS, (3, 40, 1000), strict=True):
+        (root / f"partners/{name}.yaml").write_text(PARTNER.format(name=name, documents=documents))
     (root / "table.csv").write_text("po,partner\n")
     for source in ("table", "rows"):
         (root / f"maps/{source}.yaml").write_text(MAP.format(source=source))
+
+
+class Editor:
+    """Saves each file in place and slowly, so that workers see it cut short. A map cut short has lost its `where`."""
+
+    def __init__(self, root: Path, chance: random.Random) -> None:
+        self._root, self._chance = root, chance
+        self.edits = 0
+
+    def edit(self) -> None:
+        self.edits += 1
+        partner, source = self._chance.choice(PARTNERS), self._chance.choice(("table", "rows"))
+        match self._chance.choice(("batch", "map", "port")):
+            case "batch":
+                documents = self._chance.choice((3, 40, 1000))
+                self._save(f"partners/{partner}.yaml", PARTNER.format(name=partner, documents=documents))
+            case "map":
+                self._save(f"maps/{source}.yaml", f"# edit {self.edits}\n" + MAP.format(source=source))
+            case "port":
+                text = (self._root / "edibatch.yaml").read_text()
+                self._save("edibatch.yaml", re.sub(r"  out\d*:", f"  out{self.edits}:", text))
+
+    def _save(self, name: str, text: str) -> None:
+        lines = text.splitlines(keepends=True)
+        cut = self._chance.choice((len(lines) - 1, self._chance.randrange(len(lines))))
+        with (self._root / name).open("w") as file:
+            file.writelines(lines[:cut])
+            file.flush()
+            time.sleep(0.4)
+            file.writelines(lines[cut:])
 
 
 class Supplier:
@@ -86,14 +124,18 @@ class Supplier:
     def __init__(self, root: Path, chance: random.Random) -> None:
         self._root, self._chance, self._count = root, chance, 0
         self._table: list[str] = []
+        self.large_files = 0
         self.given: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
     def supply(self) -> None:
         way, partner = self._chance.choice("TRE"), self._chance.choice(PARTNERS)
-        orders = [f"{way}{self._count + number}" for number in range(self._chance.randint(1, 12))]
+        is_large = way != "T" and self._chance.randrange(SUPPLIES_PER_LARGE_FILE) == 0
+        size = self._chance.randint(2000, 5000) if is_large else self._chance.randint(1, 12)
+        orders = [f"{way}{self._count + number}" for number in range(size)]
+        self.large_files += is_large
         self._count += len(orders)
         self.given[partner, way] += orders
-        rows = [f"{order},{partner}\n" for order in orders]
+        rows = [f"{order},{partner}\n" for order in [*orders, f"DRAFT{self._count}"]]
         if way == "T":
             self._table += rows
             self._save("table.csv", "".join(["po,partner\n", *self._table]))
@@ -143,13 +185,14 @@ class Partners:
 
 
 def judge(supplier: Supplier, partners: Partners) -> Counter[str]:
-    faults = Counter(lost=0, doubled=0, reordered=0, renumbered=0, torn=0)
+    faults = Counter(lost=0, doubled=0, reordered=0, renumbered=0, torn=0, excluded=0)
     for partner in PARTNERS:
         files = partners.files[partner]
         for expected, text in enumerate(files, 1):
             faults["torn"] += not text.endswith(f"IEA*1*{text[90:99]}~")
             faults["renumbered"] += text[90:99] != f"{expected:09}" or f"*{expected}*X*004010~" not in text
         orders = re.findall(r"BEG\*00\*SA\*(\w+)", "".join(files))
+        faults["excluded"] += sum(order.startswith("DRAFT") for order in orders)
         for way in "TRE":
             given, got = supplier.given[partner, way], [order for order in orders if order.startswith(way)]
             faults["lost"] += len(set(given) - set(got))
@@ -228,11 +271,14 @@ def soak(root: Path, server: Cluster | None, kills: int, seed: int) -> bool:
     write_workspace(root, server and server.new_database())
     supplier, partners = Supplier(root, random.Random(seed)), Partners(root / "out")
     chaos, started = Chaos(root, server, partners, kills), time.monotonic()
+    editor, chance = Editor(root, random.Random(seed)), random.Random(f"{seed} edits")
     with ThreadPoolExecutor() as pool:
         lives = [pool.submit(chaos.torment, number > 0, random.Random(f"{seed} {number}")) for number in range(3)]
         while not all(each.done() for each in lives):
             if len(list(root.glob("in/*/*.*"))) < 10:  # An endless backlog would keep every worker from releasing.
                 supplier.supply()
+            if chance.randrange(SUPPLIES_PER_EDIT) == 0:
+                editor.edit()
             for _ in range(25):
                 partners.collect()
                 time.sleep(0.01)
@@ -247,6 +293,8 @@ def soak(root: Path, server: Cluster | None, kills: int, seed: int) -> bool:
     figures = {
         "seconds": round(time.monotonic() - started),
         **chaos.done,
+        "edits": editor.edits,
+        "files of thousands": supplier.large_files,
         "documents": sum(map(len, supplier.given.values())),
         "interchanges": partners.count(),
         "interchanges before the last, calm pass": during,

@@ -113,12 +113,12 @@ class YamlFile(YamlData):
 
     @classmethod
     def read(cls, path: Path, name: str) -> YamlFile:
-        return cls(_read_text(path, name), name)
+        return cls(read_text(path, name), name)
 
 
 def read_nodes(path: Path, name: str) -> Node:
     """A file's values before variables are filled in, for merging with those of other files."""
-    return _Parser(_read_text(path, name), name).parse()
+    return _Parser(read_text(path, name), name).parse()
 
 
 def fill_variables(text: str) -> str:
@@ -126,7 +126,8 @@ def fill_variables(text: str) -> str:
     return _VARIABLE.sub(lambda match: match[0][1:] if match[1] else os.environ.get(match[2], match[0]), text)
 
 
-def _read_text(path: Path, name: str) -> str:
+def read_text(path: Path, name: str) -> str:
+    """A file's text, or a ConfigError that says why it cannot be had."""
     try:
         if path.stat().st_size > limits.YAML_FILE_BYTES:
             raise _too_large(name, f"{limits.YAML_FILE_BYTES // limits.MIB} MiB")

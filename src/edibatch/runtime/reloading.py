@@ -74,6 +74,7 @@ class Reloader:
                 # The cause may be outside the files, as a key file or a column that is still to come.
                 self._refused, self._retry_at = (seen, in_force), time.monotonic() + settings.poll.total_seconds()
                 self._report(running, problems)
+        self._pause_until = None
         return True
 
     def _take(self, running: Pipeline, seen: Versions, in_force: bool) -> None:
@@ -83,7 +84,7 @@ class Reloader:
             _refuse_mistakes(edited, running)
         if edited.versions == seen and edited.is_current():
             self._runtime.put_in_force(edited)
-            self._refused = self._pause_until = None
+            self._refused = None
             self._report(running, ())
             log.info("configuration reloaded")
 

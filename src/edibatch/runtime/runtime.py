@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from edibatch.config import Configuration, environments
-from edibatch.core.problems import ConfigError, EdibatchError
+from edibatch.core.file_version import is_being_written
+from edibatch.core.problems import ConfigError, EdibatchError, Problem
 from edibatch.ledger import Ledger, active_config, checkouts, incidents
 
 if TYPE_CHECKING:
@@ -77,7 +78,16 @@ class Runtime:
             is_current = pipeline and pipeline.configuration is configuration and pipeline.ledger.store.is_there()
             if pipeline and is_current and pipeline.is_in_force():
                 return pipeline
-            return self._unrecorded(configuration, purpose) or self.put_in_force(configuration)
+            if unrecorded := self._unrecorded(configuration, purpose):
+                return unrecorded
+            for name, _ in configuration.versions:
+                if is_being_written(self.root / name):
+                    message, remedy = (
+                        "the file is open for writing, so it may not be whole",
+                        "Try again once it is saved.",
+                    )
+                    raise ConfigError(Problem("file-left-open", message, remedy, name))
+            return self.put_in_force(configuration)
 
     def put_in_force(self, configuration: Configuration) -> Pipeline:
         from edibatch.runtime.pipeline import Pipeline

@@ -38,6 +38,8 @@ class Service:
         self._reloader = Reloader(runtime)
         self._watcher = Watcher(self._check_stop, self._wake)
         self._incident_log = IncidentLog()
+        self._logging = threading.Lock()
+        self._logged: dict[object, set[Problem]] = {}
         self._review_now = threading.Event()
         self._failure: BaseException | None = None
         self._woken = False
@@ -83,7 +85,6 @@ class Service:
 
     def _repeat(self, step: Callable[[Pipeline], Outcome], rest: Callable[[float], object]) -> None:
         """`rest` is told how many processor seconds the step took, if it sealed nothing."""
-        logged: set[Problem] = set()
         try:
             while not self._stop.is_set() and (pipeline := self._runtime.served):
                 started = time.thread_time()
@@ -93,7 +94,9 @@ class Service:
                     # The reloader takes the newer configuration, or raises an incident.
                     outcome = Outcome(errors=[] if isinstance(error, Superseded) else list(error.problems))
                     self._stop.wait(TICK_SECONDS)
-                logged = log_outcome(outcome, logged)
+                # Release and review both find a failing delivery, and it is logged by whichever does so first.
+                with self._logging:
+                    self._logged[step] = log_outcome(outcome, set().union(*self._logged.values()))
                 rest(0 if outcome.sealed else time.thread_time() - started)
         except _Stopping:
             pass

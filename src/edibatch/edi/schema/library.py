@@ -14,7 +14,7 @@ from typing import NamedTuple
 from edibatch.core import limits
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import ConfigError, Problem, suggestion
-from edibatch.core.yamlfile import YamlFile, is_yaml
+from edibatch.core.yamlfile import YamlFile, is_yaml, read_text
 from edibatch.edi.schema.build import Layer, build
 from edibatch.edi.schema.model import Schema
 from edibatch.edi.schema.settings import HeadingSettings, SchemaSettings
@@ -34,21 +34,25 @@ class _File:
     built_in: bool
 
     @cached_property
+    def text(self) -> str:
+        """Read once, so that a library that is in use never sees a file that has been edited since."""
+        return read_text(self.path, self.label)
+
+    @cached_property
     def layer(self) -> Layer:
-        file = YamlFile.read(self.path, self.label)
+        file = YamlFile(self.text, self.label)
         return Layer(file, file.validate(SchemaSettings))
 
     @cached_property
     def heading(self) -> HeadingSettings:
         """What the file is for. Where its top-level lines say so plainly, the rest is not parsed."""
         try:
-            with self.path.open(encoding="utf-8-sig") as stream:
-                lines = _TOP_LEVEL_LINE.findall(stream.read(limits.YAML_FILE_BYTES))
+            lines = _TOP_LEVEL_LINE.findall(self.text)
             own = {key: rest for key, rest in lines if key in HeadingSettings.model_fields}
             plain = all(key in SchemaSettings.model_fields for key, _ in lines)
             if lines and plain and all(re.match(r": +[\w\"']", rest) for rest in own.values()):
                 return YamlFile("\n".join(map("".join, own.items())), self.label).validate(HeadingSettings)
-        except (OSError, UnicodeDecodeError, ConfigError):
+        except ConfigError:
             pass  # Reading the whole file says what is wrong, and on which line.
         return self.layer.settings
 
@@ -112,9 +116,8 @@ class Library:
         digest = hashlib.sha256()
         for file in self._files:
             try:
-                with file.path.open("rb") as stream:
-                    digest.update(file.default_name.encode() + hashlib.file_digest(stream, "sha256").digest())
-            except OSError:
+                digest.update(f"{file.default_name}\0{file.text}\0".encode())
+            except ConfigError:
                 continue  # It is reported when it is read as a schema.
         return digest.hexdigest()[:32]
 
