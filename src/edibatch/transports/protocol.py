@@ -67,6 +67,8 @@ class Arrival:
     receipt: Receipt | None = None
     receipt_within: timedelta | None = None
     """Set if the receipt is still to be posted: how long to wait for it."""
+    refusals: Mapping[int, Problem] | None = None
+    """By document id, the rows that a database would not take. It has all the others."""
 
 
 class Failure(Exception):

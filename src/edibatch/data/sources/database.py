@@ -102,7 +102,10 @@ class Snapshot:
         except (SQLAlchemyError, self._connection.dialect.loaded_dbapi.Error, UnicodeError) as error:
             if timed_out := self._limit.explain(error, request):
                 raise timed_out from None
-            reason, remedy = _reason(error, self._connection.engine.url), "Correct the source's `query`, or run again."
+            reason, remedy = (
+                driver_reason(error, self._connection.engine.url),
+                "Correct the source's `query`, or run again.",
+            )
             if self.dialect == "mssql" and _SNAPSHOTS_NOT_ALLOWED in reason:
                 remedy = "Turn on the database's ALLOW_SNAPSHOT_ISOLATION, or set `isolation: serializable`."
             raise request.error("query-failed", f"the query failed: {reason}", remedy) from None
@@ -131,9 +134,11 @@ def snapshot(root: Path, request: Request, isolation: str, timeout: timedelta) -
             message = f"the driver for {url.get_backend_name()} cannot be loaded: {error}"
             raise request.error("missing-driver", message, remedy) from None
         except (ArgumentError, TypeError, ValueError) as error:
-            raise request.error("bad-database-url", _reason(error, url), "Correct the source's `database`.") from None
+            raise request.error(
+                "bad-database-url", driver_reason(error, url), "Correct the source's `database`."
+            ) from None
         except SQLAlchemyError as error:
-            message = f"cannot connect to the database: {_reason(error, url)}"
+            message = f"cannot connect to the database: {driver_reason(error, url)}"
             remedy = "Check that it is up and that `database` is right, then run again."
             raise request.error("database-unreachable", message, remedy) from None
         yield Snapshot(connection, limit)
@@ -145,16 +150,23 @@ def _close(connection: Connection) -> None:
     connection.close()
 
 
-def _url(request: Request) -> URL:
+def parse_url(text: str) -> URL | None:
+    """With the driver that edibatch uses for that kind of database. None if it is no URL."""
     try:
-        url = make_url(request.settings.database or "")
+        url = make_url(text)
     except (ArgumentError, ValueError):
-        url = None
+        return None
     # An unescaped @ leaves the rest of the password in the host's name, which drivers repeat.
-    if url is None or re.search(r"://[^:/]*:[^@]*@.*@", request.settings.database or ""):
+    if re.search(r"://[^:/]*:[^@]*@.*@", text):
+        return None
+    return url.set(drivername=_DRIVERS.get(url.drivername, url.drivername))
+
+
+def _url(request: Request) -> URL:
+    if (url := parse_url(request.settings.database or "")) is None:
         remedy = "Write it as postgresql://user:password@host/name, with any @ in the password as %40."
         raise request.error("bad-database-url", "`database` is not a URL", remedy)
-    return url.set(drivername=_DRIVERS.get(url.drivername, url.drivername))
+    return url
 
 
 def _engine(url: URL, root: Path, request: Request, isolation: str, limit: TimeLimit) -> Engine:
@@ -195,7 +207,7 @@ def _opening(dialect: str, request: Request) -> list[str]:
     return []
 
 
-def _reason(error: Exception, url: URL) -> str:
+def driver_reason(error: Exception, url: URL) -> str:
     """The driver's first line, without any secret of the URL."""
     text = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
     secrets = [url.password or ""]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
@@ -28,7 +28,11 @@ ENVELOPE_PROPERTIES = frozenset(name for grammar in GRAMMARS for names in gramma
 _ID_CHARACTERS = 35
 
 
-def read(file: BinaryIO, name: str, *, strict: bool = False) -> Iterator[Chunk]:
+Strict = bool | Callable[[str, Mapping[str, str]], bool]
+"""For a whole file, or for each interchange, given its standard and the fields of its header."""
+
+
+def read(file: BinaryIO, name: str, *, strict: Strict = False) -> Iterator[Chunk]:
     """The documents of a seekable file. If it is cut short or is no EDI, InputError comes before any chunk does.
 
     Whatever belongs to no document comes as a document without a type, with a problem, so that nothing is lost.
@@ -42,7 +46,7 @@ def read(file: BinaryIO, name: str, *, strict: bool = False) -> Iterator[Chunk]:
         if splitter and not isinstance(event, str):
             splitter.flush()
         if isinstance(event, Opening):
-            splitter = _Splitter(event, faults.get(offset, ()), gatherer, strict=strict)
+            splitter = _Splitter(event, faults.get(offset, ()), gatherer, strict=_is_strict(strict, event))
         elif isinstance(event, Stray):
             _add_stray(gatherer, event.text, splitter.grammar if splitter else GRAMMARS[0])
         elif splitter and isinstance(event, Boundary):
@@ -55,6 +59,15 @@ def read(file: BinaryIO, name: str, *, strict: bool = False) -> Iterator[Chunk]:
         splitter.flush()
     if len(gatherer):
         yield gatherer.take()
+
+
+def header_fields(opening: Opening, header: str) -> dict[str, str]:
+    """Those of an interchange's or a group's header, as the scanner gave it."""
+    return opening.grammar.properties(Elements(decode(header, opening.codec)[0])) if header else {}
+
+
+def _is_strict(strict: Strict, opening: Opening) -> bool:
+    return strict(opening.grammar.standard, header_fields(opening, opening.header)) if callable(strict) else strict
 
 
 def _add_stray(gatherer: Gatherer, text: str, grammar: Grammar) -> None:

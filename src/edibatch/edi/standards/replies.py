@@ -56,8 +56,6 @@ class Reply(NamedTuple):
     bodies: Sequence[str]
     envelope: EnvelopeFields
     """Of what it answers."""
-    lone: str = ""
-    """A segment that stands outside every group: a TA1."""
 
 
 class Replier(ABC):

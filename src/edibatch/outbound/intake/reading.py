@@ -11,6 +11,7 @@ from typing import BinaryIO
 from edibatch import edi
 from edibatch.core.documents import Chunk
 from edibatch.core.problems import InputError, Problem
+from edibatch.edi.reading.documents import Strict
 from edibatch.edi.schema import Library
 from edibatch.migrating import biztalk
 
@@ -28,7 +29,7 @@ def opened(content: Path | bytes, name: str | None = None) -> Iterator[BinaryIO]
 
 
 def read_file(
-    file: BinaryIO, name: str, schemas: Library, *, strict: bool = False
+    file: BinaryIO, name: str, schemas: Library, *, strict: Strict = False
 ) -> Iterator[Chunk | Sequence[biztalk.ControlMessage]]:
     head = file.read(1024)
     file.seek(0)

@@ -24,7 +24,7 @@ from edibatch.edi.writing.protocol import Writer
 from edibatch.edi.writing.writer import segment
 
 _REJECTED, _ACKNOWLEDGED = "4", "7"
-_INTERCHANGE, _GROUP = ("UNB", "UNZ"), ("UNG", "UNE")
+_INTERCHANGE, _GROUP, _MESSAGE = ("UNB", "UNZ"), ("UNG", "UNE"), ("UNH", "UNT")
 _VERSIONS = {"1": "2:2:UN", "2": "2:2:UN", "4": "4:1:UN"}
 _VERSION_OF_SYNTAX_3 = "D:3:UN"
 _SEGMENT_NOTES, _ELEMENT_NOTES = 999, 99
@@ -37,7 +37,8 @@ _CODES = {
     **dict.fromkeys(["unknown-segment", "unused-segment", "segment-out-of-order", "envelope-segment", "bad-tag"], "15"),
     **dict.fromkeys(["unused-element", "exclusion-rule"], "15"),
     **dict.fromkeys(["too-many-elements", "too-many-components"], "16"),
-    **dict.fromkeys(["control-character", "reserved-character", "encoding"], "21"),
+    **dict.fromkeys(["control-character", "reserved-character", "encoding", "outside-character-set"], "21"),
+    "repeated-number": "26",
     "wrong-reference": "28",
     "wrong-count": "29",
     "empty-document": "32",
@@ -114,10 +115,10 @@ def _message_report(group: CheckedGroup, index: int) -> Iterator[str]:
     found = [
         each for each in (*faults, *group.notes.get(index, ())) if not is_about_envelope(each, _INTERCHANGE + _GROUP)
     ]
-    in_trailer = [each for each in faults if each.segment == "UNT"]
-    segments = by_segment([each for each in found if each.segment != "UNT"])
-    action = _action(in_trailer)
-    if faults and not in_trailer:
+    in_frame = [each for each in faults if each.segment in _MESSAGE]
+    segments = by_segment([each for each in found if each.segment not in _MESSAGE])
+    action = _action(in_frame)
+    if faults and not in_frame:
         action = [_REJECTED] if segments else [_REJECTED, _CODES.get(faults[0].code, _UNSPECIFIED)]
     yield segment("UCM", group.numbers[index], [kind.type, *kind.version.split(":")], *action)
     for (position, _, in_elements), problems in list(segments.items())[:_SEGMENT_NOTES]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from edibatch.core.documents import ELEMENT, SEGMENT, DocumentType
 from edibatch.core.problems import Problem
@@ -33,10 +33,20 @@ _LONGEST_COPY = 99
 _ELEMENT_NOTES = 99
 """The most AK4 segments that may follow one AK3."""
 
-_INTERCHANGE_CODES = {"wrong-reference": "001", "wrong-count": "021", "cut-short": "023"}
+# An envelope's fault is known by its code, or else by its element.
+_INTERCHANGE_CODES = {
+    "wrong-reference": "001",
+    "wrong-count": "021",
+    "cut-short": "023",
+    **{f"ISA{element:02}": f"{element:03}" for element in range(5, 9)},
+    **{f"ISA{element:02}": f"{element + 9:03}" for element in range(1, 5)},
+    **{f"ISA{element:02}": f"{element + 5:03}" for element in range(9, 16)},
+}
 _OTHER_INTERCHANGE_FAULT = "024"
 _GROUP_CODES = {"missing-envelope": "3", "wrong-reference": "4", "wrong-count": "5"}
-_TRAILER_CODES = {"missing-trailer": "2", "wrong-reference": "3", "wrong-count": "4"}
+_GROUP_CODES |= {"repeated-number": "19", "GS01": "1", "GS06": "6", "GS08": "2"}
+_SET_CODES = {"missing-trailer": "2", "wrong-reference": "3", "wrong-count": "4"}
+_SET_CODES |= {"repeated-number": "23", "ST01": "6", "ST02": "7", "ST03": "19"}
 _SEGMENTS_IN_ERROR = "5"
 _SEGMENT_CODES = {
     "bad-tag": "1",
@@ -53,6 +63,7 @@ _ELEMENT_CODES = {
     "too-short": "4",
     "too-long": "5",
     **dict.fromkeys(["not-a-number", "not-alphabetic", "control-character", "reserved-character", "encoding"], "6"),
+    **dict.fromkeys(["ambiguous-delimiter", "outside-character-set"], "6"),
     **dict.fromkeys(["too-many-repetitions", "too-many-components"], "6"),
     "not-a-date": "8",
     "not-a-time": "9",
@@ -78,7 +89,7 @@ class X12Replier(Replier):
         replies = [_interchange_reply(groups[0])] if groups[0].envelope.get("isa14") == "1" else []
         alike: dict[tuple[DocumentType, str | None, str | None], list[CheckedGroup]] = defaultdict(list)
         for group in groups:
-            if group.kinds and "gs06" in group.envelope:
+            if "gs06" in group.envelope:
                 alike[_reply_kind(group.envelope), group.envelope.get("gs02"), group.envelope.get("gs03")].append(group)
         for (kind, _, _), answered in alike.items():
             envelope = answered[0].envelope
@@ -117,10 +128,10 @@ def _interchange_reply(group: CheckedGroup) -> Reply:
     faults, notes = group.envelope_faults(_INTERCHANGE), group.envelope_faults(_INTERCHANGE, tolerated=True)
     verdict, code = "R" if faults else "E" if notes else "A", "000"
     if found := faults or notes:
-        code = _INTERCHANGE_CODES.get(found[0].code, _OTHER_INTERCHANGE_FAULT)
+        code = _code_of(found[0], _INTERCHANGE_CODES) or _OTHER_INTERCHANGE_FAULT
     number, date, time = (group.envelope.get(name, "") for name in ("isa13", "isa09", "isa10"))
-    lone = segment("TA1", number.zfill(9), date, time, verdict, code)
-    return Reply(DocumentType("x12", "TA1"), [], group.envelope, lone)
+    body = segment("TA1", number.zfill(9), date, time, verdict, code)
+    return Reply(DocumentType("x12", "TA1"), [body], group.envelope)
 
 
 class _GroupReport:
@@ -149,20 +160,20 @@ class _GroupReport:
 
     def _verdict(self, faults: Sequence[Problem], notes: Sequence[Problem]) -> Iterator[str]:
         own = [each for each in (*faults, *notes) if not is_about_envelope(each, _INTERCHANGE + _GROUP)]
-        in_trailer = [each for each in own if each.segment == "SE" and each.code in _TRAILER_CODES]
-        in_body = [each for each in own if each not in in_trailer]
+        in_frame = [each for each in own if each.segment in ("ST", "SE") and _code_of(each, _SET_CODES)]
+        in_body = [each for each in own if each not in in_frame]
         for (position, tag, in_elements), problems in by_segment(in_body).items():
             if re.fullmatch("[A-Z0-9]{2,3}", tag):
                 yield from self._segment_notes(position, tag, problems, in_elements=in_elements)
-        codes = [*(_TRAILER_CODES[each.code] for each in in_trailer), *([_SEGMENTS_IN_ERROR] if in_body else [])]
-        yield segment(f"{self._prefix}5", "R" if faults else "E" if own else "A", *codes)
+        codes = [*(_code_of(each, _SET_CODES) for each in in_frame), *([_SEGMENTS_IN_ERROR] if in_body else [])]
+        yield segment(f"{self._prefix}5", "R" if faults else "E" if own else "A", *dict.fromkeys(codes))
 
     def _segment_notes(
         self, position: int, tag: str, problems: Sequence[Problem], *, in_elements: bool
     ) -> Iterator[str]:
-        first = problems[0].code
+        first, loop = problems[0].code, (problems[0].loop or "")[:4] if self._is_999 else ""
         code = _ELEMENTS_IN_ERROR if in_elements else self._codes.get(first, _SEGMENT_CODES.get(first))
-        yield segment(f"{self._prefix}3", tag, position, "", code or _UNEXPECTED_SEGMENT)
+        yield segment(f"{self._prefix}3", tag, position, loop if loop.isalnum() else "", code or _UNEXPECTED_SEGMENT)
         for problem in problems[:_ELEMENT_NOTES]:
             if place := element_place(problem):
                 code = self._codes.get(problem.code) or _ELEMENT_CODES.get(problem.code, _INVALID_VALUE)
@@ -173,10 +184,14 @@ class _GroupReport:
 
 def _summary(group: CheckedGroup) -> str:
     """AK9."""
-    received, accepted = len(group.kinds), len(group.kinds) - len(group.faults)
+    received, accepted = len(group.kinds), max(len(group.kinds) - len(group.faults), 0)
     own = [*group.envelope_faults(_GROUP), *group.envelope_faults(_GROUP, tolerated=True)]
     claimed = next((each.value for each in own if each.code == "wrong-count"), None) or ""
     included = int(claimed) if re.fullmatch("[0-9]{1,6}", claimed) else received
     verdict = "R" if not accepted else "P" if group.faults else "E" if group.notes else "A"
-    codes = [_GROUP_CODES[each.code] for each in own if each.code in _GROUP_CODES]
+    codes = dict.fromkeys(filter(None, (_code_of(each, _GROUP_CODES) for each in own)))
     return segment("AK9", verdict, included, received, accepted, *codes)
+
+
+def _code_of(problem: Problem, codes: Mapping[str, str]) -> str:
+    return codes.get(problem.code) or codes.get(problem.element or "", "")
