@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 import pytest
-from click.testing import CliRunner
+from support.manual import BLOCK, follow
 
 from edibatch import Workspace
 from edibatch.config import WorkspaceSettings
@@ -18,7 +18,6 @@ from edibatch.interfaces.cli.app import app
 CHECKOUT = Path(__file__).parents[1]
 PAGES = {path: path.read_text("utf-8") for path in [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]}
 MANUAL = "\n".join(PAGES.values())
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
 def page(name):
@@ -36,16 +35,7 @@ def blocks(language):
 
 def test_the_tutorial(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = page("tutorial.md")
-    for block in BLOCK.finditer(text):
-        if block[1] != "console":
-            path = Path(re.findall(r"[Ss]ave [^`]*`([^`]+)`", text[: block.start()])[-1])
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(block[2])
-            continue
-        for command, shown in re.findall(r"\$ edibatch (.*)\n([^$]*)", block[2]):
-            printed = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False).output
-            assert re.fullmatch(re.escape(shown).replace(re.escape("...\n"), "(?s:.*)"), printed), printed
+    follow(page("tutorial.md"))
 
 
 def test_the_python_example(tmp_path, monkeypatch, capsys):

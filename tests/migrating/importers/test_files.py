@@ -53,7 +53,7 @@ def test_another_file_of_a_like_name_does_not_replace_the_first(root):
         imported(root, ORDERS_EDIMAP.replace("state", "region"), "orders.edimap")
 
 
-@pytest.mark.parametrize("step", ["write_text", "replace"])
+@pytest.mark.parametrize("step", ["write_bytes", "replace"])
 def test_a_failed_write_leaves_nothing(root, monkeypatch, step):
     (root.parent / "orders.xml").write_text(ORDERS_EDIMAP)
     real = getattr(Path, step)
@@ -83,7 +83,7 @@ def test_names_from_the_file_stay_names(root):
     ("text", "code"),
     [
         ("", "unknown-import"),
-        ("ISA*00", "unknown-import"),
+        ("ISA*00", "cut-short"),
         ("<X12_00401_850/>", "unknown-import"),
         ("PK", "bad-import"),
     ],

@@ -81,7 +81,8 @@ def as_sql(text: str, declared: Container[str]) -> str:
             is_statement = operator and value.lower() not in declared
             if is_statement and (sql := condition(name, operator, _unquoted(value))):
                 return sql
-            return _PROMOTED.get(name.lower(), name) + match[0].removeprefix(name)
+            rest = re.sub(_IN_DOUBLE_QUOTES, value_of, match[0].removeprefix(name))
+            return _PROMOTED.get(name.lower(), name) + rest
         if match["exists"]:
             return f"{name} {EXISTS}"
         is_bare_word = match["operator"] in ("==", "!=") and not re.fullmatch(

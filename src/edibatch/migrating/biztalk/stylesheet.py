@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, NoReturn
 
 from lxml import etree
 
@@ -17,6 +17,9 @@ _MICROSOFT = "urn:schemas-microsoft-com:xslt"
 _EXSLT = "http://exslt.org/common"
 """It has `node-set`, the one function of Microsoft's that maps use."""
 _BUILT_INTO_LXML = "http://exslt.org/"
+
+_ACCESS = etree.XSLTAccessControl(write_file=False, create_dir=False, read_network=False, write_network=False)
+"""Reading files is left to `_NoFiles`."""
 
 _MAP_IN_CSHARP = re.compile(r'\b_strMap\s*=\s*@"((?:[^"]|"")*+)"')
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*\?>")
@@ -47,6 +50,13 @@ class StylesheetError(Exception):
     """The stylesheet failed on one input."""
 
 
+class _NoFiles(etree.Resolver):
+    """lxml asks it for every document but the stylesheet itself, in which maps keep tables for `document('')`."""
+
+    def resolve(self, url: str, _public_id: str, _context: object) -> NoReturn:  # type: ignore[override]
+        raise StylesheetError(f"document({url!r}): a map reads no file")
+
+
 class Stylesheet:
     """Reads no file and reaches no network. Raises ConfigError for text that is no XSLT 1.0."""
 
@@ -56,7 +66,7 @@ class Stylesheet:
             # Blank lines in place of the C# keep the line numbers true.
             text = "\n" * text.count("\n", 0, match.start(1)) + _DECLARATION.sub("", match[1].replace('""', '"'))
         try:
-            self._tree = parse_xml(_DECLARATION.sub("", text).replace(_MICROSOFT, _EXSLT).encode())
+            self._tree = _parse(_DECLARATION.sub("", text).replace(_MICROSOFT, _EXSLT).encode(), "map")
         except etree.XMLSyntaxError as error:
             raise self._error(f"is neither XSLT nor a .btm.cs file: {error.msg}", error.lineno) from None
         if self._tree.tag not in (f"{_XSLT}stylesheet", f"{_XSLT}transform"):
@@ -69,7 +79,7 @@ class Stylesheet:
         self._functions: Mapping[str, Function] = {}
         extensions: Any = {(call.namespace, call.name): self._extension(call) for call in self.calls}
         try:
-            self._xslt = etree.XSLT(self._tree, extensions=extensions, access_control=etree.XSLTAccessControl.DENY_ALL)
+            self._xslt = etree.XSLT(self._tree, extensions=extensions, access_control=_ACCESS)
         except etree.XSLTParseError as error:
             line = next((entry.line for entry in error.error_log if entry.line > 0), None)
             raise self._error(f"is not valid XSLT 1.0: {error}", line) from None
@@ -78,7 +88,7 @@ class Stylesheet:
         """The XML of each top-level element that it makes. `functions` has one for each of `calls`."""
         self._functions = functions
         try:
-            first = self._xslt(parse_xml(source)).getroot()
+            first = self._xslt(_parse(source, "input")).getroot()
         except (etree.XSLTApplyError, etree.XMLSyntaxError) as error:
             lines = [entry.line for entry in self._xslt.error_log if entry.line > 0]
             raise StylesheetError(f"{self.name}{f':{lines[0]}' if lines else ''}: {error}") from None
@@ -115,8 +125,10 @@ class Stylesheet:
         return ConfigError(Problem("bad-transform", message, remedy, f"{self.name}:{line or 1}"))
 
 
-def parse_xml(content: bytes) -> etree._Element:
-    return etree.fromstring(content, etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False))
+def _parse(content: bytes, url: str) -> etree._Element:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
+    parser.resolvers.add(_NoFiles())
+    return etree.fromstring(content, parser, base_url=url)
 
 
 def _expressions(element: etree._Element) -> Iterator[str]:

@@ -85,7 +85,7 @@ def _convert(
         message = "is no UN directory, so there are no messages to choose from"
         raise UsageError(Problem("unknown-message", message, "Name types only for a UN directory.", path.name))
     if not (is_zip or is_json or xmlfile.is_xml(head)):
-        return convert_sample(file, path, name, library, inbound=inbound)
+        return _convert_sample(file, path, name, library, inbound=inbound)
     if inbound:
         raise UsageError(Problem("unknown-import", "is no EDI file", "--inbound is only for a sample.", path.name))
     if is_zip:
@@ -93,6 +93,16 @@ def _convert(
     if is_json:
         return convert_application(read_agreements(file, path.name, name), name)
     return _convert_xml(xmlfile.parse(file, path.name), path, name)
+
+
+def _convert_sample(file: BufferedReader, path: Path, name: str, library: Library, *, inbound: bool) -> Conversion:
+    try:
+        return convert_sample(file, path, name, library, inbound=inbound)
+    except InputError as error:
+        if error.problems[0].code != "not-edi":
+            raise
+    message = "is not an EDI file, bindings, an agreement, a BizTalk EDI XSD, a UN directory zip or an edimap"
+    raise InputError(Problem("unknown-import", message, "Check that this is the right file.", path.name))
 
 
 def _convert_xml(root: xmlfile.Node, path: Path, name: str) -> Conversion:

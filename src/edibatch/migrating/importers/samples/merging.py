@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from heapq import merge
 from itertools import groupby
 
 from edibatch.migrating.importers.samples.structure import Part, Pass
@@ -34,14 +36,21 @@ def in_order(passes: Sequence[Pass]) -> list[Item]:
         matcher = SequenceMatcher(None, [item.label for item in items], [run.label for run in runs], autojunk=False)
         merged = []
         for action, start, end, run_start, run_end in matcher.get_opcodes():
-            merged += items[start:end]
             if action == "equal":
+                merged += items[start:end]
                 for item, run in zip(items[start:end], runs[run_start:run_end], strict=True):
                     item.parts |= run.parts
             else:
-                merged += runs[run_start:run_end]
+                merged += merge(items[start:end], runs[run_start:run_end], key=_rank)
         items = merged
     return items
+
+
+def _rank(item: Item) -> float:
+    """Where no pass has two items together, the schema says which comes first. Levels come after segments."""
+    part = next(iter(item.parts.values()))[0]
+    first = part.first if isinstance(part, Pass) else part
+    return first.rank if first else math.inf
 
 
 def by_label(passes: Sequence[Pass]) -> list[Item]:

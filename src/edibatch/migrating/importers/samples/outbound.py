@@ -121,7 +121,10 @@ class OutboundDrafter(Drafter):
         segments = self._items(passes, scope)
         block = _level(passes[0])
         if len(rows) < len(outer.rows):
-            block = {"when": self._condition(item, outer, outer.table.columns[known:]), **block}
+            condition = self._condition(item, outer, outer.table.columns[known:])
+            if not block and len(segments) == 1 and isinstance(segments[0], str) and condition.endswith("null"):
+                return [{"optional": segments[0]}]
+            block = {"when": condition, **block}
         return [{**block, "segments": segments}] if block else segments
 
     def _segment(self, item: Item, scope: _Scope, *, is_first: bool) -> MapItem:

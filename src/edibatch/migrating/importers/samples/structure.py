@@ -32,6 +32,8 @@ class SampleSegment:
     """The schema's loops around it, but for levels. None if the schema does not place it."""
     starts_loop: bool
     in_level: bool
+    rank: int = 0
+    """Its place in the order of the schema."""
 
     @property
     def tag(self) -> str:
@@ -71,7 +73,8 @@ class Outliner:
     ) -> None:
         self._schema, self._hierarchy, self._words = schema, hierarchy, words
         self._order = Order(schema) if schema else None
-        self._loops = {node: loops for places in schema.places.values() for node, loops in places} if schema else {}
+        self._loops = dict(schema.root.segments()) if schema else {}
+        self._ranks = {node: rank for rank, node in enumerate(self._loops)}
         self._documents = [self._segments(body) for body in bodies]
         levels = [[each for each in segments if self._is_level(each.tag)] for segments in self._documents]
         self.has_child_flag = any(len(level.fields) > 4 for each in levels for level in each)
@@ -100,7 +103,7 @@ class Outliner:
         around = self._loops[node]
         loops = tuple(loop for loop in around if not self._is_level(loop.starts[0].label))
         starts_loop = bool(loops) and node in loops[-1].starts
-        return SampleSegment(fields, qualifier, values, loops, starts_loop, in_level=len(loops) < len(around))
+        return SampleSegment(fields, qualifier, values, loops, starts_loop, len(loops) < len(around), self._ranks[node])
 
     def _is_level(self, tag: str) -> bool:
         return self._hierarchy is not None and tag == self._hierarchy.tag
