@@ -66,6 +66,7 @@ def test_a_server_that_forbids_staging_leaves_no_doubt_and_direct_mode_is_the_cu
     (problem,) = outbox.deliver().problems
     assert problem.code.endswith("ftp-refused") and "mode: direct" in problem.remedy
     assert outbox.states() == ["pending", "pending"]
+    assert [path for path in mailbox.folder.rglob("*") if path.is_file()] == []
     outbox.port(mailbox.url, mode="direct", **mailbox.login)
     assert codes(outbox.deliver()) == []
     assert files_in(mailbox.folder) == {"1.edi": payload(1), "2.edi": payload(2)}

@@ -82,8 +82,8 @@ def test_mariadb_types(sources, mariadb_server):
 
 @pytest.mark.parametrize("scheme", ["mariadb", "mariadb+pymysql", "mysql"])
 def test_either_url_reads_a_server_that_says_it_is_mysql(sources, mariadb_server, monkeypatch, scheme):
-    url, parse = mariadb_server.new_database(), MySQLDialect._parse_dbapi_version
-    monkeypatch.setattr(MySQLDialect, "_parse_dbapi_version", lambda dialect, version: parse(dialect, "5.7.10"))
+    url, parse = mariadb_server.new_database(), MySQLDialect._parse_server_version
+    monkeypatch.setattr(MySQLDialect, "_parse_server_version", lambda dialect, version: parse(dialect, "5.7.10"))
     loaded = sources.load(query(url.replace("mariadb+pymysql", scheme), "select 'x' as a"), "a")
     assert loaded.select("a") == [("x",)]
 

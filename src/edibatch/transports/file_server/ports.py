@@ -20,6 +20,7 @@ class StagedPort(RenamePort):
         return super().stage(attempt, outgoing)
 
     def _place_witness(self, attempt: str) -> None:
+        self._files.exists(attempt)  # It raises on a server that lets us see nothing, before anything is left there.
         super()._place_witness(attempt)
         if not self._has_witness(attempt):
             raise Refused(self._takes_files())
