@@ -18,11 +18,12 @@ def bearer(token):
 
 
 @contextmanager
-def served(workspace, *, passes=False):
+def served(workspace, *, passes=False, certificate=None):
     """Yields a client that has the token. With `passes`, the whole of `serve` runs."""
     stop = threading.Event()
     loop = threading.Thread(target=workspace.serve, args=(stop,))
-    with listening(workspace, Tokens(TOKEN, READ_TOKEN), stop) as url, connect(url, TOKEN) as client:
+    tokens = Tokens(TOKEN, READ_TOKEN)
+    with listening(workspace, tokens, stop, certificate=certificate) as url, connect(url, TOKEN) as client:
         if passes:
             loop.start()
             eventually(lambda: workspace.runtime.served)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from edibatch.commands.context import Context
 from edibatch.commands.numbers import Numbers
@@ -23,6 +23,15 @@ class PartnerPort:
 
 
 @dataclass(frozen=True, slots=True)
+class Certificate:
+    file: str
+    role: str
+    """`ours` or `theirs`."""
+    subject: str
+    expires_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
 class PartnerSummary:
     name: str
     standard: str
@@ -35,6 +44,7 @@ class PartnerSummary:
     owed: tuple[partners.Owed, ...]
     batches: tuple[BatchStatus, ...]
     ports: tuple[PartnerPort, ...]
+    certificates: tuple[Certificate, ...]
     next_numbers: NextNumbers
 
 
@@ -50,8 +60,10 @@ def summary(context: Context, name: str) -> PartnerSummary:
     ports = []
     for port in dict.fromkeys([*port_names, *(each.port for each in queues)]):
         settings = configuration.settings.ports.get(port)
-        destination = settings.destination if settings else "no longer configured"
+        destination = settings.for_partner(name).destination if settings else "no longer configured"
         ports.append(PartnerPort(port, destination, tuple(each for each in queues if each.port == port)))
+    in_use = [configuration.settings.ports[port] for port in port_names]
+    certificates = {Certificate(*each): None for settings in in_use for each in settings.certificates(context.root)}
     with pipeline.ledger.read() as connection:
         sent = traffic.by_partner(connection, name).get(name, traffic.Traffic(0, 0, 0))
         owed = tuple(partners.owed(connection, name, within, context.now()))
@@ -68,5 +80,6 @@ def summary(context: Context, name: str) -> PartnerSummary:
         owed,
         batches,
         tuple(ports),
+        tuple(certificates),
         numbers,
     )

@@ -11,6 +11,7 @@ from edibatch.commands.options import (
     Id,
 )
 from edibatch.commands.pass_command import PassCommand
+from edibatch.ledger.deliveries.repairs import settlement
 from edibatch.ledger.events import record_event
 from edibatch.outbound import delivery
 from edibatch.runtime.outcome import Outcome
@@ -31,8 +32,7 @@ class Settle(PassCommand):
         with work.ledger.write() as connection:
             settled = delivery.settle(connection, self.delivery, self.arrived, work.now)
             work.pipeline.reassign_deliveries(connection, work.now, settled=self.delivery)
-            detail = f"delivery {self.delivery} {'arrived' if self.arrived else 'did not arrive'}"
-            record_event(connection, work.now, context.actor, "settle", detail)
+            record_event(connection, work.now, context.actor, "settle", settlement(self.delivery, self.arrived))
         return work.send(
             settled.partner_id, settled.port if settled.port in work.configuration.settings.ports else None
         )

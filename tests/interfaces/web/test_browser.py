@@ -1,59 +1,23 @@
-import shutil
+"""The console in a real browser: what depends on its script, and its main paths on both stores."""
 
-import pytest
+from support.browser import confirm, enter, expect
 from support.serving import TOKEN, acknowledgment, served
+from support.workspaces import x12
 
 from edibatch import Workspace
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-CHROMIUM = shutil.which("chromium")
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not installed")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=60_000)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=FLAGS)
-
-
-@pytest.fixture
-def page(browser):
-    """It fails the test on a script's error, or on anything that the content security policy blocks."""
-    faults = []
-    with browser.new_context(reduced_motion="reduce") as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error.message))
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        yield page
-    assert faults == []
-
-
-def confirm(page, label):
-    page.get_by_role("dialog").get_by_role("button", name=label).click()
-
-
-def test_an_invoice_from_suspended_to_accepted(page, tmp_path):
+def test_an_invoice_from_suspended_to_accepted(page, tmp_path, store):
     workspace = Workspace(tmp_path)
     workspace.init("810")
     settings, lines = tmp_path / "edibatch.yaml", tmp_path / "data/lines.csv"
-    settings.write_text("settle: 0s\n" + settings.read_text().replace("schedule: 0 18 * * *", "documents: 10"))
+    more = "settle: 0s\n" + (f"store: {store}\n" if store else "")
+    settings.write_text(more + settings.read_text().replace("schedule: 0 18 * * *", "documents: 10"))
     correct = lines.read_text()
     lines.write_text(correct.replace("41.25", "41.2S"))
     workspace.run()
 
-    with served(workspace, passes=True) as client:
+    with workspace, served(workspace, passes=True) as client:
         page.goto(str(client.base_url))
         page.get_by_label("Token").fill(TOKEN)
         page.get_by_label("Your name").fill("Billing")
@@ -131,3 +95,106 @@ def test_bulk_discard_and_stopping_on_a_phone(page, client, local_shop):
     confirm(page, "Discard")
     expect(page.get_by_role("status")).to_contain_text("1 document discarded.")
     assert [state for _, state in local_shop.states()] == ["suspended", "discarded", "waiting"]
+
+
+def test_the_printed_link_asks_for_a_name_and_a_users_link_takes_over(page, client, local_shop):
+    enter(page, client)
+    page.get_by_text("Give your name").click()
+    page.get_by_label("Your name").fill("Lee")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".visitor")).to_have_text("Lee")
+    page.goto(f"{client.base_url}/audit#token={local_shop.workspace.users('add', 'dana').token}")
+    expect(page.locator(".who :is(.visitor, .badge)")).to_have_text(["dana", "read-only"])
+    expect(page.get_by_role("link", name="Submit")).to_have_count(0)
+
+
+def test_back_restores_no_ticks(page, client, local_shop):
+    local_shop.add(1, 2, 3, qty="x")
+    local_shop.run()
+    enter(page, client, "/documents?state=suspended")
+    page.get_by_label("Tick 3").check()
+    page.get_by_role("button", name="Discard").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Discard 1 document (3)?")
+    confirm(page, "Discard")
+    expect(page.get_by_role("status")).to_contain_text("1 document discarded.")
+    page.get_by_label("Tick 2").check()
+    page.get_by_role("link", name="Audit").click()
+    local_shop.add(4, qty="x")
+    local_shop.run()
+    page.go_back()
+    expect(page.get_by_label("Tick 2")).to_be_visible()
+    expect(page.locator(".tick input:checked")).to_have_count(0)
+
+
+def test_a_page_says_when_it_stops_refreshing_and_a_question_keeps_its_documents(page, client, local_shop):
+    local_shop.add(1)
+    local_shop.add(2, 3, qty="x")
+    local_shop.run()
+    page.clock.install()
+    enter(page, client, "/suspended")
+    page.locator("h1").select_text()
+    page.clock.run_for(6000)
+    expect(page.get_by_role("alert")).to_contain_text("stopped refreshing")
+    page.evaluate("getSelection().empty()")
+    page.clock.run_for(6000)
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+    page.get_by_role("button", name="Discard all").click()
+    local_shop.add(1, qty="x")
+    local_shop.run()
+    page.clock.run_for(6000)
+    expect(page.locator("#paused")).to_be_visible()
+    expect(page.get_by_role("dialog")).to_contain_text("2 documents (3, 2)")
+    confirm(page, "Discard all")
+    expect(page.get_by_role("status")).to_contain_text("2 documents discarded.")
+    assert list(local_shop.codes()) == ["1"]
+
+
+def test_mending_rejections_and_finding_it_in_the_audit_trail(page, shop):
+    shop.add(1, 2)
+    shop.flush()
+    shop.submit(acknowledgment("R", "R"))
+    shop.add(1, qty="1O")
+    with served(shop.workspace) as client:
+        enter(page, client, "/documents/1", shop.workspace.users("add", "dana", role="operator").token)
+        page.locator("summary", has_text="Resend").click()
+        page.get_by_role("button", name="Rebuilt").click()
+        confirm(page, "Resend")
+        expect(page.locator(".notice.bad[role=status]")).to_contain_text("Nothing was sent.")
+
+        page.get_by_role("link", name="1", exact=True).last.click()
+        page.get_by_role("button", name="Resend rejected").click()
+        expect(page.get_by_role("dialog")).to_contain_text("1 rejected document")
+        confirm(page, "Resend rejected")
+        expect(page.locator(".notice.good")).to_contain_text("Interchange 2 to acme was delivered.")
+        expect(page.get_by_role("link", name="went again in 2")).to_be_visible()
+
+        page.get_by_role("link", name="Audit").click()
+        page.get_by_label("Who").fill("dana")
+        page.get_by_label("Action").select_option("resend")
+        page.get_by_label("From").fill("2027-01-04")
+        page.get_by_role("button", name="Search").click()
+        expect(page.locator("td .links")).to_have_text(["2 for acme", "1 for acme"])
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Export CSV").click()
+        assert download.value.path().read_text("utf-8-sig").count('"dana"') == 2
+
+
+def test_release_then_stop_asks_first_and_each_file_gets_its_result(page, client, local_shop, tmp_path):
+    local_shop.save()
+    enter(page, client, "/submit")
+    (good := tmp_path / "good.edi").write_text(x12("A"))
+    (bad := tmp_path / "bad.edi").write_text("hello")
+    page.get_by_label("Files").set_input_files([good, bad])
+    page.get_by_label("Send to").select_option("acme")
+    page.get_by_role("button", name="Submit").click()
+    expect(page.get_by_role("status")).to_contain_text(["good.edi: 1 document taken in.", "bad.edi: refused."])
+
+    page.get_by_role("link", name="Overview").click()
+    page.locator("summary", has_text="Stop").click()
+    page.get_by_role("button", name="Release, then stop").click()
+    expect(page.get_by_role("dialog")).to_contain_text("1 document now")
+    assert local_shop.sent() == []
+    confirm(page, "Release, then stop")
+    expect(page.get_by_label("Batches")).to_contain_text("Nothing goes while it is stopped")
+    assert local_shop.sent() == [["A"]]
