@@ -51,8 +51,8 @@ ZoneName = Annotated[str, AfterValidator(_known_zone)]
 Partner = Annotated[AnyPartner, Field(discriminator="standard"), BeforeValidator(_with_standard)]
 
 
-class ReleaseSettings(Settings):
-    """Whichever comes first releases the batch. With none, only a trigger does."""
+class SizeSettings(Settings):
+    """Limits on the size of an interchange."""
 
     documents: PositiveInt | None = None
     """The most documents in an interchange."""
@@ -64,6 +64,15 @@ class ReleaseSettings(Settings):
     """The most characters in an interchange's documents, with their ST/SE but without the envelope."""
     bytes: PositiveInt | None = None
     """The most bytes in the whole file."""
+
+    @property
+    def limits(self) -> dict[str, int]:
+        return {name: limit for name in SizeSettings.model_fields if (limit := getattr(self, name))}
+
+
+class ReleaseSettings(SizeSettings):
+    """Whichever comes first releases the batch. With none, only a trigger does."""
+
     age: Duration | None = None
     """The longest that a document waits."""
     schedule: Annotated[Schedule, PlainValidator(parse_schedule, json_schema_input_type=str)] | None = None
@@ -76,11 +85,6 @@ class ReleaseSettings(Settings):
         if self.send_empty and self.schedule is None:
             raise ValueError("`send_empty` says what an empty slot does, so it needs a `schedule`")
         return self
-
-    @property
-    def limits(self) -> dict[str, int]:
-        names = ("documents", "documents_per_group", "groups", "characters", "bytes")
-        return {name: limit for name in names if (limit := getattr(self, name))}
 
 
 class ActiveSettings(Settings):
@@ -113,6 +117,14 @@ class BatchSettings(Settings):
     """When it goes."""
     active: ActiveSettings = Field(default_factory=ActiveSettings)
     """When it may go."""
+    at_most: SizeSettings = Field(default_factory=SizeSettings)
+    """Caps each interchange, without making the batch due."""
+
+    @property
+    def limits(self) -> dict[str, int]:
+        """What no interchange may pass: the lower of `release` and `at_most`."""
+        release, caps = self.release.limits, self.at_most.limits
+        return release | {name: min(cap, release.get(name, cap)) for name, cap in caps.items()}
 
 
 class DefaultsSettings(Settings):

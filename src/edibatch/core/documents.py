@@ -52,6 +52,11 @@ class DocumentType(NamedTuple):
     schema: str = ""
     """The schema that the map names."""
     layout: Layout | None = None
+    group_sender: str = ""
+    group_receiver: str = ""
+    """GS02 and GS03, or the ids in UNG02 and UNG03, where the map's `envelope` sets them."""
+    combine: str = ""
+    """For a map with `combine`, how its documents are put together. See edi/marks.py."""
 
 
 class Origin(NamedTuple):

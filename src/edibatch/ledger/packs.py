@@ -7,7 +7,7 @@ BETWEEN. Sealing reads no details. They hold what is needed to route and check t
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,8 +17,8 @@ from edibatch.core.columns import is_constant
 from edibatch.core.documents import BETWEEN, Chunk, DocumentType, Layout, Property
 from edibatch.core.problems import Problem
 from edibatch.ledger.contents import compress, decompress
-from edibatch.ledger.sql import select_among
-from edibatch.ledger.tables import kinds, packs
+from edibatch.ledger.sql import among, select_among
+from edibatch.ledger.tables import copies, kinds, packs
 
 DOCUMENTS = 1000
 """The most in a pack, which bounds what it costs to read one document."""
@@ -107,6 +107,14 @@ def read_packs(connection: Connection, ids: Iterable[int | None]) -> dict[int, P
     wanted = {each for each in ids if each is not None}
     rows = select_among(connection, _ALL, packs.c.id, wanted)
     return {row.id: Pack(row.content) for row in rows}
+
+
+def read_bodies(connection: Connection, copy_ids: Collection[int]) -> dict[int, str]:
+    """By copy id, as their partners get them. Those that have been purged are left out."""
+    query = select(copies.c.id, copies.c.pack_id, copies.c.slot).where(among(connection, copies.c.id, copy_ids))
+    rows = connection.execute(query).all()
+    found = read_packs(connection, (row.pack_id for row in rows))
+    return {row.id: found[row.pack_id].bodies[row.slot] for row in rows if row.pack_id in found}
 
 
 def read_kinds(connection: Connection) -> dict[int, DocumentType]:

@@ -3,7 +3,7 @@
 Every table but `identity` has an `id` as its first column, by which `backup` and `move` page through it.
 """
 
-from edibatch.ledger import access_tables, intake_tables, service_tables, tables, transport_tables
+from edibatch.ledger import access_tables, intake_tables, service_tables, set_tables, tables, transport_tables
 from edibatch.ledger.table_parts import metadata
 
 __all__ = ["REVISION", "TOPICS", "metadata"]
@@ -15,6 +15,7 @@ TOPICS = [
     access_tables,
     intake_tables,
     service_tables,
+    set_tables,
     transport_tables,
 ]
 """The modules that declare tables. Importing one adds its tables to `metadata`."""

@@ -117,6 +117,8 @@ batches = table(
     # Waiting copies up to this id are due, whatever the rules say. Null once they have gone.
     Column("due_through", BigInteger),
     Column("due_reason", Text),
+    # What `scheduled_to` was before the schedule last passed several slots at once, as when the clock jumps ahead.
+    Column("caught_up_from", Instant),
 )
 
 triggers = table(
@@ -232,7 +234,7 @@ interchanges = counted_table(
 # The final bytes, compressed, under their interchange's id.
 contents = compressed_table("contents")
 
-# Every interchange with documents has at least one. Its copies, by id, have consecutive numbers; see groups.py.
+# Every interchange with documents has at least one. Its sets have consecutive numbers; see transaction_sets.py.
 groups = counted_table(
     "groups",
     required("interchange_id", BigInteger),

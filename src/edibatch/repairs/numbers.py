@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.events import record_event
-from edibatch.outbound.release.counters import Counters, save_counters
+from edibatch.outbound.release.counters import Counters
 from edibatch.outbound.release.rules import Numbers, series
 
 
@@ -28,7 +28,7 @@ class NextNumbers:
 
 def next_numbers(connection: Connection, active_config: ActiveConfig, partner: str) -> NextNumbers:
     writer = active_config.configuration.writers[partner]
-    numbers = Counters(connection, active_config.address_ids[partner]).next(writer)
+    numbers = Counters(connection).next(active_config.address_ids[partner], writer)
     running = [number if each and each.run_on else None for number, each in zip(numbers, series(writer), strict=True)]
     return NextNumbers(partner, writer.address.test, *running)
 
@@ -44,7 +44,7 @@ def set_numbers(
 ) -> None:
     before = next_numbers(connection, active_config, partner)
     numberings = dict(zip(Numbers._fields, series(active_config.configuration.writers[partner]), strict=True))
-    counters = Counters(connection, active_config.address_ids[partner])
+    counters = Counters(connection)
     for name, number in wanted.items():
         numbering, current = numberings[name], getattr(before, name)
         if numbering is None or current is None:
@@ -57,9 +57,9 @@ def set_numbers(
             raise UsageError(
                 Problem("number-used", message, "A partner rejects a repeat. To go back anyway, add --force.")
             )
-        counters.set(name, number)
+        counters.set(active_config.address_ids[partner], name, number)
         action = "numbers --force" if number < current else "numbers"
         record_event(
             connection, now, actor, action, f"next {name} number of partner {partner}: {number}, was {current}"
         )
-    save_counters(connection, [counters])
+    counters.save()

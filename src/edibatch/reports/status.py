@@ -20,7 +20,7 @@ from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import copies, queues
 from edibatch.outbound.release import rules
-from edibatch.outbound.release.counters import Counters, used_up
+from edibatch.outbound.release.counters import Counters, still_unanswered, used_up
 from edibatch.outbound.release.timing import Condition, Timing
 from edibatch.reports.acknowledgments import Unmatched, unmatched
 from edibatch.reports.attention import attention
@@ -106,8 +106,12 @@ def status(connection: Connection, configuration: Configuration, now: datetime) 
         parts = waiting[row.id] if row else []
         numbers, held = rules.Numbers.first(writer), None
         if parts:
-            numbers = Counters(connection, partner_rows[settings.partner].address_id).next(writer)
+            address_id = partner_rows[settings.partner].address_id
+            numbers = Counters(connection).next(address_id, writer)
             held = used_up(configuration, settings.partner, rules.plan({"": 1}, writer, numbers)[1])
+            held = held or still_unanswered(
+                connection, configuration, settings.partner, address_id, numbers.interchange, [numbers.group]
+            )
             problems += [held] if held and held not in problems else []
         timing, limits = Timing(settings, configuration.zone(name)), settings.release.limits
         longest = max((part.documents for part in parts), default=0)

@@ -10,10 +10,10 @@ from sqlalchemy import Connection, select
 
 from edibatch import edi
 from edibatch.core.problems import Problem, UsageError
-from edibatch.ledger.groups import document_numbers
 from edibatch.ledger.packs import read_packs
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, events, groups, interchanges
+from edibatch.ledger.transaction_sets import set_holding
 from edibatch.outbound import acknowledgments
 from edibatch.outbound.routing.properties import SOURCE, source_of
 from edibatch.reports.deliveries import Delivery, history
@@ -70,7 +70,7 @@ def _trace(connection: Connection, document: Document) -> Trace:
     group = connection.execute(select(groups).where(groups.c.id == copy.group_id)).first()
     number, deliveries = None, []
     if group:
-        number = document_numbers(connection, group)[copy.id] or None
+        number = set_holding(connection, group, copy.id).control_number or None
         deliveries = history(connection, group.interchange_id)
         interchange = connection.execute(select(interchanges).where(interchanges.c.id == group.interchange_id)).one()
         steps += _journey(document, interchange, group, number, deliveries)

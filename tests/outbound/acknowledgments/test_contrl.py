@@ -1,8 +1,6 @@
 from mockedi import ack, edifact, validate
 from support.interchanges import ORDERS, body, edifact_partner
 
-from edibatch.outbound.acknowledgments.recording import Recorded
-
 NORDIC, GROUPED = edifact_partner(), edifact_partner(ung="true")
 
 
@@ -51,7 +49,7 @@ def test_groups(sent):
 
 def test_a_receipt_is_matched_and_needs_no_attention(sent):
     sent.send(NORDIC, 1, kind=ORDERS)
-    assert sent.receive(contrl("8")) == Recorded(matched=1)
+    assert sent.receive(contrl("8")) == []
 
 
 def test_prefixed_numbers_and_test_traffic(sent):

@@ -6,7 +6,6 @@ from support.interchanges import NOW, ORDER, body, isa, x12_partner
 
 from edibatch.ledger import tables
 from edibatch.outbound import acknowledgments
-from edibatch.outbound.acknowledgments.recording import Recorded
 
 ACME = x12_partner()
 DAY = timedelta(days=1)
@@ -24,8 +23,8 @@ def ta1(verdict, number=9):
     return f"{isa(number, 'ACME', 'MYCO')}TA1*000000001*270104*1530*{verdict}~IEA*0*{number:09}~"
 
 
-def codes(recorded):
-    return [problem.code for problem in recorded.problems]
+def codes(problems):
+    return [problem.code for problem in problems]
 
 
 def overdue(sent, now=NOW + 2 * DAY, **options):
@@ -60,7 +59,8 @@ def test_what_each_kind_of_997_means(sent):
         sent.send(ACME, 3, number=number)
         recorded = sent.receive(answer(segments, number, head=f"AK1*PO*{number:04}~"))
         assert (sent.states()[-3:], codes(recorded)) == (states, problems), segments
-        assert (recorded.accepted, recorded.rejected) == (states.count("A"), states.count("R"))
+        counts = [sent.column(tables.interchanges.c[name])[-1] for name in ("accepted", "rejected")]
+        assert counts == [states.count("A"), states.count("R")]
         assert (sent.column(tables.interchanges.c.acknowledged_at)[-1] is None) == ("-" in states)
 
 
@@ -85,9 +85,9 @@ def test_errors_are_in_plain_words_at_their_element(sent, type, letter):
 
 def test_the_same_answer_twice_changes_nothing(sent):
     interchange_id = sent.send(ACME, 2)
-    assert sent.receive(answer("AK9*A*2*2*2~")) == Recorded(matched=1, accepted=2)
-    assert sent.receive(answer("AK9*A*2*2*2~")) == Recorded(repeated=1)
-    assert sent.receive(answer("AK9*A*2*2*2~", number=2)) == Recorded(repeated=1)
+    assert sent.receive(answer("AK9*A*2*2*2~")) == []
+    assert sent.receive(answer("AK9*A*2*2*2~")) == []
+    assert sent.receive(answer("AK9*A*2*2*2~", number=2)) == []
     with sent.ledger.read() as connection:
         kept = acknowledgments.answers_to(connection, interchange_id)
     assert [each.summary for each in kept] == ["2 accepted, 0 rejected", "nothing new"]
@@ -106,7 +106,7 @@ def test_a_later_answer_overturns_an_earlier_and_a_replay_does_not(sent):
 
 def test_a_ta1_rejects_all_but_accepts_nothing(sent):
     sent.send(ACME, 1, 2)
-    assert sent.receive(ta1("A*000")) == Recorded(matched=1)
+    assert sent.receive(ta1("A*000")) == []
     assert sent.states() == "---"
     sent.receive(ta1("R*013", number=10))
     assert sent.states() == "RRR"
@@ -116,7 +116,7 @@ def test_a_ta1_rejects_all_but_accepts_nothing(sent):
 def test_refusing_a_duplicate_leaves_the_original_accepted(sent):
     sent.send(ACME, 1)
     sent.receive(answer("AK9*A*1*1*1~"))
-    assert sent.receive(ta1("R*025")) == Recorded(repeated=1)
+    assert sent.receive(ta1("R*025")) == []
     assert sent.states() == "A"
 
 
@@ -147,21 +147,20 @@ def test_after_a_wrap_the_latest_that_was_delivered_is_meant(sent):
 
 def test_the_functional_id_must_be_the_one_that_was_sent(sent):
     sent.send(x12_partner(group={"functional_id": "OG"}), 1)
-    assert sent.receive(answer("AK9*A*1*1*1~", head="AK1*IN*1~")).unmatched == 1
-    assert sent.receive(answer("AK9*A*1*1*1~", head="AK1*OG*1~")).accepted == 1
+    assert codes(sent.receive(answer("AK9*A*1*1*1~", head="AK1*IN*1~"))) == ["acknowledgment-unmatched"]
+    assert (sent.receive(answer("AK9*A*1*1*1~", head="AK1*OG*1~")), sent.states()) == ([], "A")
 
 
 def test_what_matches_nothing_is_kept_once_and_can_match_later(sent):
     text = answer("AK9*A*1*1*1~")
     for _ in range(2):
-        recorded = sent.receive(text)
-        assert (recorded.unmatched, codes(recorded)) == (1, ["acknowledgment-unmatched"])
+        assert codes(sent.receive(text)) == ["acknowledgment-unmatched"]
     with sent.ledger.read() as connection:
         [kept] = acknowledgments.unmatched(connection)
     assert (kept.source, kept.lines()) == ("answer.edi", ["AK1*PO*1", "AK9*A*1*1*1"])
     assert 'production traffic from "ZZ:MYCO" to "ZZ:ACME"' in kept.summary
     sent.send(ACME, 1)
-    assert sent.receive(text).accepted == 1
+    assert (sent.receive(text), sent.states()) == ([], "A")
     with sent.ledger.read() as connection:
         assert acknowledgments.unmatched(connection) == []
 
@@ -201,7 +200,8 @@ def test_the_997_that_another_program_writes(sent):
 
 def test_the_test_flag_is_overlooked_only_while_there_is_one_kind_of_traffic(sent):
     sent.send(x12_partner(test="true"), 1)
-    assert sent.receive(answer("AK9*A*1*1*1~")).accepted == 1
+    sent.receive(answer("AK9*A*1*1*1~"))
+    assert sent.states().count("A") == 1
     sent.send(ACME, 1)
     sent.receive(answer("AK9*R*1*1*0~"))
     assert sent.states() == "AR"

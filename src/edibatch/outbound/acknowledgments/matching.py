@@ -5,19 +5,16 @@ from __future__ import annotations
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, select
+from sqlalchemy import Connection
 
 from edibatch import edi
 from edibatch.edi import Acknowledgment, EnvelopeAddress, GroupResponse, plain_number, quoted
+from edibatch.ledger import interchanges
 from edibatch.ledger.contents import interchange_bytes
-from edibatch.ledger.groups import document_numbers
-from edibatch.ledger.tables import addresses, groups, interchanges, kinds
-from edibatch.outbound.acknowledgments.verdicts import Verdict, judge
-
-# Numbers may have wrapped. What has not been delivered is the least likely to have been answered.
-_LATEST_FIRST = (interchanges.c.delivered_at.is_(None), interchanges.c.sequence.desc())
+from edibatch.ledger.sql import AnyRow
+from edibatch.ledger.transaction_sets import TransactionSet, sets_of
+from edibatch.outbound.acknowledgments.verdicts import Verdict, for_each_copy, judge
 
 
 class NoMatchError(Exception):
@@ -43,9 +40,7 @@ def match(connection: Connection, acknowledgment: Acknowledgment) -> Match:
         interchange = _holding_group(connection, address_id, first)
         what = f"{quoted(first.functional_id)} group {quoted(first.group or '')}"
     else:
-        numbered = _numbered(interchanges.c.control_number, acknowledgment.interchange)
-        query = select(interchanges).where(interchanges.c.address_id == address_id, numbered)
-        interchange = connection.execute(query.order_by(*_LATEST_FIRST).limit(1)).first()
+        interchange = interchanges.latest_numbered(connection, address_id, _spellings(acknowledgment.interchange))
         what = f"interchange {quoted(acknowledgment.interchange)}"
     if interchange is None:
         raise NoMatchError(f"answers {what}, which is not in the {_traffic(acknowledgment.address)}")
@@ -54,19 +49,17 @@ def match(connection: Connection, acknowledgment: Acknowledgment) -> Match:
 
 def _address_id(connection: Connection, address: EnvelopeAddress) -> int:
     """Partners are careless with qualifiers and the test flag, so the ids will do where they single out one address."""
-    has_traffic = select(interchanges.c.id).where(interchanges.c.address_id == addresses.c.id).exists()
-    query = select(addresses).where(addresses.c.standard == address.standard, has_traffic)
-    exact = query.where(addresses.c.sender == address.sender, addresses.c.receiver == address.receiver)
-    rows = connection.execute(exact.where(addresses.c.test == address.test)).all()
+    exact = interchanges.used_addresses(connection, address.standard, (address.sender, address.receiver))
+    rows = [row for row in exact if row.test == address.test]
     if not rows:
-        rows = [row for row in connection.execute(query) if _ids(row) == _ids(address)]
+        rows = [row for row in interchanges.used_addresses(connection, address.standard) if _ids(row) == _ids(address)]
         rows = [row for row in rows if row.test == address.test] or rows
     if len(rows) != 1:
         raise NoMatchError(f"answers {_traffic(address)}, and there has been none")
     return int(rows[0].id)
 
 
-def _ids(address: EnvelopeAddress | Row[Any]) -> tuple[str, str]:
+def _ids(address: EnvelopeAddress | AnyRow) -> tuple[str, str]:
     return address.sender.partition(":")[2], address.receiver.partition(":")[2]
 
 
@@ -75,21 +68,12 @@ def _traffic(address: EnvelopeAddress) -> str:
     return f"{usage} traffic from {quoted(address.sender)} to {quoted(address.receiver)}"
 
 
-def _numbered(column: ColumnElement[str], number: str) -> ColumnElement[bool]:
-    return column.in_({number, plain_number(number)})
+def _spellings(number: str) -> set[str]:
+    return {number, plain_number(number)}
 
 
-def _holding_group(connection: Connection, address_id: int, report: GroupResponse) -> Row[Any] | None:
-    query = (
-        select(interchanges, kinds.c.type)
-        .select_from(groups)
-        .join(interchanges, interchanges.c.id == groups.c.interchange_id)
-        .join(kinds, kinds.c.id == groups.c.kind_id)
-        # The sum keeps the planner from starting with all of the address's interchanges.
-        .where(interchanges.c.address_id + 0 == address_id, _numbered(groups.c.control_number, report.group or ""))
-        .order_by(*_LATEST_FIRST)
-    )
-    for row in connection.execute(query).all():
+def _holding_group(connection: Connection, address_id: int, report: GroupResponse) -> AnyRow | None:
+    for row in interchanges.holding_group(connection, address_id, _spellings(report.group or "")):
         if report.functional_id == edi.FUNCTIONAL_IDS.get(row.type) or _was_sent_as(connection, row.id, report):
             return row
     return None
@@ -105,33 +89,33 @@ def _was_sent_as(connection: Connection, interchange_id: int, report: GroupRespo
     )
 
 
-def _apply(connection: Connection, interchange: Row[Any], reports: Sequence[GroupResponse]) -> Match:
-    rows = connection.execute(
-        select(groups).where(groups.c.interchange_id == interchange.id).order_by(groups.c.id)
-    ).all()
+def _apply(connection: Connection, interchange: AnyRow, reports: Sequence[GroupResponse]) -> Match:
+    rows = interchanges.groups_of(connection, interchange.id)
     found = Match(interchange.id, interchange.control_number, {}, set(), [])
     numbers = {plain_number(row.control_number or "") for row in rows}
     named = {plain_number(report.group): report for report in reports if report.group is not None}
     found.unknown.extend(f"group {quoted(number)}" for number in named if number not in numbers)
     whole = next((report for report in reports if report.group is None), None)
-    rest: dict[int, str] = {}
+    rest: list[TransactionSet] = []
     for row in rows:
         report = named.get(plain_number(row.control_number or ""))
         if report and not (whole and whole.outcome == "rejected"):
-            _add(found, report, document_numbers(connection, row))
+            _add(found, report, sets_of(connection, row))
         elif whole:
-            rest |= document_numbers(connection, row)
+            rest += sets_of(connection, row)
     if whole and found.unknown and whole.outcome != "rejected":
-        found.undecided.update(rest)
+        found.undecided.update(copy for each in rest for copy in each.copy_ids)
     elif whole:
         _add(found, whole, rest)
     return found
 
 
-def _add(found: Match, report: GroupResponse, sent: dict[int, str]) -> None:
+def _add(found: Match, report: GroupResponse, sent: Sequence[TransactionSet]) -> None:
     elsewhere = report.group is None and not all(verdict.accepted for verdict in found.verdicts.values())
-    judged = judge(report, sent, rejections_elsewhere=elsewhere)
-    found.verdicts.update(judged.by_copy)
+    judged = judge(report, [each.control_number for each in sent], rejections_elsewhere=elsewhere)
     found.unknown.extend(f"document {quoted(number)}" for number in sorted(judged.unknown))
-    if report.outcome != "received":
-        found.undecided.update(sent.keys() - judged.by_copy.keys())
+    for each, verdict in zip(sent, judged.by_set, strict=True):
+        if verdict:
+            found.verdicts.update(for_each_copy(verdict, each))
+        elif report.outcome != "received":
+            found.undecided.update(each.copy_ids)

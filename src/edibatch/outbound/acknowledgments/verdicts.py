@@ -1,13 +1,15 @@
-"""What a report means for each document that was sent. A document is never accepted on a guess."""
+"""What a partner's response means for each transaction set and document. A document is never accepted on a guess."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from edibatch.edi import DocumentResponse, Finding, GroupResponse, plain_number
+from edibatch.edi.spans import locate
+from edibatch.ledger.transaction_sets import TransactionSet
 
 
 class Verdict(NamedTuple):
@@ -17,39 +19,57 @@ class Verdict(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Verdicts:
-    by_copy: Mapping[int, Verdict]
+    by_set: Sequence[Verdict | None]
+    """None for one that is left in doubt."""
     unknown: tuple[str, ...] = ()
     """The numbers that it lists and we did not send."""
 
 
 _ACCEPTED = Verdict(accepted=True)
 _UNEXPLAINED = (Finding("no code", "it is rejected, and no reason is given"),)
+_WITH_ITS_SET = Finding("no code", "another document in its transaction set has a fault, and so all were rejected")
 
 
-def judge(report: GroupResponse, sent: Mapping[int, str], *, rejections_elsewhere: bool = False) -> Verdicts:
-    """`sent` has the control number of each copy that the report covers."""
-    numbers = {copy: plain_number(number) for copy, number in sent.items()}
+def judge(report: GroupResponse, sent: Sequence[str], *, rejections_elsewhere: bool = False) -> Verdicts:
+    """`sent` has the control number of each transaction set that the report covers."""
+    numbers = list(map(plain_number, sent))
     listed = _by_number(report.answers)
-    counts = Counter(numbers.values())
+    counts = Counter(numbers)
     unknown = tuple(listed[number].number for number in listed.keys() - counts.keys())
     if report.outcome == "rejected":
         whole = Verdict(False, report.findings or _UNEXPLAINED)
         own = {
             number: Verdict(False, each.findings + report.findings) for number, each in listed.items() if each.findings
         }
-        return Verdicts({copy: own.get(number, whole) for copy, number in numbers.items()}, unknown)
+        return Verdicts([own.get(number, whole) for number in numbers], unknown)
     verdicts = {number: _verdict(answer, report) for number, answer in listed.items()}
     # Numbers restart in each group, so a rejection that names no group may mean any of several documents.
     ambiguous = {number for number, verdict in verdicts.items() if not verdict.accepted and counts[number] > 1}
     unlisted = None
     if all(listed[plain_number(number)].accepted for number in unknown):
         unlisted = _unlisted(report, len(sent), verdicts, rejections_elsewhere=rejections_elsewhere)
-    by_copy = {
-        copy: verdict
-        for copy, number in numbers.items()
-        if (verdict := verdicts.get(number, unlisted)) and number not in ambiguous
+    return Verdicts([None if number in ambiguous else verdicts.get(number, unlisted) for number in numbers], unknown)
+
+
+def for_each_copy(verdict: Verdict, sent: TransactionSet) -> dict[int, Verdict]:
+    """A set's verdict, by copy id. In a combined set, a fault goes to the documents that hold its segment."""
+    if not (sent.spans and verdict.findings):
+        return dict.fromkeys(sent.copy_ids, verdict)
+    general: list[Finding] = []
+    own: defaultdict[int, list[Finding]] = defaultdict(list)
+    places = locate(sent.spans, [(each.position or 0, each.segment) for each in verdict.findings])
+    for finding, holders in zip(verdict.findings, places, strict=True):
+        if not holders:
+            general.append(replace(finding, position=None))
+        for member, position in holders.items():
+            own[member].append(replace(finding, position=position))
+    others = Verdict(verdict.accepted, tuple(general))
+    if own:
+        others = _ACCEPTED if verdict.accepted else Verdict(False, (_WITH_ITS_SET, *general))
+    return {
+        copy: Verdict(verdict.accepted, (*own[member], *general)) if member in own else others
+        for member, copy in enumerate(sent.copy_ids)
     }
-    return Verdicts(by_copy, unknown)
 
 
 def _by_number(answers: tuple[DocumentResponse, ...]) -> dict[str, DocumentResponse]:

@@ -80,7 +80,7 @@ class FileIntake:
             kinds = group_indexes(chunk.kinds)
             if answers := sorted(i for kind in kinds if is_acknowledgment(kind) for i in kinds[kind]):
                 received.acknowledgments += len(answers)
-                received.notices += recording.record(self._ledger, chunk, answers, self._now).problems
+                received.notices += recording.record(self._ledger, chunk, answers, self._now)
                 chunk = take(chunk, sorted(set(range(len(chunk))) - set(answers)))
         if not chunk:
             return

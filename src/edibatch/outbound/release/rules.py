@@ -45,7 +45,7 @@ class PlannedGroup(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class Front:
     """The documents at the front of a queue."""
 
     groups: Sequence[str]
@@ -75,10 +75,10 @@ def plan(counts: Mapping[str, int], writer: Writer, numbers: Numbers) -> tuple[l
     return planned, Numbers(interchanges.step(numbers.interchange), group, document)
 
 
-def measure(line: Line, count: int, writer: Writer, numbers: Numbers) -> dict[str, int]:
+def measure(front: Front, count: int, writer: Writer, numbers: Numbers) -> dict[str, int]:
     """What an interchange of the first `count` documents comes to, by each rule."""
-    characters, size = sum(line.characters[:count]), sum(line.bytes[:count])
-    return measure_totals(count_groups(line.groups[:count]), line.kinds, characters, size, writer, numbers)
+    characters, size = sum(front.characters[:count]), sum(front.bytes[:count])
+    return measure_totals(count_groups(front.groups[:count]), front.kinds, characters, size, writer, numbers)
 
 
 def measure_totals(
@@ -124,18 +124,18 @@ def fewest_to_fill(own: Limits, limits: Limits) -> int:
     return min(limits[rule] for rule in ("documents", "documents_per_group", "groups") if rule in limits)
 
 
-def fill(line: Line, limits: Limits, writer: Writer, numbers: Numbers) -> Fill:
+def fill(front: Front, limits: Limits, writer: Writer, numbers: Numbers) -> Fill:
     """As many documents from the front as stay within every limit."""
 
     def passed(count: int) -> str | None:
-        size = measure(line, count, writer, numbers)
+        size = measure(front, count, writer, numbers)
         return next((rule for rule in RULES if rule in limits and size[rule] > limits[rule]), None)
 
-    count = min(len(line.groups), limits["documents"])
+    count = min(len(front.groups), limits["documents"])
     if passed(count):
         count = bisect_left(range(1, count + 1), True, key=lambda each: passed(each) is not None)
         return Fill(count, passed(count + 1))
-    size = measure(line, count, writer, numbers)
+    size = measure(front, count, writer, numbers)
     return Fill(count, next((rule for rule in RULES if size[rule] == limits.get(rule)), None))
 
 

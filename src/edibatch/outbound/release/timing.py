@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from functools import lru_cache
 from typing import Literal
 
 from edibatch.config import BatchSettings
-from edibatch.config.schedule import in_zone
+from edibatch.config.schedule import Schedule, in_zone
 
 Condition = Literal["active", "stopped", "not started", "ended", "used up"]
 
@@ -39,5 +40,11 @@ class Timing:
         if (schedule := self.settings.release.schedule) is None:
             return None
         after = max(scheduled_to, self.start - timedelta(microseconds=1)) if self.start else scheduled_to
-        slot = schedule.next_slot(after, self.zone)
+        slot = _next_slot(schedule, after, self.zone)
         return None if slot and self.until and slot >= self.until else slot
+
+
+@lru_cache(maxsize=4096)
+def _next_slot(schedule: Schedule, after: datetime, zone: tzinfo) -> datetime | None:
+    """Cached, since `serve` asks the same of every batch several times a second."""
+    return schedule.next_slot(after, zone)

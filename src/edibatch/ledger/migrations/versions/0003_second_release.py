@@ -12,6 +12,7 @@ STEPS: list[str] = [
     "access",
     "service",
     "transports",
+    "transaction_sets",
 ]
 
 

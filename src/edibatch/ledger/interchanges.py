@@ -1,0 +1,107 @@
+"""Storing sealed interchanges, and finding the ones that a partner's answer may mean."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, Table, exists, insert, select, update
+
+from edibatch.ledger.contents import compress
+from edibatch.ledger.copies import State
+from edibatch.ledger.set_tables import transaction_sets
+from edibatch.ledger.sql import AnyRow, next_id
+from edibatch.ledger.tables import addresses, contents, copies, deliveries, groups, interchanges, kinds
+from edibatch.ledger.transaction_sets import TransactionSet, set_row
+
+NO_BATCH = 0
+"""The batch of an interchange that holds our own acknowledgments."""
+
+# Numbers may have wrapped. What has not been delivered is the least likely to have been answered.
+_LATEST_FIRST = (interchanges.c.delivered_at.is_(None), interchanges.c.sequence.desc())
+
+
+class NewInterchanges:
+    """Gathers the interchanges of one write transaction, so that `save` needs one statement for each table."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+        self._next_ids: dict[Table, int] = {}
+
+    def add(self, content: bytes, file_names: Mapping[str, str], **columns: Any) -> int:
+        """Adds an interchange, with a delivery for each port in `file_names`, and returns its id."""
+        new_id = self._add(interchanges, {**columns, "bytes": len(content)})
+        self._rows[contents].append({"id": new_id, "content": compress(content)})
+        self._rows[deliveries] += [
+            {"interchange_id": new_id, "partner_id": columns["partner_id"], "port": port, "name": name}
+            for port, name in file_names.items()
+        ]
+        return new_id
+
+    def add_group(self, sets: Sequence[TransactionSet], **columns: Any) -> int:
+        """Adds a functional group and returns its id. `sets` is empty unless some of them are combined."""
+        group_id = self._add(groups, columns)
+        for each in sets:
+            self._add(transaction_sets, set_row(group_id, each))
+        return group_id
+
+    def save(self) -> None:
+        for table, rows in self._rows.items():
+            if rows:
+                self._connection.execute(insert(table), rows)
+        self._rows.clear()
+
+    def _add(self, table: Table, row: Mapping[str, Any]) -> int:
+        new_id = self._next_ids.get(table) or next_id(self._connection, table)
+        self._next_ids[table] = new_id + 1
+        self._rows[table].append({**row, "id": new_id})
+        return new_id
+
+
+def used_addresses(connection: Connection, standard: str, ids: tuple[str, str] | None = None) -> Sequence[AnyRow]:
+    """The addresses under which interchanges have been sealed, or of those the ones with this sender and receiver."""
+    has_traffic = exists().where(interchanges.c.address_id == addresses.c.id)
+    query = select(addresses).where(addresses.c.standard == standard, has_traffic)
+    if ids:
+        query = query.where(addresses.c.sender == ids[0], addresses.c.receiver == ids[1])
+    return connection.execute(query).all()
+
+
+def latest_numbered(connection: Connection, address_id: int, control_numbers: Collection[str]) -> AnyRow | None:
+    """The interchange that an answer to one of these control numbers most likely means."""
+    query = select(interchanges).where(
+        interchanges.c.address_id == address_id, interchanges.c.control_number.in_(control_numbers)
+    )
+    return connection.execute(query.order_by(*_LATEST_FIRST).limit(1)).first()
+
+
+def holding_group(connection: Connection, address_id: int, control_numbers: Collection[str]) -> Sequence[AnyRow]:
+    """The interchanges that hold a group with one of these numbers, likeliest first, with that group's `type`."""
+    query = (
+        select(interchanges, kinds.c.type)
+        .select_from(groups)
+        .join(interchanges, interchanges.c.id == groups.c.interchange_id)
+        .join(kinds, kinds.c.id == groups.c.kind_id)
+        # The sum keeps the planner from starting with all of the address's interchanges.
+        .where(interchanges.c.address_id + 0 == address_id, groups.c.control_number.in_(control_numbers))
+    )
+    return connection.execute(query.order_by(*_LATEST_FIRST)).all()
+
+
+def groups_of(connection: Connection, interchange_id: int) -> Sequence[AnyRow]:
+    query = select(groups).where(groups.c.interchange_id == interchange_id)
+    return connection.execute(query.order_by(groups.c.id)).all()
+
+
+def count_answers(connection: Connection, interchange_id: int, accepted: int, rejected: int, now: datetime) -> None:
+    """Adds to an interchange's counts of answered documents. Once none is unanswered, it is marked as acknowledged."""
+    this = update(interchanges).where(interchanges.c.id == interchange_id)
+    counts = {"accepted": interchanges.c.accepted + accepted, "rejected": interchanges.c.rejected + rejected}
+    connection.execute(this.values(counts))
+    unanswered = exists().where(
+        groups.c.interchange_id == interchange_id, copies.c.group_id == groups.c.id, copies.c.state == State.RELEASED
+    )
+    connection.execute(this.where(interchanges.c.acknowledged_at.is_(None), ~unanswered).values(acknowledged_at=now))

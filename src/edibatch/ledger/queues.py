@@ -1,0 +1,89 @@
+"""Finding the copies that wait. A queue holds those of one batch that may share an interchange, in order of id."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
+
+from edibatch.core.columns import in_order
+from edibatch.ledger.copies import State, in_state
+from edibatch.ledger.sql import among, read_columns
+from edibatch.ledger.tables import copies, queues
+
+_HERE = select(copies.c.id).where(in_state(State.WAITING), copies.c.queue_id == queues.c.id).limit(1)
+_HEAD = _HERE.order_by(copies.c.id).scalar_subquery()
+_HEAD_CAME = _HERE.with_only_columns(copies.c.received_at).order_by(copies.c.id).scalar_subquery()
+_QUEUES = select(queues.c.id, queues.c.batch_id, queues.c.urgency, _HEAD)
+_CAME = select(copies.c.received_at).where(copies.c.id == bindparam("copy"))
+
+
+class QueueRow(NamedTuple):
+    id: int
+    batch_id: int
+    immediate_reason: str
+    """Empty, or why its copies go at once: `unbatched` (each alone) or `resend`."""
+    head: int
+    """The id of the copy that has waited longest."""
+
+
+class DueIf(NamedTuple):
+    """What a queue must meet, one or the other, to be worth reading. One whose copies go at once always is."""
+
+    length: int | None = None
+    """This many copies wait."""
+    came_outside: tuple[datetime, datetime] | None = None
+    """Its head came no later than the first time, or after the second."""
+
+
+class Waiting(NamedTuple):
+    """Columns of the copies table, for the copies at the front of a queue."""
+
+    id: list[int]
+    kind_id: list[int]
+    pack_id: list[int]
+    slot: list[int]
+    characters: list[int]
+    bytes: list[int]
+
+
+_WAITING = (
+    select(*(copies.c[name] for name in Waiting._fields))
+    .where(in_state(State.WAITING), copies.c.queue_id == bindparam("queue"))
+    .where(copies.c.id > bindparam("after"), copies.c.id <= bindparam("through"))
+    .order_by(copies.c.id)
+    .limit(bindparam("most"))
+)
+
+
+def find_queues(connection: Connection, batch_ids: Collection[int], due_if: DueIf) -> list[QueueRow]:
+    """The queues of these batches that meet a condition. The database passes over the others, however many."""
+    reasons: list[ColumnElement[bool]] = [queues.c.urgency != ""]
+    if due_if.length is not None:
+        reasons.append(_HERE.offset(due_if.length - 1).scalar_subquery().is_not(None))
+    if due_if.came_outside is not None:
+        earliest, latest = due_if.came_outside
+        reasons += [earliest >= _HEAD_CAME, latest < _HEAD_CAME]
+    query = _QUEUES.where(among(connection, queues.c.batch_id, batch_ids), or_(*reasons))
+    return [row for row in map(QueueRow._make, connection.execute(query)) if row.head is not None]
+
+
+def read_waiting(connection: Connection, queue_id: int, after: int, through: int, most: int) -> Waiting:
+    """Up to `most` copies of a queue, front first, whose ids lie after one and up to another."""
+    asked = {"queue": queue_id, "after": after, "through": through, "most": most}
+    return Waiting(*in_order(read_columns(connection, _WAITING, asked)))
+
+
+def received_at(connection: Connection, copy_id: int) -> datetime:
+    moment: datetime = connection.execute(_CAME, {"copy": copy_id}).scalar_one()
+    return moment
+
+
+def last_waiting(connection: Connection, batch_ids: Collection[int], before: datetime | None = None) -> dict[int, int]:
+    """For each of these batches in which copies wait, or any that came before a time, the id of the last."""
+    here = _HERE if before is None else _HERE.where(copies.c.received_at < before)
+    last = func.max(here.order_by(copies.c.id.desc()).scalar_subquery())
+    query = select(queues.c.batch_id, last).where(among(connection, queues.c.batch_id, batch_ids))
+    return {batch_id: id_ for batch_id, id_ in connection.execute(query.group_by(queues.c.batch_id)) if id_}
