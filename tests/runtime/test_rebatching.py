@@ -37,7 +37,7 @@ SUSPENDED = {
 @pytest.mark.parametrize("standard", PARTNERS)
 def test_every_file_is_rebatched_under_other_delimiters(shared, local_shop, standard):
     shop, paths = local_shop, sorted((shared / "corpus" / standard).iterdir())
-    shop.settings["partners"]["acme"] = PARTNERS[standard]
+    shop.settings["partners"]["acme"] = {**PARTNERS[standard], "test": True}  # Some of the files are marked as tests.
     workspace, seen = shop.workspace, set()
     assert len(paths) > 30
     for path in paths:

@@ -6,12 +6,12 @@ from collections.abc import Collection
 from datetime import date
 
 from edibatch.commands.context import Context
-from edibatch.repairs.documents import find_interchange
 from edibatch.reports import acknowledgments, audit, interchanges, resends, search, shown, traffic, triggers
 from edibatch.reports.annotated import Annotated, annotate
 from edibatch.reports.audit import AuditEvent, AuditSelection
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import History, Interchange, Stage
+from edibatch.reports.repairable import find_interchange
 from edibatch.reports.search import Page
 from edibatch.reports.shown import Shown
 from edibatch.reports.trace import Trace, trace

@@ -13,9 +13,9 @@ from edibatch.commands.options import (
     Word,
     partner_names,
 )
+from edibatch.commands.repairs.numbers import NextNumbers, next_numbers, set_numbers
 from edibatch.commands.wording import table
 from edibatch.core.problems import Problem, UsageError, suggestion
-from edibatch.repairs.numbers import NextNumbers, next_numbers, set_numbers
 
 
 @dataclass(frozen=True)

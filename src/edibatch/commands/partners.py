@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 
 from edibatch.commands.context import Context
 from edibatch.commands.numbers import Numbers
+from edibatch.commands.repairs.numbers import NextNumbers
 from edibatch.commands.status import ShowStatus
-from edibatch.repairs.numbers import NextNumbers
 from edibatch.reports import partners, traffic
 from edibatch.reports.deliveries import Undelivered
 from edibatch.reports.status import BatchStatus

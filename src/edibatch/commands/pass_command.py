@@ -16,6 +16,7 @@ class PassCommand(Command[Outcome]):
         tally = result.documents
         yield from faults(tally.suspensions[:SHOWN], tally.suspended)
         counts = {"accepted": tally.accepted, "suspended": tally.suspended, "skipped": tally.skipped}
+        counts["withdrawn"] = tally.withdrawn
         if tally.total:
             shares = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
             yield f"{counted(tally.total, 'document')}: {shares}."

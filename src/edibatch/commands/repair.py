@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
 from edibatch.commands.base import Argument, Command, Option, Route
@@ -17,11 +17,13 @@ from edibatch.commands.options import (
     OfPartner,
     Word,
 )
+from edibatch.commands.repairs import documents as repairs
+from edibatch.commands.repairs.choosing import choose
 from edibatch.commands.wording import SHOWN, faults
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem, UsageError
-from edibatch.repairs import choosing
-from edibatch.repairs import documents as repairs
+from edibatch.ledger.copies import AWAITING_REBUILD
+from edibatch.reports import repairable
 from edibatch.reports.documents import Document, Selection, find
 from edibatch.runtime.passes import Pass
 
@@ -68,6 +70,7 @@ class _Repair(Command[Repaired]):
             states[each.state].append(each)
         yield from faults(states["suspended"][:SHOWN], len(states["suspended"]))
         words = {"waiting": "waiting for the next pass", "suspended": "still suspended"}
+        words["rejected"] = "rejected again, and can be resent"
         lines = [
             f"{counted(len(same), 'document')} {words.get(state, state)}." for state, same in states.items() if same
         ]
@@ -80,12 +83,16 @@ class Resume(_Repair):
     routes = (Route("POST", "/resume"),)
 
     discarded: Annotated[bool, Option("Bring back discarded documents instead.")] = False
+    skipped: Annotated[bool, Option("Undo a baseline instead: send what it recorded as sent.")] = False
 
     def run(self, context: Context) -> Repaired:
+        if self.discarded and self.skipped:
+            raise UsageError(Problem("usage", "choose one of --discarded and --skipped"))
+        which = repairable.DISCARDED if self.discarded else repairable.SKIPPED if self.skipped else repairable.SUSPENDED
         selection, work = self.selection(), context.start_pass("store")
-        with work.ledger.write() as connection:
-            chosen = choosing.to_resume(connection, work.admission, selection, self.code, self.filter, self.discarded)
-            repairs.resume(connection, work.admission, chosen, context.actor, work.now)
+        with work.ledger.read() as connection:
+            chosen = choose(connection, work.admission, selection, which, self.code, self.filter)
+        repairs.resume(work, chosen, context.actor)
         return _as_they_are_now(work, chosen)
 
 
@@ -98,12 +105,22 @@ class Discard(_Repair):
 
     def run(self, context: Context) -> Repaired:
         selection, work = self.selection(self.state), context.start_pass("look")
-        with work.ledger.write() as connection:
-            chosen = choosing.to_discard(connection, work.admission, selection, self.code, self.filter)
-            repairs.discard(connection, chosen, context.actor, work.now)
+        # Only a key, an id, a state or a filter reaches copies that are waiting or rejected.
+        is_specific = self.keys or self.ids or self.state or self.filter
+        which = repairable.UNFINISHED if is_specific else repairable.SUSPENDED
+        with work.ledger.read() as connection:
+            chosen = choose(connection, work.admission, selection, which, self.code, self.filter)
+        repairs.discard(work, chosen, context.actor)
         return _as_they_are_now(work, chosen)
 
 
 def _as_they_are_now(work: Pass, chosen: Sequence[Document]) -> Repaired:
+    """If a source could not be read, what was to be made from it says so."""
     with work.ledger.read() as connection:
-        return Repaired(tuple(find(connection, Selection(ids=[each.id for each in chosen]))) if chosen else ())
+        documents = find(connection, Selection(ids=[each.id for each in chosen])) if chosen else []
+    if errors := tuple(work.outcome.errors):
+        documents = [
+            replace(each, problems=each.problems + errors) if AWAITING_REBUILD in each.problems else each
+            for each in documents
+        ]
+    return Repaired(tuple(documents))

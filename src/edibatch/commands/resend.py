@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -16,16 +15,14 @@ from edibatch.commands.options import (
     port_names,
 )
 from edibatch.commands.pass_command import PassCommand
+from edibatch.commands.repairs.choosing import choose
+from edibatch.commands.repairs.documents import send_again
 from edibatch.core.problems import Problem, UsageError, suggestion
 from edibatch.ledger.events import record_event
 from edibatch.ledger.sql import AnyRow
 from edibatch.outbound import delivery
-from edibatch.outbound.intake.admission import Admission
-from edibatch.outbound.intake.map_run import Feed
-from edibatch.outbound.intake.reroute import readmit
-from edibatch.repairs import choosing
-from edibatch.repairs import documents as repairs
-from edibatch.reports.documents import Selection, find
+from edibatch.reports import repairable
+from edibatch.reports.documents import Selection
 from edibatch.runtime.outcome import Outcome
 from edibatch.runtime.passes import Pass
 
@@ -61,29 +58,28 @@ class Resend(PassCommand):
 
     def _same_bytes(self, work: Pass, control_number: str, actor: str) -> Outcome:
         with work.ledger.write() as connection:
-            interchange = repairs.find_interchange(connection, control_number, self.partner)
+            interchange = repairable.find_interchange(connection, control_number, self.partner)
             port = self.port and (self.port, _file_name(work, interchange, self.port))
             delivery.redeliver(connection, interchange.id, port or None, work.now)
             work.pipeline.reassign_deliveries(connection, work.now)
             detail = f"interchange {interchange.control_number} of partner {interchange.name}"
             record_event(connection, work.now, actor, "resend", detail)
+        work.refresh_waiting()
         return work.send(interchange.partner_id, self.port)
 
     def _new_numbers(self, work: Pass, actor: str) -> Outcome:
         selection = Selection(
             self.keys, state="rejected" if self.rejected else None, partner=self.partner, map=self.map
         )
-        map_ids = work.record_maps() if self.rebuild else {}
-        with work.ledger.write() as connection:
+        work.refresh_waiting()
+        with work.ledger.read() as connection:
+            which = repairable.SENT_LAST
             if self.control_number is not None:
-                interchange = repairs.find_interchange(connection, self.control_number, self.partner)
-                selection = replace(selection, interchange_id=interchange.id)
-            chosen = choosing.to_resend(connection, work.admission, selection)
-            ids = repairs.send_again(connection, work.admission, chosen, self.rebuild, actor, work.now)
-            readmit(connection, work.admission, ids, "resend")
-        if self.rebuild:
-            work.read_maps(work.maps(sorted({str(each.map) for each in chosen}), {}), map_ids, Feed())
-            _queue_rebuilt(work, ids)
+                interchange = repairable.find_interchange(connection, self.control_number, self.partner)
+                selection, which = replace(selection, interchange_id=interchange.id), repairable.SENT
+            if not (chosen := choose(connection, work.admission, selection, which)):
+                raise UsageError(Problem("not-found", "no document that was sent matches", "See `edibatch documents`."))
+        send_again(work, chosen, actor, rebuild=self.rebuild)
         return work.send()
 
 
@@ -101,14 +97,3 @@ def _file_name(work: Pass, interchange: AnyRow, port: str) -> str:
         standard=partner.standard if partner else "",
         now=interchange.sealed_at.astimezone(work.configuration.zone()),
     )
-
-
-def _queue_rebuilt(work: Pass, ids: Sequence[int]) -> None:
-    """Lets those go at once that their map has made again, and reports those that are still suspended."""
-    already_counted = Admission(work.active_config, work.pipeline.router)
-    with work.ledger.write() as connection:
-        readmit(connection, already_counted, ids, "resend")
-        left = find(connection, Selection(ids=ids, state="suspended"))
-    for each in left:
-        for problem in each.problems:
-            work.outcome.attention.append(replace(problem, message=f"document {each.key}: {problem.message}"))

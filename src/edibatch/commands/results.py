@@ -1,8 +1,8 @@
 """The types of what commands take and return, for the interfaces, which import nothing further down."""
 
+from edibatch.commands.repairs.numbers import NextNumbers
 from edibatch.migrating.importers import Imported
 from edibatch.outbound.intake.uploads import Received, Upload
-from edibatch.repairs.numbers import NextNumbers
 from edibatch.runtime.checking import Findings
 from edibatch.runtime.logs import log_outcome
 from edibatch.runtime.outcome import Outcome, PartlyDone

@@ -18,8 +18,9 @@ from edibatch.core.problems import InputError, Problem, UsageError, suggestion
 from edibatch.data.sources.json_records import DECODING
 from edibatch.edi.notation import printable
 from edibatch.ledger.active_config import Superseded
+from edibatch.outbound.intake.feeds import Feed
 from edibatch.outbound.intake.files import FileIntake
-from edibatch.outbound.intake.map_run import Feed
+from edibatch.outbound.intake.map_runs import has_rows
 from edibatch.outbound.intake.uploads import Upload
 from edibatch.outbound.routing import properties
 from edibatch.runtime.outcome import Outcome
@@ -72,10 +73,10 @@ class SubmitRows(PassCommand):
         if unknown := tables.keys() - chosen.sources:
             message = f"map {self.map} makes no documents from a source named {min(unknown)}"
             raise UsageError(Problem("unknown-source", message, suggestion(min(unknown), chosen.sources)))
-        if not work.maps([self.map], tables):
+        if not has_rows(work.configuration, chosen, Feed(tables)):
             message = f"map {self.map} also needs the rows of {' and '.join(sorted(chosen.sources - tables.keys()))}"
             raise UsageError(Problem("usage", message, "Give each source's rows under its name."))
-        while not work.read_maps([chosen], work.record_maps(), Feed(tables)):
+        while not work.read_map(chosen, work.record_maps(), Feed(tables)):
             pass  # Another worker took the map over, but not these rows.
         result = "refused" if work.outcome.errors else counted(work.outcome.documents.total, "document")
         context.record("submit", f"rows for map {self.map}: {result}")

@@ -56,6 +56,8 @@ def _trigger(context: Context, batch: str, action: triggers.Action) -> Outcome:
     name = name or work.configuration.require("batch", batch, work.configuration.settings.batches)
     if name not in work.active_config.batch_ids:  # The ledger must know a new batch before it can hold it.
         work = context.start_pass()
+    if action != "hold":
+        work.refresh_waiting()
     with work.ledger.write() as connection:
         work.active_config.fence(connection)
         if problem := triggers.apply(connection, work.active_config, name, action, context.actor, work.now):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from edibatch.config.map_rules import sending_mistakes
 from edibatch.config.schedule import in_zone
 from edibatch.config.settings import WorkspaceSettings
 from edibatch.core.problems import Problem, suggestion
@@ -23,11 +25,13 @@ def find_mistakes(
     return [
         *_shared_names(file, "partners", partner_ids),
         *_shared_names(file, "batches", batch_ids),
+        *_shared_ids(file, settings),
         *_batches(file, settings),
         *_inboxes(file, settings, maps),
         *_shared_folders(root, file, settings),
         *_ports(file, settings),
         *_variants(settings, maps or {}),
+        *sending_mistakes(maps or {}),
     ]
 
 
@@ -43,6 +47,24 @@ def _shared_names(file: YamlData, section: str, ids: Mapping[str, str | None]) -
             if (owner := owners.setdefault(word.casefold(), name)) != name:
                 message = f"{word} is the name or id of both {owner} and {name}"
                 yield Problem("shared-name", message, "Change one.", file.place(section, name))
+
+
+def _shared_ids(file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:
+    """A block that was copied without changing its ids would send one partner's documents under another's name."""
+    partners, alike = settings.partners, defaultdict(list)
+    for name, partner in partners.items():
+        if (other := partner.shares_ids_with) is not None and (other not in partners or other == name):
+            yield _unknown(
+                "other partner", other, partners.keys() - {name}, file.place("partners", name, "shares_ids_with")
+            )
+        if (address := partner.writer().address).sender:
+            alike[address.standard, address.sender, address.receiver].append(name)
+    for (_, _, receiver), names in alike.items():
+        first, *others = [name for name in names if partners[name].shares_ids_with not in names] or names[:1]
+        for name in others:
+            message = f"partners {first} and {name} have the same sender and receiver ids ({receiver})"
+            remedy = f"Correct the ids. If they are meant to be the same, add `shares_ids_with: {first}`."
+            yield Problem("shared-ids", message, remedy, file.place("partners", name, "receiver"))
 
 
 def _batches(file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:

@@ -107,6 +107,8 @@ class BatchSettings(Settings):
     """Who receives it."""
     id: str | None = None
     """BizTalk's BatchId, for control messages and the `batch` property."""
+    renamed_from: str | None = None
+    """Its earlier name, so that it keeps its history, its place in its schedule, and whether it is stopped."""
     filter: str | None = None
     """SQL over a document's properties. Without one, the batch takes only what is addressed to its partner."""
     partition_by: OneOrMany[str] = ()

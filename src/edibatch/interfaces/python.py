@@ -134,12 +134,14 @@ class Workspace:
         *maps: str | Iterable[str],
         flush: bool = False,
         baseline: bool = False,
+        partner: str | None = None,
+        waiting: bool = False,
         tables: Mapping[str, object] | None = None,
     ) -> Outcome:
         """One pass. `tables` stand in for sources: Arrow, Polars, pandas or lists of dicts."""
         from edibatch.commands.run import Run
 
-        return Run(_flat(maps), flush=flush, baseline=baseline, tables=tables or {}).run(self.context)
+        return Run(_flat(maps), flush, baseline, partner, waiting, tables=tables or {}).run(self.context)
 
     def serve(self, stop: Event | None = None) -> None:
         """Passes without end, until `stop` is set. edibatch.interfaces.web adds the HTTP API and the console."""
@@ -268,11 +270,14 @@ class Workspace:
         batch: str | None = None,
         map: str | None = None,
         discarded: bool = False,
+        skipped: bool = False,
     ) -> Repaired:
         """Checks suspended copies again, and lets those through that only waited for a person's word."""
         from edibatch.commands.repair import Resume
 
-        return Resume(_texts(keys), ids, all, filter, code, partner, batch, map, discarded=discarded).run(self.context)
+        return Resume(
+            _texts(keys), ids, all, filter, code, partner, batch, map, discarded=discarded, skipped=skipped
+        ).run(self.context)
 
     def discard(
         self,

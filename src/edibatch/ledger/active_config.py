@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +15,7 @@ from edibatch.config import Configuration
 from edibatch.config.schedule import in_zone
 from edibatch.core.problems import ConfigError, Problem
 from edibatch.edi.writing.protocol import EnvelopeAddress
+from edibatch.ledger.copies import next_copy_id
 from edibatch.ledger.sql import AnyRow, add, find_or_add
 from edibatch.ledger.tables import NOBODY, addresses, batches, configurations, partners
 
@@ -64,6 +64,13 @@ class ActiveConfig:
         if latest.id != self.configuration_id:
             raise Superseded
         return latest
+
+    def mark_applied(self, connection: Connection) -> None:
+        """Records that every open copy has been routed by this configuration."""
+        self.fence(connection)
+        connection.execute(
+            update(configurations).where(configurations.c.id == self.configuration_id).values(applied=True)
+        )
 
 
 def latest_configuration(connection: Connection) -> AnyRow:
@@ -126,10 +133,13 @@ def record(connection: Connection, configuration: Configuration, now: datetime) 
     configuration_id = add(connection, configurations, digest=configuration.digest, edited_at=configuration.edited_at)
     for table in (partners, batches):
         connection.execute(update(table).values(configured=False))
-    partner_ids = {}
+    partner_ids, first_copy_id = {}, next_copy_id(connection)
     for name, writer in configuration.writers.items():
         address_id = find_or_add(connection, addresses, **_address(writer.address, name, partner_rows.get(name)))
-        partner_ids[name] = _save(connection, partners, partner_rows.get(name), name=name, address_id=address_id)
+        if_new = {} if name in partner_rows else {"first_copy_id": first_copy_id}
+        partner_ids[name] = _save(
+            connection, partners, partner_rows.get(name), name=name, address_id=address_id, **if_new
+        )
     for name, batch in configuration.settings.batches.items():
         timing = _timing(configuration, name, batch_rows.get(name), now)
         _save(connection, batches, batch_rows.get(name), name=name, partner_id=partner_ids[batch.partner], **timing)
@@ -147,15 +157,17 @@ def match(connection: Connection, configuration: Configuration) -> tuple[dict[st
         row = partner_rows.get(configuration.settings.batches[name].partner)
         return row.id if row else None
 
-    matching = _Matching(configuration.settings.batches, [row for row in batch_rows if row.configured])
+    settings = configuration.settings.batches
+    matching = _Matching(settings, [row for row in batch_rows if row.configured])
     matching.pair(lambda name: (name, owner(name)), lambda row: (row.name, row.partner_id))
-    matching.pair_nearest(owner, lambda row: row.partner_id)
+    matching.pair(lambda name: (settings[name].renamed_from, owner(name)), lambda row: (row.name, row.partner_id))
     return partner_rows, matching.found
 
 
 def _match_partners(
     configuration: Configuration, rows: Sequence[AnyRow], batch_rows: Sequence[AnyRow]
 ) -> dict[str, AnyRow]:
+    """A partner that none of these likenesses finds is new, and is not sent what the ledger had before it."""
     new_batches, old_batches = defaultdict(set), defaultdict(set)
     for name, batch in configuration.settings.batches.items():
         new_batches[batch.partner].add(name)
@@ -163,33 +175,28 @@ def _match_partners(
         if row.configured:
             old_batches[row.partner_id].add(row.name)
 
-    def new(name: str) -> tuple[str, str, str]:
+    def new_ids(name: str) -> tuple[str, str, str]:
         return configuration.writers[name].address[:3]
 
-    def old(row: AnyRow) -> tuple[str, str, str]:
+    def old_ids(row: AnyRow) -> tuple[str, str, str]:
         # A custom partner's recorded receiver is only a tag; see _address.
         return row.standard, row.sender, row.receiver if row.sender else ""
 
     matching = _Matching(configuration.writers, rows)
-    matching.pair(lambda name: (name, new(name)), lambda row: (row.name, old(row)))
+    matching.pair(lambda name: (name, new_ids(name)), lambda row: (row.name, old_ids(row)))
+    matching.pair(lambda name: configuration.settings.partners[name].renamed_from, lambda row: row.name)
     matching.pair(
-        lambda name: (new(name), frozenset(new_batches[name])), lambda row: (old(row), frozenset(old_batches[row.id]))
+        lambda name: (new_ids(name), frozenset(new_batches[name])),
+        lambda row: (old_ids(row), frozenset(old_batches[row.id])),
     )
     # Ids alone are proof, except that any two custom partners agree on having none.
-    matching.pair(new, lambda row: old(row) if row.sender else None)
+    matching.pair(new_ids, lambda row: old_ids(row) if row.sender else None)
     matching.pair(lambda name: name, lambda row: row.name if row.configured else None)
     matching.pair(lambda name: name, lambda row: row.name)
     # Renamed in the same edit that changed our own id: the receiver would still get its documents twice.
-    matching.pair(lambda name: new(name)[::2], lambda row: old(row)[::2] if row.configured and row.sender else None)
-    vanished = {old(row) for row in matching.rows if row.configured}
-    if unclear := [name for name in matching.names if new(name) in vanished]:
-        message = f"cannot tell which earlier partner {' and '.join(unclear)} may be, so documents could go twice"
-        place = configuration.file.place("partners", unclear[0])
-        remedy = (
-            "To rename a partner, keep the names of its batches until the next run. "
-            "To replace one, remove it, run, and then add the new one."
-        )
-        raise ConfigError(Problem("unclear-renaming", message, remedy, place))
+    matching.pair(
+        lambda name: new_ids(name)[::2], lambda row: old_ids(row)[::2] if row.configured and row.sender else None
+    )
     return matching.found
 
 
@@ -209,22 +216,6 @@ class _Matching:
         for likeness, alike in names.items():
             if len(alike) == len(rows[likeness]) == 1:
                 self.found[alike[0]] = rows[likeness][0]
-        self._drop_paired()
-
-    def pair_nearest(self, of_name: Callable[[str], Hashable], of_row: Callable[[AnyRow], Hashable]) -> None:
-        """Where several share a likeness, the names that are spelled most alike are paired first."""
-        rows = defaultdict(list)
-        for row in self.rows:
-            rows[of_row(row)].append(row)
-        pairs = [(name, row) for name in self.names for row in rows[of_name(name)]]
-        taken = set()
-        for name, row in sorted(pairs, key=lambda pair: -SequenceMatcher(None, pair[0], pair[1].name).ratio()):
-            if name not in self.found and row.id not in taken:
-                self.found[name] = row
-                taken.add(row.id)
-        self._drop_paired()
-
-    def _drop_paired(self) -> None:
         taken = {row.id for row in self.found.values()}
         self.names = [name for name in self.names if name not in self.found]
         self.rows = [row for row in self.rows if row.id not in taken]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 from enum import Enum, StrEnum, auto
 from functools import cache
+from itertools import count
 from typing import Any, NamedTuple
 
 from sqlalchemy import (
@@ -24,9 +26,9 @@ from sqlalchemy import (
 
 from edibatch.core.problems import Problem
 from edibatch.ledger.bulk import add_many
-from edibatch.ledger.intake_tables import last_removed_copy
+from edibatch.ledger.intake_tables import feeds, last_removed_copy
 from edibatch.ledger.sql import add, among
-from edibatch.ledger.tables import copies, maps, partners
+from edibatch.ledger.tables import NOT_KEPT, copies, maps, partners
 
 
 class State(StrEnum):
@@ -92,6 +94,8 @@ TRANSITIONS: Mapping[Event, Transition] = {
 }
 FIRST_STATES = frozenset((*OPEN, State.SKIPPED))
 
+BASELINING = "baselining"
+"""A map's stamp from the start of a baseline to its end, so that one cut short is not taken for whole."""
 AWAITING_REBUILD = Problem(
     "awaiting-rebuild",
     "it is to be made again from its rows, but its map has not made it since",
@@ -130,9 +134,9 @@ def insert(connection: Connection, map_id: int, columns: Mapping[str, Sequence[A
     add_many(connection, copies, columns, {"map_id": map_id})
 
 
-def problem_columns(count: int, problems: Mapping[int, Sequence[Problem]]) -> dict[str, Sequence[Any]]:
-    """For `insert`: the columns that say what is wrong with each of `count` copies."""
-    texts: list[str | None] = [None] * count
+def problem_columns(size: int, problems: Mapping[int, Sequence[Problem]]) -> dict[str, Sequence[Any]]:
+    """For `insert`: the columns that say what is wrong with each of `size` copies."""
+    texts: list[str | None] = [None] * size
     causes = texts.copy()
     for index, found in problems.items():
         texts[index], causes[index] = json.dumps([each.as_dict() for each in found]), found[0].code
@@ -223,21 +227,51 @@ def discard(connection: Connection, ids: Collection[int]) -> None:
     connection.execute(_apply(Event.DISCARD).where(among(connection, copies.c.id, ids)).values(approved=False))
 
 
-def resume(connection: Connection, ids: Collection[int]) -> None:
-    """Approves unsent copies for their partners as they are today. They stay suspended until they are admitted again.
+def resume(connection: Connection, ids: Collection[int], approved: Collection[int]) -> None:
+    """Addresses copies to their partners as they are today. They stay suspended until they are admitted again.
 
     A copy that was rejected and then discarded is rejected again, and can be resent.
     """
     these = among(connection, copies.c.id, ids)
     connection.execute(_apply(Event.RESTORE_REJECTED).where(these, copies.c.group_id.is_not(None)))
     today = select(partners.c.address_id).where(partners.c.id == copies.c.partner_id).scalar_subquery()
-    connection.execute(_apply(Event.RESUME).where(these).values(approved=True, address_id=today))
+    is_approved = copies.c.approved | among(connection, copies.c.id, approved)
+    connection.execute(_apply(Event.RESUME).where(these).values(approved=is_approved, address_id=today))
+
+
+def resend(connection: Connection, places: Mapping[int, int | None], now: datetime, *, rebuild: bool) -> list[int]:
+    """Makes an approved next copy of each sent one, and returns their ids. They are suspended until they are admitted.
+
+    `places` has, by the id of the sent copy, that of a later one which never went and is to be replaced, if any.
+    """
+    new_ids = count(next_copy_id(connection))
+    remove(connection, list(filter(None, places.values())))
+    sent = connection.execute(select(copies).where(among(connection, copies.c.id, places)).order_by(copies.c.id)).all()
+    ids = [places[row.id] or next(new_ids) for row in sent]
+    afresh: dict[str, Any] = {"state": State.SUSPENDED.value, "approved": True, "group_id": None, "received_at": now}
+    if rebuild:
+        afresh |= {"pack_id": None, "feed_id": None, "cause": AWAITING_REBUILD.code}
+        afresh["problems"] = json.dumps(_as_json([AWAITING_REBUILD]))
+    else:
+        # It is the document that was sent, whatever has become of its rows.
+        afresh |= {"feed_id": NOT_KEPT, "cause": None, "problems": None}
+    columns = {name: values for name, *values in zip(copies.c.keys(), *sent, strict=True) if name not in afresh}
+    columns |= {"id": ids, "copy_number": [row.copy_number + 1 for row in sent]}
+    add_many(connection, copies, columns, afresh)
+    return ids
+
+
+def forget_feeds(connection: Connection, ids: Collection[int]) -> None:
+    """Later rows have cancelled these copies, so they are not to be made again from the rows that were kept."""
+    connection.execute(update(copies).where(among(connection, copies.c.id, ids)).values(feed_id=NOT_KEPT))
 
 
 def run_maps_again(connection: Connection, ids: Collection[int]) -> None:
     """Makes the next pass run the maps of these copies, even if none of their files has changed."""
-    theirs = select(copies.c.map_id).where(among(connection, copies.c.id, ids))
-    connection.execute(update(maps).where(maps.c.id.in_(theirs)).values(stamp=None))
+    these = among(connection, copies.c.id, ids)
+    their_maps, their_feeds = select(copies.c.map_id).where(these), select(copies.c.feed_id).where(these)
+    connection.execute(update(maps).where(maps.c.id.in_(their_maps), maps.c.stamp != BASELINING).values(stamp=None))
+    connection.execute(update(feeds).where(feeds.c.id.in_(their_feeds)).values(stamps={}))
 
 
 def set_fingerprints(connection: Connection, revision_id: int, fingerprints: Mapping[int, int]) -> None:

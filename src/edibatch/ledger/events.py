@@ -16,9 +16,16 @@ def record_event(
     connection: Connection, now: datetime, actor: str, action: str, detail: str, copy_ids: Sequence[int] = ()
 ) -> None:
     """Call it in the transaction that does the deed. It also shows in the timeline of each of the copies."""
-    event = {"at": now, "actor": actor, "action": action, "detail": detail}
-    add(connection, events, **event)
+    add(connection, events, at=now, actor=actor, action=action, detail=detail)
+    add_to_timelines(connection, now, actor, action, detail, copy_ids)
+
+
+def add_to_timelines(
+    connection: Connection, now: datetime, actor: str, action: str, detail: str, copy_ids: Sequence[int]
+) -> None:
+    """For an event that takes several transactions: shows it for the copies that this one has changed."""
     if copy_ids:
+        event = {"at": now, "actor": actor, "action": action, "detail": detail}
         add_many(connection, events, {"copy_id": copy_ids}, event)
 
 

@@ -1,6 +1,6 @@
 """The tables that intake keeps beside the copies."""
 
-from sqlalchemy import BigInteger, Column, Index, LargeBinary
+from sqlalchemy import BigInteger, Index, LargeBinary
 
 from edibatch.ledger.sql import Text
 from edibatch.ledger.table_parts import Json, counted_table, required, table
@@ -8,14 +8,13 @@ from edibatch.ledger.table_parts import Json, counted_table, required, table
 # At most one row. Its id is the highest that a deleted copy had, so that no later copy gets it.
 last_removed_copy = counted_table("last_removed_copy")
 
-# A file of rows from an inbox, or the rows of a post, kept while a document that was made from them has not gone.
+# A file of rows from an inbox, kept while a document that was made from them has not gone.
 feeds = table(
     "feeds",
     required("digest", Text),
-    # A post has no inbox, source or name. Its content is JSON: the rows by source.
-    Column("inbox", Text),
-    Column("source", Text),
-    Column("name", Text),
+    required("inbox", Text),
+    required("source", Text),
+    required("name", Text),
     required("content", LargeBinary),
     # By map id, a digest of all else that went into the map's last run over these rows.
     required("stamps", Json),

@@ -12,18 +12,22 @@ from edibatch.core.progress import Progress
 from edibatch.data.mapping import Map
 from edibatch.ledger import incidents
 from edibatch.ledger.active_config import Superseded
+from edibatch.ledger.copies import next_copy_id
 from edibatch.ledger.events import record_event
-from edibatch.ledger.sql import next_id
-from edibatch.ledger.tables import copies, in_state
+from edibatch.ledger.feeds import delete_unneeded_files
+from edibatch.ledger.history import count_waiting, maps_with_waiting_copies
+from edibatch.ledger.maps import recorded_maps
+from edibatch.outbound.deferral import update_deferred
 from edibatch.outbound.delivery.dispatcher import Scope, all_queues
 from edibatch.outbound.delivery.sender import QueueSet
 from edibatch.outbound.intake.admission import Admission
+from edibatch.outbound.intake.feeds import Feed
 from edibatch.outbound.intake.file_stability import FileStability, has_stalled, left_open
-from edibatch.outbound.intake.map_run import Feed, MapRun
+from edibatch.outbound.intake.map_runs import MapUpdate, has_rows
+from edibatch.outbound.intake.planning import Baseline
 from edibatch.outbound.intake.recorded_maps import record_maps
 from edibatch.outbound.release import Releaser, Sealed
 from edibatch.outbound.release.triggers import apply_stored, stored_triggers
-from edibatch.reports.attention import count_copies
 from edibatch.runtime.outcome import Outcome
 from edibatch.runtime.pipeline import Pipeline
 
@@ -75,25 +79,33 @@ class Pass:
         # They stay stored while a file that may hold their data is being written.
         self.release(() if self._is_being_written else triggers, flush=flush)
         self.deliver()
+        while update_deferred(self.ledger, self.active_config, self.now):  # What they came after is now delivered.
+            self.release(flush=flush)
+            self.deliver()
         self.review()
         with self.ledger.read() as connection:
-            self.outcome.waiting = count_copies(connection, in_state("waiting"))
+            self.outcome.waiting = count_waiting(connection)
         return self.outcome
 
-    def baseline(self, maps: Sequence[str], tables: Mapping[str, object], actor: str) -> Outcome:
-        """It sends nothing."""
-        chosen = self.maps(maps, tables)
+    def baseline(self, maps: Sequence[str], tables: Mapping[str, object], baseline: Baseline, actor: str) -> Outcome:
+        """It sends nothing. The outcome's `waiting` counts the copies that it has left alone."""
+        feed, named = Feed(tables), self.maps(maps, tables)
+        chosen = {each.name: each for each in named if has_rows(self.configuration, each, feed)}
         # A map that only inboxes feed has nothing to record, but the baseline still settles that it is a new one.
-        unfed = [name for name in maps or self.configuration.maps if self.configuration.maps[name] not in chosen]
-        map_ids = self.record_maps([each.name for each in chosen], unfed)
-        self.read_maps(chosen, map_ids, Feed(tables), baseline=True)
+        map_ids = self.record_maps(chosen, [each.name for each in named if each.name not in chosen])
+        for each in chosen.values():
+            self.read_map(each, map_ids, feed, baseline=baseline)
         with self.ledger.write() as connection:
-            detail = f"{self.outcome.documents.skipped:,} documents of {', '.join(each.name for each in chosen)}"
+            detail = f"{self.outcome.documents.skipped:,} documents of {', '.join(chosen)}"
+            detail += f" for partner {baseline.partner}" if baseline.partner else ""
             record_event(connection, self.now, actor, "run --baseline", detail)
+            if not baseline.waiting:
+                partner_id = self.active_config.id_of(baseline.partner) if baseline.partner else None
+                self.outcome.waiting = count_waiting(connection, [map_ids[name] for name in chosen], partner_id)
         return self.outcome
 
     def maps(self, names: Sequence[str], tables: Mapping[str, object]) -> list[Map]:
-        """Those to run. A map waits for its inbox, or for the caller's tables, if that is where its rows come from."""
+        """Those that are named, or all."""
         known = self.configuration.maps
         used = {source for each in known.values() for source in each.sources | each.lookups}
         catalog = self.configuration.catalog(tables=tables)
@@ -101,11 +113,7 @@ class Pass:
             if not catalog.feeds(name) & used:
                 raise UsageError(Problem("not-found", f"no map reads a source named {name}", suggestion(name, used)))
         chosen = [known[self.configuration.require("map", name, known)] for name in dict.fromkeys(names)]
-        return [
-            each
-            for each in chosen or known.values()
-            if all(catalog.available(source) or source not in catalog.names for source in each.sources)
-        ]
+        return chosen or list(known.values())
 
     def record_maps(self, baselined: Collection[str] = (), excused: Collection[str] = ()) -> dict[str, int]:
         with self.ledger.write() as connection:
@@ -127,7 +135,7 @@ class Pass:
         with self.ledger.read() as connection:
             gone = {
                 "intake": incidents.names(connection, "intake"),
-                "map": incidents.names(connection, "map") - {each.name for each in self.maps((), {})},
+                "map": incidents.names(connection, "map") - self.configuration.maps.keys(),
                 "inbox": incidents.names(connection, "inbox") - inboxes.keys(),
                 "file": {name for name in incidents.names(connection, "file") if not name.endswith(endings)},
             }
@@ -137,8 +145,16 @@ class Pass:
                     incidents.clear(connection, kind, names)
         return map_ids
 
-    def take_map(self, each: Map, map_ids: Mapping[str, int], feed: Feed) -> bool:
-        """Runs a map unless one of its files is being written, and records how it went. False as for `read_maps`."""
+    def take_map(
+        self,
+        each: Map,
+        map_ids: Mapping[str, int],
+        feed: Feed,
+        *,
+        only_open: bool = False,
+        keys: Collection[str] | None = None,
+    ) -> bool:
+        """Runs a map unless one of its files is being written, and records how it went. False as for `read_map`."""
         paths = self.configuration.catalog(tables=feed.tables).paths(each.all_sources)
         if still_open := {_shown(path, self.configuration.root): path for path in paths if is_being_written(path)}:
             self.outcome.left += still_open
@@ -147,24 +163,41 @@ class Pass:
             self._is_being_written |= not stalled
             return True
         before = len(self.outcome.errors)
-        whole = self.read_maps([each], map_ids, feed)
-        if whole and each.all_sources.isdisjoint(feed.tables):  # A caller's own rows say nothing of the sources.
+        whole = self.read_map(each, map_ids, feed, only_open=only_open, keys=keys)
+        # Neither a caller's own rows nor a few documents say how the sources are.
+        if whole and not only_open and each.all_sources.isdisjoint(feed.tables):
             self._report("map", each.name, self.outcome.errors[before:])
         return whole
 
-    def read_maps(self, chosen: Sequence[Map], map_ids: Mapping[str, int], feed: Feed, baseline: bool = False) -> bool:
-        """False if another worker had one of them."""
+    def read_map(
+        self,
+        each: Map,
+        map_ids: Mapping[str, int],
+        feed: Feed,
+        *,
+        baseline: Baseline | None = None,
+        only_open: bool = False,
+        keys: Collection[str] | None = None,
+    ) -> bool:
+        """False if another worker had the map. The options are those of `MapRun`."""
         self._note_first_copy()
-        whole = True
-        for each in chosen:
-            with self._carrying_on():
-                run = MapRun(self.ledger, self.admission, each, map_ids[each.name], feed, self.now)
-                with closing(run.chunks(wait=self.patient, baseline=baseline)) as chunks:
-                    for documents in chunks:
-                        self._release_full_batches()
-                        self.progress(each.name, documents)
-                whole &= run.finished
-        return whole
+        update = MapUpdate(
+            self.ledger, self.admission, each, map_ids[each.name], feed, self.now, baseline, only_open, keys
+        )
+        with self._carrying_on(), closing(update.chunks(wait=self.patient)) as chunks:
+            for documents in chunks:
+                self._release_full_batches()
+                self.progress(each.name, documents)
+        return update.finished
+
+    def refresh_waiting(self) -> None:
+        """For a command that releases without taking anything in: makes what waits again from today's rows."""
+        with self.ledger.read() as connection:
+            in_use, recorded = maps_with_waiting_copies(connection), recorded_maps(connection)
+        map_ids = {name: each.id for name, each in recorded.items() if each.id in in_use}
+        for name in map_ids.keys() & self.configuration.maps.keys():
+            self.take_map(self.configuration.maps[name], map_ids, Feed(), only_open=True)
+        update_deferred(self.ledger, self.active_config, self.now)
 
     def take_inbox(self, name: str, map_ids: Mapping[str, int], stability: FileStability | None = None) -> bool:
         """Empties an inbox, and records how it went. False if another worker had it."""
@@ -187,6 +220,7 @@ class Pass:
 
     def release(self, stored: Iterable[int] = (), *, flush: bool = False) -> None:
         """Seals what the rules make due, then what each stored trigger does. Delivery starts at the first seal."""
+        update_deferred(self.ledger, self.active_config, self.now)
         releaser = self._releaser()
         self._seal_due(releaser)
         for trigger in stored:
@@ -198,6 +232,9 @@ class Pass:
         if flush and releaser.flush():
             self._seal_due(releaser)
         self.outcome.attention += releaser.holds.values()
+        if self.outcome.sealed and self.configuration.awaited:
+            with self.ledger.write() as connection:
+                delete_unneeded_files(connection)
 
     def deliver(self, only: Scope = all_queues) -> None:
         report = self.pipeline.dispatcher.deliver(patient=self.patient, ignore_backoff=self.patient, only=only)
@@ -245,7 +282,7 @@ class Pass:
         """The id that the first copy of this pass's own intake will get."""
         if not self._first_copy:
             with self.ledger.read() as connection:
-                self._first_copy = next_id(connection, copies)
+                self._first_copy = next_copy_id(connection)
 
     def _release_full_batches(self) -> None:
         """Between two commits of a large input, seals the interchanges that it has filled and starts their delivery."""

@@ -17,8 +17,8 @@ from edibatch.core.progress import Progress
 from edibatch.data.sources.files import is_pattern
 from edibatch.ledger import incidents
 from edibatch.outbound.delivery.workers import Workers
+from edibatch.outbound.intake.feeds import Feed
 from edibatch.outbound.intake.file_stability import FileStability
-from edibatch.outbound.intake.map_run import Feed
 from edibatch.outbound.release.triggers import stored_triggers
 from edibatch.runtime.logs import internal_error, log_outcome
 from edibatch.runtime.passes import Pass

@@ -29,7 +29,7 @@ class Poller:
     def load(self, settings, **requested):
         catalog = self.sources.catalog(settings, since=self.watermarks)
         loaded = self.sources.load_all(catalog, **requested)
-        self.watermarks = catalog.marks
+        self.watermarks = catalog.watermarks
         return loaded
 
     def poll(self, items=(), since="changed", **orders):

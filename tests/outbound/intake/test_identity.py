@@ -130,22 +130,19 @@ def test_a_receiver_id_that_is_changed_back_lifts_the_suspension(shop):
     shop.run()
     shop.settings["partners"]["acme"] = partner("TYPO")
     shop.flush()
-    assert shop.codes() == {"1": ["partner-changed"], "2": ["partner-changed"]}
+    assert shop.codes() == {"2": ["partner-changed"]}
     shop.settings["partners"]["acme"] = partner()
     assert shop.flush().exit_status == 0
     assert shop.sent() == [["P1"], ["P2"]]
 
 
-def test_a_discarded_copy_comes_back_only_when_its_values_change(shop):
+def test_an_edited_map_brings_no_discarded_copy_back(shop):
     shop.add(1, qty="x")
     shop.run()
     shop.workspace.discard("1")
     shop.map["segments"].append("CTT*1")
     assert shop.flush().exit_status == 0
     assert shop.states() == [("1", "discarded")]
-    shop.add(1)
-    shop.flush()
-    assert shop.states() == [("1", "delivered")]
 
 
 def test_a_document_discarded_before_it_had_a_partner_stays_discarded(shop):
@@ -179,6 +176,8 @@ def test_batches_renamed_together_keep_their_state_and_their_documents(shop):
     shop.submit(x12("RUSH"), batch="acme-rush")
     shop.submit(x12("STOCK", number=2), batch="acme-stock")
     shop.settings["batches"] = {name: {"partner": "acme"} for name in ("new", "corp-stock", "corp-rush")}
+    for kind in ("stock", "rush"):
+        shop.settings["batches"][f"corp-{kind}"]["renamed_from"] = f"acme-{kind}"
     assert [each.batch for each in shop.flush().sealed] == ["corp-rush"]
     assert [each.batch for each in shop.workspace.documents("waiting")] == ["corp-stock"]
 

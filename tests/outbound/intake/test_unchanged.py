@@ -1,4 +1,4 @@
-"""Sifting only saves time: with it and without, the same history gives the same files and the same ledger."""
+"""Skipping unchanged documents only saves time: the same history gives the same files and ledger without it."""
 
 import random
 from contextlib import suppress
@@ -7,12 +7,12 @@ import pytest
 from support.workspaces import Shop
 
 from edibatch import UsageError
-from edibatch.outbound.intake import planning
-from edibatch.outbound.intake.unchanged import Seen, sift
+from edibatch.outbound.intake import from_map
+from edibatch.outbound.intake.unchanged import skip_unchanged
 
 
-def doubt_all(connection, active_config, arrival, routes):
-    return Seen(set(), set(range(len(arrival.chunk))))
+def skip_none(chunk, routes, *_):
+    return routes, chunk.keys
 
 
 def toggle(items, item):
@@ -45,15 +45,15 @@ def live(shop, seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_sifting_agrees_with_the_planner(seed, tmp_path, monkeypatch):
-    with Shop(tmp_path / "sifted") as shop:
-        sifted = list(live(shop, seed))
-    monkeypatch.setattr(planning, "sift", doubt_all)
+def test_skipping_agrees_with_the_planner(seed, tmp_path, monkeypatch):
+    with Shop(tmp_path / "skipped") as shop:
+        skipped = list(live(shop, seed))
+    monkeypatch.setattr(from_map, "skip_unchanged", skip_none)
     with Shop(tmp_path / "planned") as shop:
-        assert list(live(shop, seed)) == sifted
+        assert list(live(shop, seed)) == skipped
 
 
-def test_only_what_changed_is_left_in_doubt(shop, monkeypatch):
+def test_only_what_changed_or_is_suspended_is_judged(shop, monkeypatch):
     shop.add(0)
     shop.run(baseline=True)
     shop.add(1, 2)
@@ -63,7 +63,13 @@ def test_only_what_changed_is_left_in_doubt(shop, monkeypatch):
     shop.run()
     shop.add(2, qty=5)
     shop.add(5)
-    seen = []
-    monkeypatch.setattr(planning, "sift", lambda *arguments: seen.append(sift(*arguments)) or seen[0])
+    judged = []
+
+    def watched(*arguments):
+        routes, keys = skip_unchanged(*arguments)
+        judged.extend(keys)
+        return routes, keys
+
+    monkeypatch.setattr(from_map, "skip_unchanged", watched)
     shop.run()
-    assert seen == [Seen(unchanged={0, 1, 3, 4}, doubtful={2})]
+    assert judged == ["4", "2"]

@@ -187,7 +187,7 @@ def test_stop_releases_first_and_hold_does_not(shop):
     shop.flush()
     assert shop.workspace.start("orders").sealed == []
     shop.workspace.stop("orders", hold=True)
-    shop.settings["batches"] = {"renamed": {"partner": "acme"}}
+    shop.settings["batches"] = {"renamed": {"partner": "acme", "renamed_from": "orders"}}
     shop.flush()
     assert shop.sent() == [["P1"]]
     shop.workspace.start("renamed")
@@ -196,7 +196,9 @@ def test_stop_releases_first_and_hold_does_not(shop):
 
 
 def test_partners_with_the_same_ids_share_counters_and_test_traffic_has_its_own(shop):
-    shop.settings["partners"].update(twin=partner(), trial=partner(test=True))
+    shop.settings["partners"].update(
+        twin=partner(shares_ids_with="acme"), trial=partner(test=True, shares_ids_with="acme")
+    )
     shop.settings["batches"].update(twin={"partner": "twin"}, trial={"partner": "trial"})
     shop.add(1, partner="acme twin trial")
     shop.flush()

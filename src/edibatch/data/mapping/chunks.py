@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 from edibatch.core import limits
 from edibatch.core.columns import in_order, joined, transposed
@@ -18,6 +19,7 @@ from edibatch.data.expression.query import select
 from edibatch.data.expression.values import NULL, Context, Site, Value
 from edibatch.data.mapping.partition import Selection
 from edibatch.data.mapping.program import Body, Program
+from edibatch.data.mapping.sending import SEND_NUMBER
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -34,14 +36,25 @@ class ChunkMaker:
     fingerprints: Mapping[str, str]
     """SQL, by reading."""
     partner_names: Mapping[str, Collection[str]]
+    send_number: int = 1
 
-    def make(self, selection: Selection) -> Chunk | None:
-        """None if the map's `where` leaves no document."""
+    def narrowed(self, selections: Sequence[Selection], keys: Collection[str], test: str) -> list[Selection]:
+        """The selections with only the documents whose key is IN, or NOT IN, `keys`. One that has none is left out."""
+        join, table = self.program.root.join, f"_keys_{uuid4().hex}"
+        self.connection.execute(f"CREATE TABLE {table} AS {listed(keys)}")
+        condition = f"{self.program.key_sql} {test} (FROM {table})"
+        narrowed = [{**each, join: f"(FROM {each[join]} WHERE {condition})"} for each in selections]
+        return [each for each in narrowed if fetch_with_room(self.connection, f"SELECT 1 FROM {each[join]} LIMIT 1")]
+
+    def make(self, selection: Selection, only: Sequence[str] | None = None) -> Chunk | None:
+        """None if the map's `where` leaves no document. Those with the keys in `only` are made whatever it says."""
         program = self.program
         assert program.root.row
         safe = [program.key, program.root.row.number, *self.fingerprints.values()]
         computed = list(program.properties.values())
-        _, faulty, texts, keys, numbers, *others = self._documents(selection, None, program.body.text, safe, computed)
+        _, faulty, texts, keys, numbers, *others = self._documents(
+            selection, only, program.body.text, safe, computed, filtered=only is None
+        )
         if not keys:
             return None
         bodies, problems = self._finish(program.body, texts, faulty, numbers)
@@ -56,9 +69,15 @@ class ChunkMaker:
             problems=problems,
             fingerprints=dict(zip(self.fingerprints, others, strict=False)),
             origins=partial(self._origins, selection, program.body, keys),
+            remake=partial(self._remake, selection),
         )
         variants = {partner: self._variant(selection, chunk, partner) for partner in program.variants}
         return replace(chunk, variants={partner: variant for partner, variant in variants.items() if variant})
+
+    def _remake(self, selection: Selection, keys: Sequence[str], send_number: int) -> Chunk:
+        chunk = replace(self, send_number=send_number).make(selection, keys)
+        assert chunk, "the keys are of this selection"
+        return chunk
 
     def _variant(self, selection: Selection, base: Chunk, partner: str) -> Chunk | None:
         body, chosen = self.program.variants[partner], [True] * len(base)
@@ -143,10 +162,11 @@ class ChunkMaker:
     ) -> Columns:
         root, relations = self.program.root, dict(selection)
         if keys is not None:
-            listed = f"SELECT unnest(string_split({literal(ELEMENT.join(keys))}, chr(1)))"
-            relations[root.join] = f"(FROM {selection[root.join]} WHERE {self.program.key_sql} IN ({listed}))"
+            relations[root.join] = f"(FROM {selection[root.join]} WHERE {self.program.key_sql} IN ({listed(keys)}))"
         named = [f"{sql} AS output_{index}" for index, sql in enumerate(outputs)]
         query = select(root.frame, named, relations.__getitem__, f"WHERE {condition}" if condition else "")
+        if self.send_number != 1:
+            query = f"SET VARIABLE {SEND_NUMBER} = {self.send_number}; {query}"
         return transposed(fetch_with_room(self.connection, query), len(outputs))
 
     def _origins(
@@ -157,6 +177,11 @@ class ChunkMaker:
         found = self._documents(selection, chosen, body.trace, [self.program.key], [], filtered=False)
         traces = {key: "" if failed else trace for _, failed, trace, key in zip(*found, strict=True)}
         return [_Origins(traces[key], body.lines) for key in chosen]
+
+
+def listed(keys: Collection[str]) -> str:
+    """A query that gives the keys."""
+    return f"SELECT unnest(string_split({literal(ELEMENT.join(keys))}, chr(1)))"
 
 
 class _Origins(Sequence[Origin]):

@@ -9,6 +9,7 @@ from edibatch.data.expression import parsing
 from edibatch.data.mapping.fingerprint import Reading
 from edibatch.data.mapping.items import BUILT_IN_NAMES
 from edibatch.data.mapping.model import Code, Loop, Map, expressions, lookup_call, walk
+from edibatch.data.mapping.sending import SEND_NUMBER
 from edibatch.data.mapping.tables import PROVIDED
 from edibatch.data.sources import ID, PARENT, Catalog, RequestedColumns, fold
 
@@ -35,7 +36,10 @@ class ColumnUsage:
         self._required: dict[str, set[str]] = defaultdict(set)
         self._optional: dict[str, set[str]] = defaultdict(set)
         self._parents: dict[str, set[tuple[str, tuple[tuple[str, str], ...]] | None]] = defaultdict(set)
-        self._defined = {name for loop in map.loops for name in (*loop.values, *loop.totals)} | {*BUILT_IN_NAMES}
+        self._defined = {name for loop in map.loops for name in (*loop.values, *loop.totals)} | {
+            *BUILT_IN_NAMES,
+            SEND_NUMBER,
+        }
         for root in map.roots:
             self._loop(root, [])
         for code in map.properties.values():

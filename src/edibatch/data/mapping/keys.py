@@ -22,6 +22,16 @@ class Key(NamedTuple):
     """Of a document whose key begins with UNUSABLE."""
 
 
+def joined_keys(parts: Sequence[Sequence[str | None]]) -> list[str]:
+    """The keys that have these columns of parts, written as `key_of` writes them."""
+    texts = [[(part or "").strip() for part in column] for column in parts]
+    if len(texts) == 1:
+        return texts[0]
+    return [
+        "/".join(part.replace("\\", "\\\\").replace("/", "\\/") for part in row) for row in zip(*texts, strict=True)
+    ]
+
+
 def key_of(columns: Sequence[Column], table: Loaded, read: Collection[str]) -> Key:
     """`read` names the columns that the map may read, which tell one row without a key from another."""
     parts = [table.tidy(column) for column in columns]
@@ -33,7 +43,7 @@ def key_of(columns: Sequence[Column], table: Loaded, read: Collection[str]) -> K
     digest = "left(sha1(concat(" + ", chr(1), ".join(cells or ["''"]) + ")), 16)"
     names = " or ".join(column.name for column in columns)
     message = f"the key {names} is empty, is over {limits.KEY_CHARACTERS} characters, or holds a control character"
-    fault = Problem("unusable-key", message, "Correct the row and run again, then discard this document.")
+    fault = Problem("unusable-key", message, "Correct the row and run again.")
     if not table.answer(f"bool_or(({usable}) IS NOT TRUE)"):
         return Key(text, fault)
     return Key(f"CASE WHEN {usable} THEN {text} ELSE '{UNUSABLE}' || {digest} END", fault)

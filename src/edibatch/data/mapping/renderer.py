@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from functools import cached_property
@@ -13,15 +13,22 @@ from typing import TYPE_CHECKING, Self
 from edibatch.core.documents import Chunk, ValueType
 from edibatch.core.problems import ConfigError, EdibatchError, InputError, Problem, suggestion
 from edibatch.core.scratch import TemporaryFolderFull
-from edibatch.data.expression.connection import complaint, connected, is_out_of_room, prepare_for_chunks, tune
+from edibatch.data.expression.connection import (
+    complaint,
+    connected,
+    fetch_with_room,
+    is_out_of_room,
+    prepare_for_chunks,
+    tune,
+)
 from edibatch.data.mapping.blank_row_groups import in_runs, indexed
-from edibatch.data.mapping.chunks import ChunkMaker
+from edibatch.data.mapping.chunks import ChunkMaker, listed
 from edibatch.data.mapping.column_usage import ColumnUsage
 from edibatch.data.mapping.document_rows import DocumentRows
 from edibatch.data.mapping.fingerprint import Reading
 from edibatch.data.mapping.keyless_rows import with_keyless_rows_flagged
 from edibatch.data.mapping.model import Map
-from edibatch.data.mapping.partition import partition
+from edibatch.data.mapping.partition import Selection, partition
 from edibatch.data.mapping.prefetch import prefetched
 from edibatch.data.mapping.program import Program
 from edibatch.data.mapping.tables import Loaded, profile
@@ -39,6 +46,7 @@ class Renderer:
         self._map, self._catalog, self._now = map, catalog, now
         self._stack = ExitStack()
         self._program: Program | None = None
+        self._partitioned: tuple[ChunkMaker, Sequence[Selection]] | None = None
         self._rows: DocumentRows
         self.property_types: dict[str, ValueType] = {}
         """After `check` or `load`. A property whose type cannot be told yet is missing."""
@@ -140,10 +148,38 @@ class Renderer:
         return all(map(self._catalog.available, others))
 
     def chunks(
-        self, readings: Iterable[str] = (), partner_names: Mapping[str, Collection[str]] | None = None
+        self,
+        readings: Iterable[str] = (),
+        partner_names: Mapping[str, Collection[str]] | None = None,
+        *,
+        only: Collection[str] | None = None,
+        without: Collection[str] = (),
     ) -> Iterator[Chunk]:
-        """In source order. The next chunk is made while the caller works on this one."""
-        readings = list(readings)
+        """In source order, `only` the documents with some keys, or those `without` them.
+
+        The next chunk is made while the caller works on this one. A second call must have the same readings and names.
+        """
+        with self._working():
+            self._partitioned = self._partitioned or self._partition(list(readings), partner_names or {})
+            maker, selections = self._partitioned
+            if only is not None:
+                selections = maker.narrowed(selections, only, "IN")
+            elif without:
+                selections = maker.narrowed(selections, without, "NOT IN")
+            yield from filter(None, prefetched(maker.make, selections, self._stack))
+
+    def keys(self, among: Collection[str] | None = None) -> set[str]:
+        """The keys, or those `among` some, that a row of the map's own source has, whatever `where` says of it."""
+        program = self._loaded()
+        query = f"SELECT DISTINCT {program.key_sql} FROM {program.tables[self._map.for_each].table.sql}"
+        if among is not None:
+            query += f" WHERE {program.key_sql} IN ({listed(among)})"
+        with self._working():
+            return {key for (key,) in fetch_with_room(self._connection, query)}
+
+    def _partition(
+        self, readings: Sequence[str], partner_names: Mapping[str, Collection[str]]
+    ) -> tuple[ChunkMaker, Sequence[Selection]]:
         program = self._loaded(readings)
         evaluable = {
             text: reading
@@ -154,15 +190,11 @@ class Renderer:
         }
         fingerprints = {text: program.fingerprint(reading) for text, reading in evaluable.items()}
         joins = list(dict.fromkeys(each for reading in evaluable.values() for each in reading.columns))
-        maker = ChunkMaker(self._connection, program, fingerprints, partner_names or {})
-        with self._working():
-            # An earlier reading may have joins that the map no longer has.
-            rows = (
-                self._rows if set(joins) == self._rows.spans.keys() else DocumentRows(self._connection, program, joins)
-            )
-            selections = partition(self._connection, program, rows)
-            prepare_for_chunks(self._connection)
-            yield from filter(None, prefetched(maker.make, selections, self._stack))
+        # An earlier reading may have joins that the map no longer has.
+        rows = self._rows if set(joins) == self._rows.spans.keys() else DocumentRows(self._connection, program, joins)
+        selections = partition(self._connection, program, rows)
+        prepare_for_chunks(self._connection)
+        return ChunkMaker(self._connection, program, fingerprints, partner_names), selections
 
     def _loaded(self, readings: Iterable[str] = ()) -> Program:
         if not self._program:

@@ -18,6 +18,7 @@ from edibatch.data.mapping.column_usage import match_of, split_name
 from edibatch.data.mapping.fingerprint import Link, Reading, SourceJoin
 from edibatch.data.mapping.lookups import Lookups
 from edibatch.data.mapping.model import Block, Code, Item, Loop, walk
+from edibatch.data.mapping.sending import SEND_NUMBER
 from edibatch.data.mapping.tables import INDEX, Loaded
 from edibatch.data.sources import BLOCK, ORDINAL, Catalog, Column, fold
 
@@ -77,6 +78,11 @@ class _MapScope(Scope):
                     return value
                 if loop_scope.loop.source and loop_scope.table.column(whole):
                     break
+        if whole == SEND_NUMBER and not any(each.table.column(whole) for each in self.loop_scope.outward()):
+            # A chunk is made as first copies. Each later number is a query of its own, with this variable set.
+            return Value(
+                f"coalesce(CAST(getvariable('{SEND_NUMBER}') AS BIGINT), 1)", "BIGINT", nullable=False, name=whole
+            )
         loop_scope, column = self.loop_scope.find_column(name)
         self.loop_scope.shared.reading.columns[loop_scope.join].add(fold(column.name))
         return self._scope_for(loop_scope).cell(column, context.site)

@@ -38,25 +38,28 @@ class Catalog:
         *,
         places: Mapping[str, str] = _NONE,
         files: Mapping[str, Path] = _NONE,
+        labels: Mapping[str, str] = _NONE,
         tables: Mapping[str, object] = _NONE,
         awaited: Collection[str] = (),
         since: Mapping[str, str] = _NONE,
+        also_keys: Collection[str] = (),
         timezone: str = "UTC",
     ) -> None:
         """`files` and `tables` stand in for sources. `awaited` are fed by inboxes.
 
-        `since` holds the watermarks of the last run.
+        `labels` say what messages call the `files`. `since` holds the watermarks of the last run, and `also_keys` are
+        the documents to fetch although their rows are older.
         """
         self._root = root
         self._settings = {name: SourceSettings() for name in (*awaited, *files, *tables)} | dict(settings)
         self._places = places
-        self._files = files
+        self._files, self._labels = files, labels
         self._tables = {name: _rereadable(table) for name, table in tables.items()}
         self._awaited = awaited
-        self._since = since
+        self._since, self._also_keys = since, also_keys
         self._timezone = timezone
         self.names: Collection[str] = self._settings.keys()
-        self.marks: dict[str, str] = {}
+        self.watermarks: dict[str, str] = {}
         """The new watermarks of `since` sources, valid for the map that was loaded once its documents are stored."""
         if problems := [problem for name in settings if (problem := self._check_within(name))]:
             raise ConfigError(*problems)
@@ -128,7 +131,7 @@ class Catalog:
                 failure = error
             changed = dict(before.items() ^ self._versions(requested).items())
             if not changed and not failure:
-                self.marks |= watermarks
+                self.watermarks |= watermarks
                 return tables
             self.drop(connection, tables.values())
             if failure and not changed:
@@ -173,7 +176,7 @@ class Catalog:
                     )
                     raise request.error("missing-file", "there is nothing to read", remedy)
             for requests in queries.values():
-                watermarks |= loading.load_queries(self._root, requests, self._since, tables)
+                watermarks |= loading.load_queries(self._root, requests, self._since, self._also_keys, tables)
         return watermarks
 
     def _request(
@@ -199,6 +202,8 @@ class Catalog:
         """By label."""
         if name not in self._settings or (top := self._lineage(name)[0]) in self._tables:
             return {}
+        if top in self._labels:
+            return {self._labels[top]: self._files[top]}
         file = self._settings[top].file
         paths = [self._files[top]] if top in self._files else disk.matching(self._root, file) if file else []
         root = self._root

@@ -1,14 +1,16 @@
 """Narrows a map's queries to the documents that have changed since the last pass.
 
 A document is fetched whole or not at all: every row of its key, and every child of those rows. It is fetched when any
-of its rows, in a source with `since`, is at or past the last pass's watermark less the overlap.
+of its rows, in a source with `since`, is at or past the last pass's watermark less the overlap, or when its key is
+asked for because the document has not been sent yet.
 """
 
 from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
@@ -22,15 +24,28 @@ Watermark = datetime | date | int
 
 _TIME_OVERLAP = timedelta(hours=2)
 _NUMBER_OVERLAP = 1000
+_MOST_KEYS = 10_000
+"""With more keys to fetch again, the whole source is read."""
+_KEYS_IN_A_LIST = 1000
+"""The most that Oracle takes."""
+_PLAIN_KEY = re.compile(r"[\w .,:/@#+-]+")
+"""Can stand between quotes in any dialect."""
 
 
 class Window:
     """The queries of one map on one database. `watermarks` is filled as they are made."""
 
-    def __init__(self, snapshot: Snapshot, requests: Mapping[str, Request], earlier: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        requests: Mapping[str, Request],
+        earlier: Mapping[str, str],
+        also_keys: Collection[str],
+    ) -> None:
         self._snapshot = snapshot
         self._requests = requests
         self._earlier = earlier
+        self._also_keys = also_keys
         self._headers: dict[str, list[str]] = {}
         self.watermarks: dict[str, str] = {}
         self.queries = {name: statement(request.settings.query or "") for name, request in requests.items()}
@@ -40,9 +55,17 @@ class Window:
 
     def _narrow(self, top: str) -> None:
         changed = self._changed(top)
-        if None in changed:
+        if None in changed or len(self._also_keys) > _MOST_KEYS or not all(map(_PLAIN_KEY.fullmatch, self._also_keys)):
             return
         key = [self._column(top, name) for name in self._requests[top].requested.key]
+        # The first part of a key of several columns is enough to fetch it, with some others.
+        firsts = sorted({each.partition("/")[0] if len(key) > 1 else each for each in self._also_keys})
+        column = key[0]
+        if self._snapshot.dialect == "postgresql" and not all(map(str.isdecimal, firsts)):
+            column = f"CAST({column} AS TEXT)"  # It would refuse text that is no value of the column's type.
+        for start in range(0, len(firsts), _KEYS_IN_A_LIST):
+            listed = ", ".join(f"'{each}'" for each in firsts[start : start + _KEYS_IN_A_LIST])
+            changed.append(f"SELECT * FROM ({self.queries[top]}) q WHERE {column} IN ({listed})")
         keys = " UNION ".join(f"SELECT {', '.join(key)} FROM ({query}) c" for query in changed)
         self._keep(top, self._matching(top, self.queries[top], keys, dict(zip(key, key, strict=True))))
 

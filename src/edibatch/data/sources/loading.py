@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -146,7 +146,11 @@ def load_nothing(request: Request) -> Table:
 
 
 def load_queries(
-    root: Path, requests: Mapping[str, Request], since: Mapping[str, str], tables: dict[str, Table]
+    root: Path,
+    requests: Mapping[str, Request],
+    since: Mapping[str, str],
+    also_keys: Collection[str],
+    tables: dict[str, Table],
 ) -> dict[str, str]:
     """Adds to `tables` the results of queries on one database, and returns the new watermarks."""
     from edibatch.data.sources.database import snapshot
@@ -155,7 +159,7 @@ def load_queries(
     locking = any(request.settings.isolation == "serializable" for request in requests.values())
     timeout = max(request.settings.timeout for request in requests.values())
     with snapshot(root, next(iter(requests.values())), "serializable" if locking else "snapshot", timeout) as database:
-        window = Window(database, requests, since)
+        window = Window(database, requests, since, also_keys)
         fetched = {}
         for name, request in requests.items():
             with _explained(request):

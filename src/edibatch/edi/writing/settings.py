@@ -176,6 +176,10 @@ class PartnerSettings(Settings):
     """Which standard the partner reads."""
     party_id: str | None = None
     """BizTalk's party id, for control messages and EDI.DestinationPartyId."""
+    renamed_from: str | None = None
+    """Its earlier name. Needed only if its ids changed in the same edit."""
+    shares_ids_with: str | None = None
+    """Another partner whose sender and receiver ids are the same on purpose. They share their control numbers."""
     test: bool = False
     """Marks interchanges as test traffic, which has counters of its own."""
     acknowledge_within: Duration | None = None

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
 from edibatch.core.columns import group_indexes, pick
 from edibatch.core.problems import Problem
-from edibatch.edi.syntax import DOUBTS, default_writer
+from edibatch.edi import default_writer
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.outbound.intake.checks import DocumentCheck, find_faults
-from edibatch.outbound.intake.insert import NewCopies, store
-from edibatch.outbound.intake.origins import FromFile, Rendering
-from edibatch.outbound.intake.planning import TargetPlan, plan
+from edibatch.outbound.intake.holds import LIFTED_BY_RESUME
+from edibatch.outbound.intake.insert import NewCopies, store_copies, store_skipped
+from edibatch.outbound.intake.origins import DocumentOrigin, Rendering
+from edibatch.outbound.intake.planning import Baseline, TargetPlan, make_plan
 from edibatch.outbound.release import rules
 from edibatch.outbound.routing import Router
 
@@ -41,22 +42,22 @@ class Tally:
     accepted: int = 0
     suspended: int = 0
     skipped: int = 0
+    withdrawn: int = 0
     suspensions: list[Suspension] = field(default_factory=list)
     """The first hundred."""
 
     @property
     def total(self) -> int:
-        return self.accepted + self.suspended + self.skipped
+        return self.accepted + self.suspended + self.skipped + self.withdrawn
 
-    def show(self, new: NewCopies, at: int) -> None:
+    def add_suspended(self, suspension: Suspension) -> None:
+        self.suspended += 1
         if len(self.suspensions) < _SHOWN:
-            check = new.check
-            partner = new.order.target.partner
-            self.suspensions.append(Suspension(check.documents.keys[at], check.kind.type, partner, check.problems[at]))
+            self.suspensions.append(suspension)
 
 
 class Admission:
-    """Each call is part of the caller's write transaction."""
+    """The one way into the ledger. Each call is part of the caller's write transaction."""
 
     def __init__(self, active_config: ActiveConfig, router: Router, tally: Tally | None = None) -> None:
         self.active_config, self.router = active_config, router
@@ -64,54 +65,59 @@ class Admission:
         self._rooms: dict[str, rules.Room] = {}
         self._configuration = active_config.configuration
 
-    def admit(self, connection: Connection, origin: FromFile, urgency: str = "") -> list[NewCopies]:
-        """Returns the copies that it made."""
+    def admit(
+        self,
+        connection: Connection,
+        origin: DocumentOrigin,
+        immediate_reason: str = "",
+        baseline: Baseline | None = None,
+    ) -> list[NewCopies]:
+        """Returns the copies that it wrote. With an `immediate_reason` they do not wait for their batch's rules."""
         self.active_config.fence(connection)
-        routes = self.router.route(origin.chunk)
-        wanted = plan(connection, self.active_config, origin, routes)
-        all_new = [new for order in wanted.orders for new in self._drafts(origin, order)]
-        find_faults(self._configuration, [new.check for new in all_new])
-        for new in all_new:
-            self._settle(new)
-        store(connection, self.active_config, origin, wanted.removed, all_new, urgency)
-        self.tally.skipped += wanted.skipped
-        origin.finish()
-        return all_new
+        routes = self.router.route(origin.chunk, broadcast=origin.rules.broadcast)
+        plan = make_plan(connection, self.active_config, origin, routes, baseline)
+        self.tally.skipped += plan.skipped
+        if baseline:
+            # Faults do not matter, since nothing is written for a partner.
+            self.tally.skipped += store_skipped(connection, origin, plan)
+            return []
+        checked = [new for each in plan.targets for new in self._new_copies(origin, each)]
+        self._add_holds(origin, plan.targets, checked)
+        find_faults(self._configuration, [new.check for new in checked])
+        written = [changed for new in checked if (changed := self._conclude(origin, new))]
+        store_copies(connection, self.active_config, origin, plan.removed, written, immediate_reason)
+        return written
 
-    def _drafts(self, origin: FromFile, order: TargetPlan) -> Iterator[NewCopies]:
-        partner, batch = order.target.partner, order.target.batch
-        made, indexes = origin.made_for(partner), order.indexes
-        if lacking := origin.lacking_variant(indexes, partner):
-            for new in self._by_kind(
-                order, lacking, made if made.positions is None else Rendering(origin.chunk, None), None
-            ):
-                for index in range(len(new.indexes)):
-                    new.check.problems[index].append(_NEEDS_VARIANT)
-                yield new
-            indexes = sorted(set(indexes) - set(lacking))
-        if indexes:
-            yield from self._by_kind(order, indexes, made, batch)
+    def _new_copies(self, origin: DocumentOrigin, plan: TargetPlan) -> Iterator[NewCopies]:
+        numbers = [plan.of(index).send_number for index in plan.indexes] if plan.known else [1] * len(plan.indexes)
+        for number, members in group_indexes(numbers).items():
+            rendering, indexes = origin.rendering(plan.target.partner, number), pick(plan.indexes, members)
+            positions = rendering.positions
+            if positions is not None and (lacking := [index for index in indexes if index not in positions]):
+                at_hand = Rendering(origin.chunk, origin.rendering(None, 1).variant)
+                for new in self._by_kind(plan, lacking, at_hand, None):
+                    for at in range(len(new.indexes)):
+                        new.check.problems[at].append(_NEEDS_VARIANT)
+                    yield new
+                indexes = [index for index in indexes if index in positions]
+            if indexes:
+                yield from self._by_kind(plan, indexes, rendering, plan.target.batch)
 
     def _by_kind(
-        self, order: TargetPlan, indexes: Sequence[int], made: Rendering, batch: str | None
+        self, plan: TargetPlan, indexes: Sequence[int], rendering: Rendering, batch: str | None
     ) -> Iterator[NewCopies]:
-        partner = order.target.partner
-        positions = indexes if made.positions is None else [made.positions[index] for index in indexes]
-        for kind, members in group_indexes(pick(made.chunk.kinds, positions)).items():
-            settings = self._configuration.settings.partners[partner] if partner else None
+        partner, chunk = plan.target.partner, rendering.chunk
+        settings = self._configuration.settings.partners[partner] if partner else None
+        positions = indexes if rendering.positions is None else [rendering.positions[index] for index in indexes]
+        for kind, members in group_indexes(pick(chunk.kinds, positions)).items():
             if partner and settings and settings.standard == kind.standard:
                 writer, schemas = self._configuration.writers[partner], settings.schemas
             else:
                 writer, schemas = default_writer(kind.standard), ()
             check = DocumentCheck(
-                made.chunk, pick(positions, members), writer, schemas, self._room(batch) if batch else None
+                chunk, pick(positions, members), writer, schemas, self._room(batch) if batch else None
             )
-            new = NewCopies(order, pick(indexes, members), check, made.variant)
-            if order.target.problem or order.special:
-                for at, index in enumerate(new.indexes):
-                    if reasons := [each for each in (new.make(index).hold, order.target.problem) if each]:
-                        check.problems[at] += reasons
-            yield new
+            yield NewCopies(plan, pick(indexes, members), check, rendering.variant)
 
     def _room(self, name: str) -> rules.Room:
         if name not in self._rooms:
@@ -119,15 +125,51 @@ class Admission:
             self._rooms[name] = rules.Room(batch.release.limits, self._configuration.writers[batch.partner])
         return self._rooms[name]
 
-    def _settle(self, new: NewCopies) -> None:
-        """Lets through what someone has approved, and counts the rest."""
-        problems, tally = new.check.problems, self.tally
+    def _add_holds(self, origin: DocumentOrigin, plans: Sequence[TargetPlan], checked: Sequence[NewCopies]) -> None:
+        """Holds stand before faults, so that `status` groups documents by the question that they ask."""
+        indexes = plans[0].indexes if len(plans) == 1 else list(set[int]().union(*(each.indexes for each in plans)))
+        of_documents: Mapping[int, Sequence[Problem]] = origin.holds(indexes) if indexes else {}
+        for new in checked:
+            plan = new.plan
+            if not (of_documents or plan.known or plan.first.holds or plan.target.problem):
+                continue
+            for at, index in enumerate(new.indexes):
+                found = [*of_documents.get(index, ()), *plan.of(index).holds, *filter(None, [plan.target.problem])]
+                if found:
+                    new.check.problems[at][:0] = found
+
+    def _conclude(self, origin: DocumentOrigin, new: NewCopies) -> NewCopies | None:
+        """Lifts what someone has approved, leaves out the copies that the ledger already has, and counts them all."""
+        problems = new.check.problems
         for at in list(problems):
-            if new.make(new.indexes[at]).approved:
-                problems[at] = [each for each in problems[at] if each.code not in DOUBTS]
+            if new.plan.of(new.indexes[at]).approved:
+                problems[at] = [each for each in problems[at] if each.code not in LIFTED_BY_RESUME]
             if not problems[at]:
                 del problems[at]
-            else:
-                tally.show(new, at)
-        tally.suspended += len(problems)
-        tally.accepted += len(new.indexes) - len(problems)
+        if new.plan.known:
+            changed = [at for at in range(len(new.indexes)) if not _is_stored(origin, new, at)]
+            self.tally.skipped += len(new.indexes) - len(changed)
+            if not changed:
+                return None
+            new = new.only(changed)
+        self.tally.accepted += len(new.indexes) - len(new.check.problems)
+        for at in new.check.problems:
+            self.tally.add_suspended(suspension(new, at))
+        return new
+
+
+def suspension(new: NewCopies, at: int) -> Suspension:
+    check = new.check
+    return Suspension(check.documents.keys[at], check.kind.type, new.plan.target.partner, check.problems[at])
+
+
+def _is_stored(origin: DocumentOrigin, new: NewCopies, at: int) -> bool:
+    """Whether a copy that was checked again has come out just as the ledger has it."""
+    plan = new.plan.of(new.indexes[at])
+    stored = plan.replaces
+    if stored is None or not stored.is_open or stored.partner_id != new.plan.partner_id:
+        return False
+    if stored.send_number not in (None, plan.send_number):
+        return False
+    problems = [each.as_dict() for each in new.check.problems.get(at, ())]
+    return problems == (stored.problems or []) and origin.is_current(new.indexes[at], stored)

@@ -16,7 +16,7 @@ from edibatch.ledger import Ledger
 from edibatch.ledger.events import record_events
 from edibatch.migrating import biztalk
 from edibatch.outbound.acknowledgments import recording
-from edibatch.outbound.intake.admission import Admission
+from edibatch.outbound.intake.admission import Admission, suspension
 from edibatch.outbound.intake.control_messages import batch_meant
 from edibatch.outbound.intake.insert import NewCopies
 from edibatch.outbound.intake.origins import FromFile, without_repeats
@@ -117,7 +117,7 @@ class FileIntake:
             if chunks:
                 chunk = concatenate(chunks)
                 for indexes in without_repeats(chunk.keys):
-                    all_new = self._admission.admit(connection, FromFile(take(chunk, indexes), self._now))
+                    all_new = self._admission.admit(connection, FromFile(connection, take(chunk, indexes), self._now))
                     _share_out(all_new, pick(owners, indexes), files)
         self._progress("files", len(owners))
 
@@ -130,8 +130,7 @@ def _share_out(all_new: Sequence[NewCopies], owners: Sequence[int], files: Seque
         for at in new.check.problems:
             tally = files[owners[new.indexes[at]]].copies
             tally.accepted -= 1
-            tally.suspended += 1
-            tally.show(new, at)
+            tally.add_suspended(suspension(new, at))
     for index in set(range(len(owners))).difference(*(new.indexes for new in all_new)):
         files[owners[index]].copies.skipped += 1
 

@@ -1,113 +1,109 @@
-"""Whether a document that the ledger has seen needs a copy made. This is the design's identity table, and is pure."""
+"""Decides whether one partner needs a copy of a document that it has had copies of. It reads and writes nothing."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import datetime
 from typing import NamedTuple
 
 from edibatch.core.problems import Problem
 from edibatch.edi import EnvelopeAddress
-
-OPEN = ("waiting", "suspended")
-
-CHANGED = Problem(
-    "changed-after-release",
-    "changed after release: the partner already has this document, with other values",
-    "`edibatch resume KEY` sends it again as it is now; `edibatch discard KEY` lets it be.",
-)
-_RESUME_OR_DISCARD = "`edibatch resume KEY` sends it there; `edibatch discard KEY` lets it be."
-
-
-class Copy(NamedTuple):
-    """What identity needs of a row of the copies table."""
-
-    id: int
-    key: str
-    partner_id: int
-    copy_number: int
-    state: str
-    fingerprint: int
-    revision_id: int
-    received_at: datetime
-    address_id: int | None
-    approved: bool
-    queue_id: int | None
-    pack_id: int | None
-    slot: int
-    group_id: int | None
-
-    @property
-    def was_sent(self) -> bool:
-        """In one of our interchanges, or by another system's, as a baseline says."""
-        return self.group_id is not None or self.state == "skipped"
+from edibatch.ledger.copies import State
+from edibatch.ledger.history import Copy
+from edibatch.outbound.intake import holds
 
 
 class CopyPlan(NamedTuple):
-    """Write a copy: a new one, or one in place of `replaces` that keeps its place in the order."""
+    """A copy to write: a new one, or one in place of `replaces`, whose id and place in the order it keeps."""
 
     replaces: Copy | None
     copy_number: int
     address_id: int | None
     approved: bool = False
-    hold: Problem | None = None
+    holds: tuple[Problem, ...] = ()
+    send_number: int = 1
 
 
 class Removal(NamedTuple):
-    """The reason for this copy is gone: its values are again those that were sent."""
+    """A copy to delete, because the document's values are again those that were sent."""
 
     copy: Copy
 
 
-def judge(
-    history: Sequence[Copy],
-    same_values: Callable[[Copy], bool],
-    is_stale: Callable[[Copy], bool],
-    address_id: int | None,
-    addresses: Mapping[int, EnvelopeAddress],
-) -> CopyPlan | Removal | None:
-    """`history` is one partner's copies of one document, oldest first. `address_id` is the partner's address today."""
-    latest = history[-1]
-    gone = next((copy for copy in reversed(history) if copy.was_sent), None)
-    moved = gone is not None and _was_sent_elsewhere(gone, address_id, addresses)
-    if latest is gone:
-        if same_values(gone) and not moved:
+class Today(NamedTuple):
+    """The document and its partner as they are now."""
+
+    same_values: Callable[[Copy], bool]
+    """Whether the document has the values that a copy was made from."""
+    needs_check: Callable[[Copy], bool]
+    """Whether an open copy is to be made and checked again."""
+    address_id: int | None
+    addresses: Mapping[int, EnvelopeAddress]
+    sends_changes: bool = False
+
+    def is_live_since(self, sent: Copy) -> bool:
+        """Whether a copy went as a test to a partner that is now in production."""
+        if sent.address_id is None or self.address_id is None:
+            return False
+        return self.addresses[sent.address_id].test and not self.addresses[self.address_id].test
+
+
+def judge(history: Sequence[Copy], today: Today) -> CopyPlan | Removal | None:
+    """`history` is the partner's copies of the document, oldest first. None means that nothing is to be done."""
+    latest, sent = history[-1], _last_sent(history)
+    partner_has_it = sent is not None and today.same_values(sent) and not today.is_live_since(sent)
+    if latest is sent:
+        if partner_has_it:
             return None
-        made = CopyPlan(None, gone.copy_number + 1, gone.address_id if moved else address_id)
-    elif latest.state == "discarded":
-        if same_values(latest) or (gone and same_values(gone) and not moved):
+        plan = CopyPlan(None, sent.copy_number + 1, sent.address_id if today.is_live_since(sent) else today.address_id)
+    elif latest.state == State.DISCARDED:
+        if partner_has_it or today.same_values(latest):
             return None
-        made = CopyPlan(latest, latest.copy_number, latest.address_id)
-    elif gone and same_values(gone) and not moved and not _is_resent(latest, same_values):
+        plan = CopyPlan(latest, latest.copy_number, latest.address_id)
+    elif partner_has_it and not _is_resend(latest, today):
         return Removal(latest)
-    elif is_stale(latest):
-        made = CopyPlan(latest, latest.copy_number, latest.address_id, latest.approved)
+    elif latest.state == State.WITHDRAWN or today.needs_check(latest):
+        plan = CopyPlan(latest, latest.copy_number, latest.address_id, latest.approved)
     else:
         return None
-    if made.address_id and address_id and (hold := _readdressed(addresses[made.address_id], addresses[address_id])):
-        return made._replace(hold=hold)
-    return made._replace(address_id=address_id, hold=CHANGED if gone and not made.approved else None)
+    if plan.address_id and today.address_id:
+        readdressed = holds.partner_changed(today.addresses[plan.address_id], today.addresses[today.address_id])
+        if readdressed:
+            return plan._replace(holds=(readdressed, *_holds(latest, sent, today, after_release=False)))
+    return plan._replace(address_id=today.address_id, holds=_holds(latest, sent, today))
 
 
-def _is_resent(copy: Copy, same_values: Callable[[Copy], bool]) -> bool:
-    """Someone asked for these very values to go again. One without a pack is waiting to be rebuilt for that."""
-    return copy.approved and (copy.pack_id is None or same_values(copy))
-
-
-def _was_sent_elsewhere(gone: Copy, address_id: int | None, addresses: Mapping[int, EnvelopeAddress]) -> bool:
-    """What went for real has not been missed by a partner that is switched to test."""
-    if gone.address_id is None or address_id is None or gone.address_id == address_id:
-        return False
-    then, now = addresses[gone.address_id], addresses[address_id]
-    return then.receiver != now.receiver or (then.test and not now.test)
-
-
-def _readdressed(then: EnvelopeAddress, now: EnvelopeAddress) -> Problem | None:
-    if then.receiver != now.receiver:
-        message = f"it was made for receiver {then.receiver}, and the partner's is now {now.receiver}"
-    elif then.test != now.test:
-        modes = ("test", "production") if then.test else ("production", "test")
-        message = f"it was made for {modes[0]}, and the partner is now in {modes[1]}"
-    else:
+def judge_for_baseline(history: Sequence[Copy], today: Today) -> CopyPlan | Removal | None:
+    """As `judge`, when another system is said to have sent the document as it is now."""
+    latest, sent = history[-1], _last_sent(history)
+    if sent is not None and today.same_values(sent) and not today.is_live_since(sent):
+        return Removal(latest) if latest.is_open else None
+    if latest is sent:
+        return CopyPlan(None, latest.copy_number + 1, None)
+    if latest.state == State.DISCARDED and today.same_values(latest):
         return None
-    return Problem("partner-changed", message, _RESUME_OR_DISCARD)
+    return CopyPlan(latest, latest.copy_number, None)
+
+
+def send_number(earlier: Sequence[Copy], today: Today) -> int:
+    """One more than the copies that the partner has had and has not rejected. Tests do not count in production."""
+    standing = (copy for copy in earlier if copy.was_sent and copy.state not in (State.REJECTED, State.DISCARDED))
+    return 1 + sum(not today.is_live_since(copy) for copy in standing)
+
+
+def _holds(latest: Copy, sent: Copy | None, today: Today, after_release: bool = True) -> tuple[Problem, ...]:
+    if sent is not None and after_release and not today.sends_changes:
+        return (holds.CHANGED_AFTER_RELEASE,)
+    if latest.state == State.DISCARDED:
+        return (holds.CHANGED_AFTER_DISCARD,)
+    if latest is sent:
+        return ()
+    return tuple(latest.problems_with(holds.STANDING if sent is None else {holds.CHANGED_AFTER_DISCARD.code}))
+
+
+def _last_sent(history: Sequence[Copy]) -> Copy | None:
+    return next((copy for copy in reversed(history) if copy.was_sent), None)
+
+
+def _is_resend(copy: Copy, today: Today) -> bool:
+    """Whether someone asked for these very values to go again. A copy without a pack waits to be rebuilt for that."""
+    return copy.approved and (copy.pack_id is None or today.same_values(copy))

@@ -8,7 +8,6 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from edibatch.config.environments import downloads_folder
 from edibatch.core.problems import ConfigError, InputError, Problem
@@ -17,9 +16,10 @@ from edibatch.core.scratch import TemporaryFolderFull
 from edibatch.ledger import Ledger, filed_files, incidents
 from edibatch.ledger.read_files import ReadFiles
 from edibatch.outbound.intake.admission import Admission
+from edibatch.outbound.intake.feeds import Feed, InboxFile
 from edibatch.outbound.intake.file_stability import FileStability, has_stalled, left_open
 from edibatch.outbound.intake.files import FileIntake
-from edibatch.outbound.intake.map_run import Feed, MapRun
+from edibatch.outbound.intake.map_run import MapRun
 from edibatch.outbound.intake.transforms import load_transform
 from edibatch.outbound.intake.uploads import Received, Upload
 from edibatch.outbound.release.triggers import store_trigger
@@ -141,9 +141,8 @@ class Inbox:
         return FileIntake(self._ledger, self._admission, self._now, self._progress).take(uploads)
 
     def _take_rows(self, source: str, name: str, path: Path) -> Received:
-        feed, tally = Feed(files={source: path}, inbox=self._name), self._admission.tally
-        catalog = self._configuration.catalog(files=feed.files)
-        readers = [each for each in self._configuration.maps.values() if each.sources & catalog.feeds(source)]
+        feed, tally = Feed(file=InboxFile(self._name, source, name, path)), self._admission.tally
+        readers = [each for each in self._configuration.maps.values() if feed.feeds(self._configuration, each)]
         if not readers:
             message = f"no map reads the source {source}, so the files of inbox {self._name} stay where they are"
             place = self._configuration.file.place("inboxes", self._name, "source")
@@ -159,8 +158,7 @@ class Inbox:
         except TemporaryFolderFull:
             raise
         except InputError as error:
-            label = path.relative_to(root) if path.is_relative_to(root := self._configuration.root) else path
-            if faults := _faults_of(label.as_posix(), name, error.problems):
+            if faults := [problem for problem in error.problems if _names(problem, name)]:
                 return Received(name, refusal=faults)
             raise
         return Received(name, documents=tally.total - before)
@@ -191,15 +189,6 @@ def _refused(problems: Sequence[Problem]) -> list[Problem]:
     return [replace(problems[0], remedy=" ".join(filter(None, [problems[0].remedy, remedy])))]
 
 
-def _faults_of(label: str, name: str, problems: Sequence[Problem]) -> list[Problem]:
-    """Those that name the dropped file, and not a lookup or a database that the map also reads.
-
-    `label` is what sources call the file, which for a download is not the `name` that its user knows.
-    """
-    found = []
-    for problem in problems:
-        texts = {field: getattr(problem, field) or "" for field in ("message", "place", "source")}
-        naming: dict[str, Any] = {field: text.replace(label, name) for field, text in texts.items() if label in text}
-        if naming:
-            found.append(replace(problem, **naming))
-    return found
+def _names(problem: Problem, file: str) -> bool:
+    """Whether it is about the dropped file, and not a lookup or a database that the map also reads."""
+    return any(file in (text or "") for text in (problem.message, problem.place, problem.source))

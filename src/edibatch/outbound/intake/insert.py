@@ -2,161 +2,173 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import count, islice
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection
 
 from edibatch.core.columns import joined, pick, take
-from edibatch.ledger import tables
+from edibatch.core.documents import Chunk
+from edibatch.data.mapping.keys import joined_keys
+from edibatch.data.mapping.sending import After
+from edibatch.ledger import copies
 from edibatch.ledger.active_config import ActiveConfig
-from edibatch.ledger.bulk import add_many
-from edibatch.ledger.copies import next_copy_id
-from edibatch.ledger.packs import DOCUMENTS, kind_text, pack
-from edibatch.ledger.sql import among, find_or_add, next_id
-from edibatch.ledger.tables import copies, kinds, queues
+from edibatch.ledger.copies import State
+from edibatch.ledger.new_copies import QueueKey, add_packs, kind_ids, next_pack_id, queue_ids
+from edibatch.ledger.packs import DOCUMENTS, pack
 from edibatch.outbound.intake.checks import DocumentCheck
-from edibatch.outbound.intake.identity import CopyPlan
-from edibatch.outbound.intake.origins import FromFile
-from edibatch.outbound.intake.planning import TargetPlan
-
-Columns = dict[str, Sequence[Any]]
-
-_QUEUE = ("batch_id", "partition", "envelope", "urgency")
+from edibatch.outbound.intake.origins import Columns, DocumentOrigin
+from edibatch.outbound.intake.planning import Plan, TargetPlan
 
 
 @dataclass
 class NewCopies:
-    """The copies of an order that are of one kind."""
+    """Copies for one target that are of one document type."""
 
-    order: TargetPlan
+    plan: TargetPlan
     indexes: Sequence[int]
     """In the origin."""
     check: DocumentCheck
     variant: str | None
 
-    def make(self, index: int) -> CopyPlan:
-        return self.order.special.get(index, self.order.plain)
+    def only(self, members: Sequence[int]) -> NewCopies:
+        """Those at these positions, with their problems."""
+        if len(members) == len(self.indexes):
+            return self
+        found = self.check.problems
+        problems = defaultdict(list, {new: found[old] for new, old in enumerate(members) if old in found})
+        check = replace(self.check, positions=pick(self.check.positions, members), problems=problems)
+        return replace(self, indexes=pick(self.indexes, members), check=check)
 
 
-def store(
+def store_copies(
     connection: Connection,
     active_config: ActiveConfig,
-    origin: FromFile,
+    origin: DocumentOrigin,
     removed: Collection[int],
     all_new: Sequence[NewCopies],
-    urgency: str,
+    immediate_reason: str,
 ) -> None:
-    # Before the deletion, so that no new copy takes the id of one that is being replaced.
-    first_id = next_copy_id(connection) if all_new else 0
-    if removed:
-        connection.execute(delete(copies).where(among(connection, copies.c.id, removed)))
     if not all_new:
+        copies.remove(connection, removed)
         return
-    kind_ids = {
-        kind: find_or_add(connection, kinds, type=kind.type, kind=kind_text(kind))
-        for kind in {new.check.bare_kind for new in all_new}
-    }
-    pack_ids = count(next_id(connection, tables.packs))
-    packs: dict[int, bytes] = {}
-    parts: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
-    queue_ids = _queue_ids(connection, active_config, all_new, urgency)
-    for new, ids, queue_id in zip(all_new, _ids(all_new, first_id), queue_ids, strict=True):
-        shared = {"kind_id": kind_ids[new.check.bare_kind], "queue_id": queue_id, "partner_id": new.order.partner_id}
+    kinds = kind_ids(connection, {new.check.bare_kind for new in all_new})
+    queue_keys = [_queue_key(active_config, new, immediate_reason) for new in all_new]
+    queues = queue_ids(connection, {key for key in queue_keys if key})
+    first_pack, packs = next_pack_id(connection), list[bytes]()
+    parts = []
+    for new, queue_key in zip(all_new, queue_keys, strict=True):
+        shared = {"kind_id": kinds[new.check.bare_kind], "queue_id": queues[queue_key] if queue_key else None}
         columns = {
-            **_identity(origin, new, ids),
-            **_outcome(new.check),
-            **_pack(new, pack_ids, packs),
-            **{name: [value] * len(ids) for name, value in shared.items()},
+            **_outcome(new.check, State.DEFERRED if origin.rules.defers else State.WAITING),
+            **_pack(new, first_pack, packs),
+            **{name: [value] * len(new.indexes) for name, value in shared.items()},
         }
-        for name, values in columns.items():
-            parts[name].append(values)
-    rows = {name: each[0] if len(each) == 1 else joined(each) for name, each in parts.items()}
-    add_many(connection, copies, rows, {"map_id": origin.map_id})
-    add_many(connection, tables.packs, {"id": list(packs), "content": list(packs.values())})
+        if origin.rules.after:
+            columns["after_key"] = _after_keys(new.check.documents, origin.rules.after)
+        parts.append(columns)
+    _write(connection, origin, removed, [(new.plan, new.indexes) for new in all_new], parts)
+    add_packs(connection, first_pack, packs)
 
 
-def _ids(all_new: Sequence[NewCopies], first: int) -> list[Sequence[int]]:
+def store_skipped(connection: Connection, origin: DocumentOrigin, plan: Plan) -> int:
+    """Records the planned copies as sent by another system, without their bodies. Returns how many they are."""
+    if not plan.targets:
+        copies.remove(connection, plan.removed)
+        return 0
+    [kind_id] = kind_ids(connection, origin.chunk.kinds[:1]).values()
+    shared = {"state": State.SKIPPED.value, "kind_id": kind_id, "slot": 0, "characters": 0, "bytes": 0}
+    parts: list[Columns] = [
+        {name: [value] * len(each.indexes) for name, value in shared.items()} for each in plan.targets
+    ]
+    _write(connection, origin, plan.removed, [(each, each.indexes) for each in plan.targets], parts)
+    return sum(len(each.indexes) for each in plan.targets)
+
+
+def _write(
+    connection: Connection,
+    origin: DocumentOrigin,
+    removed: Collection[int],
+    members: Sequence[tuple[TargetPlan, Sequence[int]]],
+    parts: Sequence[Columns],
+) -> None:
+    """`parts` has, for each of the `members`, the columns that do not say which copies they are."""
+    new_ids = _new_ids(members, copies.next_copy_id(connection))
+    parts = [
+        {**part, **_identity(origin, plan, indexes, ids)}
+        for part, (plan, indexes), ids in zip(parts, members, new_ids, strict=True)
+    ]
+    planned = (plan.of(index) for plan, indexes in members if plan.known for index in indexes)
+    copies.remove(connection, {*removed, *(each.replaces.id for each in planned if each.replaces)})
+    names = ["id", *(name for name in parts[0] if name != "id")]
+    columns = {name: parts[0][name] if len(parts) == 1 else joined(part[name] for part in parts) for name in names}
+    copies.insert(connection, origin.map_id, columns)
+
+
+def _new_ids(members: Sequence[tuple[TargetPlan, Sequence[int]]], first: int) -> Iterable[Sequence[int]]:
     """In the order of the documents. In a large chunk each partner's lie together, so sealing touches few pages."""
-    if len(all_new) == 1:
-        return [range(first, first + len(all_new[0].indexes))]
-    indexes = joined(new.indexes for new in all_new)
-    if len(indexes) > DOCUMENTS:
-        indexes = [new.order.partner_id << 32 | index for new in all_new for index in new.indexes]
-    ids = [0] * len(indexes)
-    for id_, place in enumerate(sorted(range(len(indexes)), key=indexes.__getitem__), first):
+    if len(members) == 1:
+        return [range(first, first + len(members[0][1]))]
+    order = joined(indexes for _, indexes in members)
+    if len(order) > DOCUMENTS:
+        order = [plan.partner_id << 32 | index for plan, indexes in members for index in indexes]
+    ids = [0] * len(order)
+    for id_, place in enumerate(sorted(range(len(order)), key=order.__getitem__), first):
         ids[place] = id_
     remaining = iter(ids)
-    return [list(islice(remaining, len(new.indexes))) for new in all_new]
+    return [list(islice(remaining, len(indexes))) for _, indexes in members]
 
 
-def _identity(origin: FromFile, new: NewCopies, ids: Sequence[int]) -> Columns:
-    indexes, received = new.indexes, origin.received(new.indexes)
+def _identity(origin: DocumentOrigin, plan: TargetPlan, indexes: Sequence[int], ids: Sequence[int]) -> Columns:
     columns: Columns = {
         "id": ids,
-        "key": new.check.documents.keys,
-        "fingerprint": origin.fingerprints(indexes),
-        "revision_id": origin.revision_ids(indexes),
-        "received_at": received,
+        "key": pick(origin.chunk.keys, indexes),
+        "partner_id": [plan.partner_id] * len(ids),
+        **origin.columns(indexes, plan.known),
     }
     fields = ("copy_number", "address_id", "approved")
-    if not new.order.special:
-        return columns | {name: [getattr(new.order.plain, name)] * len(ids) for name in fields}
-    makes = [new.make(index) for index in indexes]
-    columns["id"] = [make.replaces.id if make.replaces else id_ for make, id_ in zip(makes, ids, strict=True)]
-    columns["received_at"] = [
-        make.replaces.received_at if make.replaces else now for make, now in zip(makes, received, strict=True)
-    ]
-    return columns | {name: [getattr(make, name) for make in makes] for name in fields}
+    if not plan.known:
+        return columns | {name: [getattr(plan.first, name)] * len(ids) for name in fields}
+    planned = [plan.of(index) for index in indexes]
+    for name in ("id", "received_at"):
+        pairs = zip(planned, columns[name], strict=True)
+        columns[name] = [getattr(each.replaces, name) if each.replaces else new for each, new in pairs]
+    return columns | {name: [getattr(each, name) for each in planned] for name in fields}
 
 
-def _outcome(check: DocumentCheck) -> Columns:
-    states = ["waiting"] * len(check.positions)
-    problems: list[str | None] = [None] * len(states)
-    causes = problems.copy()
-    for index, found in check.problems.items():
-        causes[index] = found[0].code
-        states[index], problems[index] = "suspended", json.dumps([each.as_dict() for each in found])
+def _outcome(check: DocumentCheck, passed: State) -> Columns:
+    states = [passed.value] * len(check.positions)
+    for at in check.problems:
+        states[at] = State.SUSPENDED.value
     sizes = {"characters": check.prepared.characters, "bytes": check.prepared.bytes}
-    return {"state": states, "problems": problems, "cause": causes, **sizes}
+    return {"state": states, **copies.problem_columns(len(states), check.problems), **sizes}
 
 
-def _pack(new: NewCopies, ids: Iterator[int], packs: dict[int, bytes]) -> Columns:
+def _after_keys(documents: Chunk, after: After) -> Sequence[str | None]:
+    """A copy that was made before its map had `after` has none, and waits until it is made again."""
+    if not documents.properties.keys() >= set(after.key_properties):
+        return [None] * len(documents)
+    return joined_keys([documents.properties[name].values for name in after.key_properties])
+
+
+def _pack(new: NewCopies, first_id: int, packs: list[bytes]) -> Columns:
+    """Adds the documents to `packs`, whose ids count from `first_id`."""
     check, pack_ids, slots = new.check, list[int](), list[int]()
     for start in range(0, len(check.positions), DOCUMENTS):
-        members, pack_id = range(len(check.positions))[start : start + DOCUMENTS], next(ids)
+        members = range(len(check.positions))[start : start + DOCUMENTS]
         documents = check.documents if len(members) == len(check.positions) else take(check.documents, members)
-        packs[pack_id] = pack(documents, pick(check.prepared.bodies, members), new.variant)
-        pack_ids += [pack_id] * len(members)
+        pack_ids += [first_id + len(packs)] * len(members)
         slots += range(len(members))
+        packs.append(pack(documents, pick(check.prepared.bodies, members), new.variant))
     return {"pack_id": pack_ids, "slot": slots}
 
 
-def _queue_ids(
-    connection: Connection, active_config: ActiveConfig, all_new: Sequence[NewCopies], urgency: str
-) -> list[int | None]:
-    def queue_of(new: NewCopies) -> tuple[Any, ...] | None:
-        target, check = new.order.target, new.check
-        if target.batch is None:
-            return None
-        return (
-            active_config.batch_ids[target.batch],
-            target.partition,
-            check.writer.envelope_key(check.kind),
-            urgency or target.urgency,
-        )
-
-    wanted = [queue_of(new) for new in all_new]
-    needed = {key for key in wanted if key}
-    query = select(queues.c.id, *(queues.c[name] for name in _QUEUE)).where(
-        among(connection, queues.c.batch_id, {key[0] for key in needed})
-    )
-    found = {tuple(row[1:]): row.id for row in connection.execute(query)}
-    if new := sorted(needed - found.keys()):
-        found.update(zip(new, count(next_id(connection, queues))))
-        connection.execute(insert(queues), [dict(zip(_QUEUE, key, strict=True), id=found[key]) for key in new])
-    return [found[key] if key else None for key in wanted]
+def _queue_key(active_config: ActiveConfig, new: NewCopies, immediate_reason: str) -> QueueKey | None:
+    target, check = new.plan.target, new.check
+    if target.batch is None:
+        return None
+    envelope = check.writer.envelope_key(check.kind)
+    reason = immediate_reason or target.immediate_reason
+    return QueueKey(active_config.batch_ids[target.batch], target.partition, envelope, reason)

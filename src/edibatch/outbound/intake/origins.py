@@ -1,202 +1,128 @@
-"""The three ways in which documents come to be admitted: from a map, from a file, or back out of the ledger."""
+"""Where documents come from when they are admitted: a submitted file, a map, or the ledger itself."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection
 
-from edibatch.core.columns import pick
 from edibatch.core.documents import Chunk
-from edibatch.ledger.packs import read_packs
-from edibatch.ledger.sql import find_or_add
-from edibatch.ledger.tables import SUBMITTED, copies, revisions
-from edibatch.outbound.intake.identity import Copy
+from edibatch.core.problems import Problem
+from edibatch.data.mapping.sending import SendingRules
+from edibatch.ledger.copies import State
+from edibatch.ledger.history import Copy, copies_by_key, fold_keys
+from edibatch.ledger.tables import SUBMITTED
+from edibatch.outbound.intake.identity import CopyPlan
+from edibatch.outbound.routing import Routes
+
+Columns = dict[str, Sequence[Any]]
+
+SUBMITTED_RULES = SendingRules(broadcast=True)
 
 
 class Rendering(NamedTuple):
-    """Where to find some documents' bodies."""
+    """The bodies that one partner gets."""
 
     chunk: Chunk
-    variant: str | None
+    variant: str | None = None
     positions: Mapping[int, int] | None = None
-    """By index in the origin, the index in `chunk`. None where they are the same."""
+    """By index in the origin, the index in `chunk`. None where they are the same. One that it lacks has no body."""
 
 
-class FromFile:
-    """A chunk with no repeated key. As it stands, this class is for submitted files."""
+class DocumentOrigin(Protocol):
+    """A chunk in which no key is repeated, with what admission asks about it. Documents are named by their index."""
 
-    map_id = SUBMITTED
+    chunk: Chunk
+    map_id: int
+    rules: SendingRules
 
-    def __init__(self, chunk: Chunk, now: datetime) -> None:
-        self.chunk, self._now = chunk, now
+    def sort_out(self, routes: Routes) -> tuple[Routes, Mapping[str, Sequence[Copy]]]:
+        """The routes without documents that are plainly unchanged, and by key the ledger's copies of the others."""
+
+    def made_at(self, index: int) -> datetime:
+        """When the document was made, which decides its slot if its map has `repeat`."""
 
     def same_values(self, index: int, copy: Copy) -> bool:
-        """A submitted document's content is part of its key."""
-        return True
-
-    def is_stale(self, index: int, copy: Copy) -> bool:
-        """Whether an open copy is to be made again. Submitting again is how to correct its properties."""
-        return copy.state == "suspended"
+        """Whether the document has the values that a copy was made from."""
 
     def speaks_for(self, index: int, copy: Copy) -> bool:
-        """Whether an open copy is removed if this origin is not routed to its partner."""
-        return copy.queue_id is None
+        """Whether an unsent copy is to be removed if the document is no longer routed to its partner."""
 
-    def may_change(self, index: int, history: Sequence[Copy]) -> bool:
-        return True
+    def needs_check(self, index: int, copy: Copy) -> bool:
+        """Whether an open copy is to be made and checked again."""
+
+    def is_current(self, index: int, copy: Copy) -> bool:
+        """Whether making an open copy again gives the same body from the same values."""
+
+    def may_change(self, index: int, latest: Copy) -> bool:
+        """Whether it may add to, or replace, the copies of a partner whose latest is this one."""
 
     def bound_to(self, index: int) -> int | None:
         """The id of the only partner that may get it, whoever else's filter matches."""
-        return None
 
-    def made_for(self, partner: str | None) -> Rendering:
-        return Rendering(self.chunk, None)
+    def holds(self, indexes: Sequence[int]) -> Mapping[int, Sequence[Problem]]:
+        """By index, what keeps a document from going to any partner."""
 
-    def lacking_variant(self, indexes: Sequence[int], partner: str | None) -> Sequence[int]:
-        """Those whose body at hand is not the one that the map makes for this partner."""
-        return ()
+    def rendering(self, partner: str | None, send_number: int) -> Rendering: ...
 
-    def fingerprints(self, indexes: Sequence[int]) -> Sequence[int]:
-        return [0] * len(indexes)
-
-    def revision_ids(self, indexes: Sequence[int]) -> Sequence[int]:
-        return [0] * len(indexes)
-
-    def received(self, indexes: Sequence[int]) -> Sequence[datetime]:
-        return [self._now] * len(indexes)
-
-    def finish(self) -> None:
-        """Once its copies are written."""
+    def columns(self, indexes: Sequence[int], plans: Mapping[int, CopyPlan]) -> Columns:
+        """The columns of the copies table that depend on the origin. An index without a plan is a first copy."""
 
 
-class Revision(NamedTuple):
-    map_id: int
-    digest: str
-    reading: str
+class FromFile:
+    """Submitted documents. Their content is part of their keys, so their values never change."""
 
+    map_id = SUBMITTED
+    rules = SUBMITTED_RULES
 
-class FromMap(FromFile):
-    def __init__(self, chunk: Chunk, now: datetime, connection: Connection, revision: Revision, is_new: bool) -> None:
-        super().__init__(chunk, now)
-        self.map_id = revision.map_id
-        self.is_new = is_new
-        """The map has never made a copy."""
-        self._connection, self._revision = connection, revision
-        rows = connection.execute(select(revisions).where(revisions.c.map_id == self.map_id)).all()
-        self.fingerprints_by_revision = {
-            row.id: chunk.fingerprints[row.reading] for row in rows if row.reading in chunk.fingerprints
-        }
-        """Of those whose columns the sources still have."""
-        self.current_revisions = {row.id for row in rows if row.digest == revision.digest}
-        self._pack = lru_cache(maxsize=8)(lambda pack_id: read_packs(connection, [pack_id]).get(pack_id))
-        self._refreshed: dict[int, int] = {}
+    def __init__(self, connection: Connection, chunk: Chunk, now: datetime) -> None:
+        self._connection, self.chunk, self._now = connection, chunk, now
+
+    def sort_out(self, routes: Routes) -> tuple[Routes, Mapping[str, Sequence[Copy]]]:
+        return routes, copies_by_key(self._connection, SUBMITTED, self.chunk.keys)
+
+    def made_at(self, index: int) -> datetime:
+        return self._now
 
     def same_values(self, index: int, copy: Copy) -> bool:
-        """Judged on the columns that the map read when the copy was made, whatever it reads today."""
-        fingerprints = self.fingerprints_by_revision.get(copy.revision_id)
-        if fingerprints is not None and fingerprints[index] == copy.fingerprint:
-            return True
-        # If those columns are gone, or the change makes no difference to the body, there is nothing new to send.
-        if copy.was_sent and (fingerprints is None or self._same_body(index, copy)):
-            self._refreshed[copy.id] = index
-            return True
-        return False
-
-    def is_stale(self, index: int, copy: Copy) -> bool:
-        is_current = copy.pack_id is not None and copy.revision_id in self.current_revisions
-        return not (is_current and self.same_values(index, copy))
-
-    def speaks_for(self, index: int, copy: Copy) -> bool:
         return True
 
-    def made_for(self, partner: str | None) -> Rendering:
-        return self._variants.get(partner or "") or Rendering(self.chunk, None)
-
-    def lacking_variant(self, indexes: Sequence[int], partner: str | None) -> Sequence[int]:
-        positions = self.made_for(partner).positions
-        return () if positions is None else [index for index in indexes if index not in positions]
-
-    def fingerprints(self, indexes: Sequence[int]) -> Sequence[int]:
-        return pick(self.chunk.fingerprints[self._revision.reading], indexes)
-
-    def revision_ids(self, indexes: Sequence[int]) -> Sequence[int]:
-        return [self._revision_id] * len(indexes)
-
-    def finish(self) -> None:
-        if self._refreshed:
-            pairs = zip(self._refreshed, self.fingerprints(list(self._refreshed.values())), strict=True)
-            self._connection.execute(
-                update(copies).where(copies.c.id == bindparam("copy")).values(revision_id=self._revision_id),
-                [{"copy": copy_id, "fingerprint": fingerprint} for copy_id, fingerprint in pairs],
-            )
-
-    @cached_property
-    def _revision_id(self) -> int:
-        """Recorded only once a copy needs it, since each reading on record is fingerprinted on every pass."""
-        return find_or_add(self._connection, revisions, **self._revision._asdict())
-
-    @cached_property
-    def _variants(self) -> dict[str, Rendering]:
-        index_of = {key: index for index, key in enumerate(self.chunk.keys)} if self.chunk.variants else {}
-        return {
-            partner: Rendering(chunk, partner, {index_of[key]: position for position, key in enumerate(chunk.keys)})
-            for partner, chunk in self.chunk.variants.items()
-        }
-
-    def _same_body(self, index: int, copy: Copy) -> bool:
-        if copy.pack_id is None or (pack := self._pack(copy.pack_id)) is None:
-            return False
-        made = self.made_for(pack.variant)
-        position = index if made.positions is None else made.positions.get(index)
-        if position is None or position in made.chunk.problems:
-            return False
-        return pack.documents.bodies[copy.slot] == made.chunk.bodies[position]
-
-
-class FromLedger(FromFile):
-    """Open copies, to be routed and checked again from what the ledger kept. Each document speaks for its own copy."""
-
-    def __init__(self, chunk: Chunk, map_id: int, own: Sequence[Copy], variant: str | None, varied: set[str]) -> None:
-        """`variant` is the partner these were made for, if any, and `varied` all that the map has a variant for."""
-        self.chunk, self.map_id = chunk, map_id
-        self._own, self._variant, self._varied = own, variant, varied
-
-    def same_values(self, index: int, copy: Copy) -> bool:
-        return copy.fingerprint == self._own[index].fingerprint
-
-    def is_stale(self, index: int, copy: Copy) -> bool:
-        return self.speaks_for(index, copy)
-
     def speaks_for(self, index: int, copy: Copy) -> bool:
-        return copy.id == self._own[index].id
+        return copy.queue_id is None
 
-    def may_change(self, index: int, history: Sequence[Copy]) -> bool:
-        return self.speaks_for(index, history[-1])
+    def needs_check(self, index: int, copy: Copy) -> bool:
+        """Submitting a document again is how its properties are corrected."""
+        return copy.state == State.SUSPENDED
+
+    def is_current(self, index: int, copy: Copy) -> bool:
+        return False
+
+    def may_change(self, index: int, latest: Copy) -> bool:
+        return True
 
     def bound_to(self, index: int) -> int | None:
-        """Someone asked for it to go to its partner again, which says nothing of any other."""
-        own = self._own[index]
-        return own.partner_id if own.approved and own.copy_number > 1 else None
+        return None
 
-    def made_for(self, partner: str | None) -> Rendering:
-        return Rendering(self.chunk, self._variant)
+    def holds(self, indexes: Sequence[int]) -> Mapping[int, Sequence[Problem]]:
+        return {}
 
-    def lacking_variant(self, indexes: Sequence[int], partner: str | None) -> Sequence[int]:
-        return indexes if partner and self._variant != (partner if partner in self._varied else None) else ()
+    def rendering(self, partner: str | None, send_number: int) -> Rendering:
+        return Rendering(self.chunk)
 
-    def fingerprints(self, indexes: Sequence[int]) -> Sequence[int]:
-        return [self._own[index].fingerprint for index in indexes]
+    def columns(self, indexes: Sequence[int], plans: Mapping[int, CopyPlan]) -> Columns:
+        count = len(indexes)
+        return {"fingerprint": [0] * count, "revision_id": [0] * count, "received_at": [self._now] * count}
 
-    def revision_ids(self, indexes: Sequence[int]) -> Sequence[int]:
-        return [self._own[index].revision_id for index in indexes]
 
-    def received(self, indexes: Sequence[int]) -> Sequence[datetime]:
-        return [self._own[index].received_at for index in indexes]
+def folded_key_column(keys: Sequence[str]) -> Sequence[str | None]:
+    """For mapped documents: the folded form of each key that has another."""
+    folded = fold_keys(keys)
+    if folded == keys:
+        return [None] * len(keys)
+    return [None if each == key else each for each, key in zip(folded, keys, strict=True)]
 
 
 def without_repeats(keys: Sequence[str]) -> list[Sequence[int]]:

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from typing import Any
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection
 
 from edibatch.config import Configuration
 from edibatch.core.problems import ConfigError, Problem
 from edibatch.data.mapping import Map
 from edibatch.data.sources import ROW
-from edibatch.ledger.sql import AnyRow, add
-from edibatch.ledger.tables import maps, revisions
-
-BASELINING = "baselining"
-"""A map's stamp from the start of a baseline to its end, so that one cut short is not taken for whole."""
+from edibatch.ledger.copies import BASELINING
+from edibatch.ledger.maps import RecordedMap, recorded_maps, retire_maps, save_map, start_baseline
 
 _BASELINE = "`edibatch run --baseline {}` records what its sources hold now as already sent."
 
@@ -24,8 +20,7 @@ def record_maps(
     connection: Connection, configuration: Configuration, baselined: Collection[str], excused: Collection[str]
 ) -> dict[str, int]:
     """The id of each map, or a ConfigError if one that is neither baselined nor excused may have lost its history."""
-    has_copies = select(revisions.c.id).where(revisions.c.map_id == maps.c.id).exists()
-    rows = {row.name: row for row in connection.execute(select(maps, has_copies.label("used")))}
+    rows = recorded_maps(connection)
     vanished = {name: row for name, row in rows.items() if name not in configuration.maps}
     found = {
         name: rows.get(name) or next((vanished.pop(old) for old in each.renamed_from if old in vanished), None)
@@ -36,25 +31,22 @@ def record_maps(
         row = found[name]
         lost = [] if row else [old for old in vanished.values() if _may_have_become(old, each)]
         if name in baselined or name in excused:
-            connection.execute(update(maps).where(maps.c.id.in_([old.id for old in lost])).values(retired=True))
+            retire_maps(connection, [old.id for old in lost])
         elif problem := _doubt(each, row, lost):
             problems.append(problem)
-        values: dict[str, Any] = {"name": name, "type": each.kind.type, "key": list(each.key), "retired": False}
+        ids[name] = save_map(connection, row, name, each.kind.type, each.key)
         if name in baselined:
-            values["stamp"] = BASELINING
-        ids[name] = row.id if row else add(connection, maps, **values)
-        if row and any(getattr(row, column) != value for column, value in values.items()):
-            connection.execute(update(maps).where(maps.c.id == row.id), values)
+            start_baseline(connection, ids[name])
     if problems:
         raise ConfigError(*problems)
     return ids
 
 
-def _may_have_become(old: AnyRow, new: Map) -> bool:
+def _may_have_become(old: RecordedMap, new: Map) -> bool:
     return bool(old.used and not old.retired and old.type == new.kind.type)
 
 
-def _doubt(each: Map, row: AnyRow | None, lost: Sequence[AnyRow]) -> Problem | None:
+def _doubt(each: Map, row: RecordedMap | None, lost: Sequence[RecordedMap]) -> Problem | None:
     baseline = _BASELINE.format(each.name)
     if ROW in _folded(each.key):
         message = f"the key of map {each.name} is the row number, so documents would go again when rows move"

@@ -7,57 +7,40 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, case, select
-
+from edibatch.core.columns import pick
+from edibatch.core.documents import Chunk
 from edibatch.ledger.active_config import ActiveConfig
-from edibatch.ledger.sql import among, read_columns
-from edibatch.ledger.tables import copies, partners
-from edibatch.outbound.intake.identity import OPEN
-from edibatch.outbound.intake.origins import FromMap
-from edibatch.outbound.routing import Target
-
-_NO_PARTNER_HAS = -1
-_TODAYS_ADDRESS = select(partners.c.address_id).where(partners.c.id == copies.c.partner_id).scalar_subquery()
-_WENT_THERE = (copies.c.group_id.is_not(None) & (copies.c.address_id == _TODAYS_ADDRESS)) | (
-    (copies.c.state == "skipped") & copies.c.address_id.is_(None)
-)
-
-
-class Seen(NamedTuple):
-    """The documents of a chunk that the ledger has copies of, by index."""
-
-    unchanged: set[int]
-    doubtful: set[int]
+from edibatch.ledger.history import NEEDS_JUDGING
+from edibatch.outbound.routing import Routes
 
 
 def skip_unchanged(
-    connection: Connection, active_config: ActiveConfig, origin: FromMap, routes: Mapping[Target, Sequence[int]]
-) -> Seen:
-    """A document is unchanged if it has a first copy, of these values, for each of its partners, and no other."""
-    if origin.is_new:
-        return Seen(set(), set())
-    keys, fingerprints = origin.chunk.keys, origin.fingerprints_by_revision
-    is_current = copies.c.revision_id.in_(origin.current_revisions) & copies.c.pack_id.is_not(None)
-    stands = (copies.c.copy_number == 1) & (_WENT_THERE | (copies.c.state.in_(OPEN) & is_current))
-    stands &= copies.c.revision_id.in_(fingerprints)
-    query = select(
-        copies.c.key,
-        case((stands, copies.c.partner_id), else_=_NO_PARTNER_HAS),
-        copies.c.revision_id,
-        copies.c.fingerprint,
-    ).where(among(connection, copies.c.key, keys), copies.c.map_id == origin.map_id)
-    found_keys, *rest = read_columns(connection, query)
+    chunk: Chunk,
+    routes: Routes,
+    summary: Sequence[Sequence[Any]],
+    fingerprints: Mapping[int, Sequence[int]],
+    active_config: ActiveConfig,
+) -> tuple[Routes, Sequence[str]]:
+    """The routes of the other documents, and the keys of those among them that the ledger knows.
+
+    A document is unchanged if it has no fault, and a plain first copy of these values for each of its partners and
+    for no other. `summary` is from `history.summarize`, and `fingerprints` are today's, by revision.
+    """
+    found_keys, *rest = summary
     if not found_keys:
-        return Seen(set(), set())
-    indexes = list(map(dict(zip(keys, range(len(keys)), strict=True)).__getitem__, found_keys))
+        return routes, ()
+    indexes = list(map(dict(zip(chunk.keys, range(len(chunk)), strict=True)).__getitem__, found_keys))
     had = {
-        (index, partner if partner != _NO_PARTNER_HAS and fingerprints[revision][index] == value else _NO_PARTNER_HAS)
+        (index, partner if revision in fingerprints and fingerprints[revision][index] == value else NEEDS_JUDGING)
         for index, partner, revision, value in zip(indexes, *rest, strict=True)
     }
     wanted = set[tuple[int, int]]()
     for target, members in routes.items():
         wanted.update(zip(members, repeat(active_config.id_of(target.partner))))
-    seen, differing = set(indexes), {index for index, _ in had ^ wanted}
-    return Seen(seen - differing, seen & differing)
+    known = set(indexes)
+    differing = {index for index, _ in had ^ wanted} | chunk.problems.keys()
+    unchanged = known - differing
+    left = {target: [index for index in members if index not in unchanged] for target, members in routes.items()}
+    return {target: members for target, members in left.items() if members}, pick(chunk.keys, list(known & differing))

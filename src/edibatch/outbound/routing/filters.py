@@ -108,12 +108,11 @@ class Filters:
         partners = [settings.partners[batch.partner] for batch in batches]
         batch, partner = Property(list(settings.batches)), Property([batch.partner for batch in batches])
         batch_id = properties.of_ids([batch.id for batch in batches])
-        encoding = Property([properties.ENCODINGS.get(each.standard) for each in partners], "number")
         return {
             **dict(zip(properties.BATCH, (batch, batch, batch_id, batch_id), strict=True)),
             **dict.fromkeys(properties.PARTNER, partner),
             "edi.destinationpartyid": properties.of_ids([each.party_id for each in partners]),
-            **dict.fromkeys(properties.ENCODING, encoding),
+            **properties.encodings([each.standard for each in partners]),
             **dict.fromkeys(properties.FLAGS, Property(["false"] * len(partners), "boolean")),
             "standard": Property([each.standard for each in partners]),
             "test": Property([str(test).lower()] * len(partners), "boolean"),

@@ -16,8 +16,12 @@ SOURCE = "edibatch.source"
 TO_BE_BATCHED = "edi.tobebatched"
 PARTNER = ("partner", "edi.destinationpartyname", "edi.destinationpartyid")
 BATCH = ("batch", "edi.batchname", "edi.batchid", "edi.batchids")
+PARTY = PARTNER[1:]
+"""BizTalk's ways to address a partner, with which no filter can keep a document from it."""
 ENCODING = ("edi.encodingtype", "edi.batchencodingtype")
 ENCODINGS = {name: standard.biztalk_encoding for name, standard in STANDARDS.items()}
+TEST_FLAGS = {"isa15": "T", "unb11": "1"}
+"""The fields by which an incoming envelope says that it is a test, each with the value that does."""
 FLAGS = (TO_BE_BATCHED, "edi.toberouted", "edi.batchitemvalidationfailure")
 ALIASES = {"bts.receiveportname": "inbox"}
 OF_KIND = ("standard", "type", "version")
@@ -31,6 +35,7 @@ _BIZTALK: Types = {
     **dict.fromkeys(FLAGS, "boolean"),
     "partner": "text",
     "batch": "text",
+    "edi.batchencodingtype": "text",
 }
 INTERCHANGE_TYPES: Types = {**_BIZTALK, "standard": "text", "test": "boolean"}
 
@@ -87,6 +92,13 @@ def as_flag(text: str | None) -> bool | None:
     return {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}.get(
         (text or "").strip().lower()
     )
+
+
+def encodings(standards: Sequence[str]) -> dict[str, Property]:
+    """BizTalk names a standard by a number in one property, and by a word in the other."""
+    numbers = [ENCODINGS.get(standard) for standard in standards]
+    words = [number and standard.upper() for number, standard in zip(numbers, standards, strict=True)]
+    return dict(zip(ENCODING, (Property(numbers, "number"), Property(words)), strict=True))
 
 
 def of_ids(ids: Sequence[str | None]) -> Property:

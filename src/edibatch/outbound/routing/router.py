@@ -17,7 +17,21 @@ from edibatch.outbound.routing.filters import Filters
 from edibatch.outbound.routing.names import Names
 
 _REMEMBERED = 100_000
-_ADDRESSING = ("standard", *properties.PARTNER, *properties.BATCH, *properties.ENCODING, properties.TO_BE_BATCHED)
+_ADDRESSING = (
+    "standard",
+    *properties.PARTNER,
+    *properties.BATCH,
+    *properties.ENCODING,
+    *properties.TEST_FLAGS,
+    properties.TO_BE_BATCHED,
+)
+
+SEVERAL_PARTNERS = "several-partners"
+TEST_DOCUMENT = Problem(
+    "test-document",
+    "it came in an interchange that is marked as a test, and its partner is in production",
+    "`edibatch resume KEY` sends it as a real document; `edibatch discard KEY` lets it be.",
+)
 
 Values = Mapping[str, str | None]
 """The properties of one document that routing looks at. One that it lacks is absent; one that is empty is None."""
@@ -29,8 +43,16 @@ class Target(NamedTuple):
     partner: str | None
     batch: str | None = None
     partition: str = ""
-    urgency: str = ""
+    immediate_reason: str = ""
     problem: Problem | None = None
+    addressed: bool = False
+    """The document names this partner or batch, and did not just match a filter."""
+    holds: tuple[Problem, ...] = ()
+    """Why it may not be meant to go there."""
+
+
+Routes = Mapping[Target, Sequence[int]]
+"""The indexes of each target's documents, in their order."""
 
 
 class _Address(NamedTuple):
@@ -54,13 +76,14 @@ class Router:
         for name, batch in settings.batches.items():
             self._batches_of[batch.partner].append(name)
             self._partitions[name] = [properties.canonical(each) for each in batch.partition_by]
+        self._in_test = {name for name, writer in active_config.configuration.writers.items() if writer.address.test}
         self._order = {name: index for index, name in enumerate(settings.batches)}
         asked = {name for each in self._filters.values() for name in each.names}
         self._names = sorted({*_ADDRESSING, *asked, *(name for names in self._partitions.values() for name in names)})
         self._decided: dict[object, tuple[Target, ...]] = {}
 
-    def route(self, chunk: Chunk) -> dict[Target, Sequence[int]]:
-        """The documents of each target, in their order. Every document has at least one."""
+    def route(self, chunk: Chunk, *, broadcast: bool = True) -> Routes:
+        """Every document has at least one target. Without `broadcast`, one that two partners' filters take is held."""
         chunk = self.with_inbox_properties(chunk)
         columns = {name: found for name in self._names if (found := properties.column(chunk, name))}
         varying = [name for name, each in columns.items() if not is_constant(each.values)]
@@ -69,11 +92,11 @@ class Router:
         rows = list(zip(*(columns[name].values for name in varying), strict=True)) or [()] * len(chunk)
         alike = group_indexes(rows)
 
-        context = (tuple(types.items()), tuple(fixed.items()))
+        context = (tuple(types.items()), tuple(fixed.items()), broadcast)
         decided = {row: targets for row in alike if (targets := self._decided.get((context, row)))}
         if new := [row for row in alike if row not in decided]:
             values = [{**fixed, **dict(zip(varying, row, strict=True))} for row in new]
-            decided.update(zip(new, self._decide(values, types), strict=True))
+            decided.update(zip(new, self._decide(values, types, broadcast), strict=True))
             if len(self._decided) < _REMEMBERED:
                 self._decided.update({(context, row): decided[row] for row in new})
 
@@ -93,7 +116,9 @@ class Router:
             return chunk
         return replace(chunk, properties={**properties.constants(inbox.properties, len(chunk)), **chunk.properties})
 
-    def _decide(self, rows: Sequence[Values], types: Mapping[str, ValueType]) -> list[tuple[Target, ...]]:
+    def _decide(
+        self, rows: Sequence[Values], types: Mapping[str, ValueType], broadcast: bool
+    ) -> list[tuple[Target, ...]]:
         decisions: list[tuple[Target, ...]] = [()] * len(rows)
         askers: dict[int, tuple[_Address, list[str]]] = {}
         for index, row in enumerate(rows):
@@ -105,21 +130,37 @@ class Router:
         asked = {batch for address, batches in askers.values() if not address.batches for batch in batches}
         answers = self._ask(asked, rows, types)
         for index, (address, batches) in askers.items():
-            taken: dict[str, Target] = {}
-            for batch in batches:
-                partner = self._settings.batches[batch].partner
-                answer = True if address.batches or batch not in answers else answers[batch][index]
-                if answer and partner not in taken:
-                    failed = isinstance(answer, Problem)
-                    taken[partner] = Target(partner, problem=answer) if failed else self._target(batch, rows[index])  # type: ignore[arg-type]
-            for partner in sorted((address.partners or frozenset()) - taken.keys()):
-                taken[partner] = Target(partner, problem=_no_batch(partner))
-            decisions[index] = tuple(taken.values()) or (Target(None, problem=_no_batch(None)),)
+            answered = {batch: answers[batch][index] for batch in batches if batch in answers and not address.batches}
+            targets = self._targets(rows[index], address, batches, answered)
+            if address.partners or address.batches:
+                targets = [each._replace(addressed=True) for each in targets]
+            elif not broadcast:
+                targets = _held_if_several(targets)
+            decisions[index] = tuple(targets) or (Target(None, problem=_no_batch(None)),)
         return decisions
 
+    def _targets(
+        self, row: Values, address: _Address, batches: Sequence[str], answers: Mapping[str, bool | Problem]
+    ) -> list[Target]:
+        """Each partner's first batch that takes a document. A batch whose filter was not asked takes it."""
+        taken: dict[str, Target] = {}
+        for batch in batches:
+            partner, answer = self._settings.batches[batch].partner, answers.get(batch, True)
+            if answer and partner not in taken:
+                taken[partner] = (
+                    Target(partner, problem=answer) if isinstance(answer, Problem) else self._target(batch, row)
+                )
+        if any(name in row for name in properties.PARTY):
+            for batch in batches:
+                taken.setdefault(self._settings.batches[batch].partner, self._target(batch, row))
+        for partner in sorted((address.partners or frozenset()) - taken.keys()):
+            taken[partner] = Target(partner, problem=_no_batch(partner))
+        return list(taken.values())
+
     def _address(self, row: Values) -> _Address:
+        standard = str(row["standard"])
         for name in properties.ENCODING:
-            if row.get(name) and str(row[name]).strip() != properties.ENCODINGS.get(str(row["standard"])):
+            if row.get(name) and str(row[name]).strip().lower() not in (standard, properties.ENCODINGS.get(standard)):
                 raise _at_odds(f"{name} is {row[name]}, but the document is {row['standard']}")
         if (flag := row.get(properties.TO_BE_BATCHED)) and properties.as_flag(flag) is None:
             raise InputError(Problem("unknown-address", f'EDI.ToBeBatched "{flag}" is neither true nor false'))
@@ -157,7 +198,7 @@ class Router:
     def _for_filters(self, name: str, rows: Sequence[Values], types: Mapping[str, ValueType]) -> Property | None:
         """BizTalk's names have BizTalk's types, and follow from ours."""
         if name in properties.ENCODING:
-            return Property([properties.ENCODINGS.get(str(row["standard"])) for row in rows], "number")
+            return properties.encodings([str(row["standard"]) for row in rows])[name]
         if name in properties.FLAGS:
             flags = [properties.as_flag(row.get(name)) for row in rows]
             unset = "false" if name == "edi.batchitemvalidationfailure" else None
@@ -174,7 +215,23 @@ class Router:
     def _target(self, batch: str, row: Values) -> Target:
         partition = json.dumps([row.get(name) for name in self._partitions[batch]]) if self._partitions[batch] else ""
         alone = properties.as_flag(row.get(properties.TO_BE_BATCHED)) is False
-        return Target(self._settings.batches[batch].partner, batch, partition, "unbatched" if alone else "")
+        partner = self._settings.batches[batch].partner
+        is_test = any(row.get(name) == value for name, value in properties.TEST_FLAGS.items())
+        holds = (TEST_DOCUMENT,) if is_test and partner not in self._in_test else ()
+        return Target(partner, batch, partition, "unbatched" if alone else "", holds=holds)
+
+
+def _held_if_several(targets: list[Target]) -> list[Target]:
+    partners = frozenset(str(each.partner) for each in targets if each.batch)
+    if len(partners) < 2:
+        return targets
+    named = _listed(partners) if len(partners) <= 5 else f"{len(partners):,} partners"
+    remedy = (
+        "Address it with a `partner` property, or narrow the filters. If each partner is to get it, "
+        "add `broadcast: true` to the map."
+    )
+    hold = Problem(SEVERAL_PARTNERS, f"it names no partner, and the filters of {named} all match it", remedy)
+    return [each._replace(holds=(*each.holds, hold)) for each in targets]
 
 
 def _named(names: Names, spellings: Sequence[str], row: Values) -> frozenset[str] | None:

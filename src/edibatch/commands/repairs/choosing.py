@@ -5,67 +5,32 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sqlalchemy import ColumnElement, Connection, or_
+from sqlalchemy import Connection
 
 from edibatch.core.documents import Property
 from edibatch.core.problems import ConfigError, Problem, UsageError
-from edibatch.ledger.tables import StoredState, copies, in_state, is_latest
+from edibatch.ledger.history import copies_with_ids
+from edibatch.ledger.pacing import steps
 from edibatch.outbound.intake.admission import Admission
-from edibatch.outbound.intake.reroute import AT_ONCE, stored_documents
+from edibatch.outbound.intake.reroute import stored_documents
 from edibatch.outbound.routing import properties
-from edibatch.reports.documents import DOCUMENTS, Document, Selection, as_document, find
+from edibatch.reports.documents import Document, Selection, find
+from edibatch.reports.repairable import Repairable, find_repairable
 
 _OF_COPY = ("partner", "batch", "state", "code")
 
 
-def to_resume(
+def choose(
     connection: Connection,
     admission: Admission,
     selection: Selection,
-    code: str | None,
-    filter: str | None,
-    discarded: bool,
-) -> list[Document]:
-    state: StoredState = "discarded" if discarded else "suspended"
-    eligible = in_state(state) & copies.c.pack_id.is_not(None) & copies.c.group_id.is_(None)
-    return _choose(connection, admission, selection, eligible, state, code=code, filter=filter)
-
-
-def to_discard(
-    connection: Connection, admission: Admission, selection: Selection, code: str | None, filter: str | None
-) -> list[Document]:
-    """Only a key, an id, a state or a filter reaches copies that are waiting or rejected."""
-    eligible, what = in_state("suspended"), "suspended"
-    if selection.keys or selection.ids or selection.state or filter:
-        eligible = or_(eligible, in_state("waiting"), in_state("rejected") & is_latest())
-        what = "suspended, waiting or rejected"
-    return _choose(connection, admission, selection, eligible, what, code=code, filter=filter)
-
-
-def to_resend(connection: Connection, admission: Admission, selection: Selection) -> list[Document]:
-    """Those of the selection's interchange, or without one the copies that went last."""
-    eligible: ColumnElement[bool] = copies.c.group_id.is_not(None)
-    if selection.interchange_id is None:
-        eligible &= is_latest(sent=True)
-    if not (chosen := _choose(connection, admission, selection, eligible, "sent")):
-        raise UsageError(Problem("not-found", "no document that was sent matches", "See `edibatch documents`."))
-    return chosen
-
-
-def _choose(
-    connection: Connection,
-    admission: Admission,
-    selection: Selection,
-    eligible: ColumnElement[bool],
-    what: str,
-    *,
+    repairable: Repairable,
     code: str | None = None,
     filter: str | None = None,
 ) -> list[Document]:
-    """`what` says in words which copies are `eligible`. A key that names none of them is an error."""
-    query = DOCUMENTS.where(*selection.conditions(connection), eligible).order_by(copies.c.id)
-    chosen = list(map(as_document, connection.execute(query)))
-    _check_keys(connection, selection, chosen, what)
+    """A key that names no copy to which the repair can be made is an error."""
+    chosen = find_repairable(connection, selection, repairable)
+    _check_keys(connection, selection, chosen, repairable.words)
     if code is not None:
         chosen = [each for each in chosen if any(problem.code == code for problem in each.problems)]
     if filter is not None:
@@ -93,7 +58,8 @@ def _check_keys(connection: Connection, selection: Selection, chosen: Sequence[D
 def _matching(connection: Connection, admission: Admission, chosen: Sequence[Document], text: str) -> Iterator[int]:
     from edibatch.data.expression import Filter, evaluate
 
-    types = {**properties.document_types(admission.active_config.configuration), **dict.fromkeys(_OF_COPY, "text")}
+    configuration = admission.active_config.configuration
+    types = {**properties.document_types(configuration), **dict.fromkeys(_OF_COPY, "text")}
     try:
         compiled = Filter(text, "--filter", properties.ALIASES)
         if problems := compiled.check(types):  # type: ignore[arg-type]
@@ -101,8 +67,8 @@ def _matching(connection: Connection, admission: Admission, chosen: Sequence[Doc
     except ConfigError as error:
         raise UsageError(*error.problems) from None
     by_id = {each.id: each for each in chosen}
-    for start in range(0, len(chosen), AT_ONCE):
-        for stored in stored_documents(connection, [each.id for each in chosen[start : start + AT_ONCE]]):
+    for ids in steps(list(by_id)):
+        for stored in stored_documents(connection, configuration, copies_with_ids(connection, ids)):
             documents = [by_id[copy.id] for copy in stored.copies]
             chunk = admission.router.with_inbox_properties(stored.chunk)
             columns = {name: found for name in compiled.names if (found := properties.column(chunk, name))}

@@ -1,1 +1,0 @@
-"""What a person can do to documents and counters. Each repair is recorded in its own transaction."""
