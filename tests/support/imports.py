@@ -51,7 +51,7 @@ ORDERS_EDIMAP = edimap(f"""
 def xsd(body, root="X12_00401_810", definitions=""):
     return f"""<?xml version="1.0"?>
 <xs:schema xmlns:b="http://schemas.microsoft.com/BizTalk/2003" xmlns:xs="http://www.w3.org/2001/XMLSchema">
-  <xs:annotation><xs:appinfo><b:schemaInfo X12ConditionDesignator_Check="No"/></xs:appinfo></xs:annotation>
+  <xs:annotation><xs:appinfo><b:schemaInfo X12ConditionDesignator_Check="Yes"/></xs:appinfo></xs:annotation>
   {record(root, body)}
   {definitions}
 </xs:schema>"""

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from edibatch.core.problems import Problem
 from edibatch.edi.notation import FIRST_POSITION, Elements, element_name, printable, quoted, segment_texts
 from edibatch.edi.writing.protocol import EnvelopeAddress
+
+_LONGEST_TEXT = 1000
 
 Outcome = Literal["accepted", "partial", "rejected", "received"]
 """`received` is only a receipt: it says nothing of the documents that it does not list."""
@@ -110,3 +112,15 @@ def finding(tag: str, code: str, meanings: Mapping[str, str]) -> Finding:
 
 def whole_number(text: str) -> int | None:
     return int(text) if text.isascii() and text.isdigit() and len(text) <= 15 else None
+
+
+def sections(segments: Sequence[Elements], tags: tuple[str, ...]) -> Iterator[tuple[Elements, Sequence[Elements]]]:
+    """Each segment with one of the tags, and those that follow it."""
+    starts = [index for index, segment in enumerate(segments) if segment.tag in tags]
+    for start, end in zip(starts, [*starts[1:], len(segments)], strict=False):
+        yield segments[start], segments[start + 1 : end]
+
+
+def words(texts: Iterable[str]) -> str:
+    """A partner's lines of text as one, fit for a message."""
+    return printable(" ".join(filter(None, texts))[:_LONGEST_TEXT])

@@ -92,6 +92,24 @@ def test_hipaa_slots_are_told_apart_by_their_qualifiers(tmp_path):
     assert faults(tmp_path, "NM1*41*ABCDE~NM1*40*AB~", kind) == ["NM102"]
 
 
+def test_a_hipaa_wrapper_is_no_loop(tmp_path):
+    def date(label, *codes, most):
+        elements = field("DTM01_Kind", occurs="", codes=codes) + field("DTM02_Date")
+        return record(f"DTM_{label}", elements, occurs=f'minOccurs="0" maxOccurs="{most}"')
+
+    dates = date("Statement", "232", "233", most=2) + date("Received", "050", most=1)
+    imported(tmp_path, xsd(record("CLP", field("CLP01")) + record("TS835_DTM_Loop", dates), "X12_00501_835"))
+    kind = DocumentType("x12", "835", "005010X221A1")
+    assert faults(tmp_path, "CLP*1~DTM*050~DTM*232~DTM*233~", kind) == []
+    assert faults(tmp_path, "CLP*1~DTM*050~DTM*050~", kind) == ["DTM"]
+
+
+def test_rules_that_the_xsd_turns_off_are_left_out(tmp_path):
+    result = imported(tmp_path, INVOICE_XSD.replace('_Check="Yes"', '_Check="No"'))
+    assert faults(tmp_path, BIG + "N1*BT~") == []
+    assert "rules were left out" in result.notes[0]
+
+
 def test_a_second_schema_for_the_same_documents_gives_way(tmp_path):
     imported(tmp_path)
     result = imported(tmp_path, INVOICE_XSD.replace('"BT"', '"ST"'), "acme.xsd")

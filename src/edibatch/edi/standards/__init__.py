@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Union
 
 from edibatch.core.documents import REPETITION, Chunk, DocumentType, Layout
 from edibatch.edi import binary
 from edibatch.edi.acknowledgment import Acknowledgment
+from edibatch.edi.answers import BusinessAnswer
 from edibatch.edi.delimiters import Delimiters
 from edibatch.edi.notation import layout_delimiters, segment_texts
+from edibatch.edi.references import Reference, find_references
 from edibatch.edi.standards.custom import CUSTOM
 from edibatch.edi.standards.edifact import EDIFACT
 from edibatch.edi.standards.x12 import X12
@@ -59,5 +62,29 @@ def is_acknowledgment(kind: DocumentType) -> bool:
 def read_acknowledgment(chunk: Chunk, index: int) -> Acknowledgment:
     """Reads a 997, 999, TA1 or CONTRL. Raises UnreadableAcknowledgmentError if what it says is in any doubt."""
     kind = chunk.kinds[index]
-    envelope = {name: value for name, column in chunk.properties.items() if (value := column.values[index])}
-    return STANDARDS[kind.standard].acknowledgments[kind.type](kind.type, chunk.bodies[index], envelope)
+    return STANDARDS[kind.standard].acknowledgments[kind.type](kind.type, chunk.bodies[index], _envelope(chunk, index))
+
+
+def is_business_answer(kind: DocumentType) -> bool:
+    return STANDARDS[kind.standard].answer_reader(kind) is not None
+
+
+def read_business_answer(chunk: Chunk, index: int) -> BusinessAnswer:
+    """Reads an 824, a 277CA or an APERAK. Raises UnreadableAcknowledgmentError if what it says is in any doubt."""
+    kind = chunk.kinds[index]
+    reader = STANDARDS[kind.standard].answer_reader(kind)
+    assert reader, "only a business answer is read as one"
+    return reader(chunk.bodies[index], _envelope(chunk, index))
+
+
+def reference_texts(kind: DocumentType, bodies: Sequence[str]) -> list[str]:
+    """For each body, the text of its own number and of those that it refers to."""
+    return find_references(STANDARDS[kind.standard].reference_rules(kind.type), bodies)
+
+
+def is_own_number(kind: DocumentType, reference: Reference) -> bool:
+    return any(rule.own and rule.name == reference.name for rule in STANDARDS[kind.standard].reference_rules(kind.type))
+
+
+def _envelope(chunk: Chunk, index: int) -> dict[str, str]:
+    return {name: value for name, column in chunk.properties.items() if (value := column.values[index])}

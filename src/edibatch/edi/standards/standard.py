@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from edibatch.core.documents import DocumentType
 from edibatch.edi.acknowledgment import Acknowledgment
+from edibatch.edi.answers import BusinessAnswer
 from edibatch.edi.delimiters import Delimiters
+from edibatch.edi.references import ReferenceRule
 from edibatch.edi.standards.grammar import Grammar
 from edibatch.edi.standards.replies import Replier
 from edibatch.edi.standards.roles import SegmentRoles
@@ -16,6 +19,9 @@ from edibatch.edi.writing.settings import PartnerSettings
 
 AcknowledgmentReader = Callable[[str, str, Mapping[str, str]], Acknowledgment]
 """Takes a document's type, its body and its envelope's fields."""
+
+AnswerReader = Callable[[str, Mapping[str, str]], BusinessAnswer]
+"""Takes a body and its envelope's fields."""
 
 ANONYMOUS = {
     "sender": {"qualifier": "ZZ", "id": "SENDER"},
@@ -52,6 +58,9 @@ class Standard:
     replier: Replier | None = None
     """Writes our own acknowledgments. None if its documents cannot be received."""
     roles: SegmentRoles = field(default_factory=SegmentRoles)
+    answer_reader: Callable[[DocumentType], AnswerReader | None] = lambda kind: None
+    """For the kinds of document that are business answers."""
+    reference_rules: Callable[[str], Sequence[ReferenceRule]] = lambda document_type: ()
     media_type: str = "application/octet-stream"
     biztalk_encoding: str | None = None
     """Its number in BizTalk's `EncodingType` properties."""

@@ -99,14 +99,17 @@ class Writer(Protocol):
     def group_key(self, kind: DocumentType) -> str:
         """Documents share a group if they agree on this. Empty where no group header is written."""
 
+    def written_version(self, kind: DocumentType) -> str:
+        """The version that the envelope will declare, which the partner's settings may give."""
+
     def prepare(self, kind: DocumentType, bodies: Sequence[str]) -> Prepared:
         """Finds all that would keep each document from being written for this partner."""
 
     def envelope_bytes(self, number: int, groups: Sequence[GroupShape]) -> int:
         """Exactly what an interchange takes up beside its documents."""
 
-    def interchange(self, number: int, groups: Sequence[OutgoingGroup], now: datetime, lone: str = "") -> bytes:
-        """The final bytes. With no groups, an empty envelope. `lone` is a segment outside every group: a TA1."""
+    def interchange(self, number: int, groups: Sequence[OutgoingGroup], now: datetime) -> bytes:
+        """The final bytes. With no groups, an empty envelope."""
 
     def documents(self, group: OutgoingGroup) -> bytes:
         """The documents with their ST/SE or UNH/UNT, and no envelope."""

@@ -49,9 +49,6 @@ class BaseWriter(ABC):
     def _group_envelope(self, group: GroupShape, now: datetime) -> tuple[bytes, bytes]:
         return b"", b""
 
-    def _lone_segment(self, text: str) -> bytes:
-        raise NotImplementedError("only X12 has segments outside its groups")
-
     def _adapt(self, encoder: Encoder, text: str) -> str:
         """Joined bodies after `replace` and `transliterate`, which may have emptied a segment's last value."""
         adapted = encoder.adapt(text)
@@ -65,6 +62,9 @@ class BaseWriter(ABC):
 
     def group_key(self, kind: DocumentType) -> str:
         return self._frame(kind).group_key
+
+    def written_version(self, kind: DocumentType) -> str:
+        return kind.version
 
     def prepare(self, kind: DocumentType, bodies: Sequence[str]) -> Prepared:
         frame = self._frame(kind)
@@ -96,10 +96,10 @@ class BaseWriter(ABC):
         envelopes += [self._group_envelope(group, _ANY_TIME) for group in groups]
         return sum(len(header) + len(trailer) for header, trailer in envelopes)
 
-    def interchange(self, number: int, groups: Sequence[OutgoingGroup], now: datetime, lone: str = "") -> bytes:
+    def interchange(self, number: int, groups: Sequence[OutgoingGroup], now: datetime) -> bytes:
         shapes = [GroupShape(group.number, group.kinds[0], len(group.bodies)) for group in groups]
         header, trailer = self._envelope(number, shapes, now)
-        parts = [header, self._lone_segment(lone) if lone else b""]
+        parts = [header]
         for group, shape in zip(groups, shapes, strict=True):
             group_header, group_trailer = self._group_envelope(shape, now)
             parts += [group_header, *self._documents(group), group_trailer]

@@ -61,11 +61,6 @@ def convert_xsd(root: Node, file: str, name: str) -> Conversion:
     if not slots:
         raise unusable(f"{document.name} has no segments", f"{file}:{document.use.line}")
     slots = _with_qualifiers(slots, _told_apart(slots))
-    has_rules = any(segment.rules for segment in segments_of(slots))
-    if has_rules and any(node.get("X12ConditionDesignator_Check") == "No" for node in root.walk()):
-        reader.note(
-            "The XSD has its relational rules turned off. Here they are on: remove any `rules` you do not want."
-        )
     schema = whole_schema(slots, kind.standard, type=kind.type, version=reader.version(document, kind))
     return Conversion({name: schema}, notes=list(reader.notes))
 
@@ -78,6 +73,7 @@ class _Reader:
         self._types: dict[Node, Element] = {}
         self._budget = Budget(file)
         self.notes: dict[str, None] = {}
+        self._has_rules = all(node.get("X12ConditionDesignator_Check") != "No" for node in root.walk())
 
     def note(self, text: str) -> None:
         self.notes[text] = None
@@ -113,8 +109,7 @@ class _Reader:
                 slots.append(Slot(child.name, child.least, child.most, self._segment(child, tag, depth + 1)))
             elif not (inner := self.slots(child, depth + 1)):
                 self.note(f"{child.name} is neither a segment nor a loop of segments, and was left out.")
-            elif "_SubLoop" in child.name:
-                # HIPAA's schemas wrap neighbours that share a tag. The wrapper is no loop of the standard.
+            elif _is_wrapper(child, inner):
                 slots += [replace(slot, least=slot.least if child.least else 0) for slot in inner]
             else:
                 slots.append(Slot(child.name, child.least, child.most, slots=inner))
@@ -183,6 +178,9 @@ class _Reader:
         return replace(base, least=least, most=most, codes=tuple(dict.fromkeys(filter(None, codes))) or base.codes)
 
     def _rule(self, rule: Node, positions: Mapping[str, int]) -> str | None:
+        if not self._has_rules:
+            self.note('The relational rules were left out, since the XSD has X12ConditionDesignator_Check="No".')
+            return None
         kind = rule.get("subjects").removeprefix("X12ConditionDesignatorX_")
         subjects = [rule.get("qualifier"), *(subject.get("name") for subject in rule.all("Subject"))]
         subjects = list(dict.fromkeys(filter(None, subjects)))
@@ -229,6 +227,15 @@ class _Reader:
 
     def _place(self, node: Node) -> str:
         return f"{self._file}:{node.line}"
+
+
+def _is_wrapper(child: _Child, inner: Sequence[Slot]) -> bool:
+    """HIPAA's schemas wrap neighbours that share a tag. The wrapper is no loop, so its first member may repeat."""
+    if "_SubLoop" in child.name:
+        return True
+    tags = {next(segments_of([slot])).tag for slot in inner}
+    is_several = len(inner) > 1 or inner[0].most != 1
+    return "_Loop" in child.name and child.most == 1 and len(tags) == 1 and is_several
 
 
 def _local(name: str) -> str:

@@ -2,8 +2,10 @@
 
 from edibatch.edi.delimiters import Delimiters
 from edibatch.edi.standards.edifact.acknowledgments import read_control
+from edibatch.edi.standards.edifact.answers import answer_reader
 from edibatch.edi.standards.edifact.grammar import EdifactGrammar
 from edibatch.edi.standards.edifact.partner import EdifactSettings
+from edibatch.edi.standards.edifact.references import reference_rules
 from edibatch.edi.standards.edifact.replies import EdifactReplier
 from edibatch.edi.standards.edifact.roles import ROLES
 from edibatch.edi.standards.edifact.rules import RULES
@@ -25,6 +27,8 @@ EDIFACT = Standard(
     acknowledgments={"CONTRL": read_control},
     replier=EdifactReplier(),
     roles=ROLES,
+    answer_reader=answer_reader,
+    reference_rules=reference_rules,
     media_type="application/edifact",
     biztalk_encoding="1",
 )

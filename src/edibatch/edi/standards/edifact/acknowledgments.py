@@ -13,6 +13,7 @@ from edibatch.edi.acknowledgment import (
     Outcome,
     UnreadableAcknowledgmentError,
     finding,
+    sections,
     whole_number,
 )
 from edibatch.edi.notation import Elements, quoted, segment_texts
@@ -27,17 +28,14 @@ def read_control(document_type: str, body: str, envelope: Mapping[str, str]) -> 
     segments = [Elements(text) for text in segment_texts(body)]
     if not segments or segments[0].tag != "UCI" or any(segment.tag == "UCI" for segment in segments[1:]):
         raise UnreadableAcknowledgmentError("does not begin with its one UCI")
-    reports = tuple(_report(head, rest) for head, rest in _sections(segments, ("UCI", "UCF")))
+    reports = tuple(_report(head, rest) for head, rest in sections(segments, ("UCI", "UCF")))
+    return Acknowledgment(document_type, answered_address(envelope), segments[0].get(1), reports)
+
+
+def answered_address(envelope: Mapping[str, str]) -> EnvelopeAddress:
+    """The address of what an incoming interchange answers."""
     partner, we = (f"{envelope.get(f'unb{at}_2', '')}:{envelope.get(f'unb{at}_1', '')}" for at in (2, 3))
-    address = EnvelopeAddress("edifact", we, partner, envelope.get("unb11") == "1")
-    return Acknowledgment(document_type, address, segments[0].get(1), reports)
-
-
-def _sections(segments: Sequence[Elements], tags: tuple[str, ...]) -> Iterator[tuple[Elements, Sequence[Elements]]]:
-    """Each segment with one of the tags, and those that follow it."""
-    starts = [index for index, segment in enumerate(segments) if segment.tag in tags]
-    for start, end in zip(starts, [*starts[1:], len(segments)], strict=False):
-        yield segments[start], segments[start + 1 : end]
+    return EnvelopeAddress("edifact", we, partner, envelope.get("unb11") == "1")
 
 
 def _report(head: Elements, rest: Sequence[Elements]) -> GroupResponse:
@@ -47,7 +45,7 @@ def _report(head: Elements, rest: Sequence[Elements]) -> GroupResponse:
             _outcome(message, 3, _MESSAGE_ACTIONS) == "accepted",
             (*_details(details), *_envelope_finding(message, 4)),
         )
-        for message, details in _sections(rest, ("UCM",))
+        for message, details in sections(rest, ("UCM",))
     )
     return GroupResponse(
         _outcome(head, 4, _ACTIONS), answers, _envelope_finding(head, 5), head.get(1) if head.tag == "UCF" else None
@@ -57,7 +55,7 @@ def _report(head: Elements, rest: Sequence[Elements]) -> GroupResponse:
 def _details(segments: Sequence[Elements]) -> Iterator[Finding]:
     if not segments:
         return
-    for segment, elements in _sections(segments, ("UCS",)):
+    for segment, elements in sections(segments, ("UCS",)):
         position = whole_number(segment.get(1))
         faulty = [element for element in elements if element.tag == "UCD"]
         if (code := segment.get(2) or ("" if faulty else "18")) and not any(each.get(1) == code for each in faulty):

@@ -3,8 +3,10 @@
 from edibatch.edi.delimiters import Delimiters
 from edibatch.edi.standards.standard import ANONYMOUS, KeyForm, Standard
 from edibatch.edi.standards.x12.acknowledgments import read_functional_acknowledgment, read_interchange_acknowledgment
+from edibatch.edi.standards.x12.answers import answer_reader
 from edibatch.edi.standards.x12.grammar import X12Grammar
 from edibatch.edi.standards.x12.partner import X12Settings
+from edibatch.edi.standards.x12.references import reference_rules
 from edibatch.edi.standards.x12.replies import X12Replier
 from edibatch.edi.standards.x12.roles import ROLES
 from edibatch.edi.standards.x12.rules import RULES
@@ -28,6 +30,8 @@ X12 = Standard(
     },
     replier=X12Replier(),
     roles=ROLES,
+    answer_reader=answer_reader,
+    reference_rules=reference_rules,
     media_type="application/edi-x12",
     biztalk_encoding="0",
 )

@@ -34,7 +34,7 @@ def read_interchange_acknowledgment(document_type: str, body: str, envelope: Map
     segment = Elements(segment_texts(body)[0])
     noted = _findings(segment, 5, error_codes.INTERCHANGE) if segment.get(5).strip("0") else ()
     report = GroupResponse(_outcome(segment, 4, _INTERCHANGE_OUTCOMES), findings=noted)
-    return Acknowledgment(document_type, _answered(envelope), segment.get(1), (report,))
+    return Acknowledgment(document_type, answered_address(envelope), segment.get(1), (report,))
 
 
 def read_functional_acknowledgment(document_type: str, body: str, envelope: Mapping[str, str]) -> Acknowledgment:
@@ -52,7 +52,7 @@ def read_functional_acknowledgment(document_type: str, body: str, envelope: Mapp
         received=whole_number(trailer.get(3)),
         accepted=whole_number(trailer.get(4)),
     )
-    return Acknowledgment(document_type, _answered(envelope), None, (report,))
+    return Acknowledgment(document_type, answered_address(envelope), None, (report,))
 
 
 def _answer(text: str) -> DocumentResponse:
@@ -129,6 +129,6 @@ def _outcome(segment: Elements, element: int, outcomes: Mapping[str, Outcome]) -
     raise UnreadableAcknowledgmentError(f"has {said}, which neither accepts nor rejects")
 
 
-def _answered(envelope: Mapping[str, str]) -> EnvelopeAddress:
+def answered_address(envelope: Mapping[str, str]) -> EnvelopeAddress:
     partner, we = (f"{envelope.get(f'isa0{at}', '')}:{envelope.get(f'isa0{at + 1}', '')}" for at in (5, 7))
     return EnvelopeAddress("x12", we, partner, envelope.get("isa15") == "T")

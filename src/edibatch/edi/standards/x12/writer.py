@@ -68,6 +68,9 @@ class X12Writer(BaseWriter):
         }
         return fields.model_copy(update={key: value for key, value in defaults.items() if getattr(fields, key) is None})
 
+    def written_version(self, kind: DocumentType) -> str:
+        return self._fields(kind).version or ""
+
     def _make_frame(self, kind: DocumentType) -> Frame:
         if kind.type == _TA1:
             # It has no ST and stands in no group, so it shares no interchange with documents that do.
@@ -112,9 +115,6 @@ class X12Writer(BaseWriter):
         )
         encode = self.encoder(version).encode
         return encode(ELEMENT.join(fields) + SEGMENT), encode(segment("IEA", len(groups), f"{number:09}"))
-
-    def _lone_segment(self, text: str) -> bytes:
-        return self.encoder(self._own_version).encode(text)
 
     def _group_envelope(self, group: GroupShape, now: datetime) -> tuple[bytes, bytes]:
         if group.kind.type == _TA1:

@@ -1,0 +1,91 @@
+"""A document's references: its own number, and the numbers of the documents that it refers to.
+
+They are found for many documents at once, and travel as one short text for each, since a million documents would
+otherwise make millions of objects.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from operator import add
+
+from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT
+
+LONGEST = 100
+"""A longer value is no document number."""
+
+_VALUE = rf" *+([^\x00-\x04]{{1,{LONGEST}}}+)(?=[\x01-\x04])"
+_NOT_CONTROL = dict.fromkeys(range(5), " ")
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    name: str
+    """Where it stands, as `BIG04` or `RFF+ON`, or what the map calls it."""
+    value: str
+
+
+def reference_text(references: Iterable[Reference]) -> str:
+    """One document's references as they travel. Such texts can be joined."""
+    parts = ((each.name.translate(_NOT_CONTROL), each.value.translate(_NOT_CONTROL).strip()) for each in references)
+    return "".join(f"{name}{COMPONENT}{value}{ELEMENT}" for name, value in parts if 0 < len(value) <= LONGEST)
+
+
+def parse_references(text: str) -> list[Reference]:
+    return [Reference(*entry.split(COMPONENT)) for entry in dict.fromkeys(text.split(ELEMENT)[:-1])]
+
+
+@dataclass(frozen=True)
+class ReferenceRule:
+    """Where one kind of reference stands."""
+
+    tag: str
+    name: str
+    """With qualifiers, the qualifier is added to it."""
+    before: str
+    """A pattern for what lies between the tag's separator and the value. It may capture a qualifier."""
+    after: str = ""
+    """A pattern for what follows the value."""
+    own: bool = False
+    """The value is the document's own number."""
+    once: bool = False
+    """It is in the segment that begins the document."""
+
+    @classmethod
+    def at(cls, name: str, *, own: bool = False, once: bool = False) -> ReferenceRule:
+        """For an element such as `BEG03`."""
+        return cls(name[:-2], name, r"[^\x01\x04]*+\x01" * (int(name[-2:]) - 1), own=own, once=once)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        # It looks behind after the tag, since a search for a literal is quick.
+        start = self.tag + ELEMENT
+        return re.compile(rf"{start}(?<![^\x04]{start}){self.before}{_VALUE}{self.after}")
+
+    def texts(self, bodies: Sequence[str]) -> list[str]:
+        """For each body, the text of the references that this rule finds."""
+        name = self.name
+        if self.once:
+            matches = map(self._pattern.search, bodies)
+            return [f"{name}{COMPONENT}{found[1].rstrip()}{ELEMENT}" if found else "" for found in matches]
+        every = map(self._pattern.findall, bodies)
+        if self._pattern.groups == 1:
+            return ["".join({f"{name}{COMPONENT}{value.rstrip()}{ELEMENT}": 0 for value in found}) for found in every]
+        return [
+            "".join({f"{name}{code}{COMPONENT}{value.rstrip()}{ELEMENT}": 0 for code, value in found}) if found else ""
+            for found in every
+        ]
+
+
+def find_references(rules: Sequence[ReferenceRule], bodies: Sequence[str]) -> list[str]:
+    """For each body, the text of its references."""
+    texts: list[str] = []
+    joined = SEGMENT + "".join(bodies)
+    for rule in rules:
+        if rule.once or SEGMENT + rule.tag + ELEMENT in joined:
+            found = rule.texts(bodies)
+            texts = list(map(add, texts, found)) if texts else found
+    return texts or [""] * len(bodies)
