@@ -7,18 +7,18 @@ from support.workspaces import x12
 
 from edibatch import UsageError
 from edibatch.core import limits
-from edibatch.interfaces.web import access, api, app, logs
+from edibatch.interfaces.web import access, api, app, as2, logs
 from edibatch.interfaces.web.console import actions, pages, partner_pages
 
 ROUTES = [
     (method, re.sub(r"\{[^}]+\}", "1", route.path))
-    for router in (api.router, app.router, pages.router, partner_pages.router, actions.router)
+    for router in (api.router, app.router, as2.router, pages.router, partner_pages.router, actions.router)
     for route in router.routes
     for method in route.methods
 ]
 
 
-def test_every_route_but_two_needs_the_token(person):
+def test_every_route_but_three_needs_the_token(person):
     for headers in (
         {},
         bearer("wrong"),
@@ -28,12 +28,12 @@ def test_every_route_but_two_needs_the_token(person):
     ):
         asked = [*ROUTES, ("GET", "/openapi.json"), ("GET", "/nowhere")]
         let_in = [path for method, path in asked if person.request(method, path, headers=headers).status_code != 401]
-        assert set(let_in) == {"/healthz", "/as2/receipts"}
+        assert set(let_in) == {"/healthz", "/as2", "/as2/receipts"}
     assert person.get("/api/status").headers["www-authenticate"] == "Bearer"
 
 
 def test_a_reader_looks_and_changes_nothing(person):
-    acting = [path for method, path in ROUTES if method == "POST" and path not in ("/as2/receipts", "/logout", "/name")]
+    acting = [path for method, path in ROUTES if method == "POST" and not path.startswith(("/as2", "/logout", "/name"))]
     assert {person.post(path, headers=bearer(READ_TOKEN)).status_code for path in acting} == {403}
     assert person.get("/api/status", headers=bearer(READ_TOKEN)).status_code == 200
     csrf = log_in(person, READ_TOKEN)

@@ -7,13 +7,12 @@ from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.staticfiles import StaticFiles
 
 from edibatch.core.problems import EdibatchError
 from edibatch.interfaces.python import Workspace
-from edibatch.interfaces.web import api, metrics
+from edibatch.interfaces.web import api, as2, metrics
 from edibatch.interfaces.web.access import Tokens
 from edibatch.interfaces.web.app_state import AppState, state_of
 from edibatch.interfaces.web.bodies import BodyMiddleware
@@ -51,18 +50,6 @@ def prometheus_metrics(request: Request) -> Response:
     return Response(metrics.exposition(state_of(request)), media_type=metrics.CONTENT_TYPE)
 
 
-@router.post(
-    "/as2/receipts",
-    response_class=Response,
-    openapi_extra=_NO_TOKEN,
-    responses={400: {"model": api.Errors, "description": "Not a signed receipt for a message that was sent."}},
-)
-async def as2_receipt(request: Request) -> Response:
-    """An asynchronous MDN. The partner's signature stands in for the token."""
-    await run_in_threadpool(state_of(request).workspace.receive_receipt, request.headers, await request.body())
-    return Response()
-
-
 class _Application(FastAPI):
     def openapi(self) -> dict[str, Any]:
         """Adds the headers that the middleware reads, which no route declares."""
@@ -91,6 +78,7 @@ def create_app(workspace: Workspace, tokens: Tokens) -> FastAPI:
     # The busiest route reads its own request, so it is first matched bare. Its twin in the router describes it.
     app.add_route("/api/documents", api.submit, ["POST"])
     app.include_router(api.router)
+    app.include_router(as2.router)
     app.include_router(router)
     for console in (login, pages, partner_pages, actions):
         app.include_router(console.router, include_in_schema=False)
@@ -98,5 +86,6 @@ def create_app(workspace: Workspace, tokens: Tokens) -> FastAPI:
     # The last that is added sees a request first.
     app.add_middleware(IdempotencyMiddleware, workspace.context)
     app.add_middleware(BodyMiddleware)
+    app.add_middleware(as2.LargeMessageMiddleware)
     app.add_middleware(AccessMiddleware, state)
     return app
