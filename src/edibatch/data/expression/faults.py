@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from edibatch.core import limits
 from edibatch.core.documents import RESERVED, SEGMENT
 from edibatch.core.problems import Problem
 from edibatch.data.expression.connection import concat, literal
@@ -64,9 +65,22 @@ def offending_value(fault_sql: str) -> str:
 
 def extract(text: str, faults: Sequence[Problem]) -> tuple[str, list[Problem]]:
     """Splits a body from the faults that are encoded in it. Each stands before the segment that it is about."""
-    pieces = text.split(FENCE)
+    pieces = text.split(FENCE, 2 * limits.FAULTS_PER_DOCUMENT)
     problems = list(_problems(pieces, faults))
+    # Past the limit they are only taken out. The document is suspended by the first.
+    if FENCE in pieces[-1]:
+        pieces[-1] = _without_faults(pieces[-1])
     return "".join(pieces[::2]), _once_each(problems) if len(problems) > 1 else problems
+
+
+def _without_faults(text: str) -> str:
+    """A block at a time, since a list of a million pieces takes several times the text's memory."""
+    kept, start = [], 0
+    while start < len(text):
+        end = text.find(SEGMENT, start + limits.MIB) + 1 or len(text)
+        kept.append("".join(text[start:end].split(FENCE)[::2]))
+        start = end
+    return "".join(kept)
 
 
 def _problems(pieces: list[str], faults: Sequence[Problem]) -> Iterator[Problem]:

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from edibatch.core import limits
-from edibatch.core.documents import ELEMENT
 from edibatch.core.problems import Problem
-from edibatch.edi.notation import FIRST_POSITION, Fields, segment_texts
+from edibatch.edi.notation import FIRST_POSITION, Fields
 from edibatch.edi.schema.elements import Fault, Found, SegmentChecker, shown
+from edibatch.edi.schema.long_body import split_body
 from edibatch.edi.schema.model import Node, Schema
 from edibatch.edi.schema.order import Order
 from edibatch.edi.schema.totals import Totals
@@ -41,14 +41,15 @@ class Walker:
 
     def walk(self, body: str, to_check: SegmentFilter | None = None) -> Walk:
         """The steps are those of the segments that were checked: those that `to_check` picks, or else all."""
-        texts = segment_texts(body)
-        segments = [text.split(ELEMENT) for text in texts]
+        texts, segments = split_body(body)
         nodes, misplaced = self._order.place(segments)
         problems = list(misplaced)
         if not (segments or problems or self._standard.free_form):
             problems.append(Problem("empty-document", "the document has no segments"))
-        keys = [node or fields[0] for node, fields in zip(nodes, segments, strict=True)]
+        keys = [node or segments[index][0] for index, node in enumerate(nodes)]
         steps: list[Step] = []
+        kinds: set[tuple[str, str]] = set()
+        unnamed = 0
         for index in to_check(texts, keys) if to_check else range(len(texts)):
             fields, node, position = segments[index], nodes[index], index + FIRST_POSITION
             tag = fields[0]
@@ -59,6 +60,12 @@ class Walker:
             if _CONTROL.search(texts[index]) and not (self._standard.free_form or tag in self._standard.binary_tags):
                 faults += _control_characters(fields)
             if faults:
+                found_kinds = {(fault.code, fault.element) for fault in faults}
+                # A million faults would fill memory, and _limited would drop these in any case.
+                if len(problems) - len(misplaced) > limits.FAULTS_PER_DOCUMENT and found_kinds <= kinds:
+                    unnamed += len(faults)
+                    continue
+                kinds |= found_kinds
                 faults.sort(key=lambda fault: fault.element)
                 problems += (fault.at(tag, position, self._schema.loop_around(node)) for fault in faults)
             steps.append((tag, node, present, found))
@@ -66,7 +73,7 @@ class Walker:
             named = {(problem.position, problem.element) for problem in problems}
             problems += (each for each in total.faults(segments) if (each.position, each.element) not in named)
         problems.sort(key=lambda problem: problem.position or 0)
-        return Walk(_limited(problems), steps)
+        return Walk(_limited(problems, unnamed), steps)
 
     def _unknown(self, tag: str, position: int) -> Problem | None:
         """What is wrong with a segment that has no place in the structure."""
@@ -91,7 +98,7 @@ def _control_characters(fields: Fields) -> Iterator[Fault]:
             yield Fault("control-character", name, f"{name} {shown(value)} holds {what}", value, remedy)
 
 
-def _limited(problems: list[Problem]) -> list[Problem]:
+def _limited(problems: list[Problem], unnamed: int) -> list[Problem]:
     """Past the limit, only the first fault of each kind is kept, so that `tolerate` can judge them all."""
     if len(problems) <= limits.FAULTS_PER_DOCUMENT:
         return problems
@@ -101,5 +108,5 @@ def _limited(problems: list[Problem]) -> list[Problem]:
         if index < limits.FAULTS_PER_DOCUMENT or kind not in kinds:
             kept.append(problem)
             kinds.add(kind)
-    more = len(problems) - len(kept)
+    more = len(problems) - len(kept) + unnamed
     return [*kept, Problem(MORE_FAULTS, f"and {more:,} more faults")] if more else kept
