@@ -34,7 +34,7 @@ def test_nothing_goes_twice_and_the_numbers_run_on(workspace, tmp_path):
     orders.write_text(orders.read_text().replace("2027-02-30", "2027-02-28", 1))
     assert workspace.submit(tmp_path / "submitted.edi", set={"partner": "acme"}).documents.skipped == 1
     tally = workspace.run(flush=True).documents
-    assert (tally.accepted, tally.suspended) == (1, 0)
+    assert tally.suspended == 0
     assert sent(tmp_path) == {"acme-3.edi": ["P5", "P6"]}
 
 

@@ -92,7 +92,7 @@ def _file_name(work: Pass, interchange: AnyRow, port: str) -> str:
     return ports[port].file_name(
         partner=interchange.name,
         batch=work.active_config.batch_names.get(interchange.batch_id, interchange.name),
-        control_number=interchange.control_number,
+        control_number=interchange.file_number or interchange.control_number,
         test=interchange.test,
         standard=partner.standard if partner else "",
         now=interchange.sealed_at.astimezone(work.configuration.zone()),

@@ -44,6 +44,8 @@ class ActiveConfig:
     former_partners: Mapping[str, str]
     """Today's name by each earlier one, which waiting documents and old exports may still use."""
     former_batches: Mapping[str, str]
+    with_changed_ids: frozenset[str] = frozenset()
+    """The partners whose control numbers have started again under other ids."""
     is_recorded: bool = True
     """False for files that differ from the configuration in force. It then has ids only for what the ledger knows."""
 
@@ -117,6 +119,7 @@ def _read(connection: Connection, configuration: Configuration, configuration_id
         {row.name: row.id for row in batch_rows},
         {former: row.name for row in partner_rows for former in row.former_names or ()},
         {former: row.name for row in batch_rows for former in row.former_names or ()},
+        frozenset(row.name for row in partner_rows if row.ids_changed),
     )
 
 
@@ -136,10 +139,12 @@ def record(connection: Connection, configuration: Configuration, now: datetime) 
     partner_ids, first_copy_id = {}, next_copy_id(connection)
     for name, writer in configuration.writers.items():
         address_id = find_or_add(connection, addresses, **_address(writer.address, name, partner_rows.get(name)))
-        if_new = {} if name in partner_rows else {"first_copy_id": first_copy_id}
-        partner_ids[name] = _save(
-            connection, partners, partner_rows.get(name), name=name, address_id=address_id, **if_new
-        )
+        known, noted = partner_rows.get(name), dict[str, Any]()
+        if known is None:
+            noted["first_copy_id"] = first_copy_id
+        elif known.sender and (known.sender, known.receiver) != (writer.address.sender, writer.address.receiver):
+            noted["ids_changed"] = True
+        partner_ids[name] = _save(connection, partners, known, name=name, address_id=address_id, **noted)
     for name, batch in configuration.settings.batches.items():
         timing = _timing(configuration, name, batch_rows.get(name), now)
         _save(connection, batches, batch_rows.get(name), name=name, partner_id=partner_ids[batch.partner], **timing)

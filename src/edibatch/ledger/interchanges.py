@@ -7,8 +7,9 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Table, exists, insert, select, update
+from sqlalchemy import Connection, Table, exists, func, insert, select, update
 
+from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.contents import compress
 from edibatch.ledger.copies import State
 from edibatch.ledger.set_tables import transaction_sets
@@ -105,3 +106,20 @@ def count_answers(connection: Connection, interchange_id: int, accepted: int, re
         groups.c.interchange_id == interchange_id, copies.c.group_id == groups.c.id, copies.c.state == State.RELEASED
     )
     connection.execute(this.where(interchanges.c.acknowledged_at.is_(None), ~unanswered).values(acknowledged_at=now))
+
+
+def file_number(connection: Connection, active_config: ActiveConfig, partner: str, control_number: str) -> str | None:
+    """What file names must have for a new interchange's number, if its partner had that number under other ids."""
+    if partner not in active_config.with_changed_ids:
+        return None
+    test = active_config.configuration.writers[partner].address.test
+    others = select(addresses.c.id).where(
+        addresses.c.id != active_config.address_ids[partner], addresses.c.test == test
+    )
+    earlier = select(func.count()).where(
+        interchanges.c.control_number == control_number,
+        interchanges.c.partner_id == active_config.partner_ids[partner],
+        interchanges.c.address_id.in_(others),
+    )
+    uses = connection.scalar(earlier)
+    return f"{control_number}-{uses + 1}" if uses else None

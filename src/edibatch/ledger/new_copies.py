@@ -14,8 +14,6 @@ from edibatch.ledger.packs import kind_text
 from edibatch.ledger.sql import among, find_or_add, next_id
 from edibatch.ledger.tables import kinds, packs, queues
 
-_QUEUE_COLUMNS = ("batch_id", "partition", "envelope", "urgency")
-
 
 class QueueKey(NamedTuple):
     """What the copies that may share an interchange have in common."""
@@ -32,12 +30,12 @@ def kind_ids(connection: Connection, wanted: Collection[DocumentType]) -> dict[D
 
 def queue_ids(connection: Connection, wanted: Collection[QueueKey]) -> Mapping[QueueKey, int]:
     """Adds the queues that are not there yet."""
-    query = select(queues.c.id, *(queues.c[name] for name in _QUEUE_COLUMNS))
+    query = select(queues.c.id, *(queues.c[name] for name in QueueKey._fields))
     query = query.where(among(connection, queues.c.batch_id, {key.batch_id for key in wanted}))
     found = {QueueKey._make(row[1:]): row.id for row in connection.execute(query)}
     if new := sorted(set(wanted) - found.keys()):
         found.update(zip(new, count(next_id(connection, queues))))
-        connection.execute(insert(queues), [dict(zip(_QUEUE_COLUMNS, key, strict=True), id=found[key]) for key in new])
+        connection.execute(insert(queues), [{"id": found[key], **key._asdict()} for key in new])
     return found
 
 

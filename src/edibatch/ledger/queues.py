@@ -16,7 +16,7 @@ from edibatch.ledger.tables import copies, queues
 _HERE = select(copies.c.id).where(in_state(State.WAITING), copies.c.queue_id == queues.c.id).limit(1)
 _HEAD = _HERE.order_by(copies.c.id).scalar_subquery()
 _HEAD_CAME = _HERE.with_only_columns(copies.c.received_at).order_by(copies.c.id).scalar_subquery()
-_QUEUES = select(queues.c.id, queues.c.batch_id, queues.c.urgency, _HEAD)
+_QUEUES = select(queues.c.id, queues.c.batch_id, queues.c.immediate_reason, _HEAD)
 _CAME = select(copies.c.received_at).where(copies.c.id == bindparam("copy"))
 
 
@@ -60,7 +60,7 @@ _WAITING = (
 
 def find_queues(connection: Connection, batch_ids: Collection[int], due_if: DueIf) -> list[QueueRow]:
     """The queues of these batches that meet a condition. The database passes over the others, however many."""
-    reasons: list[ColumnElement[bool]] = [queues.c.urgency != ""]
+    reasons: list[ColumnElement[bool]] = [queues.c.immediate_reason != ""]
     if due_if.length is not None:
         reasons.append(_HERE.offset(due_if.length - 1).scalar_subquery().is_not(None))
     if due_if.came_outside is not None:

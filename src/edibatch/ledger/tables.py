@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
 from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
-    ColumnElement,
     Index,
     Integer,
     LargeBinary,
     Table,
-    exists,
-    literal_column,
 )
 
 from edibatch.ledger.sql import Instant, Text
@@ -36,8 +31,6 @@ SUBMITTED = 0
 NOT_KEPT = 0
 """The feed of a document whose rows a program gave in a form that the ledger does not keep."""
 
-StoredState = Literal["suspended", "waiting", "released", "accepted", "rejected", "discarded", "skipped"]
-"""A copy is `delivered` when it is released and its interchange is delivered, so delivery rewrites no copies."""
 
 identity = Table(
     "identity",
@@ -99,6 +92,8 @@ partners = table(
     required("configured", Boolean, True),
     # Copies with lower ids were in the ledger before this partner was.
     Column("first_copy_id", BigInteger),
+    # Its control numbers have started again under other ids.
+    Column("ids_changed", Boolean),
 )
 
 batches = table(
@@ -135,8 +130,8 @@ queues = counted_table(
     required("partition", Text),
     required("envelope", Text),
     # Empty, or why its copies go at once: `unbatched` (each alone) or `resend`.
-    required("urgency", Text),
-    *unique_index("queues_batch", "batch_id", "envelope", "urgency", long="partition"),
+    required("immediate_reason", Text),
+    *unique_index("queues_batch", "batch_id", "envelope", "immediate_reason", long="partition"),
 )
 
 kinds = table(
@@ -225,6 +220,8 @@ interchanges = counted_table(
     # Its documents by the partner's latest word, whatever was done with them since.
     required("accepted", Integer, 0),
     required("rejected", Integer, 0),
+    # What file names have for its control number, if its partner had that number before its ids changed.
+    Column("file_number", Text),
     Index("interchanges_sequence", "address_id", "sequence", unique=True),
     Index("interchanges_number", "control_number"),
     Index("interchanges_sealed", "sealed_at", "documents", "accepted", "rejected"),
@@ -352,16 +349,3 @@ events = table(
     Index("events_copy", "copy_id", "id"),
     partial_index("events_action", "copy_id is null", "copy_id", "action", "id"),
 )
-
-
-def in_state(state: StoredState) -> ColumnElement[bool]:
-    """Written as a literal, since a planner uses a partial index only for a condition that it can see."""
-    return copies.c.state == literal_column(f"'{state}'")
-
-
-def is_latest(*, sent: bool = False) -> ColumnElement[bool]:
-    """The partner has no later copy of the same document, or with `sent`, none that has been sealed."""
-    later = copies.alias("later")
-    same = [later.c[name] == copies.c[name] for name in ("key", "map_id", "partner_id")]
-    counts = later.c.group_id.is_not(None) if sent else later.c.state != "discarded"
-    return ~exists().where(*same, later.c.copy_number > copies.c.copy_number, counts)

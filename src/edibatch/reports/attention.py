@@ -15,6 +15,7 @@ from edibatch.ledger.copies import State, in_state, is_latest
 from edibatch.ledger.incidents import open_incidents
 from edibatch.ledger.tables import copies, interchanges
 from edibatch.outbound import acknowledgments, delivery
+from edibatch.reports.deferred import long_deferred, overdue_predecessors
 from edibatch.reports.deliveries import undelivered
 
 _CLOCK_SLACK = timedelta(minutes=5)
@@ -43,6 +44,7 @@ def attention(
         found.append(
             Problem("documents-rejected", f"{counted(count, 'document was', 'documents were')} rejected", remedy)
         )
+    found += overdue_predecessors(connection, configuration, now)
     found += [each.problem for each in undelivered(connection) if each.problem]
     found += _silences(connection, configuration, partner_ids, now)
     sealed = connection.scalar(select(interchanges.c.sealed_at).order_by(interchanges.c.id.desc()).limit(1))
@@ -120,6 +122,10 @@ def alarms(
             }
             summary = f"the delivery of {waiting.name} through port {waiting.port} is {waiting.state.replace('_', ' ')}"
             found.append(delivery.Alarm("delivery", f"{waiting.delivery_id} {waiting.state}", summary, details))
+    for each in long_deferred(connection, configuration, now):
+        details = {"map": each.map, "key": each.key, "code": "waiting-too-long"}
+        summary = f"{each.map} {each.key} has waited more than a day for {each.waits_for}"
+        found.append(delivery.Alarm("deferred", f"{each.batch_id} {each.map} {each.key}", summary, details))
     names = {id_: name for name, id_ in partner_ids.items()}
     for late in acknowledgments.overdue(connection, deadlines(configuration, partner_ids), now):
         details = {"partner": names[late.partner_id], "control_number": late.control_number}

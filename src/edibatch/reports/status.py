@@ -24,6 +24,7 @@ from edibatch.outbound.release.counters import Counters, still_unanswered, used_
 from edibatch.outbound.release.timing import Condition, Timing
 from edibatch.reports.acknowledgments import Unmatched, unmatched
 from edibatch.reports.attention import attention
+from edibatch.reports.deferred import Deferred, deferred
 from edibatch.reports.deliveries import Undelivered, undelivered
 
 
@@ -98,6 +99,9 @@ def status(connection: Connection, configuration: Configuration, now: datetime) 
     waiting = defaultdict(list)
     for part in connection.execute(_QUEUES):
         waiting[part.batch_id].append(part)
+    outside = defaultdict(list)
+    for each in deferred(connection, configuration, now):
+        outside[each.batch_id].append(each)
     kinds = read_kinds(connection)
     problems = attention(connection, configuration, {name: row.id for name, row in partner_rows.items()}, now)
     found = []
@@ -122,7 +126,9 @@ def status(connection: Connection, configuration: Configuration, now: datetime) 
         else:
             sizes = _SIZES.where(among(connection, copies.c.queue_id, [part.id for part in parts]))
             gauges = _gauges(connection.execute(sizes).all() if parts else (), kinds, limits, writer, numbers)
-        found.append(_batch(name, timing, row, parts, gauges, held, now))
+        found.append(
+            _with_deferred(_batch(name, timing, row, parts, gauges, held, now), outside[row.id] if row else ())
+        )
     warnings = [
         each for port in configuration.settings.ports.values() for each in port.warnings(configuration.root, now)
     ]
@@ -143,6 +149,19 @@ def incidents_only(connection: Connection) -> Status:
     incidents = open_incidents(connection)
     problems = tuple(problem for each in incidents for problem in each.described())
     return Status((), tuple(undelivered(connection)), problems, (), tuple(incidents))
+
+
+def _with_deferred(batch: BatchStatus, outside: Sequence[Deferred]) -> BatchStatus:
+    """Counts in the documents that wait for something else before they join the batch, and says for what."""
+    if not outside:
+        return batch
+    reasons = [each.waits_for + (f" ({each.documents:,} wait so)" if each.documents > 1 else "") for each in outside]
+    return replace(
+        batch,
+        waiting=batch.waiting + sum(each.documents for each in outside),
+        oldest=min(filter(None, [batch.oldest, *(each.since for each in outside)])),
+        waits_for=(*reasons, *(batch.waits_for if batch.waiting else ())),
+    )
 
 
 def _gauges(

@@ -89,7 +89,7 @@ class Pipeline:
             partner = self.active_config.partner_names.get(sealed.partner_id, "")
             if batch := self.active_config.batch_names.get(sealed.batch_id) or first_batches.get(partner):
                 return self.filters.file_names(
-                    batch, sealed.control_number, sealed.address_id in tests, sealed.sealed_at
+                    batch, sealed.file_number or sealed.control_number, sealed.address_id in tests, sealed.sealed_at
                 )
             return {}
 

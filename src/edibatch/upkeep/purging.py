@@ -14,10 +14,12 @@ from edibatch.core.problems import Problem, UsageError
 from edibatch.core.progress import Progress
 from edibatch.core.settings import parse_duration
 from edibatch.ledger import Ledger
+from edibatch.ledger.copies import GIVEN_UP, forget_bodies, in_state, rewrite_problems
 from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.events import record_event
+from edibatch.ledger.feeds import delete_unneeded_files
 from edibatch.ledger.sql import among
-from edibatch.ledger.tables import acknowledgments, contents, copies, deliveries, groups, in_state, interchanges
+from edibatch.ledger.tables import acknowledgments, contents, copies, deliveries, groups, interchanges
 from edibatch.outbound import delivery
 from edibatch.outbound.acknowledgments import overdue
 from edibatch.reports.attention import unresolved_rejections
@@ -76,7 +78,7 @@ class Purge:
         with self._ledger.write() as connection:
             record_event(connection, now, actor, "purge", f"bodies from before {self._before.isoformat()}")
         self._purge_interchanges(deadlines, now)
-        self._purge_discarded()
+        self._purge_given_up()
         self._purge_acknowledgments()
         trim_packs(self._ledger)
         with self._ledger.read() as connection:
@@ -95,9 +97,11 @@ class Purge:
         done_with = (interchanges.c.sealed_at < self._before, ~late, ~_ON_ITS_WAY, interchanges.c.id.not_in(_TO_REPAIR))
         self._in_steps(self._clear_interchanges, interchanges, _INTERCHANGES_AT_ONCE, _HAS_BYTES, *done_with)
 
-    def _purge_discarded(self) -> None:
-        old = (in_state("discarded"), copies.c.group_id.is_(None), copies.c.received_at < self._before)
+    def _purge_given_up(self) -> None:
+        old = (in_state(*GIVEN_UP), copies.c.group_id.is_(None), copies.c.received_at < self._before)
         self._in_steps(self._clear_copies, copies, _ROWS_AT_ONCE, *old, copies.c.pack_id.is_not(None))
+        with self._ledger.write() as connection:
+            delete_unneeded_files(connection)
 
     def _purge_acknowledgments(self) -> None:
         answered = acknowledgments.c.interchange_id
@@ -135,7 +139,7 @@ class Purge:
     def _clear_copies(self, connection: Connection, ids: Sequence[int]) -> None:
         these = among(connection, copies.c.id, ids)
         _clear_problems(connection, copies, these)
-        connection.execute(update(copies).where(these).values(pack_id=None))
+        forget_bodies(connection, ids)
         self._counts[copies] += len(ids)
         self._progress("purging", len(ids))
 
@@ -148,8 +152,11 @@ def _sealed_in(connection: Connection, interchange_ids: Sequence[int]) -> Column
 def _clear_problems(connection: Connection, table: Table, these: ColumnElement[bool]) -> None:
     """A message may quote a value, so only the code and the place stay."""
     rows = connection.execute(select(table.c.id, table.c.problems).where(these, table.c.problems.is_not(None)))
-    changes = [{"row": row.id, "problems": list(map(_unquoted, row.problems))} for row in rows]
-    if changes:
+    unquoted = {row.id: list(map(_unquoted, row.problems)) for row in rows}
+    if table is copies:
+        rewrite_problems(connection, unquoted)
+    elif unquoted:
+        changes = [{"row": id_, "problems": problems} for id_, problems in unquoted.items()]
         connection.execute(update(table).where(table.c.id == bindparam("row")), changes)
 
 

@@ -17,10 +17,11 @@ from edibatch.config import Configuration
 from edibatch.core.problems import Problem, UsageError
 from edibatch.core.progress import Progress
 from edibatch.ledger import Ledger, checkouts
+from edibatch.ledger.copies import State, in_state
 from edibatch.ledger.events import record_event
 from edibatch.ledger.ledger import read_id, write_id
 from edibatch.ledger.store import PostgresStore, SqliteStore, open_store
-from edibatch.ledger.tables import batches, copies, identity, in_state, interchanges, triggers
+from edibatch.ledger.tables import batches, copies, identity, interchanges, triggers
 from edibatch.outbound.delivery import doubt_all
 from edibatch.transports.folder.files import rename_without_replacing, sync_folder
 from edibatch.upkeep.copying import copy_ledger
@@ -88,7 +89,10 @@ class Relocation:
                     target.store.label,
                     verification,
                     connection.scalar(select(func.max(interchanges.c.sealed_at))),
-                    connection.scalar(select(func.count()).select_from(copies).where(in_state("waiting"))) or 0,
+                    connection.scalar(
+                        select(func.count()).select_from(copies).where(in_state(State.WAITING, State.DEFERRED))
+                    )
+                    or 0,
                     doubt_all(connection, "the ledger was restored from a backup", self._now),
                 )
                 record_event(connection, self._now, self._actor, "restore", f"from {path}")

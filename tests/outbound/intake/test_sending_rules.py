@@ -36,6 +36,16 @@ class TestAfter:
         assert shop.flush().exit_status == 0
         assert shop.sent() == [["S1"], ["P1"]]
 
+    def test_status_says_what_it_waits_for_and_after_a_day_it_needs_attention(self, shop):
+        with_notices(shop, "S2,acme,1\n")
+        outcome = shop.flush()
+        assert (outcome.exit_status, outcome.waiting, shop.states()[0]) == (0, 1, ("1", "waiting"))
+        [batch] = shop.workspace.status().batches
+        assert (batch.waiting, batch.waits_for) == (1, ("notice S1 to be delivered",))
+        shop.wait(hours=25)
+        [problem] = shop.workspace.status().attention
+        assert (problem.code, "S1" in problem.message) == ("waiting-too-long", True)
+
     def test_a_suspended_one_or_another_partners_does_not_count_and_a_baselined_one_does(self, local_shop):
         local_shop.add_partner("bolt")
         with_notices(local_shop, "S1,acme,x\nS2,bolt,1\n")
@@ -91,6 +101,21 @@ def test_check_names_the_line_of_a_mistake(local_shop, keys, code):
     assert (problem.code, problem.place) == (code, f"maps/order.yaml:{line}")
 
 
+def test_hold_for_waits_until_the_values_have_been_unchanged_that_long(shop):
+    shop.map["hold_for"] = "10m"
+    shop.add(1, 2)
+    shop.flush()
+    shop.wait(minutes=6)
+    shop.add(2, qty=2)
+    shop.map["segments"].append("CTT*1")
+    shop.flush()
+    assert "unchanged" in shop.workspace.status().batches[0].waits_for[0]
+    for expected in ([["P1"]], [["P1"], ["P2"]]):
+        shop.wait(minutes=5)
+        assert shop.flush().exit_status == 0
+        assert shop.sent() == expected
+
+
 class TestOnChange:
     @pytest.fixture
     def sent(self, shop):
@@ -106,6 +131,15 @@ class TestOnChange:
             assert sent.flush().exit_status == 0
         assert send_numbers(sent) == [1, 2, 3]
         assert sent.workspace.verify().exit_status == 0
+
+    @pytest.mark.parametrize("changed_first", [False, True])
+    def test_a_rejected_copy_is_not_counted(self, sent, changed_first):
+        sent.add(1, qty=2)
+        if changed_first:
+            sent.run()
+        sent.submit(acknowledgment("R"))
+        assert sent.flush().exit_status == 0
+        assert send_numbers(sent) == [1, 1]
 
     def test_each_partner_has_its_own_count_and_a_new_one_is_still_asked_about(self, sent):
         sent.add_partner("bolt")

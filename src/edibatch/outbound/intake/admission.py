@@ -122,7 +122,7 @@ class Admission:
     def _room(self, name: str) -> rules.Room:
         if name not in self._rooms:
             batch = self._configuration.settings.batches[name]
-            self._rooms[name] = rules.Room(batch.release.limits, self._configuration.writers[batch.partner])
+            self._rooms[name] = rules.Room(batch.limits, self._configuration.writers[batch.partner])
         return self._rooms[name]
 
     def _add_holds(self, origin: DocumentOrigin, plans: Sequence[TargetPlan], checked: Sequence[NewCopies]) -> None:

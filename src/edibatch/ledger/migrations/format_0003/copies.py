@@ -11,11 +11,21 @@ from edibatch.ledger.migrations.format_0003 import ID, TEXT
 
 _LEADING_ZEROS = re.compile(r"(?<![0-9.])0+(?=[0-9])")
 _KEYS = sa.text("select id, key from copies where map_id <> 0 and id > :after order by id limit 50000")
+_NOTE_CHANGED_IDS = """
+    update partners set ids_changed = true where id in (
+        select used.partner_id from (select distinct partner_id, address_id from interchanges) used
+        join partners on partners.id = used.partner_id
+        join addresses earlier on earlier.id = used.address_id
+        join addresses today on today.id = partners.address_id
+        where earlier.sender <> today.sender or earlier.receiver <> today.receiver
+    )
+"""
 _LAST_SEEN = sa.text("select max(copy_id) from events")
 
 
 def upgrade() -> None:
     op.execute("alter table copies rename column edition to copy_number")
+    op.execute("alter table queues rename column urgency to immediate_reason")
     op.add_column("copies", sa.Column("folded_key", TEXT))
     op.add_column("copies", sa.Column("feed_id", sa.BigInteger))
     op.add_column("copies", sa.Column("changed_at", sa.BigInteger))
@@ -23,6 +33,9 @@ def upgrade() -> None:
     op.add_column("copies", sa.Column("after_key", TEXT))
     op.add_column("revisions", sa.Column("map_digest", TEXT))
     op.add_column("partners", sa.Column("first_copy_id", sa.BigInteger))
+    op.add_column("partners", sa.Column("ids_changed", sa.Boolean))
+    op.add_column("interchanges", sa.Column("file_number", TEXT))
+    op.execute(_NOTE_CHANGED_IDS)
     _fold_keys()
     _partial_index("copies_folded", "folded_key is not null", "folded_key")
     _partial_index("copies_deferred", "state = 'deferred'", "map_id", "id")

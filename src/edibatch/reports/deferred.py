@@ -1,0 +1,92 @@
+"""What the documents of maps with `after` or `hold_for` are waiting for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from edibatch.config import Configuration
+from edibatch.core.json_output import counted
+from edibatch.core.problems import Problem
+from edibatch.data.mapping import Map
+from edibatch.ledger.copies import State, in_state
+from edibatch.ledger.deferral import MADE_AT, has_predecessor, of_map
+from edibatch.ledger.sql import AnyRow
+from edibatch.ledger.tables import copies, queues
+
+PATIENCE = timedelta(days=1)
+"""A document that has waited for another for this long needs attention."""
+
+
+@dataclass(frozen=True, slots=True)
+class Deferred:
+    """One batch's documents of one map that wait for the same kind of thing. The oldest stands for them."""
+
+    batch_id: int
+    map: str
+    documents: int
+    key: str
+    since: datetime
+    waits_for: str
+
+
+def deferred(connection: Connection, configuration: Configuration, now: datetime) -> list[Deferred]:
+    found = []
+    for each in configuration.maps.values():
+        after, hold_for = each.sending.after, each.sending.hold_for
+        if after:
+            found += _lacking_predecessors(connection, each)
+        if after or hold_for:
+            for batch_id, documents, first in _by_batch(connection, each, *([has_predecessor(after)] if after else [])):
+                until = (first.made_at + (hold_for or timedelta())).astimezone(configuration.zone())
+                reason = f"{each.name} {first.key} to stay unchanged until {until:%Y-%m-%d %H:%M}"
+                reason = reason if until > now else "the next pass"
+                found.append(Deferred(batch_id, each.name, documents, first.key, first.received_at, reason))
+    return found
+
+
+def long_deferred(connection: Connection, configuration: Configuration, now: datetime) -> list[Deferred]:
+    """Those that have waited too long for another document."""
+    is_old = copies.c.received_at <= now - PATIENCE
+    return [late for each in configuration.maps.values() for late in _lacking_predecessors(connection, each, is_old)]
+
+
+def overdue_predecessors(connection: Connection, configuration: Configuration, now: datetime) -> list[Problem]:
+    problems = []
+    for late in long_deferred(connection, configuration, now):
+        others = (
+            f" ({counted(late.documents - 1, 'other waits', 'others wait')} likewise)" if late.documents > 1 else ""
+        )
+        message = f"{late.map} {late.key} has waited more than a day for {late.waits_for}{others}"
+        remedy = "Send that document, or record it with `edibatch run --baseline MAP`. Or `edibatch discard KEY`."
+        problems.append(Problem("waiting-too-long", message, remedy))
+    return problems
+
+
+def _lacking_predecessors(connection: Connection, each: Map, *conditions: ColumnElement[bool]) -> list[Deferred]:
+    if (after := each.sending.after) is None:
+        return []
+    found = []
+    for batch_id, documents, first in _by_batch(connection, each, ~has_predecessor(after), *conditions):
+        reason = (
+            f"{after.map} {first.after_key} to be {after.state}" if first.after_key else "its rows to be given again"
+        )
+        found.append(Deferred(batch_id, each.name, documents, first.key, first.received_at, reason))
+    return found
+
+
+def _by_batch(connection: Connection, each: Map, *conditions: ColumnElement[bool]) -> list[tuple[int, int, AnyRow]]:
+    """For each batch that has such deferred copies: its id, their number, and the first of them."""
+    counts = (
+        select(queues.c.batch_id, func.count(), func.min(copies.c.id))
+        .join_from(copies, queues, queues.c.id == copies.c.queue_id)
+        .where(in_state(State.DEFERRED), of_map(each.name), *conditions)
+        .group_by(queues.c.batch_id)
+    )
+    first = select(copies.c.key, copies.c.after_key, copies.c.received_at, MADE_AT.label("made_at"))
+    return [
+        (batch_id, documents, connection.execute(first.where(copies.c.id == first_id)).one())
+        for batch_id, documents, first_id in connection.execute(counts).all()
+    ]
