@@ -372,3 +372,17 @@ def test_biztalk_routing_gives_each_partner_its_own_copy(tmp_path):
     assert example.run() == 0
     assert example.sent("east") == [east]
     assert transaction_sets(example.sent("west")) == [first, second.replace(":", " -")]
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "old", "new", "code"),
+    [
+        ("810", "data/lines.csv", "040000000013", "040000000019", "not-gtin"),
+        ("856", "data/packing.csv", ",1,040000000013", ",1000000001,040000000013", "value-cut"),
+    ],
+)
+def test_a_wrong_item_number_or_a_long_carton_number_is_not_sent(tmp_path, name, file, old, new, code):
+    example = Example(name, tmp_path)
+    example.edit(file, old, new)
+    assert example.run() == 1
+    assert {each.code for document in example.workspace.documents("suspended") for each in document.problems} == {code}

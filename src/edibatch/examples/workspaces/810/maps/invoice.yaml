@@ -4,6 +4,8 @@ type: 810
 version: 004010
 for_each: invoices
 key: invoice
+properties:
+  partner: "'acme'"  # or a column that names the trading partner
 segments:
   - BIG*{ccyymmdd(invoice_date)}*{invoice}*{ccyymmdd(po_date)}*{po_number}
   - N1*RE*My Company*92*V1042
@@ -17,8 +19,8 @@ segments:
       line_count: count(*)
       goods: sum(round(qty * price, 2) - coalesce(allowance, 0))
     segments:
-      - IT1*{line_no}*{qty}*{uom}*{price}**UP*{upc}
-      - PID*F****{left(description, 80)}
+      - IT1*{line_no}*{qty}*{uom}*{price}**UP*{gtin(upc)}
+      - PID*F****{description}
       - optional: SAC*A*F800***{implied(allowance, 2)}  # the line's promotional allowance
 
   # TDS01 and SAC05 have two implied decimals: 10.00 is written 1000.

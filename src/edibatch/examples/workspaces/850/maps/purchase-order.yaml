@@ -27,7 +27,7 @@ segments:
       line_count: count(*)
       quantity_hash: hash_total(num(qty))
     segments:
-      - PO1*{position}*{num(qty)}*{uom}*{fixed(required(price), 2)}**VP*{sku}*{qualifier('UP', upc)}*{upc}
-      - optional: PID*F****{left(description, 80)}
+      - PO1*{position}*{num(qty)}*{uom}*{fixed(required(price), 2)}**VP*{sku}*{qualifier('UP', upc)}*{gtin(upc)}
+      - optional: PID*F****{description}
 
   - CTT*{line_count}*{quantity_hash}

@@ -4,6 +4,8 @@ type: 856
 version: 004010
 for_each: packing
 key: shipment  # all of a shipment's rows make one notice
+properties:
+  partner: "'acme'"  # or a column that names the trading partner
 segments:
   - BSN*00*{shipment}*{ccyymmdd(shipped_at)}*{hhmm(shipped_at)}*0001
 
@@ -32,7 +34,7 @@ segments:
               - key: upc
                 level: I
                 segments:
-                  - LIN**UP*{upc}
+                  - LIN**UP*{gtin(upc)}
                   - SN1**{sum(num(qty))}*{uom}
 
   - CTT*{level_count}

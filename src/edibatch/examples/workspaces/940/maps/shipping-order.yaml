@@ -4,6 +4,8 @@ type: 940
 version: 004010
 for_each: orders
 key: order_id
+properties:
+  partner: "'warehouse'"  # or a column that names the trading partner
 segments:
   - W05*N*{order_id}*{po_number}
   - N1*ST*{name}

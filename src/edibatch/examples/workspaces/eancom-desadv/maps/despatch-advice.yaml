@@ -4,6 +4,8 @@ type: DESADV
 version: D:96A:UN:EAN005
 for_each: packing
 key: despatch
+properties:
+  partner: "'nordic'"  # or a column that names the trading partner
 segments:
   - BGM+351+{despatch}+9
   - DTM+137:{ccyymmddhhmm(despatched_at)}:203
@@ -11,7 +13,7 @@ segments:
   - RFF+ON:{order_number}
   - NAD+BY+9520001000010::9
   - NAD+SU+9520000000011::9
-  - NAD+DP+{delivery_gln}::9
+  - NAD+DP+{gtin(delivery_gln)}::9
 
   # The whole consignment. Each `level` writes its own CPS segment.
   - level: consignment
@@ -34,7 +36,7 @@ segments:
             totals:
               pallet_lines: count(*)
             segments:
-              - LIN+{document_position}++{gtin}:EN
+              - LIN+{document_position}++{gtin(gtin)}:EN
               - optional: PIA+1+{lot}:NB
               - QTY+12:{sum(num(quantity))}
               - optional: DTM+361:{ccyymmdd(best_before)}:102

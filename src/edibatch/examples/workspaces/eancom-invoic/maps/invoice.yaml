@@ -4,6 +4,8 @@ type: INVOIC
 version: D:96A:UN:EAN008
 for_each: invoices
 key: invoice
+properties:
+  partner: "'nordic'"  # or a column that names the trading partner
 segments:
   - BGM+380+{invoice}+9
   - DTM+137:{ccyymmdd(invoiced_on)}:102
@@ -12,7 +14,7 @@ segments:
   - NAD+BY+9520001000010::9
   - NAD+SU+9520000000011::9
   - RFF+VA:SE000000000001
-  - NAD+DP+{delivery_gln}::9
+  - NAD+DP+{gtin(delivery_gln)}::9
   - CUX+2:{currency}:4
   - PAT+3
   - DTM+13:{ccyymmdd(due_on)}:102
@@ -26,8 +28,8 @@ segments:
       line_count: count(*)
       net: sum(amount)
     segments:
-      - LIN+{position}++{gtin}:EN
-      - IMD+F++:::{left(description, 35)}
+      - LIN+{position}++{gtin(gtin)}:EN
+      - IMD+F++:::{left(description, 35)}:{substr(description, 36)}  # two parts of 35 characters
       - QTY+47:{quantity}
       - MOA+203:{fixed(amount, 2)}
       - PRI+AAA:{price}

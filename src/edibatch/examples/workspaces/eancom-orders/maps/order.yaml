@@ -4,6 +4,8 @@ type: ORDERS
 version: D:96A:UN:EAN008
 for_each: orders
 key: order_number
+properties:
+  partner: "'nordic'"  # or a column that names the trading partner
 segments:
   - BGM+220+{order_number}+9
   - DTM+137:{ccyymmdd(ordered_on)}:102
@@ -13,7 +15,7 @@ segments:
   # Buyer, supplier and delivery party, by GLN
   - NAD+BY+9520000000011::9
   - NAD+SU+9520001000010::9
-  - NAD+DP+{required(delivery_gln)}::9++{delivery_name}++{delivery_city}
+  - NAD+DP+{gtin(required(delivery_gln))}::9++{delivery_name}++{delivery_city}
   - CUX+2:EUR:9
 
   - for_each: lines
@@ -22,8 +24,8 @@ segments:
     totals:
       line_count: count(*)
     segments:
-      - LIN+{position}++{required(gtin)}:EN
-      - IMD+F++:::{left(description, 35)}
+      - LIN+{position}++{gtin(required(gtin))}:EN
+      - IMD+F++:::{left(description, 35)}:{substr(description, 36)}  # two parts of 35 characters
       - QTY+21:{required(quantity)}:{unit}
       - PRI+AAA:{price}
 
