@@ -17,6 +17,8 @@ from datetime import date
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
+from xml.etree.ElementTree import parse
+from xml.sax.saxutils import escape
 
 import openpyxl
 import pandas
@@ -173,6 +175,30 @@ def nested_json(name, rows, path):
     orders = json.loads((path := path.with_name("orders")).read_text())
     path.write_text(json.dumps([{**order, "lines": lines[order["order_id"]]} for order in orders]))
     return SourceSettings(within="orders", array="lines")
+
+
+def as_xml(tag, record, inner=""):
+    return f"<{tag}>{''.join(f'<{name}>{escape(text)}</{name}>' for name, text in record.items())}{inner}</{tag}>\n"
+
+
+@kind
+def xml(name, rows, path):
+    path.write_text(f"<rows>{''.join(as_xml('row', dict(zip(rows[0], row, strict=True))) for row in rows[1:])}</rows>")
+    return SourceSettings(file=str(path), format="xml", array="row")
+
+
+@kind
+def nested_xml(name, rows, path):
+    if name == "orders":
+        return xml(name, rows, path)
+    lines = defaultdict(str)
+    for row in rows[1:]:
+        line = dict(zip(rows[0], row, strict=True))
+        lines[line["order_id"]] += as_xml("line", {key: text for key, text in line.items() if key != "order_id"})
+    path = path.with_name("orders")
+    orders = [{child.tag: child.text or "" for child in row} for row in parse(path).getroot()]
+    path.write_text(f"<rows>{''.join(as_xml('row', order, lines[order['order_id']]) for order in orders)}</rows>")
+    return SourceSettings(within="orders", array="line")
 
 
 @kind

@@ -17,8 +17,8 @@ PROPERTIES = {
 }
 
 
-def answers(text, **options):
-    return evaluate([Filter(text, PLACE, **options)], PROPERTIES, 3)[0]
+def answers(text):
+    return evaluate([Filter(text, PLACE)], PROPERTIES, 3)[0]
 
 
 @pytest.mark.parametrize(
@@ -60,14 +60,8 @@ def test_a_term_that_is_not_reached_cannot_fail():
     assert answers("type = '850' and num(store) > 5") == [True, False, False]
 
 
-def test_dotted_names_go_through_aliases():
-    aliases = {"edi.kind": "type"}
-    assert Filter("EDI.Kind = '850' and BTS.Other = Store", PLACE, aliases).names == {
-        "type",
-        "bts.other",
-        "store",
-    }
-    assert answers("EDI.Kind = '850'", aliases=aliases) == [True, False, False]
+def test_names_may_be_dotted_and_in_any_case():
+    assert Filter("EDI.Kind = '850' and Store = 'A'", PLACE).names == {"edi.kind", "store"}
 
 
 @pytest.mark.parametrize(

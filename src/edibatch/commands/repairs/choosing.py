@@ -14,6 +14,7 @@ from edibatch.ledger.pacing import steps
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.reroute import stored_documents
 from edibatch.outbound.routing import properties
+from edibatch.outbound.routing.filters import parse_filter
 from edibatch.reports.documents import Document, Selection, find
 from edibatch.reports.repairable import Repairable, find_repairable
 
@@ -56,12 +57,12 @@ def _check_keys(connection: Connection, selection: Selection, chosen: Sequence[D
 
 
 def _matching(connection: Connection, admission: Admission, chosen: Sequence[Document], text: str) -> Iterator[int]:
-    from edibatch.data.expression import Filter, evaluate
+    from edibatch.data.expression import evaluate
 
     configuration = admission.active_config.configuration
     types = {**properties.document_types(configuration), **dict.fromkeys(_OF_COPY, "text")}
     try:
-        compiled = Filter(text, "--filter", properties.ALIASES)
+        compiled = parse_filter(text, "--filter", types)
         if problems := compiled.check(types):  # type: ignore[arg-type]
             raise ConfigError(*problems)
     except ConfigError as error:

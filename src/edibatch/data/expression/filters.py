@@ -33,19 +33,17 @@ _remembered = lru_cache(maxsize=256)(ask)
 
 
 class Filter:
-    """`aliases` gives, for a lower-case name such as `edi.batchname`, the property that it stands for."""
+    """A condition whose `names` are those of properties, in small letters, as `edi.batchname`."""
 
-    def __init__(self, text: str, place: str, aliases: Mapping[str, str] | None = None) -> None:
+    def __init__(self, text: str, place: str) -> None:
         self.text = text
         self.place = place
         try:
             self._tree = parsing.parse(text)
         except ConfigError as error:
             raise ConfigError(*self._placed(error)) from None
-        spelled = {".".join(name).lower() for name in parsing.names(self._tree)}
-        self._properties = {name: (aliases or {}).get(name, name).lower() for name in spelled}
-        self.names = frozenset(self._properties.values())
-        self._identity = (text, place, frozenset(self._properties.items()))
+        self.names = frozenset(".".join(name).lower() for name in parsing.names(self._tree))
+        self._identity = (text, place)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Filter) and self._identity == other._identity
@@ -69,7 +67,6 @@ class Filter:
         return []
 
     def _compile(self, scope: _Properties) -> Value:
-        scope.spellings = self._properties
         return compile_condition(self._tree, Context(scope, Site(self.place)))
 
     def _placed(self, error: ConfigError) -> list[Problem]:
@@ -80,16 +77,14 @@ class _Properties(Scope):
     def __init__(self, types: Mapping[str, ValueType | None], *, strict: bool = False) -> None:
         self.frame = Plan().rows("documents", "ordinal")
         self.strict = strict
-        self.spellings: Mapping[str, str] = {}
         self._types = types
 
     def resolve(self, name: Sequence[str], context: Context) -> Value:
         spelled = ".".join(name).lower()
-        if spelled not in self.spellings:
+        if spelled not in self._types:
             raise ConfigError(Problem("bad-expression", "a filter cannot read the clock"))
-        meant = self.spellings[spelled]
-        sql = self.frame.stored(f"nullif(cells[{list(self._types).index(meant) + 1}], '')")
-        return Value(sql, TEXT, means=_MEANS[self._types[meant]], name=meant)
+        sql = self.frame.stored(f"nullif(cells[{list(self._types).index(spelled) + 1}], '')")
+        return Value(sql, TEXT, means=_MEANS[self._types[spelled]], name=spelled)
 
 
 class _Compiled(NamedTuple):

@@ -27,4 +27,5 @@ batches:
 
 ports:
   acme-out:
+    filter: partner = 'acme'
     to: out/acme

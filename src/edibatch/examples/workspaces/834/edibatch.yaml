@@ -19,4 +19,5 @@ batches:
 
 ports:
   insurer-out:
+    filter: partner = 'insurer'
     to: out/insurer

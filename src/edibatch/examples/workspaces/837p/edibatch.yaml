@@ -20,4 +20,5 @@ batches:
 
 ports:
   payer-out:
+    filter: partner = 'payer'
     to: out/payer

@@ -17,4 +17,5 @@ batches:
 
 ports:
   acme-out:
+    filter: partner = 'acme'
     to: out/acme

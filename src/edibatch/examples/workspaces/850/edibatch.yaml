@@ -20,4 +20,5 @@ batches:
 
 ports:
   acme-out:
+    filter: partner = 'acme'
     to: out/acme

@@ -18,4 +18,5 @@ batches:
 
 ports:
   acme-out:
+    filter: partner = 'acme'
     to: out/acme

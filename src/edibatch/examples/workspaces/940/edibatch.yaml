@@ -34,4 +34,5 @@ batches:
 
 ports:
   warehouse-out:
+    filter: partner = 'warehouse'
     to: out/warehouse

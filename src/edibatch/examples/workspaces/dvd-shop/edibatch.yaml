@@ -25,4 +25,5 @@ batches:
 
 ports:
   fulfilment-out:
+    filter: partner = 'fulfilment'
     to: out/fulfilment

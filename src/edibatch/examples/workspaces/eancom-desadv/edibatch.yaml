@@ -20,4 +20,5 @@ batches:
 
 ports:
   nordic-out:
+    filter: partner = 'nordic'
     to: out/nordic

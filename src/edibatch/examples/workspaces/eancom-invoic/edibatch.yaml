@@ -23,4 +23,5 @@ batches:
 
 ports:
   nordic-out:
+    filter: partner = 'nordic'
     to: out/nordic

@@ -29,4 +29,5 @@ batches:
 
 ports:
   nordic-out:
+    filter: partner = 'nordic'
     to: out/nordic
