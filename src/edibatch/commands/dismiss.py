@@ -10,7 +10,7 @@ from edibatch.commands.base import Argument, Command, Option, Route
 from edibatch.commands.context import Context
 from edibatch.commands.options import Id
 from edibatch.core.problems import Problem, UsageError
-from edibatch.ledger import incidents
+from edibatch.ledger import acknowledgments, incidents
 from edibatch.ledger.events import record_event
 from edibatch.ledger.incidents import Incident
 
@@ -59,7 +59,7 @@ class Dismiss(Command[list[Incident]]):
 
 def _dismiss_acknowledgment(context: Context, id_: int) -> None:
     with context.runtime.ledger().write() as connection:
-        if (source := incidents.dismiss_acknowledgment(connection, id_, context.now())) is None:
+        if (source := acknowledgments.dismiss(connection, id_, context.now())) is None:
             message = f"there is no unmatched acknowledgment {id_} to dismiss"
             raise UsageError(Problem("not-found", message, "`status` lists them."))
         record_event(connection, context.now(), context.actor, "dismiss", f"acknowledgment {id_}, from {source}")

@@ -121,11 +121,11 @@ class Workspace:
         to = Path(output) if isinstance(output, str | os.PathLike) else output
         return Render(map, partner, to, Path(against) if against else None, tables or {}).run(self.context)
 
-    def import_(self, file: PathLike, types: str | Iterable[str] = ()) -> Imported:
+    def import_(self, file: PathLike, types: str | Iterable[str] = (), inbound: bool = False) -> Imported:
         """A BizTalk XSD or a UN directory to schemas/; an edimap to maps/ and schemas/."""
         from edibatch.commands.import_ import Import
 
-        return Import(Path(file), _flat([types])).run(self.context)
+        return Import(Path(file), _flat([types]), inbound).run(self.context)
 
     # Sending
 
@@ -320,11 +320,13 @@ class Workspace:
 
         return Settle(delivery, arrived).run(self.context)
 
-    def dismiss(self, incident: int | None = None, *, all: bool = False) -> list[Incident]:
-        """Stops an incident from needing attention, without curing it."""
+    def dismiss(
+        self, incident: int | None = None, *, all: bool = False, acknowledgment: int | None = None
+    ) -> list[Incident]:
+        """Stops an incident or an unmatched acknowledgment from needing attention, without curing it."""
         from edibatch.commands.dismiss import Dismiss
 
-        return Dismiss(incident, all).run(self.context)
+        return Dismiss(incident, all, acknowledgment).run(self.context)
 
     def numbers(
         self,

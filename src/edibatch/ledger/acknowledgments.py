@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, exists, select
+from sqlalchemy import Connection, Select, delete, exists, select, update
 
 from edibatch import edi
 from edibatch.core.documents import DocumentType
@@ -120,10 +120,12 @@ def keep(connection: Connection, kept: Kept, interchange_id: int | None) -> None
     )
 
 
-def unmatched(connection: Connection, limit: int | None = None) -> list[Kept]:
-    """Those that answer nothing that was sent, or cannot be read. The latest first."""
-    query = select(acknowledgments).where(acknowledgments.c.interchange_id.is_(None))
-    return _kept(connection, query.order_by(acknowledgments.c.id.desc()).limit(limit))
+def dismiss(connection: Connection, acknowledgment_id: int, now: datetime) -> str | None:
+    """Hides one that matches nothing. Returns the file that it came in, or None if there is no such one to hide."""
+    its = (acknowledgments.c.id == acknowledgment_id, acknowledgments.c.interchange_id.is_(None))
+    statement = update(acknowledgments).where(*its, acknowledgments.c.dismissed_at.is_(None)).values(dismissed_at=now)
+    source: str | None = connection.scalar(statement.returning(acknowledgments.c.source))
+    return source
 
 
 def answers_to(connection: Connection, interchange_id: int) -> list[Kept]:

@@ -17,7 +17,6 @@ from edibatch.core.problems import Problem
 from edibatch.ledger.ledger import Ledger
 from edibatch.ledger.service_tables import incidents
 from edibatch.ledger.sql import AnyRow, add, among
-from edibatch.ledger.tables import acknowledgments
 
 _PROBLEMS_KEPT = 10
 
@@ -82,14 +81,6 @@ def open_incidents(connection: Connection) -> list[Incident]:
 
 def dismiss(connection: Connection, ids: Collection[int], now: datetime) -> None:
     connection.execute(update(incidents).where(among(connection, incidents.c.id, ids)).values(dismissed_at=now))
-
-
-def dismiss_acknowledgment(connection: Connection, acknowledgment_id: int, now: datetime) -> str | None:
-    """Hides one that matches nothing. Returns the file that it came in, or None if there is no such one to hide."""
-    its = (acknowledgments.c.id == acknowledgment_id, acknowledgments.c.interchange_id.is_(None))
-    statement = update(acknowledgments).where(*its, acknowledgments.c.dismissed_at.is_(None)).values(dismissed_at=now)
-    source: str | None = connection.scalar(statement.returning(acknowledgments.c.source))
-    return source
 
 
 def _stored(problems: Sequence[Problem]) -> list[dict[str, object]]:

@@ -109,7 +109,7 @@ def _reaching(connection: Connection, key: str) -> Sequence[int]:
     """The ids of the actions that reached a document."""
     reached = events.alias("reached")
     its_action = select(func.max(events.c.id)).where(
-        _IS_ACTION, events.c.action == reached.c.action, events.c.id < reached.c.id
+        _IS_ACTION, events.c.action == reached.c.action, events.c.at == reached.c.at, events.c.id < reached.c.id
     )
     of_key = reached.c.copy_id.in_(select(copies.c.id).where(copies.c.key == key))
     return [each for each in connection.scalars(select(its_action.scalar_subquery()).where(of_key)) if each]

@@ -184,12 +184,14 @@ def stream(ledger: Ledger, selection: Selection) -> Iterator[Document]:
 
 
 def _reached_by(connection: Connection, event_id: int) -> Select[Any]:
-    """The copies' own rows stand between an action's row and the next action's."""
-    action = select(events.c.action).where(events.c.id == event_id).scalar_subquery().correlate(None)
-    later = events.c.id > event_id
-    next_action = connection.scalar(select(func.min(events.c.id)).where(events.c.copy_id.is_(None), later))
-    query = select(events.c.copy_id).where(later, events.c.action == action)
-    return query.where(events.c.id < next_action) if next_action else query
+    """The copies' own rows follow the action's row, and have its name and time. A long repair lets others between."""
+    action = connection.execute(select(events.c.action, events.c.at).where(events.c.id == event_id)).first()
+    if action is None:
+        raise UsageError(Problem("not-found", f"the audit trail has no action with the id {event_id}"))
+    alike = (events.c.id > event_id, events.c.action == action.action, events.c.at == action.at)
+    twin = connection.scalar(select(func.min(events.c.id)).where(events.c.copy_id.is_(None), *alike))
+    query = select(events.c.copy_id).where(*alike)
+    return query.where(events.c.id < twin) if twin else query
 
 
 def _in_shown_state(state: str) -> ColumnElement[bool]:

@@ -63,10 +63,8 @@ def _trace(connection: Connection, document: Document) -> Trace:
         "recorded as sent elsewhere" if document.state == "skipped" else f"from {source}, row {row}" if source else ""
     )
     steps = [Step(document.received_at, "received", came)]
-    steps += [
-        Step(event.at, event.action, f"{event.detail}, by {event.actor}")
-        for event in connection.execute(select(events).where(events.c.copy_id == copy.id).order_by(events.c.id))
-    ]
+    own_events = select(events).where(events.c.copy_id == copy.id).order_by(events.c.id)
+    steps += map(_event_step, connection.execute(own_events))
     group = connection.execute(select(groups).where(groups.c.id == copy.group_id)).first()
     number, deliveries = None, []
     if group:
@@ -74,13 +72,30 @@ def _trace(connection: Connection, document: Document) -> Trace:
         deliveries = history(connection, group.interchange_id)
         interchange = connection.execute(select(interchanges).where(interchanges.c.id == group.interchange_id)).one()
         steps += _journey(document, interchange, group, number, deliveries)
-        answers = acknowledgments.answers_to(connection, interchange.id)
-        steps += (Step(each.received_at, "acknowledged", f"{each.summary} ({each.source})") for each in answers)
+        steps += _acknowledged(document, acknowledgments.answers_to(connection, interchange.id))
     steps.sort(key=lambda step: step.at)
     group_number = group.control_number if group else None
     return Trace(
         document, source, row, properties, tuple(segments), group_number, number, tuple(deliveries), tuple(steps)
     )
+
+
+def _event_step(event: AnyRow) -> Step:
+    if event.action == "suspended":
+        return Step(event.at, event.action, f"until this time, for {event.detail}")
+    return Step(event.at, event.action, f"{event.detail}, by {event.actor}")
+
+
+def _acknowledged(document: Document, came: Sequence[acknowledgments.Kept]) -> Iterator[Step]:
+    """The ledger keeps only the latest verdict on a document, so that stands at its interchange's last one."""
+    verdicts = {"accepted": "accepted", "rejected": "rejected", "discarded": "rejected"}
+    for each in came[:-1]:
+        yield Step(each.received_at, "acknowledged", f"a {each.kind.type} came for its interchange ({each.source})")
+    for each in came[-1:]:
+        verdict = verdicts.get(document.state, "not answered")
+        yield Step(
+            each.received_at, "acknowledged", f"this document is {verdict}, as of the {each.kind.type} ({each.source})"
+        )
 
 
 def _journey(

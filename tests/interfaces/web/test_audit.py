@@ -25,6 +25,7 @@ def test_who_did_what_to_which_documents_and_when(shop):
         _, resend, discard = client.get("/api/audit").json()["items"]
         assert [(each["key"], each["partner"]) for each in resend["documents"]] == [("20", "acme")]
         assert len(discard["documents"]) == 10
+        assert discard["detail"].startswith("12 documents: 1 for acme, 2 for acme") and "2 more" in discard["detail"]
         assert len(client.get(f"/api/documents?event_id={discard['id']}").json()["items"]) == 12
 
         page = client.get("/audit").text

@@ -6,7 +6,7 @@ import pytest
 from support.as2_partner import As2Partner
 from support.browser import confirm, enter, expect
 from support.endpoints import endpoint, make_identity
-from support.serving import eventually, served
+from support.serving import acknowledgment, eventually, served
 from support.sshd import openssh
 
 from edibatch.interfaces.web.server import Certificate
@@ -96,3 +96,23 @@ def test_a_port_that_hangs_shows_an_attempt_under_way_and_no_buttons(page, local
                 expect(deliveries.get_by_role("button")).to_have_count(0)
             finally:
                 answer.set()
+
+
+@pytest.mark.parametrize("answered_first", [False, True])
+def test_a_997_ends_the_doubt_about_a_delivery(page, shop, answered_first):
+    with endpoint(lambda post: None) as theirs, served(shop.workspace) as client:
+        shop.settings["ports"]["out"] = {"to": theirs.url}
+        shop.add(1)
+        shop.flush()
+        if answered_first:
+            shop.submit(acknowledgment("A"))
+        shop.settings["ports"]["out"] = {"to": f"{theirs.url}/elsewhere"}
+        shop.run()
+        enter(page, client, "/interchanges")
+        if not answered_first:
+            expect(page.locator("td.state")).to_have_text("in doubt")
+            shop.submit(acknowledgment("A"))
+        page.get_by_role("link", name="1", exact=True).click()
+        expect(page.locator("h1")).to_have_text("Interchange 1 accepted")
+        expect(page.get_by_label("Deliveries")).to_contain_text("on the word of the partner's 997")
+        assert (shop.workspace.status().attention, len(theirs.posts)) == ((), 1)

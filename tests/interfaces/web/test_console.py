@@ -121,6 +121,15 @@ def test_when_a_batch_goes_next(client, local_shop, settings, action, said):
     assert said in text_of(client.get("/").text)
 
 
+def test_a_timeline_gives_the_documents_own_verdict(client, local_shop):
+    local_shop.add(1, 2)
+    local_shop.flush()
+    local_shop.submit(acknowledgment("A", "R"))
+    for copy_id, verdict, other in [(1, "accepted", "rejected"), (2, "rejected", "accepted")]:
+        [*_, last] = client.get(f"/api/documents/{copy_id}").json()["timeline"]
+        assert f"this document is {verdict}" in last["detail"] and other not in last["detail"]
+
+
 def test_a_partners_page(shop):
     shop.acme["acknowledge_within"] = "1h"
     shop.add_partner("bolt")

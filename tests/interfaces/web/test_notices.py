@@ -91,6 +91,7 @@ def test_a_rebuild_with_a_mistyped_fix_says_that_nothing_went(console, sent):
     notice = console.press("/documents/2", "Rebuilt")
     assert notice.startswith("Nothing was sent. 1 document is suspended, and did not go.") and '"1O"' in notice
     assert len(sent.files()) == 1
+    assert "resend failed suspended, and not sent: document 2 for acme" in console.text("/audit")
 
 
 def test_resend_rejected_sends_the_rest_after_one_went_alone(console, sent):

@@ -6,6 +6,7 @@ from support.interchanges import NOW, ORDER, body, isa, x12_partner
 
 from edibatch.ledger import tables
 from edibatch.outbound import acknowledgments
+from edibatch.reports.acknowledgments import unmatched
 
 ACME = x12_partner()
 DAY = timedelta(days=1)
@@ -156,13 +157,13 @@ def test_what_matches_nothing_is_kept_once_and_can_match_later(sent):
     for _ in range(2):
         assert codes(sent.receive(text)) == ["acknowledgment-unmatched"]
     with sent.ledger.read() as connection:
-        [kept] = acknowledgments.unmatched(connection)
-    assert (kept.source, kept.lines()) == ("answer.edi", ["AK1*PO*1", "AK9*A*1*1*1"])
-    assert 'production traffic from "ZZ:MYCO" to "ZZ:ACME"' in kept.summary
+        [kept] = unmatched(connection)
+    assert kept.problem.source == "answer.edi"
+    assert 'production traffic from "ZZ:MYCO" to "ZZ:ACME"' in kept.problem.message
     sent.send(ACME, 1)
     assert (sent.receive(text), sent.states()) == ([], "A")
     with sent.ledger.read() as connection:
-        assert acknowledgments.unmatched(connection) == []
+        assert unmatched(connection) == []
 
 
 def test_a_damaged_answer_changes_nothing_but_a_damaged_envelope_is_only_named(sent):

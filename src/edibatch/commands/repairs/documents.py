@@ -25,6 +25,8 @@ from edibatch.outbound.intake.reroute import readmit
 from edibatch.reports.documents import Document, Selection, find
 from edibatch.runtime.passes import Pass
 
+_NAMED = 10
+
 Repair = Callable[[Connection, Sequence[Document]], Sequence[int]]
 """Repairs some of the chosen copies, and returns the ids of any that it adds."""
 
@@ -81,22 +83,31 @@ def send_again(work: Pass, chosen: Sequence[Document], actor: str, *, rebuild: b
     ids = _in_steps(work, "resend --rebuild" if rebuild else "resend --renumber", chosen, actor, resend_some)
     if rebuild:
         _rebuild(work, _maps_of(work, chosen), map_ids, chosen)
-        _queue_rebuilt(work, ids)
+        _queue_rebuilt(work, ids, actor)
 
 
 def _in_steps(work: Pass, action: str, chosen: Sequence[Document], actor: str, repair: Repair) -> list[int]:
     """Makes a repair to all the chosen copies and records it. Returns the ids of the copies that it added."""
     writer, added = PacedWriter(work.ledger), list[int]()
-    detail = f"document {chosen[0].key}" if len(chosen) == 1 else counted(len(chosen), "document")
+    detail = _named(chosen[:1]) if len(chosen) == 1 else counted(len(chosen), "document")
     for number, documents in enumerate(steps(chosen)):
         with writer.write() as connection:
             ids = repair(connection, documents)
             if number == 0:
-                record_event(connection, work.now, actor, action, detail)
+                record_event(connection, work.now, actor, action, _named(chosen))
             add_to_timelines(connection, work.now, actor, action, detail, [*(each.id for each in documents), *ids])
         added += ids
         work.progress(action, len(documents))
     return added
+
+
+def _named(documents: Sequence[Document]) -> str:
+    """For the audit trail, which must still say which they were if a copy is removed later."""
+    names = [each.key + (f" for {each.partner}" if each.partner else "") for each in documents[:_NAMED]]
+    if len(documents) == 1:
+        return f"document {names[0]}"
+    more = f" and {len(documents) - _NAMED:,} more" if len(documents) > _NAMED else ""
+    return f"{counted(len(documents), 'document')}: {', '.join(names)}{more}"
 
 
 def _is_asking(copy: Copy) -> bool:
@@ -115,13 +126,16 @@ def _rebuild(work: Pass, maps: Mapping[str, Map], map_ids: Mapping[str, int], ch
         work.take_map(each, map_ids, Feed(), only_open=True, keys=keys)
 
 
-def _queue_rebuilt(work: Pass, ids: Sequence[int]) -> None:
+def _queue_rebuilt(work: Pass, ids: Sequence[int], actor: str) -> None:
     """Lets those go at once that their map has made again, and reports those that are still suspended."""
     already_counted, writer = Admission(work.active_config, work.pipeline.router), PacedWriter(work.ledger)
     for part in steps(ids):
         with writer.write() as connection:
             readmit(connection, already_counted, part, "resend")
             left = find(connection, Selection(ids=part, state=State.SUSPENDED))
+            if left:
+                detail = f"suspended, and not sent: {_named(left)}"
+                record_event(connection, work.now, actor, "resend failed", detail, [each.id for each in left])
         for each in left:
             for problem in each.problems:
                 work.outcome.attention.append(replace(problem, message=f"document {each.key}: {problem.message}"))

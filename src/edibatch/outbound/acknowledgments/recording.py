@@ -15,6 +15,7 @@ from edibatch.core.problems import Problem
 from edibatch.ledger import Ledger
 from edibatch.ledger.acknowledgments import Kept, has_matched, keep
 from edibatch.ledger.contents import compress
+from edibatch.ledger.deliveries.repairs import settle_acknowledged
 from edibatch.ledger.events import record_event
 from edibatch.outbound.acknowledgments.applying import Applied, apply_verdicts
 from edibatch.outbound.acknowledgments.matching import Match, NoMatchError, match
@@ -28,6 +29,7 @@ def record(ledger: Ledger, chunk: Chunk, indexes: Sequence[int], now: datetime) 
         recorder = _Recorder(connection, chunk, now)
         for index in indexes:
             recorder.take(index)
+        settle_acknowledged(connection, now)
     return recorder.problems
 
 

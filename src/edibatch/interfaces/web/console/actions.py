@@ -11,7 +11,6 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import RedirectResponse
 
-from edibatch.commands.dismiss import Dismiss
 from edibatch.commands.options import Id, Word
 from edibatch.commands.repair import Repaired
 from edibatch.commands.results import Outcome, PartlyDone, log_outcome
@@ -155,7 +154,7 @@ def dismiss(request: Request, workspace: Acting, id: Id) -> Response:
 @router.post("/acknowledgments/{id}/dismiss")
 def dismiss_acknowledgment(request: Request, workspace: Acting, id: Id) -> Response:
     def act() -> Notice:
-        Dismiss(acknowledgment=id).run(workspace.context)
+        workspace.dismiss(acknowledgment=id)
         return Notice("good", "The acknowledgment is dismissed. It stays in the ledger, and has changed nothing.")
 
     return _do(request, act)
