@@ -11,7 +11,6 @@ from edibatch.reports.annotated import Annotated, annotate
 from edibatch.reports.audit import AuditEvent, AuditSelection
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import History, Interchange, Stage
-from edibatch.reports.repairable import find_interchange
 from edibatch.reports.search import Page
 from edibatch.reports.shown import Shown
 from edibatch.reports.trace import Trace, trace
@@ -104,13 +103,6 @@ class Reports:
     def latest_interchange_id(self) -> int:
         with self._read() as connection:
             return interchanges.latest_id(connection)
-
-    def has_its_number(self, interchange: Interchange) -> bool:
-        """Whether `resend` takes its number to mean this one. Numbers wrap, and test traffic has its own."""
-        with self._read() as connection:
-            return bool(
-                find_interchange(connection, interchange.control_number, interchange.partner).id == interchange.id
-            )
 
     def acknowledged_by(self, source: str, count: int) -> list[int]:
         with self._read() as connection:

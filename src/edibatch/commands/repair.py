@@ -52,13 +52,9 @@ class _Repair(Command[Repaired]):
     partner: OfPartner = None
     batch: OfBatch = None
     map: OfMap = None
-    cause: str | None = None
-    before: int | None = None
 
     def selection(self, state: str | None = None) -> Selection:
-        selection = Selection(
-            self.keys, self.ids, state, self.partner, self.batch, self.map, cause=self.cause, before=self.before
-        )
+        selection = Selection(self.keys, self.ids, state, self.partner, self.batch, self.map)
         if not (selection or self.all or self.code or self.filter):
             remedy = "Give keys, --filter, --code, --partner or --all."
             raise UsageError(Problem("usage", "say which documents", remedy))

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
+
+from sqlalchemy import Connection
 
 from edibatch.commands.base import Argument, Option, Route
 from edibatch.commands.context import Context
@@ -43,22 +46,27 @@ class Resend(PassCommand):
         Word | None,
         Option("For the same bytes: only through this port, which may be any.", "NAME", complete=port_names),
     ] = None
+    interchange_id: int | None = None
+    """For the console, in place of a control number, which a partner's numbers may since have wrapped round to."""
+    ids: Sequence[int] = ()
+    """For the console: only these copies."""
 
     def run(self, context: Context) -> Outcome:
+        is_named = self.control_number is not None or self.interchange_id is not None
         if not (self.renumber or self.rebuild):
-            if self.keys or self.rejected or self.map or self.control_number is None:
+            if self.keys or self.rejected or self.map or not is_named:
                 message = "the same bytes are a whole interchange, named by its control number"
                 raise UsageError(Problem("usage", message, "To send single documents, add --renumber or --rebuild."))
-            return self._same_bytes(context.start_pass(), self.control_number, context.actor)
+            return self._same_bytes(context.start_pass(), context.actor)
         if (self.renumber and self.rebuild) or self.port:
             raise UsageError(Problem("usage", "choose one of --renumber, --rebuild and --port"))
-        if self.control_number is None and not (self.keys or self.rejected):
+        if not (is_named or self.keys or self.rejected):
             raise UsageError(Problem("usage", "name an interchange's control number, a --key, or --rejected"))
         return self._new_numbers(context.start_pass(), context.actor).checked()
 
-    def _same_bytes(self, work: Pass, control_number: str, actor: str) -> Outcome:
+    def _same_bytes(self, work: Pass, actor: str) -> Outcome:
         with work.ledger.write() as connection:
-            interchange = repairable.find_interchange(connection, control_number, self.partner)
+            interchange = self._interchange(connection)
             port = self.port and (self.port, _file_name(work, interchange, self.port))
             delivery.redeliver(connection, interchange.id, port or None, work.now)
             work.pipeline.reassign_deliveries(connection, work.now)
@@ -69,18 +77,25 @@ class Resend(PassCommand):
 
     def _new_numbers(self, work: Pass, actor: str) -> Outcome:
         selection = Selection(
-            self.keys, state="rejected" if self.rejected else None, partner=self.partner, map=self.map
+            self.keys, self.ids, "rejected" if self.rejected else None, partner=self.partner, map=self.map
         )
         work.refresh_waiting()
         with work.ledger.read() as connection:
             which = repairable.SENT_LAST
-            if self.control_number is not None:
-                interchange = repairable.find_interchange(connection, self.control_number, self.partner)
-                selection, which = replace(selection, interchange_id=interchange.id), repairable.SENT
+            if self.control_number is not None or self.interchange_id is not None:
+                interchange = self._interchange(connection)
+                selection = replace(selection, interchange_id=interchange.id)
+                # Of the rejected, those that have gone again are passed over. Otherwise they are an error.
+                which = repairable.SENT_LAST if self.rejected else repairable.SENT
             if not (chosen := choose(connection, work.admission, selection, which)):
                 raise UsageError(Problem("not-found", "no document that was sent matches", "See `edibatch documents`."))
         send_again(work, chosen, actor, rebuild=self.rebuild)
         return work.send()
+
+    def _interchange(self, connection: Connection) -> AnyRow:
+        if self.interchange_id is not None:
+            return repairable.interchange_with_id(connection, self.interchange_id)
+        return repairable.find_interchange(connection, str(self.control_number), self.partner)
 
 
 def _file_name(work: Pass, interchange: AnyRow, port: str) -> str:

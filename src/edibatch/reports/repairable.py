@@ -27,21 +27,28 @@ UNFINISHED = Repairable("suspended, waiting or rejected", in_state(*OPEN) | (in_
 SENT = Repairable("sent", copies.c.group_id.is_not(None))
 SENT_LAST = Repairable("sent", copies.c.group_id.is_not(None) & is_latest(sent=True))
 
+_INTERCHANGES = (
+    select(interchanges, partners.c.name, addresses.c.test)
+    .join(partners, partners.c.id == interchanges.c.partner_id)
+    .join(addresses, addresses.c.id == interchanges.c.address_id)
+)
+
 
 def find_repairable(connection: Connection, selection: Selection, repairable: Repairable) -> list[Document]:
     query = DOCUMENTS.where(*selection.conditions(connection), repairable.condition).order_by(copies.c.id)
     return list(map(as_document, connection.execute(query)))
 
 
+def interchange_with_id(connection: Connection, interchange_id: int) -> AnyRow:
+    if not (row := connection.execute(_INTERCHANGES.where(interchanges.c.id == interchange_id)).first()):
+        raise UsageError(Problem("not-found", f"the ledger has no interchange with the id {interchange_id}"))
+    return row
+
+
 def find_interchange(connection: Connection, control_number: str, partner: str | None) -> AnyRow:
     """The latest with that number, since numbers may wrap. Test and production are told apart by the partner today."""
-    query = (
-        select(interchanges, partners.c.name, addresses.c.test)
-        .join(partners, partners.c.id == interchanges.c.partner_id)
-        .join(addresses, addresses.c.id == interchanges.c.address_id)
-        .where(numbered(control_number), *([partners.c.name == partner] if partner else []))
-        .order_by(interchanges.c.address_id == partners.c.address_id, interchanges.c.id)
-    )
+    query = _INTERCHANGES.where(numbered(control_number), *([partners.c.name == partner] if partner else []))
+    query = query.order_by(interchanges.c.address_id == partners.c.address_id, interchanges.c.id)
     found = {row.name: row for row in connection.execute(query)}
     if not found:
         message = f"there is no interchange {control_number}" + (f" for partner {partner}" if partner else "")

@@ -106,6 +106,24 @@ def test_resend_rejected_sends_the_rest_after_one_went_alone(console, sent):
     assert "Resend rejected" not in console.buttons("/interchanges/1")
 
 
+def test_the_command_also_resends_the_rest_of_the_rejected(sent):
+    sent.submit(acknowledgment("R", "R", "A"))
+    sent.workspace.resend(keys=1, renumber=True)
+    sent.workspace.resend(1, rejected=True, renumber=True)
+    assert sent.sent()[1:] == [["P1"], ["P2"]]
+
+
+def test_an_interchange_is_not_resent_in_place_of_another_with_its_number(console, local_shop):
+    for number, test in enumerate([True, False], 1):
+        local_shop.acme["test"] = test
+        local_shop.add(number)
+        local_shop.flush()
+    for path in (local_shop.root / "out").glob("*.edi"):
+        path.unlink()
+    assert "was delivered" in console.press("/interchanges/1", "The same file")
+    assert local_shop.sent() == [["P1"]]
+
+
 def test_a_resend_to_a_folder_that_has_gone_is_not_called_delivered(console, sent):
     shutil.rmtree(sent.root / "out")
     (sent.root / "out").write_text("in the way")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 from starlette.concurrency import run_in_threadpool
@@ -13,8 +13,9 @@ from starlette.responses import RedirectResponse
 
 from edibatch.commands.options import Id, Word
 from edibatch.commands.repair import Repaired
+from edibatch.commands.resend import Resend
 from edibatch.commands.results import Outcome, PartlyDone, log_outcome
-from edibatch.core.problems import EdibatchError, Problem, UsageError
+from edibatch.core.problems import EdibatchError, Problem
 from edibatch.interfaces.web.access import Notice
 from edibatch.interfaces.web.app_state import Acting, cookie_name, state_of, visitor_of
 from edibatch.interfaces.web.console import notices, submit_notices
@@ -107,22 +108,16 @@ def resend(
 
     def act() -> Notice:
         reports = workspace.reports
-        interchange = reports.interchange(id).interchange
-        if not reports.has_its_number(interchange):
-            message = f"another interchange of partner {interchange.partner} now has this number"
-            raise UsageError(Problem("cannot-resend", message, "Use `edibatch resend --key`."))
         if how == "same":
-            log_outcome(workspace.resend(interchange.control_number, partner=interchange.partner))
+            log_outcome(Resend(interchange_id=id).run(workspace.context))
             return notices.about(reports, reports.interchanges_with([id]))
         selection = Selection(interchange_id=id, unresolved=rejected)
         if not (ids := reports.still_shown(selection, shown) if shown else reports.ids(selection)):
             return Notice("warning", "Nothing was sent: those documents had already been dealt with.")
-        options: dict[str, Any] = {"renumber": how == "renumber", "rebuild": how == "rebuild"}
-        if shown:
-            options["keys"] = [each.key for each in reports.documents(Selection(ids=ids), len(ids)).items]
+        command = Resend(renumber=how == "renumber", rebuild=how == "rebuild", interchange_id=id, ids=ids)
         unread = Notice("good", "")
         try:
-            log_outcome(workspace.resend(interchange.control_number, partner=interchange.partner, **options))
+            log_outcome(command.run(workspace.context))
         except PartlyDone as error:
             unread = Notice("bad", "A source could not be read.", error.problems)
         return notices.of_resend(reports, list(reports.later_copies(ids).values())) + unread

@@ -118,7 +118,6 @@ def interchange(request: Request, workspace: Acting, id: Id) -> Response:
         unresolved=unresolved,
         later=later,
         resent_in={each.interchange_id: each.control_number for each in later.values() if each.interchange_id},
-        resendable=reports.has_its_number(history.interchange),
     )
 
 
