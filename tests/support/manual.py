@@ -43,4 +43,4 @@ def _remove(*paths):
         shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
-_FILE_COMMANDS = {"mkdir": lambda path: path.mkdir(parents=True), "cp": shutil.copy, "rm": _remove}
+_FILE_COMMANDS = {"mkdir": lambda path: path.mkdir(parents=True), "cp": shutil.copy, "mv": shutil.move, "rm": _remove}
