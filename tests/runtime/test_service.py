@@ -1,9 +1,12 @@
 import logging
+import threading
 
 import pytest
 from support.serving import eventually, serving
 from support.sshd import openssh
 from support.workspaces import control_message, x12
+
+from edibatch.runtime import polling, watches
 
 
 @pytest.fixture
@@ -28,6 +31,31 @@ def test_it_follows_sources_inboxes_and_the_clock(shop, caplog):
         eventually(lambda: shop.sent() == [["P1", "A"]])
     assert "interchange sealed" in caplog.messages
     assert "SECRET" not in str([vars(record) for record in caplog.records])
+
+
+def test_an_order_that_was_cancelled_while_it_was_down_does_not_go_when_it_starts(shop):
+    shop.batch["release"] = {"age": "1h"}
+    shop.add(1, 2)
+    shop.run()
+    del shop.rows[1]
+    shop.wait(hours=2)
+    with serving(shop):
+        assert eventually(shop.sent) == [["P2"]]
+
+
+def test_a_share_that_hangs_needs_attention_and_holds_up_nothing_else(local_shop, tmp_path_factory, monkeypatch):
+    shop, share, back = local_shop, tmp_path_factory.mktemp("share"), threading.Event()
+    listing = watches._listing
+    monkeypatch.setattr(watches, "_listing", lambda folder: back.wait(60) and listing(folder))
+    monkeypatch.setattr(polling, "_SILENT_SHARE_SECONDS", 0.1)
+    shop.settings.update(settle="0s", inboxes={"erp": {"from": str(share)}})
+    shop.batch["release"] = {"documents": 1}
+    shop.add(1)
+    with serving(shop):
+        eventually(shop.sent)
+        assert [each.code for each in eventually(lambda: shop.workspace.status().attention)] == ["no-progress"]
+        back.set()
+        eventually(lambda: not shop.workspace.status().attention)
 
 
 def test_a_trigger_waits_for_a_file_that_is_still_being_written(shop):

@@ -15,7 +15,7 @@ from edibatch.core.problems import Problem
 from edibatch.edi import EnvelopeAddress
 from edibatch.ledger.copies import OPEN, State, in_state
 from edibatch.ledger.sql import among, read_columns
-from edibatch.ledger.tables import addresses, copies, partners
+from edibatch.ledger.tables import addresses, copies, maps, partners
 
 NEEDS_JUDGING = -1
 """In `summarize`, stands for the partner of a copy about which a summary cannot tell enough."""
@@ -104,6 +104,13 @@ def open_keys(connection: Connection, map_id: int, feed_id: int | None, states: 
 def maps_with_waiting_copies(connection: Connection) -> set[int]:
     waiting = (select(copies.c.map_id).where(in_state(state)) for state in (State.WAITING, State.DEFERRED))
     return set(connection.scalars(union(*waiting)))
+
+
+def queues_with_copies_of(connection: Connection, queue_ids: Collection[int], map_names: Collection[str]) -> set[int]:
+    """Those of the queues in which a copy of one of these maps waits."""
+    map_ids = select(maps.c.id).where(among(connection, maps.c.name, map_names))
+    waiting = select(copies.c.queue_id).where(in_state(State.WAITING), copies.c.map_id.in_(map_ids))
+    return set(connection.scalars(waiting.where(among(connection, copies.c.queue_id, queue_ids)).distinct()))
 
 
 def count_waiting(connection: Connection, map_ids: Collection[int] | None = None, partner_id: int | None = None) -> int:

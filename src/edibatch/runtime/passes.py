@@ -61,8 +61,6 @@ class Pass:
         """Naming maps leaves the inboxes and the other maps alone."""
         chosen = self.maps(maps, tables)
         map_ids = self.start_intake()
-        # Whatever edit `serve` refused, the files are in force now, and their mistakes show where they strike.
-        incidents.report(self.ledger, "configuration", "", (), self.now)
         with self.ledger.read() as connection:
             # One stored while this pass is under way may belong after data that the pass has not seen.
             triggers = stored_triggers(connection)
@@ -159,14 +157,14 @@ class Pass:
         if still_open := {_shown(path, self.configuration.root): path for path in paths if is_being_written(path)}:
             self.outcome.left += still_open
             if stalled := [left_open(name) for name, path in still_open.items() if has_stalled(file_version(path))]:
-                self._report("map", each.name, stalled)
+                self.report("map", each.name, stalled)
             self._is_being_written |= not stalled
             return True
         before = len(self.outcome.errors)
         whole = self.read_map(each, map_ids, feed, only_open=only_open, keys=keys)
         # Neither a caller's own rows nor a few documents say how the sources are.
         if whole and not only_open and each.all_sources.isdisjoint(feed.tables):
-            self._report("map", each.name, self.outcome.errors[before:])
+            self.report("map", each.name, self.outcome.errors[before:])
         return whole
 
     def read_map(
@@ -213,15 +211,18 @@ class Pass:
                         self._release_full_batches()
                 # A refused file has an incident of its own.
                 refusals = {problem for file in self.outcome.files for problem in file.refusal}
-                self._report("inbox", name, [each for each in self.outcome.errors[before:] if each not in refusals])
+                self.report("inbox", name, [each for each in self.outcome.errors[before:] if each not in refusals])
         self.outcome.left += inbox.left
         self._is_being_written |= bool(inbox.left)
         return had
 
-    def release(self, stored: Iterable[int] = (), *, flush: bool = False) -> None:
-        """Seals what the rules make due, then what each stored trigger does. Delivery starts at the first seal."""
+    def release(self, stored: Iterable[int] = (), *, flush: bool = False, stale: Collection[str] = ()) -> None:
+        """Seals what the rules make due, then what each stored trigger does. Delivery starts at the first seal.
+
+        A queue that holds a document of one of the `stale` maps is left for later.
+        """
         update_deferred(self.ledger, self.active_config, self.now)
-        releaser = self._releaser()
+        releaser = self._releaser(stale)
         self._seal_due(releaser)
         for trigger in stored:
             with self.ledger.write() as connection:
@@ -265,13 +266,14 @@ class Pass:
                 if (incident.problems[0].code, incident.problems[0].message) not in told:
                     self.outcome.attention += incident.described()
 
-    def _report(self, kind: str, name: str, problems: Sequence[Problem]) -> None:
+    def report(self, kind: str, name: str, problems: Sequence[Problem]) -> None:
+        """Raises or clears the incident of a map or an inbox."""
         if problems:
             self.failing.add((kind, name))
         incidents.report(self.ledger, kind, name, problems, self.now)
 
-    def _releaser(self) -> Releaser:
-        return Releaser(self.ledger, self.active_config, self.pipeline.filters, self.now)
+    def _releaser(self, stale: Collection[str] = ()) -> Releaser:
+        return Releaser(self.ledger, self.active_config, self.pipeline.filters, self.now, stale)
 
     def _seal_due(self, releaser: Releaser) -> None:
         for sealed in releaser.release():

@@ -80,14 +80,11 @@ class Runtime:
                 return pipeline
             if unrecorded := self._unrecorded(configuration, purpose):
                 return unrecorded
-            for name, _ in configuration.versions:
-                if is_being_written(self.root / name):
-                    message, remedy = (
-                        "the file is open for writing, so it may not be whole",
-                        "Try again once it is saved.",
-                    )
-                    raise ConfigError(Problem("file-left-open", message, remedy, name))
-            return self.put_in_force(configuration)
+            _refuse_open_files(configuration)
+            pipeline = self.put_in_force(configuration)
+            if purpose == "send":  # If `serve` refused these files, their mistakes now show where they strike.
+                incidents.report(pipeline.ledger, "configuration", "", (), self.clock())
+            return pipeline
 
     def put_in_force(self, configuration: Configuration) -> Pipeline:
         from edibatch.runtime.pipeline import Pipeline
@@ -153,6 +150,13 @@ class Runtime:
             checkouts.check(connection, configuration)
             found = active_config.unrecorded(connection, configuration, to_route=purpose == "store")
         return Pipeline(found, filters, ledger, self.clock) if found else None
+
+
+def _refuse_open_files(configuration: Configuration) -> None:
+    for name, _ in configuration.versions:
+        if is_being_written(configuration.root / name):
+            message = "the file is open for writing, so it may not be whole"
+            raise ConfigError(Problem("file-left-open", message, "Try again once it is saved.", name))
 
 
 def _filters(configuration: Configuration) -> Filters:

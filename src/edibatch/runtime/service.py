@@ -13,9 +13,9 @@ from edibatch.runtime.logs import IncidentLog, log_outcome
 from edibatch.runtime.outcome import Outcome
 from edibatch.runtime.passes import Pass
 from edibatch.runtime.pipeline import Pipeline
+from edibatch.runtime.polling import Poller
 from edibatch.runtime.reloading import Reloader
 from edibatch.runtime.runtime import Runtime
-from edibatch.runtime.watching import Watcher
 
 TICK_SECONDS = 0.25
 _REVIEW_SECONDS = 5.0
@@ -36,11 +36,11 @@ class Service:
     def __init__(self, runtime: Runtime, stop: threading.Event) -> None:
         self._runtime, self._stop = runtime, stop
         self._reloader = Reloader(runtime)
-        self._watcher = Watcher(self._check_stop, self._wake)
         self._incident_log = IncidentLog()
         self._logging = threading.Lock()
         self._logged: dict[object, set[Problem]] = {}
         self._review_now = threading.Event()
+        self._poller = Poller(self._check_stop, runtime.arrived.set, self._review_now.set)
         self._failure: BaseException | None = None
         self._woken = False
 
@@ -72,16 +72,11 @@ class Service:
         deadline = time.monotonic() + _STOP_SECONDS
         for thread in threads:
             thread.join(max(0, deadline - time.monotonic()))
-        self._watcher.close(max(0, deadline - time.monotonic()))
+        self._poller.close(max(0, deadline - time.monotonic()))
 
     def _check_stop(self, step: str, documents: int) -> None:
         if self._stop.is_set():
             raise _Stopping
-
-    def _wake(self, review: bool) -> None:
-        self._runtime.arrived.set()
-        if review:
-            self._review_now.set()
 
     def _repeat(self, step: Callable[[Pipeline], Outcome], rest: Callable[[float], object]) -> None:
         """`rest` is told how many processor seconds the step took, if it sealed nothing."""
@@ -124,17 +119,18 @@ class Service:
 
     def _reload(self, pipeline: Pipeline) -> Outcome:
         if self._reloader.step(pipeline):
-            self._wake(True)
+            self._runtime.arrived.set()
+            self._review_now.set()
         return Outcome()
 
     def _take_in(self, pipeline: Pipeline) -> Outcome:
         work = self._pass(pipeline)
-        self._watcher.step(work, lambda: self._reloader.is_edit_pending(pipeline) or not pipeline.is_in_force())
+        self._poller.step(work, lambda: self._reloader.is_edit_pending(pipeline) or not pipeline.is_in_force())
         return work.outcome
 
     def _release(self, pipeline: Pipeline) -> Outcome:
         work = self._pass(pipeline)
-        work.release()
+        work.release(stale=self._poller.stale_maps(pipeline))
         work.deliver()
         return work.outcome
 

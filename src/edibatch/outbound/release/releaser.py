@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -13,6 +13,7 @@ from edibatch.core.limits import MIB
 from edibatch.core.problems import Problem
 from edibatch.ledger import Ledger, batches
 from edibatch.ledger.active_config import ActiveConfig
+from edibatch.ledger.history import queues_with_copies_of
 from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.queues import QueueRow, find_queues
 from edibatch.ledger.sql import AnyRow
@@ -29,7 +30,16 @@ _TRANSACTION_INTERCHANGES = 500
 class Releaser:
     """The release stage of one pass."""
 
-    def __init__(self, ledger: Ledger, active_config: ActiveConfig, filters: Filters, now: datetime) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        active_config: ActiveConfig,
+        filters: Filters,
+        now: datetime,
+        stale_maps: Collection[str] = (),
+    ) -> None:
+        """A queue that holds a document of one of the `stale_maps` is left alone."""
+        self._stale_maps = stale_maps
         self._ledger, self._active_config, self._filters, self._now = ledger, active_config, filters, now
         self._configuration = active_config.configuration
         self.holds: dict[int, Problem] = {}
@@ -90,6 +100,9 @@ class Releaser:
             for row in _candidates(connection, list(found.values()))
             if row.id not in not_due and row.head >= (first_copy or 0)
         ]
+        if candidates and self._stale_maps:
+            stale = queues_with_copies_of(connection, [row.id for row in candidates], self._stale_maps)
+            candidates = [row for row in candidates if row.id not in stale]
         if not candidates:
             return False
         partners = {found[row.batch_id].timing.settings.partner for row in candidates}
