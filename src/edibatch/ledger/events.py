@@ -15,7 +15,7 @@ from edibatch.ledger.tables import events
 def record_event(
     connection: Connection, now: datetime, actor: str, action: str, detail: str, copy_ids: Sequence[int] = ()
 ) -> None:
-    """Call it in the transaction that does the deed. It also shows in the timeline of each of the copies."""
+    """Call it in the transaction that acts. It also shows in the timeline of each of the copies."""
     add(connection, events, at=now, actor=actor, action=action, detail=detail)
     add_to_timelines(connection, now, actor, action, detail, copy_ids)
 
@@ -29,8 +29,8 @@ def add_to_timelines(
         add_many(connection, events, {"copy_id": copy_ids}, event)
 
 
-def record_events(connection: Connection, now: datetime, action: str, deeds: Sequence[tuple[str, str]]) -> None:
+def record_events(connection: Connection, now: datetime, action: str, entries: Sequence[tuple[str, str]]) -> None:
     """Many of one action, each with its actor and detail."""
-    if deeds:
-        actors, details = zip(*deeds, strict=True)
+    if entries:
+        actors, details = zip(*entries, strict=True)
         add_many(connection, events, {"detail": details, "actor": actors}, {"at": now, "action": action})

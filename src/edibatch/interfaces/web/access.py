@@ -26,21 +26,21 @@ class Tokens:
     """The two shared ones."""
 
     operator: str = field(repr=False)
-    reader: str | None = field(default=None, repr=False)
+    viewer: str | None = field(default=None, repr=False)
     generated: bool = False
 
     @classmethod
     def from_environment(cls) -> Tokens:
-        operator, reader = (os.environ.get(name, "").strip() for name in ("EDIBATCH_TOKEN", "EDIBATCH_READ_TOKEN"))
-        if reader and reader == operator:
-            message = "EDIBATCH_READ_TOKEN is the same as EDIBATCH_TOKEN, so a reader could act"
+        operator, viewer = (os.environ.get(name, "").strip() for name in ("EDIBATCH_TOKEN", "EDIBATCH_READ_TOKEN"))
+        if viewer and viewer == operator:
+            message = "EDIBATCH_READ_TOKEN is the same as EDIBATCH_TOKEN, so a viewer could act"
             raise UsageError(Problem("same-tokens", message, "Give it a value of its own, or leave it out."))
-        return cls(operator or secrets.token_urlsafe(32), reader or None, generated=not operator)
+        return cls(operator or secrets.token_urlsafe(32), viewer or None, generated=not operator)
 
     def role(self, given: bytes) -> Role | None:
         if secrets.compare_digest(given, os.fsencode(self.operator)):
             return "operator"
-        return "viewer" if self.reader and secrets.compare_digest(given, os.fsencode(self.reader)) else None
+        return "viewer" if self.viewer and secrets.compare_digest(given, os.fsencode(self.viewer)) else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -73,7 +73,7 @@ def of_repair(reports: Reports, result: Repaired, passed_over: int) -> Notice:
     """`passed_over` counts the documents that the page showed, but that were no longer as it showed them."""
     by_state = defaultdict(list)
     for each in result.documents:
-        by_state[each.state if each.state in ("suspended", "discarded", "rejected") else "resumed"].append(each)
+        by_state["resumed" if each.state in ("waiting", "released", "delivered") else each.state].append(each)
     notice = Notice("good", "") if by_state else Notice("warning", "Nothing was changed.")
     for state, same in by_state.items():
         documents = counted(len(same), "document")
