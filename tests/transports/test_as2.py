@@ -12,7 +12,6 @@ from edibatch.core.problems import InputError, UsageError
 from edibatch.ledger import tables
 from edibatch.outbound import delivery
 from edibatch.runtime.as2.incoming_mdns import receive_mdn
-from edibatch.transports.protocol import Failure
 
 DUPLICATE = "processed/warning: duplicate-document"
 LATER = {"receipt_url": "https://edi.example/as2/receipts"}
@@ -151,6 +150,16 @@ def test_the_answer_to_a_replay(outbox, agree, partner, server, later, dispositi
     assert (outbox.states(), len(server.posts)) == ([state], 2)
 
 
+@pytest.mark.parametrize("status", [400, 500])
+@pytest.mark.parametrize("keys", [{}, LATER], ids=["synchronous", "asynchronous"])
+def test_a_negative_mdn_counts_under_an_error_status(outbox, agree, partner, server, status, keys):
+    agree(**keys)
+    partner.disposition = "processed/error: decryption-failed"
+    server.answer = lambda post: partner(post) and (status, *partner.receipts[-1])
+    assert codes(outbox.deliver()) == codes(outbox.deliver()) == ["receipt-negative"]
+    assert len({post.headers["Message-ID"] for post in server.posts}) == 2
+
+
 def test_each_message_has_a_connection_of_its_own(outbox, agree, partner, server):
     """This server keeps a connection open, but drops it when a second request comes."""
 
@@ -270,11 +279,8 @@ def test_a_damaged_mdn_is_refused_or_says_the_same(outbox, agree, partner):
     def damage(start, length, filling):
         signature = whole.signature[: start // 2] + filling + whole.signature[start // 2 + len(filling) :]
         assert not verify(b"other", signature, trusted)
-        try:
-            read = read_mdn(headers, body[:start] + filling + body[start + length :])
-        except Failure:
-            return
-        if read.is_signed_by(trusted):
+        read = read_mdn(headers, body[:start] + filling + body[start + length :])
+        if read and read.is_signed_by(trusted):
             assert (read.message_id, read.disposition, read.digest) == (
                 whole.message_id,
                 whole.disposition,

@@ -6,10 +6,11 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from support.faults import Crash, failing_step
+from support.faults import Crash, DiskFull, failing_step
 from support.workspaces import x12
 
 from edibatch import InputError
+from edibatch.transports.downloads import Download
 
 
 @pytest.fixture
@@ -150,4 +151,17 @@ def test_a_pass_may_run_inside_an_event_loop(shop, mailbox):
 
     drop(mailbox, "a.edi", x12("A"))
     asyncio.run(as_a_notebook_does())
+    assert sent(shop) == ["A"]
+
+
+def test_a_full_disk_is_named_and_the_file_stays_on_the_server(shop, mailbox, monkeypatch):
+    def fail(download):
+        raise DiskFull
+
+    drop(mailbox, "a.edi", x12("A"))
+    with monkeypatch.context() as patch:
+        patch.setattr(Download, "keep", fail)
+        with pytest.raises(InputError, match="No space left"):
+            shop.flush()
+    shop.flush()
     assert sent(shop) == ["A"]

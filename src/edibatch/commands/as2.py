@@ -26,9 +26,9 @@ def receive_post(context: Context, headers: Mapping[str, str], body: bytes | Non
     if missing := AS2_EXTRA.missing():
         raise ConfigError(*missing)
     from edibatch.runtime.as2.incoming_messages import Reply, receive_message
-    from edibatch.transports.as2.mdn import is_mdn
+    from edibatch.transports.as2.mdn import read_mdn
 
-    if body is not None and is_mdn(headers, body):
+    if body is not None and read_mdn(headers, body):
         receive_mdn(context, headers, body)
         return Reply()
     return receive_message(context.runtime, headers, body)

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
-from edibatch.core import limits
 from edibatch.core.problems import InputError, Problem
 from edibatch.ledger import Ledger
 from edibatch.ledger.deliveries.receipts import find_request, record_receipt
@@ -30,18 +29,20 @@ def receive_mdn(
     """
     refusal = InputError(Problem("receipt-refused", "this is not a signed MDN for a message that was sent"))
     as2_ports = {name: port for name, port in ports.items() if isinstance(port, As2PortSettings)}
-    if len(body) > limits.RESPONSE_BYTES or not as2_ports:
+    if not as2_ports:
         raise refusal
     from edibatch.transports.as2.keys import partner_certificates
     from edibatch.transports.as2.mdn import read_mdn
 
+    mdn = read_mdn(headers, body)
+    if mdn is None:
+        raise refusal
+    with ledger.read() as connection:
+        sent = find_request(connection, mdn.message_id)
+    if sent is None or sent.port not in as2_ports:
+        raise refusal
+    port = as2_ports[sent.port]
     try:
-        mdn = read_mdn(headers, body)
-        with ledger.read() as connection:
-            sent = find_request(connection, mdn.message_id)
-        if sent is None or sent.port not in as2_ports:
-            raise refusal
-        port = as2_ports[sent.port]
         signed = mdn.is_signed_by(partner_certificates(port.as2, root))
     except Failure:
         raise refusal from None

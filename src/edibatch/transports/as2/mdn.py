@@ -11,7 +11,7 @@ from cryptography import x509
 from edibatch.core import limits
 from edibatch.core.problems import Problem
 from edibatch.transports.as2 import mime
-from edibatch.transports.protocol import SETTLE_REMEDY, InDoubt, Receipt, Refused, Unconfirmed, quoted
+from edibatch.transports.protocol import SETTLE_REMEDY, InDoubt, Receipt, Refused, quoted
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,8 +62,10 @@ class Mdn:
         return receipt
 
 
-def read_mdn(headers: Mapping[str, str], body: bytes) -> Mdn:
-    """Raises Unconfirmed for anything but an MDN."""
+def read_mdn(headers: Mapping[str, str], body: bytes) -> Mdn | None:
+    """None for anything but an MDN."""
+    if len(body) > limits.RESPONSE_BYTES:
+        return None
     entity = mime.from_http(headers, body)
     try:
         report, signed_part, signature = entity, None, b""
@@ -77,10 +79,10 @@ def read_mdn(headers: Mapping[str, str], body: bytes) -> Mdn:
         )
         fields = mime.headers_of(mime.body_of(notification).lstrip() + b"\r\n\r\n")
     except mime.MALFORMED:
-        raise unreadable("the answer is not an AS2 MDN") from None
+        return None
     disposition = quoted(str(fields.get("Disposition", "")).partition(";")[2])
     if not disposition:
-        raise unreadable("the MDN has no disposition")
+        return None
     return Mdn(
         message_id=f"<{quoted(str(fields.get('Original-Message-ID', ''))).strip('<>')}>",
         disposition=disposition,
@@ -89,18 +91,3 @@ def read_mdn(headers: Mapping[str, str], body: bytes) -> Mdn:
         signed_part=signed_part,
         signature=signature,
     )
-
-
-def is_mdn(headers: Mapping[str, str], body: bytes) -> bool:
-    if len(body) > limits.RESPONSE_BYTES:
-        return False
-    try:
-        read_mdn(headers, body)
-    except Unconfirmed:
-        return False
-    return True
-
-
-def unreadable(message: str) -> Unconfirmed:
-    remedy = "The message is replayed once under the same Message-ID. Check the URL in `to`."
-    return Unconfirmed(Problem("receipt-unreadable", message, remedy))

@@ -6,15 +6,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from edibatch.core.problems import Problem
 from edibatch.transports.as2 import As2PortSettings
 from edibatch.transports.as2.keys import our_signer, partner_certificates
-from edibatch.transports.as2.mdn import Mdn, read_mdn, unreadable
+from edibatch.transports.as2.mdn import Mdn, read_mdn
 from edibatch.transports.as2.message import Agreement
 from edibatch.transports.http.client import Answer, HttpClient
 from edibatch.transports.http.port import content_headers
 from edibatch.transports.protocol import (
     SETTLE_REMEDY,
     Arrival,
+    Failure,
     InDoubt,
     OutgoingFile,
     Port,
@@ -46,29 +48,33 @@ class As2Port(Port):
         request, location = outgoing[0].request, self._settings.destination
         if request is None:
             raise in_doubt("its stored message is gone, and a new one would not be known for a retry")
-        answer = self._client.post(request.headers, request.body)
-        # What the stored message asked for is what the partner answers, whatever the settings say by now.
-        if "Disposition-Notification-To" not in request.headers:
-            return [Arrival(location)]
-        if "Receipt-Delivery-Option" in request.headers:
-            return [Arrival(location, receipt_within=self._settings.as2.receipt_within)]
-        mdn = self._read_mdn(answer, request, replayed=resumed)
+        answer = self._client.exchange(request.headers, request.body)
+        mdn = _mdn_for(request, answer)
+        if mdn is None or mdn.is_positive:  # A negative MDN counts whatever the status, and whatever was asked for.
+            self._client.check_status(answer.status)
+            # What the stored message asked for is what the partner answers, whatever the settings say by now.
+            if "Disposition-Notification-To" not in request.headers:
+                return [Arrival(location)]
+            if "Receipt-Delivery-Option" in request.headers:
+                return [Arrival(location, receipt_within=self._settings.as2.receipt_within)]
+        if mdn is None:
+            raise _no_mdn(replayed=resumed)
         signed = mdn.is_signed_by(self._agreement.partner)
         required = "Disposition-Notification-Options" in request.headers and self._settings.as2.receipt == "signed"
-        return [
-            Arrival(location, mdn.judge(request.digest, signed=signed, signature_required=required, replayed=resumed))
-        ]
+        receipt = mdn.judge(request.digest, signed=signed, signature_required=required, replayed=resumed)
+        return [Arrival(location, receipt)]
 
     def close(self) -> None:
         self._client.close()
 
-    def _read_mdn(self, answer: Answer, request: Request, *, replayed: bool) -> Mdn:
-        try:
-            mdn = read_mdn(answer.headers, answer.body)
-            if mdn.message_id != request.message_id:
-                raise unreadable("the MDN is for another message")
-        except Unconfirmed as failure:
-            if replayed:  # Some servers store every copy, so replays must come to an end.
-                raise InDoubt(replace(failure.problem, remedy=SETTLE_REMEDY)) from None
-            raise
-        return mdn
+
+def _mdn_for(request: Request, answer: Answer) -> Mdn | None:
+    mdn = read_mdn(answer.headers, answer.body)
+    return mdn if mdn and mdn.message_id == request.message_id else None
+
+
+def _no_mdn(*, replayed: bool) -> Failure:
+    """Some servers store every copy, so a message is replayed only once for want of an MDN."""
+    remedy = SETTLE_REMEDY if replayed else "The message is replayed once under the same Message-ID. Check `to`."
+    problem = Problem("receipt-unreadable", "the answer is not an MDN for this message", remedy)
+    return InDoubt(problem) if replayed else Unconfirmed(problem)

@@ -86,7 +86,7 @@ class ServerInbox:
             self._note(Problem("too-large", message, "Split it.", self.label))
             return None
         except OSError as error:
-            if error.errno:  # The server's faults have none, so this one is of our own disk.
+            if error.errno:  # It is a fault of our own disk.
                 raise InputError(self._downloads.explain(error)) from None
             self._note(self._server.explain(error))
             return None
@@ -136,7 +136,9 @@ class ServerInbox:
         with self._downloads.writing(path) as download:
             try:
                 self._server.read(file.name, download.file, limits.SUBMITTED_FILE_BYTES, on_end=download.keep)
-            except OSError:
+            except OSError as error:
+                if error.errno:
+                    raise
                 # The server may count the file as collected once it has sent the last byte.
                 if not path.exists() and 0 < file.size == download.file.tell():
                     download.keep()

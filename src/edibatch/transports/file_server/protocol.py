@@ -40,7 +40,10 @@ class RemoteFile:
 
 
 class ServerFiles(Files):
-    """It connects on first use. Paths are relative to the address's folder, and every fault is an OSError."""
+    """It connects on first use. Paths are relative to the address's folder, and every fault is an OSError.
+
+    Those of the server or the connection have no `errno`, which tells them from those of the caller's own disk.
+    """
 
     def __init__(self, address: Address) -> None:
         self.address = address
@@ -106,7 +109,7 @@ class ServerFiles(Files):
         return self.refusal(error)
 
 
-REFUSAL_REMEDY = "Ask the server's owner. If it allows only uploads, a port can use `mode: direct`."
+REFUSAL_REMEDY = "Ask the server's owner. If it forbids renaming, folders or listing, a port can use `mode: direct`."
 
 
 def login_refused(label: str) -> Disconnected:

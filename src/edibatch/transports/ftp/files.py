@@ -141,7 +141,7 @@ class FtpFiles(ServerFiles):
         try:
             self._download(f"RETR {path}", into, most)
         except OSError as error:
-            if not self.exists(path):
+            if not error.errno and not self.exists(path):
                 raise FileNotFoundError(str(error)) from None
             raise
         on_end()

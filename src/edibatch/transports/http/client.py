@@ -27,6 +27,7 @@ _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx
 
 @dataclass(frozen=True, slots=True)
 class Answer:
+    status: int
     headers: Mapping[str, str]
     body: bytes
     """Cut off at limits.RESPONSE_BYTES."""
@@ -59,8 +60,12 @@ class HttpClient:
             raise Refused(Problem("bad-url", message, "Check the URL, HTTPS_PROXY and HTTP_PROXY.")) from None
         self._headers.update({name: value.get_secret_value() for name, value in settings.headers.items()})
 
-    def post(self, headers: Mapping[str, str], body: bytes) -> Answer:
-        """Raises Failure unless the status is 2xx. A redirection is not followed, since it would carry the secrets."""
+    def post(self, headers: Mapping[str, str], body: bytes) -> None:
+        """Raises Failure unless the status is 2xx."""
+        self.check_status(self.exchange(headers, body).status)
+
+    def exchange(self, headers: Mapping[str, str], body: bytes) -> Answer:
+        """Raises Failure if no answer comes. A redirection is not followed, since it would carry the secrets."""
         sent = httpx.Headers(headers)
         sent.update(self._headers)
         sent["Content-Length"] = str(len(body))
@@ -70,8 +75,7 @@ class HttpClient:
         )
         try:
             with closing(self._transport.handle_request(request)) as response:
-                self._check_status(response.status_code)
-                return Answer(response.headers, self._read(response))
+                return Answer(response.status_code, response.headers, self._read(response))
         except (httpx.HTTPError, UnicodeError) as error:
             kind = Refused if isinstance(error, (*_NEVER_SENT, UnicodeError)) else Unconfirmed
             raise kind(self._explain(error)) from None
@@ -79,7 +83,7 @@ class HttpClient:
     def close(self) -> None:
         self._transport.close()
 
-    def _check_status(self, status: int) -> None:
+    def check_status(self, status: int) -> None:
         if 200 <= status < 300:
             return
         # The body is not quoted: servers echo what they were sent.

@@ -130,7 +130,7 @@ class SftpFiles(ServerFiles):
         """The file is closed only after `on_end`, since that is when a mailbox removes it."""
         file = self._call(lambda client: client.open(self._path(path), "rb"))
         done = 0
-        while data := self._call(lambda client: file.read(_SLICE, done)):  # noqa: B023 (it is called at once)
+        while data := self._call(lambda client: file.read(4 * _SLICE, done)):  # noqa: B023 (it is called at once)
             assert isinstance(data, bytes)
             done += into.write(data)
             if done > most:
