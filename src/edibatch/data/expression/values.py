@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -66,6 +67,11 @@ class Value:
     @property
     def family(self) -> ValueType | None:
         return family(self.means or self.type)
+
+
+def moment(now: datetime) -> Value:
+    """A time as the clock on the wall shows it, to the second."""
+    return Value(f"TIMESTAMP '{now:%Y-%m-%d %H:%M:%S}'", "TIMESTAMP", nullable=False)
 
 
 def derived(sql: str, type: str, *parts: Value, fault_sql: str | None = None) -> Value:

@@ -9,10 +9,10 @@ from edibatch.core.documents import ELEMENT, SEGMENT
 from edibatch.core.problems import Problem
 from edibatch.data.expression.connection import concat, literal
 from edibatch.data.expression.values import NULL, Context, Site, Value
-from edibatch.data.mapping.hl_numbers import Hierarchy
-from edibatch.data.mapping.model import Block, Item, Loop, Segment
+from edibatch.data.mapping.model import Block, Item, Loop, Segment, holds_own
 from edibatch.data.mapping.scopes import CIRCLE, POSITIONS, LoopScope
 from edibatch.data.mapping.segments import write_segment
+from edibatch.edi.marks import Mark, Marks
 
 ALWAYS = "true"
 
@@ -48,10 +48,10 @@ class Piece:
 
 
 class BodyWriter:
-    def __init__(self, hierarchy: Hierarchy, *, truncate: bool) -> None:
+    def __init__(self, marks: Marks, *, truncate: bool) -> None:
         self.lines: list[tuple[str, str]] = []
         """The place and source that each number in a trace stands for."""
-        self._hierarchy = hierarchy
+        self._marks = marks
         self._truncate = truncate
         self._declared: list[tuple[LoopScope, str]] = []
 
@@ -87,7 +87,7 @@ class BodyWriter:
         return piece
 
     def _segment(self, segment: Segment, scope: LoopScope) -> Piece:
-        parts, condition = write_segment(segment, scope, truncate=self._truncate)
+        parts, condition = write_segment(segment, scope, self._marks, truncate=self._truncate)
         trace = self._trace(segment.place, scope)
         return Piece(parts, [f"CASE WHEN {condition} THEN {trace} END" if condition else trace], [condition or ALWAYS])
 
@@ -101,14 +101,22 @@ class BodyWriter:
 
     def _block(self, block: Block, scope: LoopScope, depth: int) -> Piece:
         piece = Piece()
+        is_outer = block.level is not None and holds_own(block)
         if block.level is not None:
-            sign = literal(self._hierarchy.sign(depth, block.level))
-            piece, depth = Piece([sign], [self._trace(block.place, scope)], [ALWAYS], ["1"]), depth + 1
+            mark = self._mark(Mark("outer level" if is_outer else "level", depth, block.level))
+            piece, depth = Piece([mark], [self._trace(block.place, scope)], [ALWAYS], ["1"]), depth + 1
         piece.add(self._items(block.items, scope, depth))
+        if block.own:
+            piece.text = [self._mark(Mark("own")), *piece.text, self._mark(Mark("own end"))]
+        elif is_outer:
+            piece.text.append(self._mark(Mark("outer end")))
         if test := scope.condition(block):
             piece = piece.only_if(test.sql, scope)
             piece.text[:0] = filter(None, [test.fault_sql])
         return piece
+
+    def _mark(self, mark: Mark) -> str:
+        return literal(self._marks.add(mark))
 
     def _loop(self, scope: LoopScope, parent: LoopScope, depth: int) -> Piece:
         loop, (kept, kept_faults), (order, order_faults) = scope.loop, scope.kept, scope.order

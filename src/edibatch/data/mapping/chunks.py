@@ -11,20 +11,27 @@ from uuid import uuid4
 
 from edibatch.core import limits
 from edibatch.core.columns import in_order, joined, transposed
-from edibatch.core.documents import ELEMENT, SEGMENT, Chunk, Origin, Property
+from edibatch.core.documents import ELEMENT, SEGMENT, Chunk, DocumentType, Origin, Property
 from edibatch.core.problems import Problem
 from edibatch.data.expression import faults
 from edibatch.data.expression.connection import complaint, fetch_with_room, literal
 from edibatch.data.expression.query import select
 from edibatch.data.expression.values import NULL, Context, Site, Value
+from edibatch.data.mapping.model import GROUP_RECEIVER, GROUP_SENDER
 from edibatch.data.mapping.partition import Selection
 from edibatch.data.mapping.program import Body, Program
 from edibatch.data.mapping.sending import SEND_NUMBER
+from edibatch.edi.marks import OUTLINE
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _FAILED = Problem("expression-failed", "the document cannot be made: {value}", "Correct its rows and run again.")
+_OWN_BLOCK = Problem(
+    "own-block",
+    "the document must write exactly one own block, with at least one segment",
+    "Make the `when` of each own block exclude the others, and let one of them always hold.",
+)
 
 Columns = list[list[Any]]
 
@@ -57,15 +64,16 @@ class ChunkMaker:
         )
         if not keys:
             return None
-        bodies, problems = self._finish(program.body, texts, faulty, numbers)
+        bodies, problems, outlines = self._finish(program.body, texts, faulty, numbers)
         values = zip(program.properties, others[len(self.fingerprints) :], strict=True)
+        properties = {name: Property(each, program.property_types.get(name, "text")) for name, each in values}
         chunk = Chunk(
             keys=keys,
-            kinds=[program.body.kind] * len(keys),
+            kinds=_kinds(program.body.kind, properties, len(keys)),
             bodies=bodies,
             source=program.root.row.source,
             rows=numbers,
-            properties={name: Property(each, program.property_types.get(name, "text")) for name, each in values},
+            properties=properties | outlines,
             problems=problems,
             fingerprints=dict(zip(self.fingerprints, others, strict=False)),
             origins=partial(self._origins, selection, program.body, keys),
@@ -92,17 +100,17 @@ class ChunkMaker:
         numbers = list(compress(base.rows, chosen))
         _, faulty, texts, made = self._documents(selection, keys, body.text, [self.program.key], [], filtered=False)
         assert made == keys
-        bodies, problems = self._finish(body, texts, faulty, numbers)
+        bodies, problems, outlines = self._finish(body, texts, faulty, numbers)
+        properties = {
+            name: replace(each, values=list(compress(each.values, chosen))) for name, each in base.properties.items()
+        }
         return Chunk(
             keys=keys,
-            kinds=[body.kind] * len(keys),
+            kinds=_kinds(body.kind, properties, len(keys)),
             bodies=bodies,
             source=base.source,
             rows=numbers,
-            properties={
-                name: replace(each, values=list(compress(each.values, chosen)))
-                for name, each in base.properties.items()
-            },
+            properties=properties | outlines,
             problems=problems,
             fingerprints={reading: list(compress(each, chosen)) for reading, each in base.fingerprints.items()},
             origins=partial(self._origins, selection, body, keys),
@@ -110,7 +118,8 @@ class ChunkMaker:
 
     def _finish(
         self, body: Body, texts: Sequence[str], faulty: Sequence[bool], numbers: Sequence[int]
-    ) -> tuple[list[str], dict[int, list[Problem]]]:
+    ) -> tuple[list[str], dict[int, list[Problem]], dict[str, Property]]:
+        """The bodies with their marks filled in, their faults, and for a map with `combine` their outlines."""
         bodies, problems, known = list(texts), {}, list(self.program.root.frame.plan.faults)
         for index in compress(range(len(bodies)), faulty):
             bodies[index], problems[index] = faults.extract(bodies[index], known)
@@ -120,7 +129,13 @@ class ChunkMaker:
                 problems[index].append(Problem("too-large", message, "Split it.", place, source, numbers[index]))
                 bodies[index] = ""
         found = {index: each for index, each in problems.items() if each}
-        return list(map(body.hierarchy.number, bodies)) if body.hierarchy else bodies, found
+        if not body.kind.combine:
+            return list(map(body.marks.alone, bodies)) if body.marks else bodies, found, {}
+        written = list(map(body.marks.alone_with_outline, bodies))
+        bodies, outlines = [text for text, _ in written], [outline for _, outline in written]
+        for index in (index for index, outline in enumerate(outlines) if outline is None):
+            found.setdefault(index, [replace(_OWN_BLOCK, place=self.program.map.place)])
+        return bodies, found, {OUTLINE: Property(outlines)}
 
     def _documents(
         self,
@@ -182,6 +197,18 @@ class ChunkMaker:
 def listed(keys: Collection[str]) -> str:
     """A query that gives the keys."""
     return f"SELECT unnest(string_split({literal(ELEMENT.join(keys))}, chr(1)))"
+
+
+def _kinds(kind: DocumentType, properties: Mapping[str, Property], count: int) -> list[DocumentType]:
+    """Each document's type, with what the map's `envelope` sets for it."""
+    if GROUP_SENDER not in properties and GROUP_RECEIVER not in properties:
+        return [kind] * count
+    columns = [
+        properties[name].values if name in properties else [None] * count for name in (GROUP_SENDER, GROUP_RECEIVER)
+    ]
+    pairs = list(zip(*columns, strict=True))
+    kinds = {pair: kind._replace(group_sender=pair[0] or "", group_receiver=pair[1] or "") for pair in set(pairs)}
+    return list(map(kinds.__getitem__, pairs))
 
 
 class _Origins(Sequence[Origin]):

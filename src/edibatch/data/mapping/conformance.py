@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from edibatch.core.documents import ELEMENT, SEGMENT, DocumentType
 from edibatch.core.problems import Problem
-from edibatch.data.mapping.hl_numbers import Hierarchy
 from edibatch.data.mapping.model import Block, Item, Loop, Map, Segment, walk
 from edibatch.data.mapping.template import Placeholder, Separator, Template, notation_of
+from edibatch.edi.marks import Mark, Marks
 from edibatch.edi.notation import FIRST_POSITION
 from edibatch.edi.schema import Library, Node, Schema, Validator
 
@@ -51,8 +51,8 @@ def check_map(map: Map, library: Library, partners: Mapping[str, Sequence[str]])
 class _Sampler:
     def __init__(self, map: Map, kind: DocumentType, root: Loop, schema: Schema | None) -> None:
         self._root = root
-        self._hierarchy = Hierarchy(notation_of(kind).level_tag, child_flag=map.child_flag)
-        self._signs: dict[Block, str] = {}
+        self._marks = Marks(notation_of(kind).level_tag, child_flag=map.child_flag)
+        self._level_marks: dict[Block, str] = {}
         self._conditions = [item for item in walk(root.items) if isinstance(item, Block) and item.when]
         self._whole = list(self._write(root.items, self._conditions, optional=True))
         if schema and any(_chosen_by_data(schema, written.text) for written in self._whole):
@@ -86,7 +86,7 @@ class _Sampler:
                 if item.when and item not in chosen:
                     continue
                 if item.level is not None:
-                    yield _Written(self._sign(item, depth), item)
+                    yield _Written(self._level_mark(item, depth), item)
                 yield from self._write(item.items, chosen, optional=optional, depth=depth + (item.level is not None))
             elif item.optional and not optional:
                 continue
@@ -95,14 +95,14 @@ class _Sampler:
             else:
                 yield from self._write(item.items, chosen, optional=optional, depth=depth)
 
-    def _sign(self, block: Block, depth: int) -> str:
-        if block not in self._signs:
-            self._signs[block] = self._hierarchy.sign(depth, block.level or "").removesuffix(SEGMENT)
-        return self._signs[block]
+    def _level_mark(self, block: Block, depth: int) -> str:
+        if block not in self._level_marks:
+            self._level_marks[block] = self._marks.add(Mark("level", depth, block.level or "")).removesuffix(SEGMENT)
+        return self._level_marks[block]
 
     def _faults(self, sample: Sequence[_Written]) -> dict[object, Problem]:
         """By a key that is the same for the same fault in another sample."""
-        body = self._hierarchy.number("".join(written.text + SEGMENT for written in sample))
+        body = self._marks.alone("".join(written.text + SEGMENT for written in sample))
         faults: dict[object, Problem] = {}
         for problem in self._validator.validate([body]).get(0, ()):
             index = (problem.position or 0) - FIRST_POSITION

@@ -60,6 +60,8 @@ class ItemReader:
             item = Block(place, items)
         else:
             item = self._segment(settings, path)
+        if settings.own:
+            item = Block(self.file.place(*path, "own"), (item,), own=True)
         if when := self.code(settings.when, *path, "when"):
             item = Block(place, (item,), when)
         return replace(item, id=settings.id)

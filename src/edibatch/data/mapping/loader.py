@@ -12,12 +12,18 @@ from edibatch.core.problems import ConfigError, Problem, suggestion
 from edibatch.core.yamlfile import YamlFile
 from edibatch.data.mapping.files import MapFiles, file_digest, read_map_files
 from edibatch.data.mapping.items import ItemReader
-from edibatch.data.mapping.model import Code, Loop, Map, Variant, names_send_number, walk
+from edibatch.data.mapping.model import GROUP_RECEIVER, GROUP_SENDER, Code, Loop, Map, Variant, names_send_number, walk
+from edibatch.data.mapping.own_block import OwnBlockRules, without_combine
 from edibatch.data.mapping.sending import After, Repeat, SendingRules
 from edibatch.data.mapping.settings import MapSettings, VariantSettings
 from edibatch.data.mapping.template import notation_of
 from edibatch.data.mapping.variants import varied
 
+_ENVELOPE_KEYS = {
+    **dict.fromkeys(("group_sender", "gs02", "ung2_1"), GROUP_SENDER),
+    **dict.fromkeys(("group_receiver", "gs03", "ung3_1"), GROUP_RECEIVER),
+}
+"""Ours, and the names of BizTalk's EdiOverride properties."""
 _FORMS = {
     "x12": {"type": (r"\d{3}", "850"), "version": (r"\d{6}[A-Z0-9]{0,6}", "004010"), "group": ("([A-Z0-9]{2})?", "PO")},
     "edifact": {
@@ -67,8 +73,9 @@ def load_map(file: YamlFile) -> Map:
         where=reader.code(settings.where, "where"),
         values=reader.named(settings.values, "values"),
     )
+    root = _with_own_block(root, kind, settings.combine, reader, "combine")
     after_keys = _after_keys(settings, file)
-    properties = reader.named(settings.properties, "properties") | after_keys
+    properties = reader.named(settings.properties, "properties") | after_keys | _envelope(settings, reader)
     sending = _sending_rules(settings, tuple(after_keys), file)
     if sending.sends_changes:
         _check_replacement_is_marked(root, reader, "on_change")
@@ -85,7 +92,38 @@ def load_map(file: YamlFile) -> Map:
         settings.child_flag,
         settings.truncate,
         sending=sending,
+        combine=settings.combine,
     )
+
+
+def _with_own_block(root: Loop, kind: DocumentType, combine: int | None, reader: ItemReader, key: str) -> Loop:
+    """Applies the rules of `combine`. `key` is where a mistake that has no place of its own is shown."""
+    if not combine:
+        reader.problems += without_combine(root)
+    elif kind.layout:
+        reader.refuse((key,), "a custom format has no transaction sets to combine", "Remove `combine`.")
+    else:
+        rules = OwnBlockRules(kind, reader.file.place(key))
+        root = rules.apply(root)
+        reader.problems += rules.problems
+    return root
+
+
+def _envelope(settings: MapSettings, reader: ItemReader) -> dict[str, Code]:
+    """A hidden property for each key of `envelope`."""
+    codes: dict[str, Code] = {}
+    for key, text in settings.envelope.items():
+        field = _ENVELOPE_KEYS.get(key.lower().removeprefix("edioverride."))
+        if settings.standard == "custom":
+            reader.refuse(("envelope",), "a custom format has no envelope", "Remove `envelope`.")
+        elif field is None:
+            remedy = "It takes group_sender and group_receiver. The envelope's other fields are the partner's settings."
+            reader.refuse(("envelope", key), f"`envelope` has no key {key}", remedy)
+        elif field in codes:
+            reader.refuse(("envelope", key), f"`envelope` sets {key} twice, under two names", "Keep one.")
+        else:
+            codes[field] = Code(text, reader.file.place("envelope", key))
+    return codes
 
 
 def _after_keys(settings: MapSettings, file: YamlFile) -> dict[str, Code]:
@@ -147,7 +185,7 @@ def _add_variant(maps: dict[str, Map], file: YamlFile) -> None:
     changes = {"version": settings.version, "group": settings.group, "schema": settings.schema_name}
     kind = base.kind._replace(**{key: value for key, value in changes.items() if value is not None})  # type: ignore[arg-type]
     _check_kind(kind, reader)
-    root = varied(base.root, settings, reader)
+    root = _with_own_block(varied(base.root, settings, reader), kind, base.combine, reader, "extends")
     if base.sending.sends_changes:
         _check_replacement_is_marked(root, reader, "extends")
     for partner in set(settings.partner) & base.variants.keys():

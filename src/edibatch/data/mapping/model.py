@@ -45,6 +45,8 @@ class Block:
     when: Code | None = None
     level: str | None = None
     id: str | None = None
+    own: bool = False
+    """With `combine`, it is what each document writes for itself."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -69,6 +71,9 @@ class Loop:
 
 Item = Segment | Block | Loop
 
+GROUP_SENDER, GROUP_RECEIVER = "edibatch.group_sender", "edibatch.group_receiver"
+"""The hidden properties that hold the values of a map's `envelope`."""
+
 
 @dataclass(frozen=True, slots=True)
 class Variant:
@@ -92,6 +97,8 @@ class Map:
     variants: Mapping[str, Variant] = field(default_factory=dict)
     """By partner name."""
     sending: SendingRules = field(default_factory=SendingRules)
+    combine: int | None = None
+    """The most documents in one transaction set."""
 
     @property
     def for_each(self) -> str:
@@ -183,11 +190,16 @@ def walk(items: Sequence[Item], *, into_loops: bool = True) -> Iterator[Item]:
             yield from walk(item.items, into_loops=into_loops)
 
 
+def holds_own(item: Item) -> bool:
+    return any(isinstance(each, Block) and each.own for each in walk([item]))
+
+
 def expressions(loop: Loop) -> Iterator[Code]:
     """Those that read the loop's own rows, but for `order_by`."""
     yield from filter(None, [loop.where, *loop.values.values(), *loop.totals.values()])
     for item in walk(loop.items, into_loops=False):
         if isinstance(item, Segment):
-            yield from (Code(placeholder.expression, item.place) for placeholder in item.template.placeholders)
+            placeholders = (each for each in item.template.placeholders if each.at_release is None)
+            yield from (Code(each.expression, item.place) for each in placeholders)
         elif isinstance(item, Block) and item.when:
             yield item.when

@@ -18,13 +18,13 @@ from edibatch.data.mapping import keys
 from edibatch.data.mapping.bodies import BodyWriter
 from edibatch.data.mapping.column_usage import ColumnUsage
 from edibatch.data.mapping.fingerprint import JoinedRows, Reading, SourceJoin
-from edibatch.data.mapping.hl_numbers import Hierarchy
 from edibatch.data.mapping.lookups import Lookups
 from edibatch.data.mapping.model import Loop, Map
 from edibatch.data.mapping.scopes import Compilation, LoopScope
 from edibatch.data.mapping.tables import Loaded
 from edibatch.data.mapping.template import notation_of
 from edibatch.data.sources import ORDINAL, Catalog, fold
+from edibatch.edi.marks import Combine, Marks
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -38,7 +38,7 @@ class Body:
     text: str
     trace: str
     lines: list[tuple[str, str]]
-    hierarchy: Hierarchy
+    marks: Marks
     scope: LoopScope
 
 
@@ -133,8 +133,10 @@ class Program:
         return self._shared.compile(code.text, Context(self.root, Site(code.place)), compile)
 
     def _body(self, kind: DocumentType, scope: LoopScope) -> Body:
-        hierarchy = Hierarchy(notation_of(kind).level_tag, child_flag=self.map.child_flag)
-        writer = BodyWriter(hierarchy, truncate=self.map.truncate)
+        marks = Marks(notation_of(kind).level_tag, child_flag=self.map.child_flag)
+        writer = BodyWriter(marks, truncate=self.map.truncate)
         piece = writer.document(scope)
         text, trace = scope.frame.bind(concat([self._fault_sql, *piece.text])), scope.frame.bind(concat(piece.trace))
-        return Body(kind, text, trace, writer.lines, hierarchy, scope)
+        if self.map.combine:
+            kind = kind._replace(combine=Combine(self.map.name, self.map.combine, marks).dumps())
+        return Body(kind, text, trace, writer.lines, marks, scope)

@@ -12,7 +12,7 @@ from edibatch.core.problems import ConfigError, Problem, suggestion
 from edibatch.data.expression import aggregates, faults, parsing
 from edibatch.data.expression.compiler import compile_condition, compile_order, compile_value, compile_where
 from edibatch.data.expression.plan import Frame, Plan
-from edibatch.data.expression.values import NULL, Context, Rows, Scope, Site, Value
+from edibatch.data.expression.values import NULL, Context, Rows, Scope, Site, Value, moment
 from edibatch.data.mapping.cells import agreed, read_cell, row_of
 from edibatch.data.mapping.column_usage import match_of, split_name
 from edibatch.data.mapping.fingerprint import Link, Reading, SourceJoin
@@ -268,7 +268,7 @@ class LoopScope(_MapScope):
 
     def built_in(self, name: str) -> Value | None:
         if name == "now":
-            return Value(f"TIMESTAMP '{self.shared.now:%Y-%m-%d %H:%M:%S}'", "TIMESTAMP", nullable=False)
+            return moment(self.shared.now)
         if name == "level_count":
             owner = self.top
         elif name in POSITIONS and self.parent:

@@ -13,10 +13,12 @@ from edibatch.data.expression import faults, parsing
 from edibatch.data.expression.compiler import compile_value
 from edibatch.data.expression.connection import concat, literal
 from edibatch.data.expression.conversions import element
-from edibatch.data.expression.values import NULL, Context, Site, Value
+from edibatch.data.expression.values import NULL, TEXT, Context, Site, Value
 from edibatch.data.mapping.model import Segment
+from edibatch.data.mapping.release_values import evaluate
 from edibatch.data.mapping.scopes import POSITIONS, LoopScope
 from edibatch.data.mapping.template import Part, Placeholder, Separator
+from edibatch.edi.marks import MARK, Mark, Marks
 
 
 class Written(NamedTuple):
@@ -26,9 +28,12 @@ class Written(NamedTuple):
     """Under which the segment is there. None for always."""
 
 
-def write_segment(segment: Segment, scope: LoopScope, *, truncate: bool) -> Written:
+def write_segment(segment: Segment, scope: LoopScope, marks: Marks, *, truncate: bool) -> Written:
     template = segment.template
-    values = {each: _placeholder(each, segment, scope) for each in template.placeholders}
+    values = {
+        each: _placeholder(each, segment, scope) if each.at_release is None else _marked(each, segment, scope, marks)
+        for each in template.placeholders
+    }
     fault_sql = faults.together(*(value.fault_sql for value in values.values()))
     fault_sql = fault_sql and scope.frame.bind(fault_sql)
     parts = [*_parts(template.parts, values, truncate=truncate), literal(SEGMENT)]
@@ -57,6 +62,18 @@ def _placeholder(placeholder: Placeholder, segment: Segment, scope: LoopScope) -
     fault_sql = context.bind(fault_sql)
     shown = f"coalesce({value.sql}, {faults.offending_value(fault_sql)})" if value.nullable else value.sql
     return replace(value, sql=context.bind(shown), fault_sql=fault_sql)
+
+
+def _marked(placeholder: Placeholder, segment: Segment, scope: LoopScope, marks: Marks) -> Value:
+    """The mark for a value of the release. Until then, the document has its value for now and a `set_id` of 0."""
+    mark = Mark("value", text=placeholder.expression, definitions=placeholder.at_release or ())
+    text = marks.add(mark)
+    with scope.shared.noting(segment.place):
+        [alone] = evaluate({text.removeprefix(MARK): mark}, scope.shared.now, range(1))
+        if alone.problems:
+            raise ConfigError(*(replace(each, place=segment.place) for each in alone.problems))
+        marks.values |= alone.texts
+    return Value(literal(text), TEXT, nullable=False)
 
 
 def _counts(placeholder: Placeholder) -> bool:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandler, model_validator
 
+from edibatch.core import limits
 from edibatch.core.documents import RESERVED, Standard
 from edibatch.core.settings import Duration, OneOrMany, Settings
 from edibatch.data.mapping.sending import MissingRows, Progress
@@ -51,6 +52,8 @@ class ItemSettings(Settings):
     """A condition on the enclosing level, without which the item is left out."""
     level: str | None = None
     """Starts the block, or each pass, with an HL segment of this level code, or in EDIFACT with a CPS."""
+    own: bool = False
+    """With `combine`: this block is what each document writes for itself. The levels around it are shared."""
     for_each: str | None = None
     """The source whose rows the loop runs over."""
     match: Match = Field(default_factory=dict)
@@ -203,6 +206,10 @@ class MapSettings(Settings):
     """What becomes of a document that changes after it was sent. With `send`, the map must use `send_number`."""
     repeat: str | None = None
     """A schedule. Each of its slots makes every document anew, changed or not."""
+    combine: Annotated[int, Field(ge=1, le=limits.INTERCHANGE_DOCUMENTS)] | None = None
+    """The most documents that are put in one transaction set. Each writes the block that has `own: true`."""
+    envelope: dict[str, str] = Field(default_factory=dict)
+    """An SQL expression for `group_sender` (GS02, UNG02) or `group_receiver` (GS03, UNG03)."""
     child_flag: bool = False
     """Adds HL04, which says whether a level has others under it."""
     delimiters: DelimiterSettings | None = None

@@ -25,6 +25,8 @@ class Placeholder(NamedTuple):
     expression: str
     element: str
     """As `PO102`, or `NAD02-1` for a component."""
+    at_release: tuple[tuple[str, str], ...] | None = None
+    """If it is evaluated only when its combined set is released: the map's `values` that it uses, by name."""
 
 
 Part = str | Separator | Placeholder

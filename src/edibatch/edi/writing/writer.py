@@ -11,8 +11,10 @@ from typing import TypeVar
 
 from edibatch.core.columns import joined
 from edibatch.core.documents import BETWEEN, COMPONENT, ELEMENT, SEGMENT, DocumentType
+from edibatch.core.problems import Problem
 from edibatch.core.settings import Settings
 from edibatch.edi.delimiters import trim
+from edibatch.edi.notation import quoted
 from edibatch.edi.writing.encoder import Encoder
 from edibatch.edi.writing.frame import Frame
 from edibatch.edi.writing.protocol import EnvelopeAddress, GroupShape, Numbering, OutgoingGroup, Prepared
@@ -135,6 +137,16 @@ def group_fields(general: Fields, particular: Fields | None) -> Fields:
     if particular is None:
         return general
     return general.model_copy(update={name: getattr(particular, name) for name in particular.model_fields_set})
+
+
+def group_id_faults(kind: DocumentType, sender: str, receiver: str, least: int, most: int) -> Iterator[Problem]:
+    """What is wrong with the lengths of the ids that a map's `envelope` gave, for the elements of these names."""
+    for element, value in ((sender, kind.group_sender), (receiver, kind.group_receiver)):
+        if value and not least <= len(value) <= most:
+            code = "too-short" if len(value) < least else "too-long"
+            message = f"{element} {quoted(value)} must have {least} to {most} characters"
+            remedy = "Correct the row, or the map's `envelope`."
+            yield Problem(code, message, remedy, segment=element.partition("0")[0], element=element, value=value)
 
 
 def segment(*elements: str | int | Sequence[str]) -> str:

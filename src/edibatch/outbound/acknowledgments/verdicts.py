@@ -36,6 +36,8 @@ def judge(report: GroupResponse, sent: Sequence[str], *, rejections_elsewhere: b
     listed = _by_number(report.answers)
     counts = Counter(numbers)
     unknown = tuple(listed[number].number for number in listed.keys() - counts.keys())
+    if report.outcome == "rejected" and _accepts_some(report):
+        report = replace(report, outcome="partial")
     if report.outcome == "rejected":
         whole = Verdict(False, report.findings or _UNEXPLAINED)
         own = {
@@ -70,6 +72,12 @@ def for_each_copy(verdict: Verdict, sent: TransactionSet) -> dict[int, Verdict]:
         copy: Verdict(verdict.accepted, (*own[member], *general)) if member in own else others
         for member, copy in enumerate(sent.copy_ids)
     }
+
+
+def _accepts_some(report: GroupResponse) -> bool:
+    """Some translators write R for a group in which any set is rejected. To resend those it took would double them."""
+    accepted = sum(each.accepted for each in report.answers)
+    return not report.findings and 0 < accepted == report.accepted and accepted < len(report.answers)
 
 
 def _by_number(answers: tuple[DocumentResponse, ...]) -> dict[str, DocumentResponse]:

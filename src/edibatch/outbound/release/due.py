@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from edibatch.core.problems import Problem
 from edibatch.edi import Writer
 from edibatch.ledger import copies, queues
 from edibatch.ledger.queues import DueIf
 from edibatch.outbound.release import rules
+from edibatch.outbound.release.groups import FunctionalGroup
 from edibatch.outbound.release.queue import Queue
 from edibatch.outbound.release.schedules import CLOCK_JUMP
-from edibatch.outbound.release.sealing import Sealing, functional_groups
+from edibatch.outbound.release.sealing import Sealing
 from edibatch.outbound.release.timing import Timing
 
 
@@ -101,14 +104,38 @@ def _has_aged(sealing: Sealing, copy_id: int, batch: Batch) -> bool:
 
 def _seal_one(sealing: Sealing, queue: Queue, batch: Batch, most: int, reason: str) -> int:
     """Seals one interchange of up to `most` copies. Returns how many left the queue."""
+    partner = batch.timing.settings.partner
     limits = {**batch.interchange_limits, "documents": min(most, batch.interchange_limits["documents"])}
-    fill = queue.fill(limits, sealing.numbers(batch.timing.settings.partner))
+    fill = queue.fill(limits, numbers := sealing.numbers(partner))
     if not (fill and fill.documents):
         _suspend_oversized(sealing, queue, batch)
         return 1
-    sealing.seal(batch.name, queue.id, functional_groups(queue.peek(fill.documents)), reason)
+    groups, faulty = sealing.group(partner, queued := queue.peek(fill.documents))
+    # Combining nearly always saves room, but level numbers and `set_id` are longer than they were in one document.
+    if queued.combinables and (problem := _oversize(groups, batch, numbers)):
+        if fill.documents > 1:
+            return _seal_one(sealing, queue, batch, fill.documents // 2, reason)
+        groups, faulty = [], {queued.ids[0]: [problem]}
+    copies.suspend(sealing.connection, faulty)
+    if groups:
+        sealing.seal(batch.name, queue.id, groups, reason)
     queue.drop(fill.documents)
     return fill.documents
+
+
+def _oversize(groups: Sequence[FunctionalGroup], batch: Batch, numbers: rules.Numbers) -> Problem | None:
+    """The limit that an interchange of these groups would pass, as they are written."""
+    sets = [(kind, body) for group in groups for kind, body in zip(group.kinds, group.bodies, strict=True)]
+    sizes = [batch.writer.prepare(kind, [body]) for kind, body in sets]
+    measured = rules.measure_totals(
+        {group.key: len(group.bodies) for group in groups},
+        {group.key: group.kinds[0] for group in groups},
+        sum(each.characters[0] for each in sizes),
+        sum(each.bytes[0] for each in sizes),
+        batch.writer,
+        numbers,
+    )
+    return rules.past_limit(measured, batch.interchange_limits)
 
 
 def _suspend_oversized(sealing: Sealing, queue: Queue, batch: Batch) -> None:

@@ -11,8 +11,10 @@ from sqlalchemy import Connection
 from edibatch.core.columns import as_range, pick
 from edibatch.core.documents import DocumentType
 from edibatch.edi import Writer
+from edibatch.edi.marks import OUTLINE
 from edibatch.ledger.packs import Pack, read_packs
 from edibatch.ledger.queues import QueueRow, Waiting, read_waiting
+from edibatch.outbound.release.combining import Combinable
 from edibatch.outbound.release.rules import Fill, Front, Limits, Numbers, fill
 
 ALL = 2**62
@@ -29,6 +31,8 @@ class QueuedCopies:
     group_keys: Sequence[str]
     kinds: Sequence[DocumentType]
     bodies: Sequence[str]
+    combinables: Sequence[Combinable | None] = ()
+    """Empty unless one of them is of a map with `combine`."""
 
 
 class Queue:
@@ -73,7 +77,12 @@ class Queue:
             slots = as_range(waiting.slot[len(bodies) : len(bodies) + len(list(run))])
             kinds += pick(packs[pack_id].kinds, slots)
             bodies += pick(packs[pack_id].bodies, slots)
-        return QueuedCopies(waiting.id[:count], waiting.kind_id[:count], self._group_keys[:count], kinds, bodies)
+        kind_ids, combinables = waiting.kind_id[:count], []
+        if any(self._kinds[kind_id].combine for kind_id in set(kind_ids)):
+            combinables = [
+                _combinable(packs[id_], slot) for id_, slot in zip(waiting.pack_id[:count], waiting.slot, strict=False)
+            ]
+        return QueuedCopies(waiting.id[:count], kind_ids, self._group_keys[:count], kinds, bodies, combinables)
 
     def drop(self, count: int) -> None:
         """Moves past the first copies, once they are sealed or suspended."""
@@ -95,3 +104,9 @@ class Queue:
         keys = {kind_id: self._writer.group_key(self._kinds[kind_id]) for kind_id in set(new.kind_id)}
         self._group_keys += map(keys.__getitem__, new.kind_id)
         self._group_kinds.update({key: self._kinds[kind_id] for kind_id, key in keys.items()})
+
+
+def _combinable(pack: Pack, slot: int) -> Combinable | None:
+    outlines = pack.documents.properties.get(OUTLINE)
+    outline = outlines and outlines.values[slot]
+    return Combinable(pack.documents.bodies[slot], outline) if outline else None

@@ -143,7 +143,11 @@ def too_large(
     kind: DocumentType, characters: int, size: int, limits: Limits, writer: Writer, numbers: Numbers
 ) -> Problem | None:
     """Why a document cannot fit in an interchange of its own."""
-    alone = measure_totals({"": 1}, {"": kind}, characters, size, writer, numbers)
+    return past_limit(measure_totals({"": 1}, {"": kind}, characters, size, writer, numbers), limits)
+
+
+def past_limit(alone: Mapping[str, int], limits: Limits) -> Problem | None:
+    """The problem of a document that measures this much in an interchange of its own."""
     for rule in ("characters", "bytes"):
         if rule in limits and alone[rule] > limits[rule]:
             message = f"alone it comes to {alone[rule]:,} {rule}, and its batch allows {limits[rule]:,}"

@@ -8,15 +8,15 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
-from edibatch.core.columns import group_indexes, pick
-from edibatch.core.documents import DocumentType
 from edibatch.core.problems import EdibatchError
 from edibatch.edi import OutgoingGroup, Writer
 from edibatch.ledger import copies
 from edibatch.ledger.active_config import ActiveConfig
+from edibatch.ledger.counters import EVERY_ADDRESS, SET_IDS
 from edibatch.ledger.interchanges import NewInterchanges
-from edibatch.ledger.transaction_sets import TransactionSet
+from edibatch.outbound.release.combining import Combiner
 from edibatch.outbound.release.counters import Counters, may_repeat_unanswered, still_unanswered, used_up
+from edibatch.outbound.release.groups import FunctionalGroup, Grouping, combined_groups, plain_groups
 from edibatch.outbound.release.queue import QueuedCopies
 from edibatch.outbound.release.rules import Numbers, PlannedGroup, plan
 from edibatch.outbound.routing import Filters
@@ -33,33 +33,8 @@ class Sealed:
     """The release rule, or `trigger`, `flush`, `stop`, `end of range`, `unbatched` or `resend`."""
 
 
-@dataclass(frozen=True, slots=True)
-class FunctionalGroup:
-    """The copies that go in one group, and the transaction sets that they make."""
-
-    key: str
-    copy_ids: Sequence[int]
-    kind_ids: Sequence[int]
-    """Of each copy."""
-    kinds: Sequence[DocumentType]
-    bodies: Sequence[str]
-    """Of each set."""
-    sets: Sequence[TransactionSet] = ()
-    """Empty where each copy is a set."""
-
-
 class NumbersUnavailable(EdibatchError):
     """The partner's next control numbers cannot be used. Nothing was sealed or drawn."""
-
-
-def functional_groups(queued: QueuedCopies) -> list[FunctionalGroup]:
-    """In order of first appearance, with each copy a transaction set."""
-    return [
-        FunctionalGroup(
-            key, pick(queued.ids, at), pick(queued.kind_ids, at), pick(queued.kinds, at), pick(queued.bodies, at)
-        )
-        for key, at in group_indexes(queued.group_keys).items()
-    ]
 
 
 class Sealing:
@@ -72,11 +47,26 @@ class Sealing:
         self._new = NewInterchanges(connection)
         self._claims: list[copies.Claim] = []
         self._claimed = 0
+        self._combiners: dict[str, Combiner] = {}
         self.sealed: list[Sealed] = []
         self.bytes = 0
 
     def numbers(self, partner: str) -> Numbers:
         return self.counters.next(self._active_config.address_ids[partner], self._configuration.writers[partner])
+
+    def group(self, partner: str, queued: QueuedCopies) -> Grouping:
+        """Arranges the copies of one interchange in groups and transaction sets, and draws the ids of combined sets."""
+        if not queued.combinables:
+            return Grouping(plain_groups(queued), {})
+        if partner not in self._combiners:
+            self._combiners[partner] = Combiner(
+                self._configuration, partner, self._configuration.writers[partner], self._now
+            )
+        combiner = self._combiners[partner]
+        combiner.next_set_id = self.counters.get(EVERY_ADDRESS, SET_IDS)
+        grouping = combined_groups(queued, combiner)
+        self.counters.set(EVERY_ADDRESS, SET_IDS, combiner.next_set_id)
+        return grouping
 
     def seal(self, batch: str, queue_id: int, groups: Sequence[FunctionalGroup], reason: str) -> None:
         """Makes one interchange of these groups. Raises NumbersUnavailable."""

@@ -19,7 +19,7 @@ from edibatch.edi.standards.edifact.settings import EdifactEnvelopeSettings
 from edibatch.edi.writing.encoder import Encoder
 from edibatch.edi.writing.frame import Frame
 from edibatch.edi.writing.protocol import EnvelopeAddress, GroupShape, Prepared
-from edibatch.edi.writing.writer import BaseWriter, group_fields, segment
+from edibatch.edi.writing.writer import BaseWriter, group_fields, group_id_faults, segment
 
 _REFERENCE_WIDTH = 14
 
@@ -89,6 +89,7 @@ class EdifactWriter(BaseWriter):
         group_header = self._group_header(kind, ["", ""], "") if self._settings.ung else ""
         problems = (
             *_identifier_faults(kind),
+            *(group_id_faults(kind, "UNG02-1", "UNG03-1", 1, 35) if group_header else ()),
             *self.encoder.header_faults(group_header),
             *self.encoder.header_faults(header),
         )
@@ -141,8 +142,8 @@ class EdifactWriter(BaseWriter):
         return segment(
             "UNG",
             fields.functional_id or kind.group or kind.type,
-            [sender.id, sender.qualifier],
-            [receiver.id, receiver.qualifier],
+            [kind.group_sender or sender.id, sender.qualifier],
+            [kind.group_receiver or receiver.id, receiver.qualifier],
             moment,
             reference,
             fields.agency or agency,

@@ -18,7 +18,7 @@ from edibatch.edi.standards.x12.versions import RELEASE, has_repetition, implied
 from edibatch.edi.writing.encoder import Encoder
 from edibatch.edi.writing.frame import Frame
 from edibatch.edi.writing.protocol import EnvelopeAddress, GroupShape
-from edibatch.edi.writing.writer import BaseWriter, group_fields, segment
+from edibatch.edi.writing.writer import BaseWriter, group_fields, group_id_faults, segment
 
 _BASIC = CAPITALS_AND_DIGITS + " !\"&'()*+,-./:;?="
 _TA1 = "TA1"
@@ -66,7 +66,9 @@ class X12Writer(BaseWriter):
             "version": version,
             "implementation": kind.header or implied_implementation(kind.type, version),
         }
-        return fields.model_copy(update={key: value for key, value in defaults.items() if getattr(fields, key) is None})
+        unset = {key: value for key, value in defaults.items() if getattr(fields, key) is None}
+        own = {"sender": kind.group_sender, "receiver": kind.group_receiver}
+        return fields.model_copy(update=unset | {key: value for key, value in own.items() if value})
 
     def written_version(self, kind: DocumentType) -> str:
         return self._fields(kind).version or ""
@@ -80,9 +82,12 @@ class X12Writer(BaseWriter):
         interchange_version = self._settings.version or (version[:5] if RELEASE.match(version) else "")
         encoder = self.encoder(interchange_version)
         header = segment("ST", kind.type, "0", fields.implementation or "")
-        group_header = segment("GS", fields.functional_id or "", *[""] * 6, version)
+        group_header = segment(
+            "GS", fields.functional_id or "", kind.group_sender, kind.group_receiver, *[""] * 4, version
+        )
         problems = (
             *_envelope_faults(kind, fields, interchange_version),
+            *group_id_faults(kind, "GS02", "GS03", 2, 15),
             *encoder.header_faults(group_header),
             *encoder.header_faults(header),
         )
