@@ -19,7 +19,8 @@ Ids = Annotated[Sequence[Id], Field(min_length=1)]
 
 
 def map_names(context: Context) -> Iterable[str]:
-    return context.runtime.configuration().maps
+    configuration = context.runtime.configuration()
+    return [*configuration.maps, *configuration.inbound_maps]
 
 
 def partner_names(context: Context) -> Iterable[str]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from edibatch.commands.base import Command
 from edibatch.commands.wording import SHOWN, faults
 from edibatch.core.json_output import counted
+from edibatch.inbound.tally import InboundTally
 from edibatch.runtime.outcome import Outcome
 
 
@@ -20,6 +21,7 @@ class PassCommand(Command[Outcome]):
         if tally.total:
             shares = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
             yield f"{counted(tally.total, 'document')}: {shares}."
+        yield from _received(result.inbound)
         if acknowledgments := sum(file.acknowledgments for file in result.files):
             yield f"{counted(acknowledgments, 'acknowledgment')} read."
         if triggers := sum(len(file.triggers) for file in result.files):
@@ -32,6 +34,10 @@ class PassCommand(Command[Outcome]):
             sealed[each.batch, each.partner].append(each)
         for (batch, partner), same in sealed.items():
             numbers = _span([each.control_number for each in same])
+            if not batch:
+                types = " and ".join(sorted({each.reason for each in same}))
+                yield f"Acknowledged to {partner} by {types} in {counted(len(same), 'interchange')} ({numbers})."
+                continue
             documents = counted(sum(each.documents for each in same), "document")
             yield f"Batch {batch} released {documents} to {partner} in {counted(len(same), 'interchange')} ({numbers})."
         for file in result.delivered:
@@ -40,9 +46,24 @@ class PassCommand(Command[Outcome]):
             yield f"Port {port} delivered {_span(locations)}."
         if result.waiting:
             yield f"{counted(result.waiting, 'document waits', 'documents wait')}; `edibatch status` says for what."
-        elif not (tally.total or result.files or result.sealed or result.delivered or result.errors):
+        elif not (
+            tally.total or result.inbound.total or result.files or result.sealed or result.delivered or result.errors
+        ):
             yield "Nothing new to send."
         yield from (each.describe() for each in dict.fromkeys(result.attention))
+
+
+def _received(tally: InboundTally) -> Iterator[str]:
+    yield from faults(tally.not_taken[:SHOWN], tally.suspended + tally.rejected)
+    counts = {
+        "taken": tally.received,
+        "suspended": tally.suspended,
+        "rejected": tally.rejected,
+        "had come before": tally.repeated,
+    }
+    if tally.total:
+        shares = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+        yield f"{counted(tally.total, 'document')} received: {shares}."
 
 
 def _span(names: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from typing import Annotated, BinaryIO
 from edibatch.commands.base import Argument, Command, Option
 from edibatch.commands.context import Context
 from edibatch.commands.options import map_names, partner_names
+from edibatch.commands.render_rows import render_rows
 from edibatch.commands.wording import SHOWN, faults
 from edibatch.config import Configuration
 from edibatch.core.columns import group_indexes, take
@@ -39,6 +40,8 @@ class Rendering:
     content: bytes | None = None
     """What was written, if no output was given."""
     differences: list[syntax.Difference] | None = None
+    rows: dict[str, list[dict[str, str | None]]] | None = None
+    """Of an inbound map, by table, if no output was given."""
 
     @property
     def exit_status(self) -> int:
@@ -62,14 +65,30 @@ class Render(Command[Rendering]):
     ] = None
     against: Annotated[Path | None, Option("Show the differences from what another system sent.")] = None
     tables: Mapping[str, object] = field(default_factory=dict)
+    input: Annotated[Path | None, Option("For an inbound map: the file whose rows to show.")] = None
 
     def run(self, context: Context) -> Rendering:
-        documents = _MapWriter(context.runtime.configuration(), self.map, self.partner)
-        kept = BytesIO()
+        configuration, kept = context.runtime.configuration(), BytesIO()
+        configuration.require("map", self.map, {**configuration.maps, **configuration.inbound_maps})
+        is_inbound = self.map in configuration.inbound_maps
+        if is_inbound != bool(self.input) or (is_inbound and self.against):
+            message = f"map {self.map} is {'inbound' if is_inbound else 'outbound'}"
+            remedy = "An inbound map needs --input, with a partner's file. Only an outbound one takes --against."
+            raise UsageError(Problem("usage", message, remedy))
         with _replacing(self.output) if isinstance(self.output, Path) else nullcontext(self.output or kept) as file:
-            rendering = documents.write(file, self.tables, self.against, context.now(), context.progress)
+            if self.input:
+                rendering = self._write_rows(configuration, self.input, file, context.now())
+            else:
+                documents = _MapWriter(configuration, self.map, self.partner)
+                rendering = documents.write(file, self.tables, self.against, context.now(), context.progress)
         rendering.content = None if self.output or self.against else kept.getvalue()
         return rendering
+
+    def _write_rows(self, configuration: Configuration, path: Path, output: BinaryIO, now: datetime) -> Rendering:
+        partner = self.partner and configuration.require("partner", self.partner, configuration.settings.partners)
+        rows = render_rows(configuration, configuration.inbound_maps[self.map], path, partner, now)
+        output.writelines(text.encode() for text in rows.text())
+        return Rendering(sum(map(len, rows.parts)), rows.faulty, rows=None if self.output else rows.records())
 
     def describe(self, result: Rendering) -> Iterator[str]:
         yield from faults(result.faulty[:SHOWN], len(result.faulty))

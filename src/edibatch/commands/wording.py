@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from edibatch.core.problems import Problem
 
 if TYPE_CHECKING:
+    from edibatch.inbound.tally import NotTaken
     from edibatch.outbound.intake.admission import Suspension
     from edibatch.reports.documents import Document
 
@@ -22,7 +23,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[s
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
 
 
-def faults(documents: Sequence[Suspension] | Sequence[Document], total: int) -> Iterator[str]:
+def faults(documents: Sequence[Suspension] | Sequence[Document] | Sequence[NotTaken], total: int) -> Iterator[str]:
     """The problems of the first of `total` documents, and a count of the rest."""
     for each in documents:
         yield from (problem.describe(subject(each)) for problem in each.problems)
@@ -30,8 +31,9 @@ def faults(documents: Sequence[Suspension] | Sequence[Document], total: int) -> 
         yield f"... and {total - len(documents):,} more."
 
 
-def subject(each: Suspension | Document) -> str:
-    return f"{each.type or 'document'} {each.key}" + (f" for {each.partner}" if each.partner else "")
+def subject(each: Suspension | Document | NotTaken) -> str:
+    way = "from" if getattr(each, "direction", None) == "inbound" else "for"
+    return f"{each.type or 'document'} {each.key}" + (f" {way} {each.partner}" if each.partner else "")
 
 
 def indented(problems: Iterable[Problem]) -> Iterator[str]:

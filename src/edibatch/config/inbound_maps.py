@@ -10,6 +10,7 @@ from edibatch.core.yamlfile import YamlData
 from edibatch.data.extraction import InboundMap
 from edibatch.data.mapping import Map
 from edibatch.data.mapping.files import same_name
+from edibatch.transports.database import DatabasePortSettings
 
 
 def find_inbound_mistakes(
@@ -21,6 +22,16 @@ def find_inbound_mistakes(
         for partner in (*each.partners, *each.variants):
             if partner not in settings.partners:
                 yield _unknown("partner", partner, settings.partners, each.variant_for(partner).place)
+    for name, inbox in settings.inboxes.items():
+        for partner in set(inbox.partners) - settings.partners.keys():
+            yield _unknown("partner", partner, settings.partners, file.place("inboxes", name, "partners"))
+    for name, port in settings.ports.items():
+        if port.map and port.map not in inbound:
+            yield _unknown("inbound map", port.map, inbound, file.place("ports", name, "map"))
+        elif port.map and isinstance(port, DatabasePortSettings):
+            known = [shape.name for shape in inbound[port.map].shapes]
+            for table in port.tables.keys() - known:
+                yield _unknown(f"table of map {port.map}", table, known, file.place("ports", name, "tables", table))
 
 
 def _unknown(what: str, name: str, known: Iterable[str], place: str) -> Problem:

@@ -99,14 +99,17 @@ def _shared_folders(root: Path, file: YamlData, settings: WorkspaceSettings) -> 
         **{located(folder): "the workspace's own files" for folder in (".", "maps", "schemas", ".edibatch")},
     }
     for name, inbox in settings.inboxes.items():
-        if (user := taken.setdefault(located(inbox.folder), f"inbox {name}")) != f"inbox {name}":
+        if (
+            inbox.address.scheme != "as2"
+            and (user := taken.setdefault(located(inbox.folder), f"inbox {name}")) != f"inbox {name}"
+        ):
             message = f"inbox {name} has the same folder as {user}"
             yield Problem("shared-folder", message, "Give it a folder of its own.", file.place("inboxes", name))
 
 
 def _ports(file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:
     for name, port in settings.ports.items():
-        if port.filter is None and len(settings.partners) > 1:
+        if port.filter is None and not port.map and len(settings.partners) > 1:
             message = f"port {name} has no filter, so it would get every partner's interchanges"
             remedy = (
                 f"Add one, such as `filter: partner = '{next(iter(settings.partners))}'`, or `filter: true` for all."

@@ -3,7 +3,15 @@
 Every table but `identity` has an `id` as its first column, by which `backup` and `move` page through it.
 """
 
-from edibatch.ledger import access_tables, intake_tables, service_tables, set_tables, tables, transport_tables
+from edibatch.ledger import (
+    access_tables,
+    intake_tables,
+    received_tables,
+    service_tables,
+    set_tables,
+    tables,
+    transport_tables,
+)
 from edibatch.ledger.table_parts import metadata
 
 __all__ = ["REVISION", "TOPICS", "metadata"]
@@ -14,6 +22,7 @@ TOPICS = [
     tables,
     access_tables,
     intake_tables,
+    received_tables,
     service_tables,
     set_tables,
     transport_tables,

@@ -26,6 +26,8 @@ from edibatch.ledger.table_parts import (
 
 NOBODY = 0
 """The partner of a copy that no partner takes. A unique index would not hold a null."""
+NO_INTERCHANGE = 0
+"""The interchange of a delivery that carries rows."""
 SUBMITTED = 0
 """The map of a document that came in a file."""
 NOT_KEPT = 0
@@ -272,6 +274,9 @@ deliveries = table(
     Column("location", Text),
     # Its latest attempt repeated one that may have reached the partner.
     Column("replayed", Boolean),
+    # Set, with NO_INTERCHANGE, for a delivery of rows.
+    Column("row_file_id", BigInteger),
+    partial_index("deliveries_row_file", "row_file_id is not null", "row_file_id"),
     Index("deliveries_interchange", "interchange_id"),
     partial_index("deliveries_queued", QUEUED, "partner_id", "port", "id"),
     partial_index("deliveries_awaiting", AWAITING, "id"),

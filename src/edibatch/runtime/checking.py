@@ -5,12 +5,16 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from edibatch.config import Configuration
 from edibatch.core.documents import ValueType
 from edibatch.core.problems import ConfigError, InputError, Problem
+from edibatch.data.extraction import InboundMap
+from edibatch.data.extraction.computed import ComputedColumns, lookup_columns
+from edibatch.data.extraction.conformance import check_variant, schemas_for
+from edibatch.data.extraction.reader import RowReader
 from edibatch.data.mapping import Map
 from edibatch.data.mapping.conformance import check_map
 from edibatch.data.mapping.renderer import Renderer
@@ -70,6 +74,8 @@ def examine(configuration: Configuration, now: datetime, only: Collection[str] |
     for name, each in configuration.maps.items():
         _check_map(configuration, each, findings)
         types[name] = _check_sources(configuration, each, findings, now) if only is None or name in only else {}
+    for name, inbound in configuration.inbound_maps.items():
+        _check_inbound_map(configuration, inbound, findings, now if only is None or name in only else None)
     with findings.collecting() as found:
         found += Filters(configuration).check(document_types(configuration, types))
     return findings
@@ -104,6 +110,30 @@ def _check_map(configuration: Configuration, each: Map, findings: Findings) -> N
             )
             remedy = "Write one in schemas/, or bring your own with `edibatch import`."
             findings.notes.append(Problem("no-schema", message, remedy, each.place))
+
+
+def _check_inbound_map(
+    configuration: Configuration, each: InboundMap, findings: Findings, now: datetime | None
+) -> None:
+    """Its lookup sources are opened only if `now` is given."""
+    partners = configuration.settings.partners
+    for variant in each.all_variants:
+        names = [name for name in {*(each.partners or partners), *each.variants} if each.variant_for(name) is variant]
+        with findings.collecting(variant.place) as found:
+            schemas = schemas_for(variant, configuration.schemas, [partners[name].schemas for name in sorted(names)])
+            faults = check_variant(variant, schemas)
+            found += (fault for fault in faults if not any(partners[name].tolerance.covers(fault) for name in names))
+            if not schemas:
+                message = f"there is no schema for {variant.kind.type}, so the map's order decides its loops"
+                remedy = "Write one in schemas/, or bring your own with `edibatch import`."
+                findings.notes.append(Problem("no-schema", message, remedy, variant.place))
+        if now or not lookup_columns(variant):
+            with (
+                findings.collecting(variant.place) as found,
+                RowReader(configuration.catalog, now or datetime.now(UTC)) as reader,
+            ):
+                computed = reader.computed_columns(each, variant)
+                found += () if isinstance(computed, ComputedColumns) else computed
 
 
 def _check_sources(configuration: Configuration, each: Map, findings: Findings, now: datetime) -> dict[str, ValueType]:

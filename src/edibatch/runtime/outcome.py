@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from edibatch.core.problems import InputError, Problem
+from edibatch.inbound.tally import InboundTally
 from edibatch.outbound.delivery import Delivered
 from edibatch.outbound.intake.admission import Tally
 from edibatch.outbound.intake.uploads import Received
@@ -24,13 +25,17 @@ class Outcome:
     attention: list[Problem] = field(default_factory=list)
     errors: list[Problem] = field(default_factory=list)
     """Input that could not be read. The rest of the work was done."""
+    inbound: InboundTally = field(default_factory=InboundTally)
+    """What became of the documents that partners sent."""
 
     @property
     def exit_status(self) -> int:
-        return 2 if self.errors else 1 if self.attention or self.documents.suspended else 0
+        needs_person = self.attention or self.documents.suspended or self.inbound.not_taken
+        return 2 if self.errors else 1 if needs_person else 0
 
     def add_file(self, received: Received) -> None:
         self.files.append(received)
+        self.inbound.add(received.inbound)
         self.errors += received.refusal
         self.attention += received.notices
 

@@ -10,6 +10,7 @@ from edibatch.core.file_version import file_version, is_being_written
 from edibatch.core.problems import ConfigError, InputError, Problem, UsageError, suggestion
 from edibatch.core.progress import Progress
 from edibatch.data.mapping import Map
+from edibatch.inbound.exporting import Exporter
 from edibatch.ledger import incidents
 from edibatch.ledger.active_config import Superseded
 from edibatch.ledger.copies import next_copy_id
@@ -27,9 +28,11 @@ from edibatch.outbound.intake.map_runs import MapUpdate, has_rows
 from edibatch.outbound.intake.planning import Baseline
 from edibatch.outbound.intake.recorded_maps import record_maps
 from edibatch.outbound.release import Releaser, Sealed
+from edibatch.outbound.release.replies import seal_replies
 from edibatch.outbound.release.triggers import apply_stored, stored_triggers
 from edibatch.runtime.outcome import Outcome
 from edibatch.runtime.pipeline import Pipeline
+from edibatch.runtime.receiving import Rereading
 
 _RELEASE_EVERY = 1000
 """In documents. A smaller input is released when all of it is in."""
@@ -54,6 +57,7 @@ class Pass:
         self.admission = Admission(self.active_config, pipeline.router, self.outcome.documents)
         self.failing: set[tuple[str, str]] = set()
         """The kind and name of each map or inbox that this pass has found to have an incident."""
+        self._exported_for: set[int] = set()
         self._is_being_written = False
         self._first_copy = self._accepted_at_release = 0
 
@@ -221,6 +225,7 @@ class Pass:
 
         A queue that holds a document of one of the `stale` maps is left for later.
         """
+        self.pass_on_received()
         update_deferred(self.ledger, self.active_config, self.now)
         releaser = self._releaser(stale)
         self._seal_due(releaser)
@@ -237,6 +242,18 @@ class Pass:
             with self.ledger.write() as connection:
                 delete_unneeded_files(connection)
 
+    def pass_on_received(self) -> None:
+        """Reads again what an edit may have freed, seals our acknowledgments, and makes the files of rows."""
+        self.rereading().read_stale(patient=self.patient)
+        if sealed := seal_replies(self.ledger, self.active_config, self.pipeline.filters, self.now):
+            self._start_delivering(sealed)
+        for partner_id in Exporter(self.ledger, self.active_config, self.now).export():
+            self._exported_for.add(partner_id)
+            self._start_delivering(())
+
+    def rereading(self) -> Rereading:
+        return Rereading(self.ledger, self.admission, self.outcome, self.now, self.progress)
+
     def deliver(self, only: Scope = all_queues) -> None:
         report = self.pipeline.dispatcher.deliver(patient=self.patient, ignore_backoff=self.patient, only=only)
         self.outcome.delivered += report.delivered
@@ -248,7 +265,7 @@ class Pass:
         It waits for no other partner's port, and with `port` for none of this partner's other ports.
         """
         self.release()
-        sealed_for = {self.active_config.partner_ids[each.partner] for each in self.outcome.sealed}
+        sealed_for = {self.active_config.partner_ids[each.partner] for each in self.outcome.sealed} | self._exported_for
 
         def is_concerned(queues: QueueSet) -> bool:
             is_named = partner_id is not None and partner_id in queues.partner_ids and port in (None, queues.port)

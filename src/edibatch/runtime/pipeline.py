@@ -11,8 +11,10 @@ from sqlalchemy import Connection, select
 from edibatch.config import Configuration
 from edibatch.core.problems import Problem
 from edibatch.core.progress import Progress
+from edibatch.inbound.exporting import ports_of_row_file
 from edibatch.ledger import Ledger, active_config, checkouts, incidents
 from edibatch.ledger.active_config import ActiveConfig
+from edibatch.ledger.interchanges import NO_BATCH
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import addresses
 from edibatch.outbound import delivery
@@ -85,12 +87,16 @@ class Pipeline:
         first_batches = {batch.partner: name for name, batch in reversed(settings.batches.items())}
 
         def ports_for(sealed: AnyRow) -> Mapping[str, str]:
+            if not (partner := self.active_config.partner_names.get(sealed.partner_id)):
+                return {}
+            if "export_id" in sealed._fields:
+                return ports_of_row_file(self.configuration, sealed, partner)
+            number, test = sealed.file_number or sealed.control_number, sealed.address_id in tests
+            if sealed.batch_id == NO_BATCH:
+                return self.filters.reply_file_names(partner, number, test, sealed.sealed_at)
             # The interchanges of a batch that is gone follow their partner's first batch.
-            partner = self.active_config.partner_names.get(sealed.partner_id, "")
             if batch := self.active_config.batch_names.get(sealed.batch_id) or first_batches.get(partner):
-                return self.filters.file_names(
-                    batch, sealed.file_number or sealed.control_number, sealed.address_id in tests, sealed.sealed_at
-                )
+                return self.filters.file_names(batch, number, test, sealed.sealed_at)
             return {}
 
         same_place = checkouts.renamed_ports(connection, self.configuration)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar, Union
 
 from pydantic import PlainValidator, SerializeAsAny, ValidationError
 
-from edibatch.transports import as2, folder, ftp, http, s3, sftp
+from edibatch.transports import as2, database, folder, ftp, http, s3, sftp
 from edibatch.transports.address import require_scheme
 from edibatch.transports.settings import InboxSettings, PortSettings, TransportSettings
 
@@ -18,6 +18,7 @@ PORTS: tuple[type[PortSettings], ...] = (
     as2.As2PortSettings,
     http.HttpPortSettings,
     s3.S3PortSettings,
+    database.DatabasePortSettings,
 )
 INBOXES: tuple[type[InboxSettings], ...] = (
     folder.FolderInboxSettings,

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, ClassVar, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 from urllib.parse import quote
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
@@ -100,6 +100,24 @@ class PortSettings(TransportSettings):
     """How long `serve` waits after a first failure. Each further failure doubles it."""
     retry_max: Wait = timedelta(minutes=10)
     """The longest wait between attempts."""
+    map: str | None = None
+    """An inbound map. The port then carries that map's rows, and no interchanges."""
+    format: Literal["csv", "csv-verbatim", "jsonl"] | None = None
+    """The form of the rows. The default is csv."""
+    test: bool = False
+    """Takes the rows of test documents, and of no others."""
+
+    @model_validator(mode="after")
+    def _row_keys_agree(self) -> Self:
+        if not self.map and (stray := sorted({"format", "test"} & self.model_fields_set)):
+            raise ValueError(f"`{stray[0]}` is for a port that carries rows, which has `map`. Others have `filter`")
+        if self.map and self.name != names.DEFAULT_NAME:
+            raise ValueError("files of rows are named for their tables, as orders-1.csv, so the port takes no `name`")
+        return self
+
+    @property
+    def row_format(self) -> str:
+        return self.format or "csv"
 
     @field_validator("to")
     @classmethod
@@ -160,6 +178,10 @@ class InboxSettings(TransportSettings):
     """Batches to trigger once all of a file's documents are stored."""
     properties: dict[str, str] = Field(default_factory=dict)
     """Properties, as plain text, for every document that comes through here."""
+    partners: OneOrMany[str] = ()
+    """Takes only what these partners send us. A document that claims another sender is suspended."""
+    forward: bool = False
+    """Sends its documents on, even those that a partner has addressed to us."""
     settle: Duration | None = None
     """In place of the workspace's `settle`."""
 
@@ -168,6 +190,13 @@ class InboxSettings(TransportSettings):
     def _is_an_address(cls, folder: str) -> str:
         _check_placeholders(cls.parse(folder), allowed=[])
         return folder
+
+    @model_validator(mode="after")
+    def _partners_send_nothing_on(self) -> Self:
+        for key in ("forward", "source", "transform", "then_release"):
+            if self.partners and getattr(self, key):
+                raise ValueError(f"an inbox with `partners` takes only their EDI to us, so it has no `{key}`")
+        return self
 
     @model_validator(mode="after")
     def _transform_keys_agree(self) -> Self:

@@ -84,6 +84,16 @@ class DocumentRows:
             tables.append(replace(table, cells={**first, **table.cells}))
         return DocumentRows(tables)
 
+    def as_records(self) -> dict[str, list[dict[str, str | None]]]:
+        """By table, each row with its cells by column."""
+        return {
+            table.shape.name: [
+                {name: cell or None for name, cell in zip(table.cells, row, strict=True)}
+                for row in zip(*table.cells.values(), strict=True)
+            ]
+            for table in self.tables
+        }
+
     def dumps(self) -> bytes:
         """The form in which the ledger keeps them. No cell holds a reserved character."""
         outline = [

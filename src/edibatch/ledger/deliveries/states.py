@@ -11,17 +11,20 @@ dropped           its port is gone, and another port has the interchange
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, exists, func, insert, select, text, union, update
 
 from edibatch.core.problems import Problem
 from edibatch.ledger import tables
-from edibatch.ledger.tables import deliveries, interchanges, partners, receipts, requests
+from edibatch.ledger.received.documents import refuse_rows
+from edibatch.ledger.received_tables import row_files
+from edibatch.ledger.tables import NO_INTERCHANGE, deliveries, interchanges, partners, receipts, requests
 from edibatch.transports import PortSettings
 from edibatch.transports.protocol import Receipt, Request
 
@@ -58,6 +61,8 @@ class Change:
     values: dict[str, Any] = field(default_factory=dict)
     request: Request | None = None
     receipt: Receipt | None = None
+    refusals: Mapping[int, Problem] | None = None
+    """By document id, the rows that a database would not take."""
 
 
 def arrived(now: datetime) -> dict[str, Any]:
@@ -81,16 +86,16 @@ def partner_name(connection: Connection, delivery: Row[Any]) -> str:
 
 
 def unfinished(connection: Connection) -> list[tuple[Row[Any], list[Row[Any]]]]:
-    """Each interchange that has a delivery still to finish, with all its deliveries that were not dropped."""
-    ids = union(*(select(deliveries.c.interchange_id).where(waiting) for waiting in (QUEUED, AWAITING)))
-    sealed = {row.id: row for row in connection.execute(select(interchanges).where(interchanges.c.id.in_(ids)))}
-    query = (
-        select(deliveries)
-        .where(deliveries.c.interchange_id.in_(ids), deliveries.c.state != "dropped")
-        .order_by(deliveries.c.interchange_id, deliveries.c.id)
-    )
-    grouped = groupby(connection.execute(query).all(), lambda row: row.interchange_id)
-    return [(sealed[interchange_id], list(rows)) for interchange_id, rows in grouped]
+    """Each interchange and file of rows that has a delivery still to finish, with all that were not dropped."""
+    found = []
+    for link, outline in ((deliveries.c.interchange_id, interchanges.c), (deliveries.c.row_file_id, row_files.c)):
+        ids = union(*(select(link).where(waiting, link != NO_INTERCHANGE) for waiting in (QUEUED, AWAITING)))
+        columns = (column for column in outline if column.name != "content")
+        sealed = {row.id: row for row in connection.execute(select(*columns).where(outline.id.in_(ids)))}
+        query = select(deliveries).where(link.in_(ids), deliveries.c.state != "dropped").order_by(link, deliveries.c.id)
+        grouped = groupby(connection.execute(query).all(), attrgetter(link.name))
+        found += [(sealed[id_], list(rows)) for id_, rows in grouped]
+    return found
 
 
 def apply(connection: Connection, changes: Sequence[Change], now: datetime) -> None:
@@ -104,6 +109,9 @@ def apply(connection: Connection, changes: Sequence[Change], now: datetime) -> N
             connection.execute(insert(requests), {"delivery_id": change.id, **asdict(change.request)})
         if change.receipt:
             keep_receipt(connection, change.id, change.receipt, now)
+        if change.refusals:
+            port = connection.execute(select(deliveries.c.port).where(deliveries.c.id == change.id)).scalar_one()
+            refuse_rows(connection, port, change.refusals)
     for rows in alike.values():
         connection.execute(_UPDATE, rows)
     if finished := [{"delivery": change.id} for change in changes if change.values.get("state") in FINISHED]:

@@ -19,6 +19,7 @@ from edibatch.core.limits import MIB
 from edibatch.ledger import Ledger
 from edibatch.ledger.deliveries.repairs import settle_acknowledged
 from edibatch.ledger.deliveries.states import AWAITING, QUEUED, Change, apply
+from edibatch.ledger.received_tables import row_files
 from edibatch.ledger.tables import addresses, contents, deliveries, identity, interchanges, receipts, requests
 from edibatch.transports.protocol import Request
 
@@ -37,16 +38,30 @@ def _first_of_each_queue() -> Select[Any]:
 
 HEADS = _first_of_each_queue().union_all(select(deliveries).where(AWAITING))
 _QUEUE = (
-    select(deliveries, interchanges.c.bytes, interchanges.c.sealed_at, addresses.c.standard)
-    .join(interchanges, interchanges.c.id == deliveries.c.interchange_id)
-    .join(addresses, addresses.c.id == interchanges.c.address_id)
+    select(
+        deliveries,
+        func.coalesce(interchanges.c.bytes, row_files.c.bytes).label("bytes"),
+        func.coalesce(interchanges.c.sealed_at, row_files.c.made_at).label("sealed_at"),
+        addresses.c.standard,
+        row_files.c.media_type,
+    )
+    .select_from(deliveries)
+    .outerjoin(interchanges, interchanges.c.id == deliveries.c.interchange_id)
+    .outerjoin(addresses, addresses.c.id == interchanges.c.address_id)
+    .outerjoin(row_files, row_files.c.id == deliveries.c.row_file_id)
     .where(QUEUED, deliveries.c.port == bindparam("port"))
     .where(deliveries.c.partner_id.in_(bindparam("partner_ids", expanding=True)))
     .order_by(deliveries.c.partner_id, deliveries.c.id)
     .limit(bindparam("most"))
 )
 # Built once: with a thousand queues, building statements would cost more than running them.
-_CONTENTS = select(contents).where(contents.c.id.in_(bindparam("ids", expanding=True)))
+_CONTENTS = (
+    select(deliveries.c.id, func.coalesce(contents.c.content, row_files.c.content).label("content"))
+    .select_from(deliveries)
+    .outerjoin(contents, contents.c.id == deliveries.c.interchange_id)
+    .outerjoin(row_files, row_files.c.id == deliveries.c.row_file_id)
+    .where(deliveries.c.id.in_(bindparam("ids", expanding=True)))
+)
 _VERSIONS = select(deliveries.c.id, deliveries.c.turn).where(deliveries.c.id.in_(bindparam("ids", expanding=True)))
 _STAGED_BY = select(
     exists().where(QUEUED, deliveries.c.id >= bindparam("first_id"), deliveries.c.attempt == bindparam("attempt"))
@@ -102,10 +117,10 @@ class DeliveryStore:
 
     @contextmanager
     def contents(self, rows: Sequence[Row[Any]]) -> Iterator[dict[int, bytes]]:
-        """Their compressed bytes, by interchange. Large ones are in memory only a few at a time, across all queues."""
+        """Their compressed bytes, by delivery. Large ones are in memory only a few at a time, across all queues."""
         with self._large if any(row.bytes > _LARGE_BYTES for row in rows) else nullcontext():
             with self._read() as connection:
-                found = connection.execute(_CONTENTS, {"ids": [row.interchange_id for row in rows]})
+                found = connection.execute(_CONTENTS, {"ids": [row.id for row in rows]})
                 stored = {row.id: row.content for row in found}
             yield stored
 

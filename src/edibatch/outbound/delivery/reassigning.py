@@ -26,7 +26,7 @@ def reassign(
 ) -> None:
     """Brings each unfinished delivery under these ports. One that has no port waits, with a problem that says so.
 
-    `ports_for` gives, for a row of `interchanges`, the file name at each port that would get it if sealed now.
+    `ports_for` gives, for an interchange or a file of rows, the file name at each port that would get it if sealed now.
     `same_place` gives, for a former port, today's ports that lead where it led. `settled` is a delivery that a person
     has just said to send afresh. A port that is merely new gets nothing that was sealed before it came.
     """

@@ -48,7 +48,8 @@ class Delivered:
     port: str
     name: str
     location: str
-    interchange_id: int
+    interchange_id: int | None
+    """None for a file of rows."""
 
 
 class StaleWrite(Exception):
@@ -100,7 +101,7 @@ class PortSender:
             return first
         send = self._send if first.state == "pending" else self._resume
         with self.store.contents(rows) as stored:
-            return send(port, rows, [self._file(port, row, stored.get(row.interchange_id)) for row in rows])
+            return send(port, rows, [self._file(port, row, stored.get(row.id)) for row in rows])
 
     def _send(self, port: Port, rows: list[Row[Any]], files: list[OutgoingFile]) -> Row[Any] | None:
         oldest = min(rows, key=lambda row: row.id)
@@ -157,7 +158,7 @@ class PortSender:
             if result is not None:
                 changes.append(change := self._outcome(row, result, resumed))
                 if isinstance(result, Arrival) and change.values["state"] == "delivered":
-                    delivered.append(Delivered(self.queues.port, row.name, result.location, row.interchange_id))
+                    delivered.append(Delivered(self.queues.port, row.name, result.location, row.interchange_id or None))
             elif not resumed:
                 # No other worker has had it, or this record fails, so it is known to be unseen.
                 changes.append(Change(row.id, row.turn + 1, {"state": "pending", "attempt": None}))
@@ -185,7 +186,7 @@ class PortSender:
             if row.problem and not row.problem["code"].startswith("receipt-"):  # Only a good receipt cures those.
                 values["problem"] = None
         values |= {"location": result.location, "attempted_at": now}
-        return Change(row.id, version, values, receipt=result.receipt)
+        return Change(row.id, version, values, receipt=result.receipt, refusals=result.refusals)
 
     def _failed(self, row: Row[Any], version: int, state: str, failure: Failure) -> Change:
         values = failed(row, state, failure.problem, self.settings, self.clock())
@@ -214,7 +215,7 @@ class PortSender:
         # The time keeps the key apart from one that a ledger used before it was restored from a backup.
         key = hashlib.sha256(f"{self.store.ledger_id} {row.id} {row.sealed_at}".encode()).hexdigest()[:32]
         request = self.store.request(row) if port.stores_requests else None
-        media_type = STANDARDS[row.standard].media_type
+        media_type = row.media_type or STANDARDS[row.standard].media_type
         return OutgoingFile(
             row.id, row.name, media_type, key, partial(_unpack, row.id, stored), row.again, request, stored_problem(row)
         )

@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import BinaryIO
 
-from edibatch.core.columns import concatenate, group_indexes, joined, pick, shape, take
+from edibatch.config import Configuration
+from edibatch.core.columns import concatenate, joined, pick, shape, take
 from edibatch.core.documents import Chunk
-from edibatch.core.problems import InputError
+from edibatch.core.problems import InputError, Problem
 from edibatch.core.progress import Progress
-from edibatch.edi import is_acknowledgment
+from edibatch.edi.reading.documents import Strict
+from edibatch.inbound.parties import allowed_senders
+from edibatch.inbound.reading import DocumentReader
+from edibatch.inbound.receiver import IncomingFile, Receiver, Remainder
 from edibatch.ledger import Ledger
 from edibatch.ledger.events import record_events
 from edibatch.migrating import biztalk
@@ -28,6 +34,9 @@ from edibatch.outbound.routing import properties
 _KEYS_SHOWN = 100
 _GATHERED = 5000
 _GATHERED_CHARACTERS = 1 << 24
+_NOT_FROM_A_PARTNER = Problem(
+    "unknown-party", "is a control message, but its inbox has `partners`", "Drop it in an inbox of your own."
+)
 
 
 class FileIntake:
@@ -40,50 +49,69 @@ class FileIntake:
         self._likeness: object = None
         self._owners: list[Received] = []
         """The file of each gathered chunk."""
-        self._unrecorded: list[tuple[str, str]] = []
-        """Actors and details, for the audit trail."""
         self._documents = self._characters = 0
 
     def take(self, uploads: Sequence[Upload]) -> list[Received]:
         """All of it is committed on return."""
-        received = [self._take(upload) for upload in uploads]
+        with DocumentReader(self._configuration, self._now) as reader:
+            receiver = Receiver(self._ledger, self._admission.active_config, reader, self._now, self._progress)
+            received = [self._take(upload, receiver) for upload in uploads]
+            receiver.commit()
         self._admit_gathered()
+        self._record_submissions(uploads, received)
         return received
 
-    def _take(self, upload: Upload) -> Received:
+    def _take(self, upload: Upload, receiver: Receiver) -> Received:
         received = Received(upload.name)
         try:
             with opened(upload.content, upload.name) as file:
-                for found in self._contents(file, upload):
-                    if isinstance(found, Chunk):
-                        constants = {**upload.properties, properties.SOURCE: upload.name}
-                        self._take_chunk(properties.with_constants(found, constants), received)
-                    else:
-                        self._take_control(found, received, upload.actor or upload.name)
+                allowed = allowed_senders(self._configuration, upload.properties)
+                forwarded = is_sent_on(self._configuration, upload.properties)
+                incoming = IncomingFile(upload.name, file, upload.properties, allowed, forwarded, received.inbound)
+                with receiver.reading(incoming):
+                    for found in self._contents(file, upload, partial(receiver.is_for_us, incoming)):
+                        if isinstance(found, Chunk):
+                            self._take_chunk(found, upload, receiver.take(incoming, found), received)
+                        elif allowed:
+                            raise InputError(replace(_NOT_FROM_A_PARTNER, place=upload.name))
+                        else:
+                            self._take_control(found, received, upload.actor or upload.name)
         except InputError as error:
             received.refusal = error.problems
-        if upload.actor:
-            self._unrecorded.append((upload.actor, received.summary()))
         return received
 
-    def _contents(self, file: BinaryIO, upload: Upload) -> Iterable[Chunk | Sequence[biztalk.ControlMessage]]:
+    def _record_submissions(self, uploads: Sequence[Upload], received: Sequence[Received]) -> None:
+        if deeds := [
+            (upload.actor, file.summary()) for upload, file in zip(uploads, received, strict=True) if upload.actor
+        ]:
+            with self._ledger.write() as connection:
+                record_events(connection, self._now, "submit", deeds)
+
+    def _contents(
+        self, file: BinaryIO, upload: Upload, strict: Strict
+    ) -> Iterable[Chunk | Sequence[biztalk.ControlMessage]]:
         schemas = self._configuration.schemas
         if upload.transform:
             return upload.transform.documents(
                 file, upload.name, schemas, self._now.astimezone(self._configuration.zone())
             )
-        return read_file(file, upload.name, schemas)
+        return read_file(file, upload.name, schemas, strict=strict)
 
-    def _take_chunk(self, chunk: Chunk, received: Received) -> None:
-        declared = self._admission.router.with_inbox_properties(chunk).properties
-        if not any(name in declared for name in properties.PARTNER + properties.BATCH):
-            kinds = group_indexes(chunk.kinds)
-            if answers := sorted(i for kind in kinds if is_acknowledgment(kind) for i in kinds[kind]):
-                received.acknowledgments += len(answers)
-                received.notices += recording.record(self._ledger, chunk, answers, self._now)
-                chunk = take(chunk, sorted(set(range(len(chunk))) - set(answers)))
-        if not chunk:
+    def _take_chunk(self, chunk: Chunk, upload: Upload, remainder: Remainder, received: Received) -> None:
+        """Takes what the receiver has left: acknowledgments, and documents to send."""
+        to_send, answers = remainder
+        if not (to_send or answers):
             return
+        chunk = properties.with_constants(chunk, {**upload.properties, properties.SOURCE: upload.name})
+        if _is_addressed(self._admission.router.with_inbox_properties(chunk).properties):
+            to_send = sorted([*to_send, *answers])
+        elif answers:
+            received.acknowledgments += len(answers)
+            received.notices += recording.record(self._ledger, chunk, answers, self._now)
+        if not to_send:
+            return
+        if len(to_send) < len(chunk):
+            chunk = take(chunk, to_send)
         if (likeness := _likeness(chunk)) != self._likeness:
             self._admit_gathered()
             self._likeness = likeness
@@ -107,19 +135,28 @@ class FileIntake:
                 )
 
     def _admit_gathered(self) -> None:
-        chunks, files, unrecorded = self._gathered, self._owners, self._unrecorded
-        if not (chunks or unrecorded):
+        chunks, files = self._gathered, self._owners
+        if not chunks:
             return
-        self._gathered, self._owners, self._unrecorded, self._documents, self._characters = [], [], [], 0, 0
+        self._gathered, self._owners, self._documents, self._characters = [], [], 0, 0
         owners = joined([number] * len(chunk) for number, chunk in enumerate(chunks))
+        chunk = concatenate(chunks)
         with self._ledger.write() as connection:
-            record_events(connection, self._now, "submit", unrecorded)
-            if chunks:
-                chunk = concatenate(chunks)
-                for indexes in without_repeats(chunk.keys):
-                    all_new = self._admission.admit(connection, FromFile(connection, take(chunk, indexes), self._now))
-                    _share_out(all_new, pick(owners, indexes), files)
+            for indexes in without_repeats(chunk.keys):
+                all_new = self._admission.admit(connection, FromFile(connection, take(chunk, indexes), self._now))
+                _share_out(all_new, pick(owners, indexes), files)
         self._progress("files", len(owners))
+
+
+def is_sent_on(configuration: Configuration, given: Mapping[str, str]) -> bool:
+    """Whether a file that comes with these properties is to be sent on, whatever its envelopes say."""
+    inbox = configuration.settings.inboxes.get(given.get("inbox", ""))
+    names = [properties.canonical(name) for name in (*given, *(inbox.properties if inbox else ()))]
+    return _is_addressed(names) or bool(inbox and inbox.forward)
+
+
+def _is_addressed(property_names: Container[str]) -> bool:
+    return any(name in property_names for name in properties.PARTNER + properties.BATCH)
 
 
 def _share_out(all_new: Sequence[NewCopies], owners: Sequence[int], files: Sequence[Received]) -> None:

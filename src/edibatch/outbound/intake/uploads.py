@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
+from edibatch.inbound.tally import InboundTally
 from edibatch.outbound.intake.admission import Tally
 
 if TYPE_CHECKING:
@@ -42,9 +43,16 @@ class Received:
     """Of its first hundred documents."""
     copies: Tally = field(default_factory=Tally)
     """Its own share of a transaction. `skipped` counts the documents of which no copy was made."""
+    inbound: InboundTally = field(default_factory=InboundTally)
+    """What partners sent us in it. Those are not among its `documents`."""
 
     def summary(self) -> str:
         if self.refusal:
             return f"{self.name}: refused, {self.refusal[0].code}"
-        counts = {"document": self.documents, "acknowledgment": self.acknowledgments, "trigger": len(self.triggers)}
+        counts = {
+            "document": self.documents,
+            "received document": self.inbound.total,
+            "acknowledgment": self.acknowledgments,
+            "trigger": len(self.triggers),
+        }
         return f"{self.name}: {', '.join(counted(n, what) for what, n in counts.items() if n) or 'empty'}"

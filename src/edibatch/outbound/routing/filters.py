@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -30,6 +30,7 @@ class Filters:
         self._configuration = configuration
         self._problems: list[Problem] = []
         self._ports: dict[bool, dict[str, list[str]]] = {}
+        self._reply_ports: dict[tuple[str, bool], list[str]] = {}
         settings = configuration.settings
         self.of_batches = self._compile("batches", {name: batch.filter for name, batch in settings.batches.items()})
         self._of_ports = self._compile("ports", {name: port.filter for name, port in settings.ports.items()})
@@ -55,29 +56,45 @@ class Filters:
     def ports(self, batch: str, test: bool) -> list[str]:
         """Those that deliver an interchange. It keeps its own `test` when its partner's is switched."""
         if test not in self._ports:
-            self._ports[test] = self._match_ports(test)
+            batches = self._configuration.settings.batches
+            matched = self._match_ports([(each.partner, name) for name, each in batches.items()], test)
+            self._ports[test] = dict(zip(batches, matched, strict=True))
         return self._ports[test][batch]
 
-    def _match_ports(self, test: bool) -> dict[str, list[str]]:
-        settings = self._configuration.settings
-        matches = dict.fromkeys(settings.ports, [True] * len(settings.batches))
-        if self._of_ports and settings.batches:
+    def reply_ports(self, partner: str, test: bool) -> list[str]:
+        """Those that deliver our acknowledgments, which have no batch, or else those of its first batch."""
+        if (partner, test) not in self._reply_ports:
+            (ports,) = self._match_ports([(partner, None)], test)
+            batches = (name for name, each in self._configuration.settings.batches.items() if each.partner == partner)
+            self._reply_ports[partner, test] = ports or next((self.ports(batch, test) for batch in batches), [])
+        return self._reply_ports[partner, test]
+
+    def _match_ports(self, senders: Sequence[tuple[str, str | None]], test: bool) -> list[list[str]]:
+        """For each pair of a partner and a batch."""
+        ports = [name for name, port in self._configuration.settings.ports.items() if not port.map]
+        matches = dict.fromkeys(ports, [True] * len(senders))
+        if senders and (filters := {name: self._of_ports[name] for name in ports if name in self._of_ports}):
             from edibatch.data.expression import evaluate
 
-            known = self._interchange_properties(test)
-            results = evaluate(list(self._of_ports.values()), known, len(settings.batches))
+            results = evaluate(list(filters.values()), self._interchange_properties(senders, test), len(senders))
             if failures := [each for result in results for each in result if isinstance(each, Problem)]:
                 raise ConfigError(*dict.fromkeys(failures))
-            matches.update(zip(self._of_ports, results, strict=True))  # type: ignore[arg-type]
-        return {
-            batch: [port for port, matched in matches.items() if matched[index]]
-            for index, batch in enumerate(settings.batches)
-        }
+            matches.update(zip(filters, results, strict=True))  # type: ignore[arg-type]
+        return [[port for port, matched in matches.items() if matched[index]] for index in range(len(senders))]
 
     def file_names(self, batch: str, control_number: str, test: bool, sealed_at: datetime) -> dict[str, str]:
         """By port, the name under which it delivers an interchange."""
+        partner = self._configuration.settings.batches[batch].partner
+        return self._names(self.ports(batch, test), partner, batch, control_number, test, sealed_at)
+
+    def reply_file_names(self, partner: str, control_number: str, test: bool, sealed_at: datetime) -> dict[str, str]:
+        """The same for an interchange of our acknowledgments."""
+        return self._names(self.reply_ports(partner, test), partner, "acknowledgments", control_number, test, sealed_at)
+
+    def _names(
+        self, ports: Sequence[str], partner: str, batch: str, control_number: str, test: bool, sealed_at: datetime
+    ) -> dict[str, str]:
         settings = self._configuration.settings
-        partner = settings.batches[batch].partner
         return {
             port: settings.ports[port].file_name(
                 partner=partner,
@@ -87,7 +104,7 @@ class Filters:
                 standard=settings.partners[partner].standard,
                 now=sealed_at.astimezone(self._configuration.zone()),
             )
-            for port in self.ports(batch, test)
+            for port in ports
         }
 
     def _compile(self, section: str, texts: Mapping[str, str | None]) -> dict[str, Filter]:
@@ -102,12 +119,11 @@ class Filters:
                 self._problems += error.problems
         return compiled
 
-    def _interchange_properties(self, test: bool) -> dict[str, Property]:
+    def _interchange_properties(self, senders: Sequence[tuple[str, str | None]], test: bool) -> dict[str, Property]:
         settings = self._configuration.settings
-        batches = settings.batches.values()
-        partners = [settings.partners[batch.partner] for batch in batches]
-        batch, partner = Property(list(settings.batches)), Property([batch.partner for batch in batches])
-        batch_id = properties.of_ids([batch.id for batch in batches])
+        partners = [settings.partners[name] for name, _ in senders]
+        batch, partner = Property([name for _, name in senders]), Property([name for name, _ in senders])
+        batch_id = properties.of_ids([name and settings.batches[name].id for _, name in senders])
         return {
             **dict(zip(properties.BATCH, (batch, batch, batch_id, batch_id), strict=True)),
             **dict.fromkeys(properties.PARTNER, partner),

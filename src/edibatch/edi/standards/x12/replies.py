@@ -147,7 +147,7 @@ class _GroupReport:
         envelope = group.envelope
         guide = envelope.get("gs08", "") if self._is_999 else ""
         verdicts = [f"{self._prefix}5{ELEMENT}A{SEGMENT}"] * len(group.kinds)
-        for index in {*group.faults, *group.notes}:
+        for index in {*group.faults, *group.notes} if group.kinds else ():
             verdicts[index] = "".join(self._verdict(group.faults.get(index, ()), group.notes.get(index, ())))
         ends = {
             kind: ELEMENT + kind.header if self._is_999 and kind.header.isalnum() else "" for kind in set(group.kinds)

@@ -13,6 +13,7 @@ STEPS: list[str] = [
     "service",
     "transports",
     "transaction_sets",
+    "received",
 ]
 
 

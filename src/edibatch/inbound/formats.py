@@ -1,0 +1,118 @@
+"""The forms in which a port gives rows. To add one, write a function and list it in FORMATS."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from edibatch.core.documents import BETWEEN, Chunk
+from edibatch.data.extraction import ID_COLUMNS, DocumentRows, RowTable
+from edibatch.data.sources import ColumnType
+from edibatch.edi.schema import Schema
+from edibatch.transports.database.payload import Payload
+
+_NEEDS_QUOTES = re.compile('[,"\r\n]')
+_FORMULA = re.compile(r"\s*(?:=.|[-+@].*(?:[A-Za-z]\(|\|.*!))", re.DOTALL)
+"""What a spreadsheet would run: anything after =, and after the other signs a function or a call of a program."""
+_MAY_START_FORMULA = re.compile(BETWEEN + r"\s*[-=+@]")
+
+
+@dataclass(frozen=True)
+class RowBatch:
+    """Documents of one partner and map, in the order they were taken."""
+
+    document_ids: Sequence[int]
+    rows: DocumentRows
+    """With `document_id` and `partner`."""
+    marks: Callable[[], Sequence[str]]
+    """For each document, a text that no other has."""
+    documents: Callable[[], Iterator[tuple[Chunk, Schema | None]]]
+    """The documents as they came, in the same order, in runs that have one kind and schema."""
+
+
+class RowFile(NamedTuple):
+    name: str
+    media_type: str
+    content: bytes
+
+
+def csv_files(batch: RowBatch, number: int, *, escape_formulas: bool = True) -> Iterator[RowFile]:
+    """Children first, so that whoever finds a parent's file finds theirs too."""
+    for table in reversed(batch.rows.tables):
+        content = as_csv(table, escape_formulas=escape_formulas).encode()
+        yield RowFile(f"{table.shape.name}-{number}.csv", "text/csv; charset=utf-8", content)
+
+
+def verbatim_csv_files(batch: RowBatch, number: int) -> Iterator[RowFile]:
+    return csv_files(batch, number, escape_formulas=False)
+
+
+def as_csv(table: RowTable, *, escape_formulas: bool = False, header: bool = True) -> str:
+    """RFC 4180, with LF. It works a column at a time, since few columns hold anything that needs quotes."""
+    columns = []
+    for name, type_ in table.shape.all_columns.items():
+        cells = table.cells[name]
+        if type_ == "text":
+            text = BETWEEN + BETWEEN.join(cells)
+            if escape_formulas and _MAY_START_FORMULA.search(text):
+                cells = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
+            if "," in text or '"' in text or "\n" in text or "\r" in text:
+                cells = list(map(_quoted, cells))
+        columns.append(cells)
+    names = [",".join(map(_quoted, table.shape.all_columns))] if header else []
+    return "\n".join([*names, *map(",".join, zip(*columns, strict=True)), ""])
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES.search(cell) else cell
+
+
+def jsonl_files(batch: RowBatch, number: int) -> Iterator[RowFile]:
+    content = "".join(line + "\n" for line in as_json_lines(batch.rows)).encode()
+    yield RowFile(f"{batch.rows.tables[0].shape.name}-{number}.jsonl", "application/jsonl", content)
+
+
+def as_json_lines(rows: DocumentRows) -> list[str]:
+    """One object for each document. It is put together as text, so that no number passes through a float."""
+    members: dict[tuple[str, str], str] = {}
+    children: dict[tuple[str, str, str], list[tuple[str, str]]] = {}
+    for table in rows.tables:
+        columns = [_json_members(name, type_, table.cells[name]) for name, type_ in table.shape.all_columns.items()]
+        document_ids, row_ids, parent_ids = (table.cells[name] for name in ID_COLUMNS if name != "partner")
+        for document, row, parent, *own in zip(document_ids, row_ids, parent_ids, *columns, strict=True):
+            members[document, row] = ",".join(own)
+            children.setdefault((document, parent, table.shape.name), []).append((document, row))
+    inner = {shape.name: shape.children for shape in rows.shapes}
+
+    def written(row: tuple[str, str], table: str) -> str:
+        lists = (
+            f',"{name}":[{",".join(written(child, name) for child in children.get((*row, name), ()))}]'
+            for name in inner[table]
+        )
+        return "{" + members[row] + "".join(lists) + "}"
+
+    root = rows.tables[0]
+    return [written(row, root.shape.name) for row in zip(root.cells["document_id"], root.cells["row_id"], strict=True)]
+
+
+def _json_members(name: str, type_: ColumnType, cells: Sequence[str]) -> list[str]:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    lead, spell = encode(name) + ":", str if type_ in ("integer", "decimal", "boolean") else encode
+    return [lead + (spell(cell) if cell else "null") for cell in cells]
+
+
+def database_payloads(batch: RowBatch, number: int) -> Iterator[RowFile]:
+    name = f"{batch.rows.tables[0].shape.name}-{number}"
+    yield RowFile(name, "application/octet-stream", Payload(batch.marks(), batch.rows).dumps())
+
+
+FORMATS: dict[str, Callable[[RowBatch, int], Iterator[RowFile]]] = {
+    "csv": csv_files,
+    "csv-verbatim": verbatim_csv_files,
+    "jsonl": jsonl_files,
+    "tables": database_payloads,
+}
+"""By a port's `format`. Each gets the number that its files' names are to have."""

@@ -1,0 +1,194 @@
+"""One received interchange: examined a chunk at a time, and then stored whole with its acknowledgments."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from sqlalchemy import Connection
+from xxhash import xxh3_64_intdigest, xxh3_128
+
+from edibatch.core.documents import Chunk, DocumentType
+from edibatch.core.problems import Problem
+from edibatch.edi import STANDARDS
+from edibatch.edi.standards.replies import CheckedGroup, InterchangeHeader, PartyId, Reply
+from edibatch.inbound.duplicates import Candidates, find_duplicates
+from edibatch.inbound.envelopes import interchange_fields
+from edibatch.inbound.reading import Checked, DocumentReader, Reading, by_kind
+from edibatch.inbound.tally import InboundTally
+from edibatch.ledger import packs
+from edibatch.ledger.active_config import ActiveConfig
+from edibatch.ledger.copies import next_copy_id
+from edibatch.ledger.received import files, rows
+from edibatch.ledger.received.documents import Scope, Verdicts, add_documents
+from edibatch.ledger.received.replies import add_reply
+from edibatch.ledger.received_tables import received_documents
+from edibatch.ledger.sql import next_id
+
+_SIGN = 1 << 63
+_NO_HEADER = InterchangeHeader(PartyId("", ""), PartyId("", ""), "", test=False)
+_AFTER_REJECTION = "The partner can send it again, corrected. `edibatch resume --accept` takes it as it is."
+
+
+@dataclass
+class _Part:
+    """Documents of one kind, in the form in which they wait for the end of their interchange."""
+
+    type: str
+    names: Sequence[str]
+    """What each is called if its map gives it no key."""
+    digests: Sequence[int]
+    pack: bytes
+    checked: Checked
+    reading: Reading
+    """Without its rows."""
+    rows: bytes | None
+
+
+@dataclass
+class ReceivedInterchange:
+    active_config: ActiveConfig
+    standard: str
+    envelope: dict[str, str]
+    """The fields of its header."""
+    sender: str | Problem
+    """The partner, or why there is none."""
+    documents: int = 0
+    _groups: list[CheckedGroup] = field(default_factory=list)
+    _parts: list[_Part] = field(default_factory=list)
+    _digest: xxh3_128 = field(default_factory=xxh3_128)
+
+    @property
+    def header(self) -> InterchangeHeader:
+        replier = STANDARDS[self.standard].replier
+        return replier.header(self.envelope) if replier and self.envelope else _NO_HEADER
+
+    def continues_with(self, fields: dict[str, str], sender: str | Problem) -> bool:
+        return interchange_fields(fields) == self.envelope and sender == self.sender
+
+    def add(self, reader: DocumentReader, fields: Mapping[str, str], documents: Chunk) -> Checked:
+        """Takes consecutive documents of one group, whose envelope has these fields."""
+        replier = STANDARDS[self.standard].replier
+        column = documents.properties.get(replier.number_field) if replier else None
+        numbers = [number or "" for number in column.values] if column else [""] * len(documents)
+        whole = Checked({}, {})
+        for indexes, alike in by_kind(documents):
+            part = self._examine(reader, alike, [numbers[index] for index in indexes])
+            self._parts.append(part)
+            whole.faults.update((indexes[at], found) for at, found in part.checked.faults.items())
+            whole.notes.update((indexes[at], found) for at, found in part.checked.notes.items())
+        self._report(fields, documents.kinds, numbers, whole)
+        self.documents += len(documents)
+        return whole
+
+    def add_damage(self, fields: Mapping[str, str], faults: Sequence[Problem]) -> None:
+        """For an interchange of which no document could be read."""
+        self._groups.append(CheckedGroup(fields, faults={0: faults}))
+        self._digest.update(json.dumps([fields, [each.message for each in faults]]).encode())
+
+    def _examine(self, reader: DocumentReader, documents: Chunk, numbers: Sequence[str]) -> _Part:
+        kind, count, header = documents.kinds[0], len(documents), self.header
+        if isinstance(self.sender, Problem):
+            checked = Checked({}, {})
+            reading = Reading(None, [None] * count, problems=dict.fromkeys(range(count), (self.sender,)))
+        else:
+            map = reader.map_for(self.sender, kind)
+            checked, reading = reader.check(self.sender, map, documents), reader.read(self.sender, map, documents)
+        prefix = f"{header.sender.id or '-'}/{header.control_number or '-'}/"
+        names = [prefix + number for number in numbers] if None in reading.keys else ()
+        digests = [xxh3_64_intdigest(body.encode()) - _SIGN for body in documents.bodies]
+        pack = packs.pack(replace(documents, problems={}), documents.bodies, None)
+        packed = rows.packed(reading.rows) if reading.rows else None
+        return _Part(kind.type, names, digests, pack, checked, replace(reading, rows=None), packed)
+
+    def _report(
+        self, fields: Mapping[str, str], kinds: Sequence[DocumentType], numbers: Sequence[str], checked: Checked
+    ) -> None:
+        """Adds the documents to their group's report. What has no header of its own cannot be named in one."""
+        if not self._groups or self._groups[-1].envelope != fields:
+            self._groups.append(CheckedGroup(fields))
+        group = self._groups[-1]
+        listed = [index for index, kind in enumerate(kinds) if kind.type] if checked.faults else range(len(kinds))
+        if checked.faults or checked.notes:
+            for place, index in enumerate(listed, len(group.kinds)):
+                if index in checked.faults:
+                    group.faults[place] = checked.faults[index]
+                if index in checked.notes:
+                    group.notes[place] = checked.notes[index]
+        group.kinds += [kinds[index] for index in listed]
+        group.numbers += [numbers[index] for index in listed]
+
+    def digest(self) -> str:
+        """The same only for the very same interchange, from the same partner. Delimiters and line breaks aside."""
+        digest = self._digest.copy()
+        partner_id = self.active_config.id_of(self.sender if isinstance(self.sender, str) else None)
+        digest.update(json.dumps([partner_id, [part.digests for part in self._parts]]).encode())
+        for group in self._groups:
+            found = (each for problems in (*group.faults.values(), *group.notes.values()) for each in problems)
+            in_envelopes = sorted({each.message for each in found if each.source})
+            digest.update(json.dumps([sorted(group.envelope.items()), group.numbers, in_envelopes]).encode())
+        return digest.hexdigest()
+
+    def store(self, connection: Connection, file_id: int, digest: str, stamp: str, now: datetime) -> InboundTally:
+        partner = self.sender if isinstance(self.sender, str) else None
+        partner_id, first_id = (
+            self.active_config.id_of(partner),
+            max(next_copy_id(connection), next_id(connection, received_documents)),
+        )
+        interchange_id = files.add_interchange(
+            connection,
+            file_id=file_id,
+            partner_id=partner_id,
+            standard=self.standard,
+            envelope=self.envelope,
+            control_number=self.header.control_number.lstrip("0") or self.header.control_number[-1:],
+            digest=digest,
+            first_document_id=first_id,
+            documents=self.documents,
+        )
+        tally = InboundTally()
+        shared = {"interchange_id": interchange_id, "partner_id": partner_id, "test": self.header.test}
+        for part in self._parts:
+            ids = range(first_id, first_id := first_id + len(part.digests))
+            verdicts = self._judge(connection, part, ids, interchange_id, partner_id, now)
+            verdicts.stamp = stamp
+            notes = part.checked.notes
+            add_documents(
+                connection, ids, part.pack, part.digests, verdicts, notes, **shared, type=part.type, received_at=now
+            )
+            tally.count(verdicts, part.type, partner)
+        for reply in self._replies(partner) if partner else ():
+            add_reply(connection, interchange_id, partner_id, reply)
+        return tally
+
+    def _judge(
+        self, connection: Connection, part: _Part, ids: range, interchange_id: int, partner_id: int, now: datetime
+    ) -> Verdicts:
+        """Finds the duplicates, and stores the rows of the rest."""
+        map, keys = part.reading.map, part.reading.keys
+        names = [key or name for key, name in zip(keys, part.names, strict=True)] if part.names else keys
+        rejected = {
+            index: [*faults[:-1], replace(faults[-1], remedy=_AFTER_REJECTION)]
+            for index, faults in part.checked.faults.items()
+        }
+        suspended = {index: found for index, found in part.reading.problems.items() if index not in rejected}
+        verdicts = Verdicts(map.name if map else "", names, rejected, suspended)  # type: ignore[arg-type]
+        if map and part.rows:
+            scope, since = Scope(partner_id, map.name, self.header.test), now - map.duplicates_within
+            candidates = Candidates(ids, part.digests, keys)
+            suspended |= find_duplicates(connection, scope, candidates, since, {*rejected, *suspended})
+            if len(rejected) + len(suspended) < len(ids):
+                verdicts.row_set_id = rows.add_row_set(connection, interchange_id, scope, ids, part.rows)
+                rows.note_unread(connection, scope, map.digest, part.reading.unread, now)
+        return verdicts
+
+    def _replies(self, partner: str) -> list[Reply]:
+        configuration, replier = self.active_config.configuration, STANDARDS[self.standard].replier
+        settings = configuration.settings.partners[partner]
+        is_wanted = bool(configuration.inbound_maps) if settings.acknowledge is None else settings.acknowledge
+        groups = [group for group in self._groups if group.kinds or group.faults]
+        if not (replier and is_wanted and groups):
+            return []
+        return replier.replies(settings, groups, unasked=bool(settings.acknowledge))

@@ -1,0 +1,167 @@
+"""Takes partners' interchanges out of the files that come, and stores each with its file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from io import BytesIO
+from typing import BinaryIO, NamedTuple
+
+from edibatch.core.columns import group_indexes, pick, take
+from edibatch.core.documents import Chunk
+from edibatch.core.limits import MIB
+from edibatch.core.problems import InputError, Problem
+from edibatch.core.progress import Progress
+from edibatch.edi import STANDARDS, is_acknowledgment
+from edibatch.inbound.envelopes import envelope_runs, interchange_fields, last_envelope
+from edibatch.inbound.interchanges import ReceivedInterchange
+from edibatch.inbound.parties import Parties
+from edibatch.inbound.reading import DocumentReader, reading_stamp
+from edibatch.inbound.tally import InboundTally
+from edibatch.ledger import Ledger
+from edibatch.ledger.active_config import ActiveConfig
+from edibatch.ledger.received import files
+
+_DOCUMENTS_AT_ONCE = 20_000
+_INTERCHANGES_AT_ONCE = 500
+_BYTES_AT_ONCE = 32 * MIB
+"""Of the files that wait in memory for their transaction. A larger one is stored while it is open."""
+
+
+@dataclass(eq=False)
+class IncomingFile:
+    name: str
+    content: BinaryIO
+    properties: Mapping[str, str]
+    partners: Sequence[str] | None
+    """The only partners that it may be from, if there is such a limit."""
+    forwarded: bool
+    """Whatever it holds is to be sent on."""
+    tally: InboundTally
+    id: int | None = None
+    """Once it is stored."""
+    current: ReceivedInterchange | None = field(default=None, repr=False)
+
+
+class Remainder(NamedTuple):
+    """The indexes of the documents in a chunk that are not for the receiver, or not for it alone."""
+
+    to_send: Sequence[int]
+    acknowledgments: Sequence[int]
+
+
+class Receiver:
+    """An interchange is stored in one transaction, with its acknowledgments. Small ones share a transaction."""
+
+    def __init__(
+        self, ledger: Ledger, active_config: ActiveConfig, reader: DocumentReader, now: datetime, progress: Progress
+    ) -> None:
+        self._ledger, self._active_config, self._reader = ledger, active_config, reader
+        self._now, self._progress = now, progress
+        self._parties = Parties(active_config.configuration)
+        self._complete: list[tuple[IncomingFile, ReceivedInterchange]] = []
+        self._bytes = 0
+
+    @contextmanager
+    def reading(self, file: IncomingFile) -> Iterator[None]:
+        """While the file's chunks are given to `take`. The next `commit`, at the latest, stores its interchanges."""
+        try:
+            yield
+            self._end_interchange(file)
+        except InputError as error:
+            self._note_damage(file, error.problems)
+            raise
+        finally:
+            if file.id is None and self._complete and self._complete[-1][0] is file:
+                self._keep_until_commit(file)
+
+    def is_for_us(self, file: IncomingFile, standard: str, envelope: Mapping[str, str]) -> bool:
+        """Whether an interchange with this header is a partner's, so that the header must be checked."""
+        return isinstance(self._sender_of(file, standard, envelope), str)
+
+    def _sender_of(self, file: IncomingFile, standard: str, envelope: Mapping[str, str]) -> str | Problem | None:
+        return None if file.forwarded else self._parties.sender_of(standard, envelope, file.partners)
+
+    def take(self, file: IncomingFile, chunk: Chunk) -> Remainder:
+        to_send: list[int] = []
+        acknowledgments: list[int] = []
+        for indexes, fields, starts_interchange in envelope_runs(chunk):
+            standard = chunk.kinds[indexes[0]].standard
+            sender = self._sender_of(file, standard, fields)
+            if starts_interchange or not (sender and file.current and file.current.continues_with(fields, sender)):
+                self._end_interchange(file)
+            own: Sequence[int] = indexes
+            # Acknowledgments are matched by rules of their own, unless their sender may not use this inbox.
+            if sender is None or file.partners is None or isinstance(sender, str):
+                kinds = group_indexes(pick(chunk.kinds, indexes))
+                if answers := {indexes[at] for kind in kinds if is_acknowledgment(kind) for at in kinds[kind]}:
+                    acknowledgments += sorted(answers)
+                    own = [index for index in indexes if index not in answers]
+            if sender is None:
+                to_send += own
+            elif own:
+                if file.current is None:
+                    file.current = ReceivedInterchange(
+                        self._active_config, standard, interchange_fields(fields), sender
+                    )
+                file.current.add(self._reader, fields, take(chunk, own))
+        return Remainder(to_send, acknowledgments)
+
+    def commit(self) -> None:
+        complete, self._complete, self._bytes = self._complete, [], 0
+        if not complete:
+            return
+        file_ids = {file: file.id for file, _ in complete}
+        tallies = []
+        with self._ledger.write() as connection:
+            self._active_config.fence(connection)
+            for file, interchange in complete:
+                if files.is_known(connection, digest := interchange.digest()):
+                    tallies.append(InboundTally(repeated=interchange.documents))
+                    continue
+                file_id = file_ids[file] = file_ids[file] or files.add_file(
+                    connection, file.content, file.name, file.properties, self._now
+                )
+                tallies.append(interchange.store(connection, file_id, digest, self._stamp, self._now))
+        for (file, _), tally in zip(complete, tallies, strict=True):
+            file.id = file_ids[file]
+            file.tally.add(tally)
+        self._progress("receiving", sum(interchange.documents for _, interchange in complete))
+
+    @cached_property
+    def _stamp(self) -> str:
+        return reading_stamp(self._active_config.configuration, self._now.isoformat())
+
+    def _end_interchange(self, file: IncomingFile) -> None:
+        if file.current:
+            self._complete.append((file, file.current))
+            file.current = None
+            documents = sum(interchange.documents for _, interchange in self._complete)
+            if documents >= _DOCUMENTS_AT_ONCE or len(self._complete) >= _INTERCHANGES_AT_ONCE:
+                self.commit()
+
+    def _keep_until_commit(self, file: IncomingFile) -> None:
+        """The file is about to be closed."""
+        self._bytes += file.content.seek(0, 2)
+        if self._bytes > _BYTES_AT_ONCE:
+            self.commit()
+        else:
+            file.content.seek(0)
+            file.content = BytesIO(file.content.read())
+
+    def _note_damage(self, file: IncomingFile, problems: Sequence[Problem]) -> None:
+        """A partner's file that is cut short is kept, and rejected as far as its envelopes can be read."""
+        file.current = None
+        if problems[0].code != "cut-short" or not (found := last_envelope(file.content, file.name)):
+            return
+        standard, fields = found
+        sender, grammar = self._sender_of(file, standard, fields), STANDARDS[standard].grammar
+        if isinstance(sender, str) and grammar:
+            in_interchange = replace(problems[0], segment=grammar.interchange.trailer)
+            in_group = replace(problems[0], code="missing-envelope", segment=grammar.group.trailer)
+            file.current = ReceivedInterchange(self._active_config, standard, interchange_fields(fields), sender)
+            file.current.add_damage(fields, [in_interchange, in_group])
+            self._end_interchange(file)

@@ -1,0 +1,87 @@
+"""Received files as they came, and the interchanges in them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import Any, BinaryIO
+
+from sqlalchemy import Connection, bindparam, delete, exists, select
+
+from edibatch.core.limits import MIB
+from edibatch.ledger.contents import compress, decompress
+from edibatch.ledger.received_tables import (
+    received_documents,
+    received_file_parts,
+    received_files,
+    received_interchanges,
+    received_packs,
+)
+from edibatch.ledger.sql import AnyRow, add, among
+from edibatch.ledger.tables import NOBODY
+
+_PART_BYTES = 8 * MIB
+_KNOWN = select(exists().where(received_interchanges.c.digest == bindparam("digest")))
+
+
+def add_file(
+    connection: Connection,
+    file: BinaryIO,
+    name: str,
+    properties: Mapping[str, str],
+    now: datetime,
+) -> int:
+    """Stores all of a seekable file, and leaves its position as it was."""
+    position, size = file.tell(), file.seek(0, 2)
+    columns = {"name": name, "properties": dict(properties), "received_at": now}
+    file_id = add(connection, received_files, **columns, bytes=size)
+    file.seek(0)
+    while part := file.read(_PART_BYTES):
+        add(connection, received_file_parts, file_id=file_id, content=compress(part))
+    file.seek(position)
+    return file_id
+
+
+def file_row(connection: Connection, file_id: int) -> AnyRow | None:
+    return connection.execute(select(received_files).where(received_files.c.id == file_id)).first()
+
+
+def file_parts(connection: Connection, file_id: int) -> Iterator[bytes]:
+    """Nothing once it is purged."""
+    parts = received_file_parts.c
+    for part_id in connection.scalars(select(parts.id).where(parts.file_id == file_id).order_by(parts.id)).all():
+        yield decompress(connection.execute(select(parts.content).where(parts.id == part_id)).scalar_one())
+
+
+def is_known(connection: Connection, digest: str) -> bool:
+    """Whether the very same interchange has come before."""
+    return bool(connection.scalar(_KNOWN, {"digest": digest}))
+
+
+def add_interchange(connection: Connection, **columns: Any) -> int:
+    return add(connection, received_interchanges, **columns)
+
+
+def of_unknown_parties(connection: Connection, document_ids: Sequence[int]) -> Sequence[AnyRow]:
+    """The interchanges of those documents that are no partner's, each with its file's `name` and `properties`."""
+    holding = select(received_documents.c.interchange_id).where(
+        among(connection, received_documents.c.id, document_ids)
+    )
+    query = (
+        select(received_interchanges, received_files.c.name, received_files.c.properties)
+        .join(received_files, received_files.c.id == received_interchanges.c.file_id)
+        .where(received_interchanges.c.id.in_(holding), received_interchanges.c.partner_id == NOBODY)
+    )
+    return connection.execute(query.order_by(received_interchanges.c.id)).all()
+
+
+def forget_interchange(connection: Connection, interchange: AnyRow) -> None:
+    """Removes one of unknown parties that has been taken in again, and its file if nothing else is of it."""
+    first, documents = interchange.first_document_id, received_documents.c
+    own = documents.id.between(first, first + interchange.documents - 1) & (documents.interchange_id == interchange.id)
+    connection.execute(delete(received_documents).where(own))
+    connection.execute(delete(received_packs).where(received_packs.c.interchange_id == interchange.id))
+    connection.execute(delete(received_interchanges).where(received_interchanges.c.id == interchange.id))
+    if not connection.scalar(select(exists().where(received_interchanges.c.file_id == interchange.file_id))):
+        connection.execute(delete(received_file_parts).where(received_file_parts.c.file_id == interchange.file_id))
+        connection.execute(delete(received_files).where(received_files.c.id == interchange.file_id))

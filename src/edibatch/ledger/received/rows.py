@@ -1,0 +1,156 @@
+"""The rows of received documents, the files that are made of them, and what maps leave unread."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from edibatch.data.extraction import DocumentRows
+from edibatch.ledger.contents import compress, decompress
+from edibatch.ledger.received.documents import ReceivedState, Scope
+from edibatch.ledger.received_tables import (
+    received_documents,
+    received_interchanges,
+    row_file_numbers,
+    row_files,
+    row_sets,
+    unread_segments,
+)
+from edibatch.ledger.sql import AnyRow, add, among
+from edibatch.ledger.tables import NO_INTERCHANGE, deliveries
+
+_UNREAD_KEPT = 200
+"""For each partner and map."""
+
+_OUTLINES = select(*(column for column in row_sets.c if column.name not in ("content", "document_ids")))
+_WAITING = row_sets.c.export_id.is_(None)
+_CONTENT = select(row_sets.c.document_ids, row_sets.c.content).where(row_sets.c.id == bindparam("row_set"))
+_COUNTS_FOR = (
+    received_documents.c.id.between(bindparam("first"), bindparam("last")),
+    received_documents.c.row_set_id == bindparam("row_set"),
+    received_documents.c.state == ReceivedState.RECEIVED.value,
+)
+_LIVE_COUNT = select(func.count()).where(*_COUNTS_FOR)
+_LIVE_IDS = select(received_documents.c.id).where(*_COUNTS_FOR)
+_OF_MAP = (unread_segments.c.partner_id == bindparam("partner"), unread_segments.c.map == bindparam("name"))
+_UNREAD = select(unread_segments).where(*_OF_MAP)
+
+
+class StoredRows(NamedTuple):
+    document_ids: Sequence[int]
+    rows: DocumentRows
+
+
+def packed(rows: DocumentRows) -> bytes:
+    return compress(rows.dumps())
+
+
+def add_row_set(
+    connection: Connection,
+    interchange_id: int,
+    scope: Scope,
+    document_ids: Sequence[int],
+    content: bytes,
+    ports: Sequence[str] | None = None,
+    *,
+    again: bool = False,
+) -> int:
+    """`content` is from `packed`."""
+    return add(
+        connection,
+        row_sets,
+        interchange_id=interchange_id,
+        **scope._asdict(),
+        document_ids=list(document_ids),
+        first_document_id=document_ids[0],
+        last_document_id=document_ids[-1],
+        ports=ports,
+        again=again,
+        content=content,
+    )
+
+
+def waiting_scopes(connection: Connection) -> list[Scope]:
+    """Those that have rows of which no files are made yet, oldest first."""
+    columns = row_sets.c["partner_id", "map", "test"]
+    query = select(*columns).where(_WAITING).group_by(*columns).order_by(func.min(row_sets.c.id))
+    return [Scope(*row) for row in connection.execute(query)]
+
+
+def waiting_sets(connection: Connection, scope: Scope, most: int) -> Sequence[AnyRow]:
+    own = [row_sets.c[name] == value for name, value in scope._asdict().items()]
+    return connection.execute(_OUTLINES.where(_WAITING, *own).order_by(row_sets.c.id).limit(most)).all()
+
+
+def row_set(connection: Connection, row_set_id: int) -> AnyRow:
+    return connection.execute(_OUTLINES.where(row_sets.c.id == row_set_id)).one()
+
+
+def production_sets(connection: Connection, maps: Collection[str]) -> Sequence[AnyRow]:
+    """Those of these maps that are neither tests nor purged, in the order of their documents."""
+    query = _OUTLINES.where(row_sets.c.map.in_(maps), ~row_sets.c.test, row_sets.c.content.is_not(None))
+    return connection.execute(query.order_by(row_sets.c.first_document_id, row_sets.c.id)).all()
+
+
+def read_rows(connection: Connection, outline: AnyRow, only: Collection[int] | None = None) -> StoredRows | None:
+    """The rows of the set's documents that are received, or else of those in `only`. None if there are none."""
+    document_ids, content = connection.execute(_CONTENT, {"row_set": outline.id}).one()
+    bounds = {"first": outline.first_document_id, "last": outline.last_document_id, "row_set": outline.id}
+    if only is None and connection.scalar(_LIVE_COUNT, bounds) != len(document_ids):
+        only = set(connection.scalars(_LIVE_IDS, bounds))
+    indexes = range(len(document_ids)) if only is None else [at for at, id_ in enumerate(document_ids) if id_ in only]
+    if not (indexes and content):
+        return None
+    return StoredRows([document_ids[at] for at in indexes], DocumentRows.loads(decompress(content)).take(indexes))
+
+
+def document_marks(connection: Connection, outline: AnyRow, document_ids: Sequence[int]) -> list[str]:
+    """For each document, a text that no other has, and that it gets again in a ledger restored from a backup."""
+    query = select(received_interchanges).where(received_interchanges.c.id == outline.interchange_id)
+    interchange = connection.execute(query).one()
+    suffix = f"/{outline.id}" if outline.again else ""
+    return [f"{interchange.digest}/{id_ - interchange.first_document_id + 1}{suffix}" for id_ in document_ids]
+
+
+def mark_exported(connection: Connection, ids: Sequence[int]) -> None:
+    connection.execute(update(row_sets).where(among(connection, row_sets.c.id, ids)).values(export_id=ids[0]))
+
+
+def draw_file_number(connection: Connection, series: Collection[str]) -> int:
+    """A number that is new in each of the series."""
+    own = row_file_numbers.c.series.in_(series)
+    number = (connection.scalar(select(func.max(row_file_numbers.c.last)).where(own)) or 0) + 1
+    connection.execute(delete(row_file_numbers).where(own))
+    connection.execute(insert(row_file_numbers), [{"series": name, "last": number} for name in series])
+    return number
+
+
+def add_row_file(connection: Connection, content: bytes, ports: Sequence[str], **columns: Any) -> None:
+    """Adds a file, with a delivery for each port."""
+    file_id = add(connection, row_files, **columns, bytes=len(content), content=compress(content))
+    shared = {"interchange_id": NO_INTERCHANGE, "row_file_id": file_id, "partner_id": columns["partner_id"]}
+    connection.execute(insert(deliveries), [{**shared, "port": port, "name": columns["name"]} for port in ports])
+
+
+def note_unread(
+    connection: Connection, scope: Scope, map_digest: str, unread: Collection[tuple[str, str]], now: datetime
+) -> None:
+    """Adds the tags and qualifiers that are new. What an earlier form of the map left unread is forgotten."""
+    if not unread:
+        return
+    whose = {"partner": scope.partner_id, "name": scope.map}
+    known = connection.execute(_UNREAD, whose).all()
+    if any(row.map_digest != map_digest for row in known):
+        connection.execute(delete(unread_segments).where(*_OF_MAP), whose)
+        known = []
+    new = sorted(set(unread) - {(row.tag, row.qualifier) for row in known})[: _UNREAD_KEPT - len(known)]
+    shared = {"partner_id": scope.partner_id, "map": scope.map, "map_digest": map_digest, "first_seen_at": now}
+    if new:
+        connection.execute(insert(unread_segments), [{**shared, "tag": tag, "qualifier": code} for tag, code in new])
+
+
+def all_unread(connection: Connection) -> Iterator[AnyRow]:
+    return iter(connection.execute(select(unread_segments).order_by(unread_segments.c.id)))

@@ -1,0 +1,47 @@
+"""Received rows, for the maps and programs that read them as tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+
+from edibatch.data.extraction import RowTable
+from edibatch.ledger.ledger import Ledger
+from edibatch.ledger.received import rows
+from edibatch.ledger.received.documents import ReceivedState, in_received_state
+from edibatch.ledger.received_tables import received_documents, row_sets
+from edibatch.ledger.tables import events, partners
+
+_TAKE_ROWS_AWAY = ("discard", "purge")
+_STAMP = select(
+    select(func.max(row_sets.c.id)).scalar_subquery(),
+    select(func.count())
+    .where(in_received_state(ReceivedState.SUSPENDED), received_documents.c.row_set_id.is_not(None))
+    .scalar_subquery(),
+    select(func.max(events.c.id))
+    .where(events.c.copy_id.is_(None), events.c.action.in_(_TAKE_ROWS_AWAY))
+    .scalar_subquery(),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class LedgerRows:
+    ledger: Ledger
+
+    def stamp(self) -> str:
+        with self.ledger.read() as connection:
+            return str(tuple(connection.execute(_STAMP).one()))
+
+    def batches(self, maps: Sequence[str], table: str) -> Iterator[Mapping[str, Sequence[str]]]:
+        return (each.cells for each in self.tables(maps, table))
+
+    def tables(self, maps: Sequence[str], table: str) -> Iterator[RowTable]:
+        """Those of the documents that are received, from one snapshot, under their partners' present names."""
+        with self.ledger.read() as connection:
+            names = dict(connection.execute(select(partners.c.id, partners.c.name)).tuples().all())
+            for outline in rows.production_sets(connection, maps):
+                if stored := rows.read_rows(connection, outline):
+                    identified = stored.rows.identified(stored.document_ids, names[outline.partner_id])
+                    yield from (each for each in identified.tables if each.shape.name == table and len(each))
