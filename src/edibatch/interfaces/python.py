@@ -164,10 +164,10 @@ class Workspace:
         return SubmitRows(map, rows).run(self.context)
 
     def receive_receipt(self, headers: Mapping[str, str], body: bytes) -> None:
-        """Takes an AS2 receipt that a partner posts later. It counts only with that partner's signature."""
-        from edibatch.commands.receipts import receive_receipt
+        """Takes an asynchronous MDN that an AS2 partner has posted. It counts only with that partner's signature."""
+        from edibatch.commands.as2 import receive_mdn
 
-        receive_receipt(self.context, headers, body)
+        receive_mdn(self.context, headers, body)
 
     def release(self, batch: str) -> Outcome:
         """Sends what waits in a batch."""
