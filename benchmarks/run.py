@@ -138,6 +138,15 @@ def edifact():
 
 
 @case
+def claims():
+    """Per byte of output, since a claim is longer than an order."""
+    combined, single = orders(300_000, kind="837"), orders(300_000)
+    timing, yardstick = flush(combined), flush(single)
+    yardstick = yardstick._replace(seconds=yardstick.seconds * output_bytes(combined) / output_bytes(single))
+    report(f"`run --flush`, {combined.orders:,} claims, 5,000 to a set", timing, yardstick, "as many bytes of 850s")
+
+
+@case
 def sizes():
     for count in (1000, 100_000):
         report_run("orders, X12", Workload(count))

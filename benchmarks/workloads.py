@@ -1,4 +1,4 @@
-"""Seeded workspaces to time: purchase orders of one to nine lines, and ship notices made from the same lines."""
+"""Seeded workspaces to time: purchase orders of one to nine lines, and ship notices and claims made from them."""
 
 import csv
 import random
@@ -66,13 +66,43 @@ SHIP_NOTICE = {
         "CTT*{level_count}",
     ],
 }
+SERVICES = {
+    "for_each": "lines",
+    "match": "order_id",
+    "totals": {"charged": "sum(num(price))"},
+    "segments": ["LX*{position}", "SV1*HC:99213*{price}*UN*{qty}***1", "DTP*472*D8*{ccyymmdd(po_date)}"],
+}
+SUBSCRIBER = [
+    "SBR*P*18*******CI",
+    "NM1*IL*1*{name}*****MI*M{zip}",
+    "N3*{street}",
+    "N4*{city}*{state}*{zip}",
+    "DMG*D8*19800412*F",
+    "NM1*PR*2*PLAN*****PI*PAYER01",
+    {"own": True, "segments": ["CLM*{po_number}*{charged}***11:B:1*Y*A*Y*Y", "HI*ABK:J029", SERVICES]},
+]
+PROVIDER = ["NM1*85*2*CLINIC*****XX*1234567893", "N3*100 MAIN STREET", "N4*DAYTON*OH*454021234", "REF*EI*001234567"]
+CLAIMS = {
+    "standard": "x12",
+    "type": "837",
+    "version": "005010X222A1",
+    "child_flag": True,
+    "combine": 5000,
+    "segments": [
+        "BHT*0019*00*{set_id}*{ccyymmdd(now)}*{hhmm(now)}*CH",
+        "NM1*41*2*CLINIC*****46*CLINIC01",
+        "PER*IC*OFFICE*TE*9375550100",
+        "NM1*40*2*PLAN*****46*PAYER01",
+        {"level": "20", "segments": [*PROVIDER, {"level": "22", "segments": SUBSCRIBER}]},
+    ],
+}
 
 
 @dataclass(frozen=True)
 class Workload:
     orders: int
     kind: str = "x12"
-    """x12, edifact or 856."""
+    """x12, edifact, 856 or 837."""
     shuffled: bool = False
     partners: int = 1
     accents: bool = False
@@ -92,13 +122,14 @@ class Workload:
             self._save(folder / "orders.csv", ORDER_COLUMNS, self._orders(rng))
             self._save(folder / "lines.csv", LINE_COLUMNS, self._lines(rng), rng)
         the_map = {"name": "main", "for_each": "orders", "key": "order_id", "properties": {"partner": "partner"}}
-        the_map |= {"x12": X12, "edifact": EDIFACT, "856": SHIP_NOTICE}[self.kind]
+        the_map |= {"x12": X12, "edifact": EDIFACT, "856": SHIP_NOTICE, "837": CLAIMS}[self.kind]
         (folder / "maps/main.yaml").write_text(yaml.safe_dump(the_map, sort_keys=False, width=200))
         names = [self._partner(number) for number in range(self.partners)]
+        size = the_map.get("combine", 1000)
         settings = {
             "sources": sources,
             "partners": {name: self._envelope(name, the_map["standard"]) for name in names},
-            "batches": {f"to-{name}": {"partner": name, "release": {"documents": 1000}} for name in names},
+            "batches": {f"to-{name}": {"partner": name, "release": {"documents": size}} for name in names},
             "ports": {"out": {"to": "out", "filter": "true"} if self.partners > 1 else {"to": "out"}},
         }
         (folder / "edibatch.yaml").write_text(yaml.safe_dump(settings, sort_keys=False))

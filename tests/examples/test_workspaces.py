@@ -1,6 +1,7 @@
 """Each example is run as its README says. Readers that we did not write must accept what it sends."""
 
 import io
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -234,11 +235,12 @@ def test_940(tmp_path):
 def test_837p(tmp_path):
     sent = send("837p", tmp_path)
     assert_hipaa_valid(sent)
-    first, second = transaction_sets(sent)
-    assert "HL*1**20*1\n" in first
-    assert "HL*2*1*22*0\nSBR*P*18*GRP100******CI\n" in first
-    assert "CLM*C-3001*157.5***11:B:1*Y*A*Y*Y\nHI*ABK:J029*ABF:R509\nLX*1\nSV1*HC:99213:25*125*UN*1***1:2\n" in first
-    assert "REF*G1*AUTH5521\nHI*ABK:I10\nLX*1\nSV1*HC:99214*180*UN*1***1\n" in second
+    [claims] = transaction_sets(sent)
+    outline = re.findall(r"^HL.*|^CLM\*[^*]*", claims, re.MULTILINE)
+    assert outline == ["HL*1**20*1", "HL*2*1*22*0", "CLM*C-3001", "CLM*C-3003", "HL*3*1*22*0", "CLM*C-3002"]
+    assert "HL*2*1*22*0\nSBR*P*18*GRP100******CI\n" in claims
+    assert "CLM*C-3001*157.5***11:B:1*Y*A*Y*Y\nHI*ABK:J029*ABF:R509\nLX*1\nSV1*HC:99213:25*125*UN*1***1:2\n" in claims
+    assert "REF*G1*AUTH5521\nHI*ABK:I10\nLX*1\nSV1*HC:99214*180*UN*1***1\n" in claims
 
 
 def test_834(tmp_path):

@@ -69,12 +69,12 @@ def test_a_999_puts_each_fault_on_its_claim_and_the_whole_set_goes_again(claims)
     claims.workspace.run(flush=True)
     assert claims.sets(1) == [["C1", "C3", "C4", "C2"], ["C5"]]
     # pyx12 answers for a payer that got one claim's date damaged, and the last segment of another not at all.
-    damaged = claims.sent(1).replace("D8*20270103", "D8*20270133", 1).replace("DTP*472*D8*20270102~\n", "", 1)
+    damaged = claims.sent(1).replace("D8*20270102", "D8*20270133", 1).replace("DTP*472*D8*20270103~\n", "", 1)
     claims.answer("999", pyx12_answer(re.sub(r"SE\*(\d+)\*0001", lambda m: f"SE*{int(m[1]) - 1}*0001", damaged)))
     assert claims.states() == dict.fromkeys(["C1", "C2", "C3", "C4"], "rejected") | {"C5": "accepted"}
     found = problems(claims, "rejected")
-    assert [(each.segment, each.position) for each in found["C1"] if each.segment] == [("DTP", 22)]
-    assert [(each.element, each.position) for each in found["C4"] if each.element] == [("DTP03", 22)]
+    assert [(each.segment, each.position) for each in found["C4"] if each.segment] == [("DTP", 22)]
+    assert [(each.element, each.position) for each in found["C1"] if each.element] == [("DTP03", 22)]
     assert "another document in its transaction set" in found["C2"][0].message
     claims.edit("data/claims.csv", "FOUR,60", "FOUR,66")
     claims.workspace.resend(rejected=True, rebuild=True)

@@ -3,9 +3,12 @@ standard: x12
 type: 834
 version: 005010X220A1
 for_each: enrollment
-key: export
+key: [export, subscriber_id]  # a family is one document, so no dependent goes without the subscriber
+combine: 5000  # the most families in one transaction set
+properties:
+  partner: "'insurer'"  # or a column that names the trading partner
 segments:
-  - BGN*00*{export}*{ccyymmdd(exported_at)}*{hhmm(exported_at)}****2
+  - BGN*00*{set_id}*{ccyymmdd(exported_at)}*{hhmm(exported_at)}****2
   - REF*38*POLICY100
 
   # 1000A sponsor, 1000B payer
@@ -13,8 +16,9 @@ segments:
   - N1*IN*EXAMPLE HEALTH PLAN*FI*007654321
 
   # 2000 member. A subscriber comes before the dependents.
-  - key: [subscriber_id, person]
-    order_by: [subscriber_id, person]
+  - own: true
+    key: person
+    order_by: person
     values:
       relationship_code: lookup('codes', 'word', 'code', required(relationship))
       maintenance_code: lookup('codes', 'word', 'code', required(change))

@@ -4,9 +4,12 @@ type: 837
 version: 005010X222A1
 child_flag: true  # HL04
 for_each: claims
-key: claim  # one claim in each transaction set, so that a bad one holds back no other
+key: claim  # each claim is checked, traced and repaired by itself
+combine: 5000  # the most claims in one transaction set
+properties:
+  partner: "'payer'"  # or a column that names the trading partner
 segments:
-  - BHT*0019*00*{claim}*{ccyymmdd(billed_at)}*{hhmm(billed_at)}*CH
+  - BHT*0019*00*{set_id}*{ccyymmdd(now)}*{hhmm(now)}*CH
 
   # 1000A submitter, 1000B receiver
   - NM1*41*2*EXAMPLE CLINIC*****46*CLINIC01
@@ -31,18 +34,21 @@ segments:
           - DMG*D8*{ccyymmdd(born)}*{sex}
           - NM1*PR*2*EXAMPLE HEALTH PLAN*****PI*PAYER01
 
-          # 2300 claim. Diagnosis codes go without their point.
-          - CLM*{claim}*{total_charge}***{place_of_service}:B:1*Y*A*Y*Y
-          - optional: REF*G1*{prior_authorization}
-          - HI*ABK:{replace(required(diagnosis_1), '.', '')}*{qualifier('ABF', diagnosis_2)}:{replace(diagnosis_2, '.', '')}
-
-          # 2400 service lines
-          - for_each: services
-            match: claim
-            order_by: line_no
-            totals:
-              total_charge: sum(num(charge))
+          # 2300 claim. The levels around it are written once for all their claims.
+          # Diagnosis codes go without their point.
+          - own: true
             segments:
-              - LX*{position}
-              - SV1*HC:{procedure}:{modifier}*{num(charge)}*UN*{num(units)}***{pointer_1}:{pointer_2}
-              - DTP*472*D8*{ccyymmdd(served_on)}
+              - CLM*{claim}*{total_charge}***{place_of_service}:B:1*Y*A*Y*Y
+              - optional: REF*G1*{prior_authorization}
+              - HI*ABK:{replace(required(diagnosis_1), '.', '')}*{qualifier('ABF', diagnosis_2)}:{replace(diagnosis_2, '.', '')}
+
+              # 2400 service lines
+              - for_each: services
+                match: claim
+                order_by: line_no
+                totals:
+                  total_charge: sum(num(charge))
+                segments:
+                  - LX*{position}
+                  - SV1*HC:{procedure}:{modifier}*{num(charge)}*UN*{num(units)}***{pointer_1}:{pointer_2}
+                  - DTP*472*D8*{ccyymmdd(served_on)}
