@@ -99,6 +99,19 @@ def test_a_document_that_two_filters_take_goes_only_with_broadcast(shop):
     assert shop.sent() == [["FILED"], ["P1"]] * 2
 
 
+def test_new_ids_hold_only_what_is_unsent_and_use_no_file_name_twice(shop):
+    shop.add(1)
+    shop.flush()
+    shop.add(2)
+    shop.run()
+    shop.settings["partners"]["acme"] = partner("ACM2")
+    shop.flush()
+    assert held(shop) == [("2", "acme", "partner-changed")]
+    shop.workspace.resume(code="partner-changed")
+    assert shop.flush().exit_status == 0
+    assert sorted(shop.sent()) == [["P1"], ["P2"]]
+
+
 @pytest.mark.parametrize("said", [False, True])
 def test_a_partner_with_a_new_name_and_new_ids_is_new_unless_it_says_otherwise(local_shop, said):
     local_shop.add(1)

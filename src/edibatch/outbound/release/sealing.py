@@ -13,7 +13,7 @@ from edibatch.edi import OutgoingGroup, Writer
 from edibatch.ledger import copies
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.counters import EVERY_ADDRESS, SET_IDS
-from edibatch.ledger.interchanges import NewInterchanges
+from edibatch.ledger.interchanges import NewInterchanges, file_number
 from edibatch.outbound.release.combining import Combiner
 from edibatch.outbound.release.counters import Counters, may_repeat_unanswered, still_unanswered, used_up
 from edibatch.outbound.release.groups import FunctionalGroup, Grouping, combined_groups, plain_groups
@@ -82,12 +82,14 @@ class Sealing:
         control_number = writer.interchange_numbers.text(numbers.interchange)
         documents = sum(len(group.copy_ids) for group in groups)
         address_id = self._active_config.address_ids[partner]
+        in_names = file_number(self.connection, self._active_config, partner, control_number)
         interchange_id = self._new.add(
             content,
-            self._filters.file_names(batch, control_number, writer.address.test, self._now),
+            self._filters.file_names(batch, in_names or control_number, writer.address.test, self._now),
             partner_id=self._active_config.partner_ids[partner],
             batch_id=self._active_config.batch_ids[batch],
             address_id=address_id,
+            file_number=in_names,
             sequence=self.counters.advance(address_id, writer, after),
             number=numbers.interchange,
             control_number=control_number,
