@@ -10,6 +10,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
+from edibatch import edi
 from edibatch.commands.base import Argument, Command, Option
 from edibatch.commands.context import Context
 from edibatch.commands.options import map_names, partner_names
@@ -24,7 +25,7 @@ from edibatch.core.progress import Progress
 from edibatch.data.mapping.model import Map, Segment, walk
 from edibatch.data.mapping.renderer import Renderer
 from edibatch.data.mapping.template import Separator
-from edibatch.edi import syntax
+from edibatch.edi.tolerance import Tolerance
 from edibatch.outbound.intake.admission import Suspension
 from edibatch.outbound.intake.checks import DocumentCheck, find_faults
 from edibatch.outbound.intake.reading import opened
@@ -39,7 +40,7 @@ class Rendering:
     faulty: list[Suspension] = field(default_factory=list)
     content: bytes | None = None
     """What was written, if no output was given."""
-    differences: list[syntax.Difference] | None = None
+    differences: list[edi.Difference] | None = None
     rows: dict[str, list[dict[str, str | None]]] | None = None
     """Of an inbound map, by table, if no output was given."""
 
@@ -114,9 +115,10 @@ class _MapWriter:
                 f"map {each.name} is {each.kind.standard}, but partner {partner} takes {partners[partner].standard}"
             )
             raise UsageError(Problem("wrong-standard", message, "Name another partner, or none."))
-        default = syntax.default_writer(each.kind.standard, repetitions=_writes_repetitions(each))
+        default = edi.default_writer(each.kind.standard, repetitions=_writes_repetitions(each))
         self._writer = configuration.writers[partner] if partner else default
         self._schemas = partners[partner].schemas if partner else ()
+        self._tolerance = partners[partner].tolerance if partner else Tolerance()
 
     def write(
         self, output: BinaryIO, tables: Mapping[str, object], against: Path | None, now: datetime, progress: Progress
@@ -130,13 +132,13 @@ class _MapWriter:
             for chunk in renderer.chunks((), words):
                 good = self._checked(chunk, rendering)
                 first = numbering.step(numbering.start, rendering.documents) if numbering else 0
-                output.write(self._writer.documents(syntax.Group(0, first, good.kinds, good.bodies)))
+                output.write(self._writer.documents(edi.OutgoingGroup(0, first, good.kinds, good.bodies)))
                 rendering.documents += len(good)
                 kept += [good] if against else []
                 progress(self._map.name, len(chunk))
         if against:
             with opened(against) as theirs:
-                rendering.differences = syntax.differences(kept, theirs, str(against))
+                rendering.differences = edi.differences(kept, theirs, str(against))
         return rendering
 
     def _checked(self, chunk: Chunk, rendering: Rendering) -> Chunk:
@@ -148,7 +150,9 @@ class _MapWriter:
             whole = chunk.variants[variant] if variant else chunk
             position_of = {key: position for position, key in enumerate(whole.keys)} if variant else {}
             positions = [position_of[chunk.keys[index]] for index in indexes] if variant else indexes
-            checks.append((indexes, DocumentCheck(whole, positions, self._writer, self._schemas)))
+            checks.append(
+                (indexes, DocumentCheck(whole, positions, self._writer, self._schemas, tolerance=self._tolerance))
+            )
         find_faults(self._configuration, [check for _, check in checks])
         good: list[tuple[int, DocumentCheck, int]] = []
         for indexes, check in checks:

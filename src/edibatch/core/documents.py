@@ -23,7 +23,6 @@ BETWEEN = "\x00"
 RESERVED = BETWEEN + ELEMENT + COMPONENT + REPETITION + SEGMENT
 """Data that holds one of these is refused."""
 
-Standard = Literal["x12", "edifact", "custom"]
 ValueType = Literal["text", "number", "boolean", "date"]
 
 

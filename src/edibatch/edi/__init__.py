@@ -10,6 +10,7 @@ from edibatch.edi.acknowledgment import (
 from edibatch.edi.notation import SplitSegment, Value, quoted, segments
 from edibatch.edi.reading.comparison import Difference, differences
 from edibatch.edi.reading.documents import ENVELOPE_PROPERTIES, read
+from edibatch.edi.reading.envelope_checks import is_damage
 from edibatch.edi.reading.envelope_scan import ENVELOPE_FAULTS
 from edibatch.edi.reading.show import show
 from edibatch.edi.standards import (
@@ -67,6 +68,7 @@ __all__ = [
     "differences",
     "is_acknowledgment",
     "is_business_answer",
+    "is_damage",
     "is_own_number",
     "plain_number",
     "quoted",

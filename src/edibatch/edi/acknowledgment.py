@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from edibatch.core.documents import COMPONENT
 from edibatch.core.problems import Problem
 from edibatch.edi.notation import FIRST_POSITION, Elements, element_name, printable, quoted, segment_texts
 from edibatch.edi.writing.protocol import EnvelopeAddress
@@ -46,7 +47,7 @@ class Finding:
         value = self.value or (sent.get(self.element, self.component or 1) if sent and self.element else "")
         where = [name or tag, value and quoted(value), self.position and f"in segment {self.position}"]
         if within := ", ".join(filter(None, [self.loop and f"loop {self.loop}", self.unit])):
-            where.append(f"({within})")
+            where.append(f"({within})" if any(where) else within)
         what = ": ".join(filter(None, [" ".join(map(str, filter(None, where))), f"{self.meaning} ({self.code})"]))
         code, remedy = "partner-rejected", "Correct the cause, then send it again with `edibatch resend`."
         if accepted:
@@ -123,4 +124,4 @@ def sections(segments: Sequence[Elements], tags: tuple[str, ...]) -> Iterator[tu
 
 def words(texts: Iterable[str]) -> str:
     """A partner's lines of text as one, fit for a message."""
-    return printable(" ".join(filter(None, texts))[:_LONGEST_TEXT])
+    return printable(" ".join(filter(None, map(str.strip, texts)))[:_LONGEST_TEXT].replace(COMPONENT, ":"))

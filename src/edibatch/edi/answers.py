@@ -5,17 +5,22 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from edibatch.edi.acknowledgment import Finding
+from edibatch.edi.notation import quoted
 from edibatch.edi.writing.protocol import EnvelopeAddress
 
 
 @dataclass(frozen=True, slots=True)
 class Subject:
-    """How an answer names documents. All that it gives must fit."""
+    """How an answer names documents."""
 
     number: str = ""
     """A reference of the document, such as an invoice number or a BHT03."""
     is_own_number: bool = True
     """False if documents may only refer to it, as they do to an order number."""
+    element: str = ""
+    """Where the number stands, if the answer says."""
+    is_recorded: bool = True
+    """False for a kind of number that a document's references may lack."""
     types: tuple[str, ...] = ()
     group: str = ""
     """GS06."""
@@ -25,8 +30,12 @@ class Subject:
     """It means one document of a set that may hold several."""
     claim: str = ""
     """CLM01, within the set that `number` names."""
-    provider: str = ""
-    """The id of a billing provider, all of whose claims in that set are meant."""
+    containing: str = ""
+    """A pattern. Only the documents of that set whose bodies hold it are meant."""
+
+    def __str__(self) -> str:
+        named = {"claim": self.claim, "number": self.number, "set": self.transaction_set, "group": self.group}
+        return " in ".join(f"{name} {quoted(value)}" for name, value in named.items() if value) or "no number"
 
 
 @dataclass(frozen=True, slots=True)

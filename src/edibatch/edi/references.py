@@ -7,13 +7,15 @@ otherwise make millions of objects.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import add
 
 from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT
 
+REFERENCE = "edibatch.reference."
+"""How the hidden properties begin that hold a map's `references`."""
 LONGEST = 100
 """A longer value is no document number."""
 
@@ -32,6 +34,15 @@ def reference_text(references: Iterable[Reference]) -> str:
     """One document's references as they travel. Such texts can be joined."""
     parts = ((each.name.translate(_NOT_CONTROL), each.value.translate(_NOT_CONTROL).strip()) for each in references)
     return "".join(f"{name}{COMPONENT}{value}{ELEMENT}" for name, value in parts if 0 < len(value) <= LONGEST)
+
+
+def with_references(texts: Sequence[str], added: Mapping[str, Sequence[str | None]]) -> Sequence[str]:
+    """Documents' texts with more references: by name, the value of each document."""
+    for name, values in added.items():
+        texts = [
+            text + reference_text([Reference(name, value or "")]) for text, value in zip(texts, values, strict=True)
+        ]
+    return texts
 
 
 def parse_references(text: str) -> list[Reference]:

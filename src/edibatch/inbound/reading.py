@@ -17,7 +17,8 @@ from edibatch.data.extraction.computed import lookup_columns
 from edibatch.data.extraction.model import choose_map
 from edibatch.data.extraction.planning import Unread
 from edibatch.data.extraction.reader import RowReader, document_keys
-from edibatch.edi import quoted
+from edibatch.edi import is_business_answer, quoted, reference_texts
+from edibatch.edi.references import with_references
 from edibatch.edi.schema import Validator
 from edibatch.edi.tolerance import Tolerance
 
@@ -87,6 +88,8 @@ class DocumentReader:
 
     def read(self, partner: str | None, map: InboundMap | None, documents: Chunk) -> Reading:
         kind, count = documents.kinds[0], len(documents)
+        if map is None and is_business_answer(kind):
+            return Reading(None, [None] * count)
         if map is None:
             return Reading(None, [None] * count, problems=dict.fromkeys(range(count), (_no_map(partner, kind),)))
         try:
@@ -103,6 +106,15 @@ class DocumentReader:
         preferred = self._configuration.settings.partners[partner].schemas if partner else ()
         named = map.variant_for(partner).kind.schema if map else ""
         return self._configuration.schemas.validator(kind._replace(schema=named), preferred)
+
+
+def document_references(documents: Chunk, reading: Reading) -> Sequence[str]:
+    """For each of some documents of one kind, the text of its references, with those that its map adds."""
+    texts = reference_texts(documents.kinds[0], documents.bodies)
+    if not (reading.map and reading.rows):
+        return texts
+    cells = reading.rows.tables[0].cells
+    return with_references(texts, {name: cells[column] for name, column in reading.map.references.items()})
 
 
 def by_kind(documents: Chunk) -> Iterator[tuple[Sequence[int], Chunk]]:

@@ -15,7 +15,7 @@ from edibatch.core.documents import Chunk
 from edibatch.core.limits import MIB
 from edibatch.core.problems import InputError, Problem
 from edibatch.core.progress import Progress
-from edibatch.edi import STANDARDS, is_acknowledgment
+from edibatch.edi import STANDARDS, is_acknowledgment, is_business_answer
 from edibatch.inbound.envelopes import envelope_runs, interchange_fields, last_envelope
 from edibatch.inbound.interchanges import ReceivedInterchange
 from edibatch.inbound.parties import Parties
@@ -100,6 +100,11 @@ class Receiver:
                 if answers := {indexes[at] for kind in kinds if is_acknowledgment(kind) for at in kinds[kind]}:
                     acknowledgments += sorted(answers)
                     own = [index for index in indexes if index not in answers]
+                # A partner's business answer is matched too, and stays a received document.
+                if isinstance(sender, str):
+                    acknowledgments += sorted(
+                        indexes[at] for kind in filter(is_business_answer, kinds) for at in kinds[kind]
+                    )
             if sender is None:
                 to_send += own
             elif own:

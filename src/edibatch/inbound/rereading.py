@@ -10,11 +10,12 @@ from sqlalchemy import Connection
 
 from edibatch.core.columns import take
 from edibatch.inbound.duplicates import Candidates, find_duplicates
-from edibatch.inbound.reading import DocumentReader, Reading
+from edibatch.inbound.reading import DocumentReader, Reading, document_references
 from edibatch.inbound.tally import InboundTally
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.received import documents, rows
 from edibatch.ledger.received.documents import Scope, Verdicts
+from edibatch.ledger.references import set_references
 from edibatch.ledger.sql import AnyRow
 
 
@@ -36,6 +37,7 @@ class Rereader:
             reading = self._reader.read(partner, self._reader.map_for(partner, chunk.kinds[0]), chunk)
             verdicts = self._judge(connection, alike, reading)
             documents.update_documents(connection, alike, verdicts)
+            set_references(connection, [row.id for row in alike], document_references(chunk, reading))
             self.tally.count(verdicts, alike[0].type, partner)
 
     def _judge(self, connection: Connection, stored: Sequence[AnyRow], reading: Reading) -> Verdicts:

@@ -25,8 +25,10 @@ from sqlalchemy import (
 )
 
 from edibatch.core.problems import Problem
+from edibatch.edi.tolerance import TOLERATED
 from edibatch.ledger.bulk import add_many
 from edibatch.ledger.intake_tables import feeds, last_removed_copy
+from edibatch.ledger.received_tables import received_documents
 from edibatch.ledger.sql import add, among
 from edibatch.ledger.tables import NOT_KEPT, copies, maps, partners
 
@@ -105,6 +107,7 @@ AWAITING_REBUILD = Problem(
 _LAST_ID = select(
     select(func.coalesce(func.max(copies.c.id), 0)).scalar_subquery(),
     select(func.coalesce(func.max(last_removed_copy.c.id), 0)).scalar_subquery(),
+    select(func.coalesce(func.max(received_documents.c.id), 0)).scalar_subquery(),
 )
 _ONE = copies.c.id == bindparam("copy")
 _NEW_PROBLEMS = bindparam("new_problems", type_=copies.c.problems.type)
@@ -124,7 +127,7 @@ def is_latest(*, sent: bool = False) -> ColumnElement[bool]:
 
 
 def next_copy_id(connection: Connection) -> int:
-    """The first id that no copy has ever had."""
+    """The first id that no copy or received document has ever had."""
     return int(max(connection.execute(_LAST_ID).one())) + 1
 
 
@@ -134,10 +137,14 @@ def insert(connection: Connection, map_id: int, columns: Mapping[str, Sequence[A
     add_many(connection, copies, columns, {"map_id": map_id})
 
 
-def problem_columns(size: int, problems: Mapping[int, Sequence[Problem]]) -> dict[str, Sequence[Any]]:
-    """For `insert`: the columns that say what is wrong with each of `size` copies."""
+def problem_columns(
+    size: int, problems: Mapping[int, Sequence[Problem]], notes: Mapping[int, Sequence[Problem]]
+) -> dict[str, Sequence[Any]]:
+    """For `insert`: the columns that say what is wrong with each of `size` copies. One that passes keeps its notes."""
     texts: list[str | None] = [None] * size
     causes = texts.copy()
+    for index, found in notes.items():
+        texts[index] = json.dumps(_as_json(found))
     for index, found in problems.items():
         texts[index], causes[index] = json.dumps([each.as_dict() for each in found]), found[0].code
     return {"problems": texts, "cause": causes}
@@ -190,7 +197,12 @@ def withdraw(connection: Connection, problems: Mapping[int, Sequence[Problem]]) 
 
 
 def acknowledge(connection: Connection, accepted: bool, findings: Mapping[int, Sequence[Problem]]) -> None:
-    """Records the partner's answer to sealed copies, by id, with what it found in each."""
+    """Records the partner's answer to sealed copies, by id, with what it found in each. Their notes stay."""
+    these = among(connection, copies.c.id, findings)
+    with_problems = select(copies.c.id, copies.c.problems).where(these, copies.c.problems.is_not(None))
+    findings = dict(findings)
+    for copy, problems in connection.execute(with_problems).all():
+        findings[copy] = [*findings[copy], *(Problem(**each) for each in problems if each.get("remedy") == TOLERATED)]
     statement = _apply(Event.ACCEPT if accepted else Event.REJECT)
     if plain := [copy for copy, found in findings.items() if not found]:
         connection.execute(statement.where(among(connection, copies.c.id, plain)).values(problems=None))

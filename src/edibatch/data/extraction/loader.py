@@ -44,13 +44,19 @@ def load_inbound_map(file: YamlFile) -> InboundMap:
     base = reader.variant(file.place("name"), root, reader.ignored(settings.ignore))
     shapes = table_shapes([base])
     columns = {name.lower(): name for name in shapes[0].columns}
-    for name in settings.key:
+
+    def column(name: str, key: str) -> str:
         if name.lower() not in columns:
             message = f"the table {settings.into} has no column {name}"
-            raise ConfigError(Problem("missing-column", message, suggestion(name, columns), file.place("key")))
-    key = tuple(columns[name.lower()] for name in settings.key)
+            raise ConfigError(Problem("missing-column", message, suggestion(name, columns), file.place(key)))
+        return columns[name.lower()]
+
+    key = tuple(column(name, "key") for name in settings.key)
+    references = {name: column(text, "references") for name, text in settings.references.items()}
     digest = file_digest("", file)
-    return InboundMap(settings.name, base, settings.partner, key, settings.duplicates_within, shapes, digest)
+    return InboundMap(
+        settings.name, base, settings.partner, key, settings.duplicates_within, shapes, digest, references
+    )
 
 
 def _check_kind(kind: DocumentType, file: YamlFile) -> None:

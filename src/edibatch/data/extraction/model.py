@@ -117,6 +117,8 @@ class InboundMap:
     shapes: tuple[TableShape, ...]
     """With the columns of all its variants. A column of `values` is text until its SQL is compiled."""
     digest: str
+    references: Mapping[str, str] = field(default_factory=dict)
+    """By name, a column of the document's row."""
     variants: Mapping[str, InboundVariant] = field(default_factory=dict)
     """By partner name."""
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, GetJsonSchemaHandler, model_validator
 
 from edibatch.core.settings import Duration, OneOrMany, Settings
+from edibatch.data.mapping.settings import References
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
 _TRUE, _FALSE = ("true", "yes"), ("false", "no")
@@ -118,6 +119,8 @@ class InboundMapSettings(Settings):
     """The table that gets one row for each document."""
     key: OneOrMany[str] = ()
     """The columns that identify a document. A second document with the same key is suspended as a duplicate."""
+    references: References = Field(default_factory=dict)
+    """More numbers by which a document can be found: for each name, a column of its row."""
     duplicates_within: Duration = timedelta(days=90)
     """How long a key or a content counts as taken."""
     values: dict[str, str] = Field(default_factory=dict)

@@ -18,20 +18,14 @@ from edibatch.data.mapping.sending import After, Repeat, SendingRules
 from edibatch.data.mapping.settings import MapSettings, VariantSettings
 from edibatch.data.mapping.template import notation_of
 from edibatch.data.mapping.variants import varied
+from edibatch.edi import STANDARDS
+from edibatch.edi.references import REFERENCE
 
 _ENVELOPE_KEYS = {
     **dict.fromkeys(("group_sender", "gs02", "ung2_1"), GROUP_SENDER),
     **dict.fromkeys(("group_receiver", "gs03", "ung3_1"), GROUP_RECEIVER),
 }
 """Ours, and the names of BizTalk's EdiOverride properties."""
-_FORMS = {
-    "x12": {"type": (r"\d{3}", "850"), "version": (r"\d{6}[A-Z0-9]{0,6}", "004010"), "group": ("([A-Z0-9]{2})?", "PO")},
-    "edifact": {
-        "type": ("[A-Z0-9]{1,6}", "ORDERS"),
-        "version": (r"\w{1,3}:\w{1,3}:\w{1,3}(:[\w.-]{0,6}){0,3}", "D:96A:UN"),
-        "group": (r"\w{0,6}", "ORDERS"),
-    },
-}
 
 
 def load_maps(root: Path) -> dict[str, Map]:
@@ -47,7 +41,8 @@ def load_outbound_maps(files: MapFiles) -> dict[str, Map]:
 def load_map(file: YamlFile) -> Map:
     settings = file.validate(MapSettings)
     layout = None
-    if settings.standard == "custom":
+    standard = STANDARDS[settings.standard]
+    if standard.notation is None:
         if not settings.delimiters:
             remedy = 'Add, for example, delimiters: {element: "|", segment: "\\n"}.'
             raise ConfigError(Problem("missing-key", "a custom map needs `delimiters`", remedy, file.place("standard")))
@@ -61,7 +56,7 @@ def load_map(file: YamlFile) -> Map:
         if key in settings.model_fields_set and not layout:
             remedy = "Remove it. The partner sets the delimiters and the character set."
             reader.refuse((key,), f"`{key}` is only for custom formats", remedy)
-    if settings.child_flag and settings.standard != "x12":
+    if settings.child_flag and not (standard.rules.hierarchy and standard.rules.hierarchy.child_flag):
         reader.refuse(("child_flag",), "`child_flag` is only for X12", "Remove it.")
     if not settings.segments:
         reader.refuse(("segments",), "the map has no segments", "List them, one template on each line.")
@@ -76,6 +71,8 @@ def load_map(file: YamlFile) -> Map:
     root = _with_own_block(root, kind, settings.combine, reader, "combine")
     after_keys = _after_keys(settings, file)
     properties = reader.named(settings.properties, "properties") | after_keys | _envelope(settings, reader)
+    for name, text in settings.references.items():
+        properties[REFERENCE + name] = Code(text, file.place("references", name))
     sending = _sending_rules(settings, tuple(after_keys), file)
     if sending.sends_changes:
         _check_replacement_is_marked(root, reader, "on_change")
@@ -114,7 +111,7 @@ def _envelope(settings: MapSettings, reader: ItemReader) -> dict[str, Code]:
     codes: dict[str, Code] = {}
     for key, text in settings.envelope.items():
         field = _ENVELOPE_KEYS.get(key.lower().removeprefix("edioverride."))
-        if settings.standard == "custom":
+        if not STANDARDS[settings.standard].grammar:
             reader.refuse(("envelope",), "a custom format has no envelope", "Remove `envelope`.")
         elif field is None:
             remedy = "It takes group_sender and group_receiver. The envelope's other fields are the partner's settings."
@@ -155,7 +152,7 @@ def _check_replacement_is_marked(root: Loop, reader: ItemReader, key: str) -> No
 
 
 def _check_kind(kind: DocumentType, reader: ItemReader) -> None:
-    for key, (pattern, example) in _FORMS.get(kind.standard, {}).items():
+    for key, (pattern, example) in STANDARDS[kind.standard].map_keys.items():
         if not re.fullmatch(pattern, given := getattr(kind, key)):
             message = f"`{given}` is no {key} of {kind.standard.upper()}" if given else f"the map needs `{key}`"
             reader.refuse((key,), message, f"Write it as in {key}: {example}.")

@@ -9,9 +9,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandler, model_validator
 
 from edibatch.core import limits
-from edibatch.core.documents import RESERVED, Standard
+from edibatch.core.documents import RESERVED
 from edibatch.core.settings import Duration, OneOrMany, Settings
 from edibatch.data.mapping.sending import MissingRows, Progress
+from edibatch.edi import StandardName
 
 _LOOP_KEYS = ("match", "separated_by", "unmatched", "where", "order_by", "totals", "values")
 
@@ -154,6 +155,17 @@ class DelimiterSettings(Settings):
         return self
 
 
+def _by_name(value: Any) -> Any:
+    """An expression that is given alone, or in a list, is its own name."""
+    expressions = [value] if isinstance(value, str) else value
+    return {str(each): each for each in expressions} if isinstance(expressions, list) else value
+
+
+References = Annotated[
+    dict[str, str], BeforeValidator(_by_name, json_schema_input_type=dict[str, str] | list[str] | str)
+]
+
+
 class AfterSettings(Settings):
     """Names the document, for the same partner, that must go first."""
 
@@ -172,7 +184,7 @@ class MapSettings(Settings):
     """Permanent: with the key, it is a document's identity."""
     direction: Literal["outbound"] = "outbound"
     """A map that reads a partner's documents has `inbound`, and other keys."""
-    standard: Standard
+    standard: StandardName
     """x12, edifact or custom."""
     type: str = ""
     """The transaction set or message type, as 850 or ORDERS."""
@@ -194,6 +206,8 @@ class MapSettings(Settings):
     """Names for expressions, which the whole map can use."""
     properties: dict[str, str] = Field(default_factory=dict)
     """For routing: an SQL expression for each name."""
+    references: References = Field(default_factory=dict)
+    """More numbers by which a document can be found: an SQL expression for each name."""
     missing_rows: MissingRows = "suspend"
     """What becomes of an unsent document whose row has gone, or no longer meets `where`: suspend, withdraw or send."""
     broadcast: bool = False

@@ -10,12 +10,25 @@ from edibatch.core.problems import Problem
 from edibatch.edi import dates
 from edibatch.edi.delimiters import Delimiters
 from edibatch.edi.notation import ElementPosition, Elements, element_name, quoted
+from edibatch.edi.reading.envelope_scan import ENVELOPE_FAULTS
 from edibatch.edi.reading.scanner import CORRECT_THE_FILE
 from edibatch.edi.standards.grammar import Envelope, HeaderField, Opening
 from edibatch.edi.writing.encoder import Encoder
 
+_STRICT_FAULTS = frozenset(
+    ["missing-element", "unknown-code", "not-a-number", "not-a-date", "not-a-time", "too-short", "too-long"]
+) | {"repeated-number", "outside-character-set"}
 _RELEASING = Delimiters("+", ":", "*", "'", "?")
 """An encoder with these objects to no delimiter in data."""
+
+
+def is_damage(problem: Problem) -> bool:
+    """Whether a fault that the reader found means that a part of the document may be missing or misread."""
+    if problem.code in ENVELOPE_FAULTS:
+        return problem.position is not None
+    if problem.code == "ambiguous-delimiter":
+        return problem.position is None
+    return problem.code not in _STRICT_FAULTS
 
 
 class EnvelopeChecks:

@@ -192,7 +192,18 @@ class Library:
                 )
                 raise ConfigError(Problem("wrong-schema", message, "Name another, or none.", file.label))
             return file
-        return self._closest(document, built_in=False) or self._closest(document, built_in=True)
+        own = self._closest(document, built_in=False)
+        return own or self._closest(document, built_in=True) or self._only_guide(document)
+
+    def _only_guide(self, document: _Scope) -> _File | None:
+        """The user's one schema for a guide of the document's release. BizTalk's XML without ST names no guide."""
+        guides = [
+            file
+            for file in self._by_name.values()
+            if not file.built_in and _applies_unnamed(file) and (scope := self._scope(file)).type
+            if scope.fits_type(document) and scope.version.startswith(document.version + "X")
+        ]
+        return guides[0] if len(guides) == 1 and document.version else None
 
     def _across_versions(self, kind: DocumentType) -> Schema | None:
         """For a version between a type's two profiles, or after them."""

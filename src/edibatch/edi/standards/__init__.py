@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal, Union
 
-from edibatch.core.documents import REPETITION, Chunk, DocumentType, Layout
+from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, Chunk, DocumentType, Layout
 from edibatch.edi import binary
 from edibatch.edi.acknowledgment import Acknowledgment
 from edibatch.edi.answers import BusinessAnswer
@@ -32,6 +33,7 @@ else:
     StandardName = Literal[tuple(STANDARDS)]
     AnyPartner = Union[tuple(standard.partner for standard in STANDARDS.values())]  # noqa: UP007
 
+_STAND_IN = re.compile(f"[^{ELEMENT}{COMPONENT}]*{COMPONENT}0{ELEMENT}")
 _UNDECLARED = Layout("*", "\n", ":", "^")
 
 
@@ -79,7 +81,9 @@ def read_business_answer(chunk: Chunk, index: int) -> BusinessAnswer:
 
 def reference_texts(kind: DocumentType, bodies: Sequence[str]) -> list[str]:
     """For each body, the text of its own number and of those that it refers to."""
-    return find_references(STANDARDS[kind.standard].reference_rules(kind.type), bodies)
+    texts = find_references(STANDARDS[kind.standard].reference_rules(kind.type), bodies)
+    # A document that will be combined has a stand-in for the number of its set.
+    return [_STAND_IN.sub("", text) for text in texts] if kind.combine else texts
 
 
 def is_own_number(kind: DocumentType, reference: Reference) -> bool:

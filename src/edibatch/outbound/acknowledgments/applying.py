@@ -10,7 +10,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 
 from edibatch.core.problems import Problem
-from edibatch.ledger import copies, interchanges
+from edibatch.ledger import answers, copies, interchanges
 from edibatch.ledger.acknowledgments import states_of
 from edibatch.ledger.copies import State
 from edibatch.ledger.packs import read_bodies
@@ -28,10 +28,17 @@ class Applied:
     in_doubt: int
 
 
-def apply_verdicts(connection: Connection, match: Match, now: datetime) -> Applied:
-    """Records what the partner says of each copy. Its latest word holds."""
+def apply_verdicts(connection: Connection, match: Match, now: datetime, *, business: bool = False) -> Applied:
+    """Records what the partner says of each copy. Its latest word holds, but a `business` answer outranks the rest."""
     before = states_of(connection, [*match.verdicts, *match.undecided])
-    changes = {copy: verdict for copy, verdict in match.verdicts.items() if _changes(verdict, before[copy])}
+    decided = answers.answered(connection, match.verdicts)
+    first = {copy for copy in match.verdicts.keys() - decided if before[copy] != State.DISCARDED} if business else set()
+    changes = {
+        copy: verdict
+        for copy, verdict in match.verdicts.items()
+        if copy in first or ((business or copy not in decided) and _changes(verdict, before[copy]))
+    }
+    answers.mark_answered(connection, first)
     problems = _problems(connection, changes)
     accepted = {copy: problems[copy] for copy, verdict in changes.items() if verdict.accepted}
     rejected = {copy: problems[copy] for copy, verdict in changes.items() if not verdict.accepted}
@@ -48,7 +55,7 @@ def apply_verdicts(connection: Connection, match: Match, now: datetime) -> Appli
     return Applied(
         len(accepted),
         len(rejected),
-        [copy for copy in changes if before[copy] != State.RELEASED],
+        [copy for copy in changes if before[copy] != State.RELEASED and copy not in first],
         sum(before[copy] == State.RELEASED for copy in match.undecided),
     )
 

@@ -34,20 +34,20 @@ class Match:
 
 
 def match(connection: Connection, acknowledgment: Acknowledgment) -> Match:
-    address_id = _address_id(connection, acknowledgment.address)
+    address_id = address_id_of(connection, acknowledgment.address)
     first = acknowledgment.reports[0]
     if acknowledgment.interchange is None:
         interchange = _holding_group(connection, address_id, first)
         what = f"{quoted(first.functional_id)} group {quoted(first.group or '')}"
     else:
-        interchange = interchanges.latest_numbered(connection, address_id, _spellings(acknowledgment.interchange))
+        interchange = interchanges.latest_numbered(connection, address_id, spellings(acknowledgment.interchange))
         what = f"interchange {quoted(acknowledgment.interchange)}"
     if interchange is None:
         raise NoMatchError(f"answers {what}, which is not in the {_traffic(acknowledgment.address)}")
     return _apply(connection, interchange, acknowledgment.reports)
 
 
-def _address_id(connection: Connection, address: EnvelopeAddress) -> int:
+def address_id_of(connection: Connection, address: EnvelopeAddress) -> int:
     """Partners are careless with qualifiers and the test flag, so the ids will do where they single out one address."""
     exact = interchanges.used_addresses(connection, address.standard, (address.sender, address.receiver))
     rows = [row for row in exact if row.test == address.test]
@@ -68,12 +68,12 @@ def _traffic(address: EnvelopeAddress) -> str:
     return f"{usage} traffic from {quoted(address.sender)} to {quoted(address.receiver)}"
 
 
-def _spellings(number: str) -> set[str]:
+def spellings(number: str) -> set[str]:
     return {number, plain_number(number)}
 
 
 def _holding_group(connection: Connection, address_id: int, report: GroupResponse) -> AnyRow | None:
-    for row in interchanges.holding_group(connection, address_id, _spellings(report.group or "")):
+    for row in interchanges.holding_group(connection, address_id, spellings(report.group or "")):
         if report.functional_id == edi.FUNCTIONAL_IDS.get(row.type) or _was_sent_as(connection, row.id, report):
             return row
     return None

@@ -1,10 +1,12 @@
-"""Takes acknowledgments into the ledger. Each is kept, whether or not it matches."""
+"""Takes acknowledgments and business answers into the ledger. Each is kept, whether or not it matches."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 
 from sqlalchemy import Connection
 
@@ -14,19 +16,22 @@ from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.ledger import Ledger
 from edibatch.ledger.acknowledgments import Kept, has_matched, keep
+from edibatch.ledger.answers import ANSWERED
 from edibatch.ledger.contents import compress
 from edibatch.ledger.deliveries.repairs import settle_acknowledged
-from edibatch.ledger.events import record_event
+from edibatch.ledger.events import add_to_timelines, record_event
+from edibatch.outbound.acknowledgments.answer_matching import Referring, find_named, match_answer
 from edibatch.outbound.acknowledgments.applying import Applied, apply_verdicts
 from edibatch.outbound.acknowledgments.matching import Match, NoMatchError, match
 
 _NAMED = 5
+_ASK = "Ask the partner what it answers."
 
 
 def record(ledger: Ledger, chunk: Chunk, indexes: Sequence[int], now: datetime) -> list[Problem]:
-    """Takes in the acknowledgments at these indexes, in one transaction, and returns what needs attention."""
+    """Takes in those at these indexes, in one transaction, and returns what needs attention."""
     with ledger.write() as connection:
-        recorder = _Recorder(connection, chunk, now)
+        recorder = _Recorder(connection, chunk, indexes, now)
         for index in indexes:
             recorder.take(index)
         settle_acknowledged(connection, now)
@@ -34,45 +39,75 @@ def record(ledger: Ledger, chunk: Chunk, indexes: Sequence[int], now: datetime) 
 
 
 class _Recorder:
-    def __init__(self, connection: Connection, chunk: Chunk, now: datetime) -> None:
-        self._connection, self._chunk, self._now = connection, chunk, now
+    def __init__(self, connection: Connection, chunk: Chunk, indexes: Sequence[int], now: datetime) -> None:
+        self._connection, self._chunk, self._indexes, self._now = connection, chunk, indexes, now
         self.problems: list[Problem] = []
 
     def take(self, index: int) -> None:
         """One that has matched is never applied again, for its numbers may since have been reused."""
         if has_matched(self._connection, self._chunk.keys[index]):
             return
-        subject = f"the {self._chunk.kinds[index].type}"
+        kind = self._chunk.kinds[index]
+        subject = f"the {kind.type}"
+        unmatched: list[str] = []
         try:
-            acknowledgment = self._read(index)
-            found = match(self._connection, acknowledgment)
+            self._refuse_damage(index)
+            if edi.is_acknowledgment(kind):
+                matches = [match(self._connection, edi.read_acknowledgment(self._chunk, index))]
+            else:
+                answer = edi.read_business_answer(self._chunk, index)
+                matches, unmatched = match_answer(self._connection, answer, self._referring)
         except edi.UnreadableAcknowledgmentError as error:
             remedy = "It is kept, and has changed nothing. Ask the partner to send it again."
             self._keep_unmatched(index, Problem("acknowledgment-unreadable", f"{subject} {error}", remedy))
         except NoMatchError as error:
-            remedy = "It is kept, and has changed nothing. To send it on, submit it with --set partner=NAME."
+            advice = "To send it on, submit it with --set partner=NAME." if edi.is_acknowledgment(kind) else _ASK
+            remedy = f"It is kept, and has changed nothing. {advice}"
             self._keep_unmatched(index, Problem("acknowledgment-unmatched", f"{subject} {error}", remedy))
         else:
-            self._apply(index, found, subject)
+            unclear = [Problem("acknowledgment-unclear", f"{subject} also {reason}", _ASK) for reason in unmatched]
+            self._apply(index, matches, unclear)
 
-    def _read(self, index: int) -> edi.Acknowledgment:
+    @cached_property
+    def _referring(self) -> Referring:
+        """The documents that have any of the numbers in the chunk's business answers."""
+        answers = []
+        for index in self._indexes:
+            if edi.is_business_answer(self._chunk.kinds[index]):
+                with suppress(edi.UnreadableAcknowledgmentError):
+                    answers.append(edi.read_business_answer(self._chunk, index))
+        return find_named(self._connection, answers)
+
+    def _refuse_damage(self, index: int) -> None:
         """A fault of the envelope around it leaves it whole. One of its own may have cost it a rejection."""
-        for problem in self._chunk.problems.get(index, ()):
-            if problem.position is not None or problem.code not in edi.ENVELOPE_FAULTS:
-                raise edi.UnreadableAcknowledgmentError(f"is damaged: {problem.message}")
-        return edi.read_acknowledgment(self._chunk, index)
+        for problem in filter(edi.is_damage, self._chunk.problems.get(index, ())):
+            raise edi.UnreadableAcknowledgmentError(f"is damaged: {problem.message}")
 
-    def _apply(self, index: int, found: Match, subject: str) -> None:
-        applied = apply_verdicts(self._connection, found, self._now)
-        subject = f"{subject} for interchange {found.control_number}"
-        problems = [*self._chunk.problems.get(index, ()), *_remarks(subject, found, applied)]
-        summary = f"{applied.accepted:,} accepted, {applied.rejected:,} rejected"
-        if not (applied.accepted or applied.rejected):
-            summary = "nothing new" if found.verdicts or found.undecided else "a receipt"
-        if applied.overturned:
-            detail = f"{subject} overturns an earlier acknowledgment"
-            record_event(self._connection, self._now, "partner", "acknowledgment", detail, applied.overturned)
-        self._keep(index, found.interchange_id, summary, problems)
+    def _apply(self, index: int, matches: Sequence[Match], unclear: Sequence[Problem]) -> None:
+        """An acknowledgment has one match. A business answer has one for each interchange whose documents it names."""
+        kind = self._chunk.kinds[index]
+        business = edi.is_business_answer(kind)
+        problems = [each for each in self._chunk.problems.get(index, ()) if each.code in edi.ENVELOPE_FAULTS]
+        accepted = rejected = 0
+        for found in matches:
+            applied = apply_verdicts(self._connection, found, self._now, business=business)
+            subject = f"the {kind.type} for interchange {found.control_number}"
+            problems += _remarks(subject, found, applied)
+            accepted, rejected = accepted + applied.accepted, rejected + applied.rejected
+            if applied.overturned:
+                detail = f"{subject} overturns an earlier acknowledgment"
+                record_event(self._connection, self._now, "partner", "acknowledgment", detail, applied.overturned)
+            if business:
+                self._show_in_timelines(found, f"the {kind.type} ({self._chunk.source})")
+        summary = f"{accepted:,} accepted, {rejected:,} rejected"
+        if not (accepted or rejected):
+            summary = "nothing new" if any(found.verdicts or found.undecided for found in matches) else "a receipt"
+        self._keep(index, matches[0].interchange_id, summary, [*problems, *unclear[:_NAMED]])
+
+    def _show_in_timelines(self, found: Match, answer: str) -> None:
+        for is_accepted, word in ((True, "accepted"), (False, "rejected")):
+            ids = [copy for copy, verdict in found.verdicts.items() if verdict.accepted == is_accepted]
+            add_to_timelines(self._connection, self._now, "partner", ANSWERED, f"{word} in {answer}", ids)
 
     def _keep_unmatched(self, index: int, problem: Problem) -> None:
         self._keep(index, None, problem.message, [problem])
@@ -96,7 +131,7 @@ def _remarks(subject: str, found: Match, applied: Applied) -> Iterator[Problem]:
     if found.unknown:
         named = ", ".join(found.unknown[:_NAMED]) + (", ..." if len(found.unknown) > _NAMED else "")
         message = f"{subject} names what that interchange did not hold: {named}"
-        yield Problem("acknowledgment-unclear", message, "Ask the partner what it answers.")
+        yield Problem("acknowledgment-unclear", message, _ASK)
     if applied.in_doubt:
         message = f"{subject} does not make clear what became of {_documents(applied.in_doubt)}"
         yield Problem("acknowledgment-unclear", message, "They stay unanswered. Ask the partner.")

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from edibatch.core.columns import group_indexes, pick
 from edibatch.core.problems import Problem
 from edibatch.edi import default_writer
+from edibatch.edi.tolerance import Tolerance
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.outbound.intake.checks import DocumentCheck, find_faults
 from edibatch.outbound.intake.holds import LIFTED_BY_RESUME
@@ -111,11 +112,11 @@ class Admission:
         positions = indexes if rendering.positions is None else [rendering.positions[index] for index in indexes]
         for kind, members in group_indexes(pick(chunk.kinds, positions)).items():
             if partner and settings and settings.standard == kind.standard:
-                writer, schemas = self._configuration.writers[partner], settings.schemas
+                writer, schemas, tolerance = self._configuration.writers[partner], settings.schemas, settings.tolerance
             else:
-                writer, schemas = default_writer(kind.standard), ()
+                writer, schemas, tolerance = default_writer(kind.standard), (), Tolerance()
             check = DocumentCheck(
-                chunk, pick(positions, members), writer, schemas, self._room(batch) if batch else None
+                chunk, pick(positions, members), writer, schemas, self._room(batch) if batch else None, tolerance
             )
             yield NewCopies(plan, pick(indexes, members), check, rendering.variant)
 
@@ -144,6 +145,9 @@ class Admission:
         for at in list(problems):
             if new.plan.of(new.indexes[at]).approved:
                 problems[at] = [each for each in problems[at] if each.code not in LIFTED_BY_RESUME]
+            if not new.check.kind.type and not new.check.kind.layout:
+                # It is text outside every document, so that it has no type or batch is no news.
+                problems[at] = list(new.check.documents.problems.get(at, ())) or problems[at]
             if not problems[at]:
                 del problems[at]
         if new.plan.known:
@@ -171,5 +175,5 @@ def _is_stored(origin: DocumentOrigin, new: NewCopies, at: int) -> bool:
         return False
     if stored.send_number not in (None, plan.send_number):
         return False
-    problems = [each.as_dict() for each in new.check.problems.get(at, ())]
+    problems = [each.as_dict() for each in new.check.problems.get(at, new.check.notes.get(at, []))]
     return problems == (stored.problems or []) and origin.is_current(new.indexes[at], stored)

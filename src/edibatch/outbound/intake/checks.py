@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from edibatch.config import Configuration
 from edibatch.core.columns import joined, pick, take
 from edibatch.core.documents import Chunk, DocumentType
-from edibatch.core.problems import Problem
-from edibatch.edi import Prepared, Writer
+from edibatch.core.problems import Problem, new_faults
+from edibatch.edi import ENVELOPE_FAULTS, Prepared, Writer
+from edibatch.edi.tolerance import Tolerance
 from edibatch.outbound.release import rules
 from edibatch.outbound.routing.properties import source_of
 
@@ -25,18 +26,27 @@ class DocumentCheck:
     writer: Writer
     schemas: Sequence[str] = ()
     room: rules.Room | None = None
+    tolerance: Tolerance = field(default_factory=Tolerance)
     problems: defaultdict[int, list[Problem]] = field(default_factory=lambda: defaultdict(list))
     """By index among these documents."""
+    notes: defaultdict[int, list[Problem]] = field(default_factory=lambda: defaultdict(list))
+    """The faults that the partner tolerates."""
     documents: Chunk = field(init=False)
     kind: DocumentType = field(init=False)
     bare_kind: DocumentType = field(init=False)
     """Without the header, which matters only to the writer."""
+    schema_kind: DocumentType = field(init=False)
+    """With the guide that the partner's settings add to its version."""
     prepared: Prepared = field(init=False)
 
     def __post_init__(self) -> None:
         self.documents = take(self.whole, self.positions)
         self.kind = self.documents.kinds[0]
         self.bare_kind = self.kind._replace(header="") if self.kind.header else self.kind
+        version = self.writer.written_version(self.kind)
+        self.schema_kind = self.bare_kind._replace(
+            version=version if version.startswith(self.kind.version) else self.kind.version
+        )
         self.prepared = self.writer.prepare(self.kind, self.documents.bodies)
 
 
@@ -44,10 +54,13 @@ def find_faults(configuration: Configuration, checks: Sequence[DocumentCheck]) -
     """Adds every fault to each one's problems, each with the user's own line where that can be known."""
     alike: defaultdict[tuple[DocumentType, Sequence[str]], list[DocumentCheck]] = defaultdict(list)
     for check in checks:
-        for faults in (check.documents.problems, check.prepared.problems):
-            for index, found in faults.items():
-                _add(check, index, found)
-        alike[check.bare_kind, check.schemas].append(check)
+        for index, found in check.documents.problems.items():
+            # A value that a map could not make is never tolerated, though its fault may have a schema's code.
+            _add(check, index, [each for each in found if each.code not in ENVELOPE_FAULTS])
+            _add_or_note(check, index, [each for each in found if _is_envelope_fault(check, each)])
+        for index, found in check.prepared.problems.items():
+            _add(check, index, found)
+        alike[check.schema_kind, check.schemas].append(check)
         if check.room:
             for index, problem in check.room.misfits(check.kind, check.prepared.characters, check.prepared.bytes):
                 check.problems[index].append(problem)
@@ -57,17 +70,27 @@ def find_faults(configuration: Configuration, checks: Sequence[DocumentCheck]) -
         if faults := configuration.schemas.validator(kind, schemas).validate(bodies):
             owners = [(check, index) for check in same for index in range(len(check.positions))]
             for index, found in faults.items():
-                _add(*owners[index], found)
+                _add_or_note(*owners[index], found)
     _locate(checks)
 
 
+def _is_envelope_fault(check: DocumentCheck, problem: Problem) -> bool:
+    """The functional id that a document came with is no matter if the partner's settings give their own."""
+    if problem.code == "wrong-functional-id":
+        return check.writer.group_key(check.kind) != check.writer.group_key(check.kind._replace(group=""))
+    return problem.code in ENVELOPE_FAULTS
+
+
+def _add_or_note(check: DocumentCheck, index: int, found: Sequence[Problem]) -> None:
+    faults, notes = check.tolerance.split(found)
+    _add(check, index, faults)
+    if notes:
+        check.notes[index] += notes
+
+
 def _add(check: DocumentCheck, index: int, found: Sequence[Problem]) -> None:
-    """One bad value is one fault, though the map, the writer and the validator may each object to it."""
-    problems = check.problems[index]
-    faulted = {(each.position, each.element.partition("-")[0]) for each in problems if each.element}
-    problems += [
-        each for each in found if not each.element or (each.position, each.element.partition("-")[0]) not in faulted
-    ]
+    if found:
+        check.problems[index] += new_faults(check.problems[index], found)
 
 
 def _locate(checks: Sequence[DocumentCheck]) -> None:

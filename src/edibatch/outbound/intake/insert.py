@@ -9,15 +9,18 @@ from itertools import islice
 
 from sqlalchemy import Connection
 
+from edibatch import edi
 from edibatch.core.columns import joined, pick, take
 from edibatch.core.documents import Chunk
 from edibatch.data.mapping.keys import joined_keys
 from edibatch.data.mapping.sending import After
+from edibatch.edi.references import REFERENCE, with_references
 from edibatch.ledger import copies
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.copies import State
 from edibatch.ledger.new_copies import QueueKey, add_packs, kind_ids, next_pack_id, queue_ids
 from edibatch.ledger.packs import DOCUMENTS, pack
+from edibatch.ledger.references import set_references
 from edibatch.outbound.intake.checks import DocumentCheck
 from edibatch.outbound.intake.origins import Columns, DocumentOrigin
 from edibatch.outbound.intake.planning import Plan, TargetPlan
@@ -37,9 +40,11 @@ class NewCopies:
         """Those at these positions, with their problems."""
         if len(members) == len(self.indexes):
             return self
-        found = self.check.problems
-        problems = defaultdict(list, {new: found[old] for new, old in enumerate(members) if old in found})
-        check = replace(self.check, positions=pick(self.check.positions, members), problems=problems)
+        problems, notes = (
+            defaultdict(list, {new: found[old] for new, old in enumerate(members) if old in found})
+            for found in (self.check.problems, self.check.notes)
+        )
+        check = replace(self.check, positions=pick(self.check.positions, members), problems=problems, notes=notes)
         return replace(self, indexes=pick(self.indexes, members), check=check)
 
 
@@ -69,7 +74,8 @@ def store_copies(
         if origin.rules.after:
             columns["after_key"] = _after_keys(new.check.documents, origin.rules.after)
         parts.append(columns)
-    _write(connection, origin, removed, [(new.plan, new.indexes) for new in all_new], parts)
+    ids = _write(connection, origin, removed, [(new.plan, new.indexes) for new in all_new], parts)
+    set_references(connection, ids, joined(_references(new.check) for new in all_new))
     add_packs(connection, first_pack, packs)
 
 
@@ -93,8 +99,8 @@ def _write(
     removed: Collection[int],
     members: Sequence[tuple[TargetPlan, Sequence[int]]],
     parts: Sequence[Columns],
-) -> None:
-    """`parts` has, for each of the `members`, the columns that do not say which copies they are."""
+) -> Sequence[int]:
+    """`parts` has, for each of the `members`, the columns that do not say which copies they are. Returns their ids."""
     new_ids = _new_ids(members, copies.next_copy_id(connection))
     parts = [
         {**part, **_identity(origin, plan, indexes, ids)}
@@ -105,6 +111,7 @@ def _write(
     names = ["id", *(name for name in parts[0] if name != "id")]
     columns = {name: parts[0][name] if len(parts) == 1 else joined(part[name] for part in parts) for name in names}
     copies.insert(connection, origin.map_id, columns)
+    return columns["id"]
 
 
 def _new_ids(members: Sequence[tuple[TargetPlan, Sequence[int]]], first: int) -> Iterable[Sequence[int]]:
@@ -143,7 +150,14 @@ def _outcome(check: DocumentCheck, passed: State) -> Columns:
     for at in check.problems:
         states[at] = State.SUSPENDED.value
     sizes = {"characters": check.prepared.characters, "bytes": check.prepared.bytes}
-    return {"state": states, **copies.problem_columns(len(states), check.problems), **sizes}
+    return {"state": states, **copies.problem_columns(len(states), check.problems, check.notes), **sizes}
+
+
+def _references(check: DocumentCheck) -> Sequence[str]:
+    """Those in the bodies as the partner will get them, and those that the map adds."""
+    properties = check.documents.properties.items()
+    added = {name.removeprefix(REFERENCE): column.values for name, column in properties if name.startswith(REFERENCE)}
+    return with_references(edi.reference_texts(check.kind, check.prepared.bodies), added)
 
 
 def _after_keys(documents: Chunk, after: After) -> Sequence[str | None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -43,6 +44,7 @@ def _advice(head: Elements, rest: Sequence[Elements]) -> Decision:
     subject = Subject(
         number="" if head.get(3) == "NA" or (level == "G" and head.get(8)) else head.get(3),
         is_own_number=qualifier not in _SHARED_NUMBERS,
+        is_recorded=qualifier in ("IV", "OI", "PO", "SI"),
         types=(head.get(10),) if head.get(10) else _TYPES_BY_QUALIFIER.get(qualifier, ()),
         group=head.get(8),
         transaction_set="" if level == "G" else head.get(9),
@@ -50,15 +52,15 @@ def _advice(head: Elements, rest: Sequence[Elements]) -> Decision:
     )
     findings = tuple(_application_error(error, notes) for error, notes in sections(rest, ("TED",)))
     if not findings and verdict != "A":
-        said = words(each.get(2) for each in rest if each.tag == "NTE")
+        said = words(each.whole(2) for each in rest if each.tag == "NTE")
         findings = (Finding(f"824 OTI01 {code}", said or _WITH_NOTES.get(verdict, "no reason is given")),)
     return Decision(subject, verdict != "R", findings)
 
 
 def _application_error(error: Elements, rest: Sequence[Elements]) -> Finding:
     code = error.get(1).lstrip("0")
-    notes = words(each.get(2 if each.tag == "NTE" else 1) for each in rest if each.tag in ("NTE", "RED"))
-    said = [answer_codes.APPLICATION_ERRORS.get(code), words([error.get(2)]), notes]
+    notes = words(each.whole(2 if each.tag == "NTE" else 1) for each in rest if each.tag in ("NTE", "RED"))
+    said = [answer_codes.APPLICATION_ERRORS.get(code), words([error.whole(2)]), notes]
     return Finding(
         f"824 TED code {words([error.get(1)])}",
         "; ".join(filter(None, said)) or "an error that only the partner can explain",
@@ -82,22 +84,31 @@ def read_claim_acknowledgment(body: str, envelope: Mapping[str, str]) -> Busines
         if head.get(3) == "PT":
             for trace, details in sections(rest, ("TRN",)):
                 accepted, findings = _status(details)
-                if accepted is not None or above:
+                if trace.get(2) and (accepted is not None or above):
                     subject = replace(batch, claim=trace.get(2), is_item=True)
-                    decisions.append(Decision(subject, bool(accepted and not above), findings or above))
+                    reasons = tuple(replace(each, unit=f"claim {quoted(subject.claim)}") for each in findings) or above
+                    decisions.append(Decision(subject, bool(accepted and not above), reasons))
             continue
         if head.get(3) == "21":
-            batch = Subject(_first(rest, "TRN", 2), types=("837",))
+            batch = Subject(_first(rest, "TRN", 2), element="BHT03", types=("837",))
         accepted, findings = _status(rest)
         if accepted is False:
             refusals[head.get(1)] = findings
             provider = _first(rest, "NM1", 9) if head.get(3) == "19" else ""
             if provider or head.get(3) == "21":
-                decisions.append(Decision(replace(batch, provider=provider), False, findings))
+                decisions.append(
+                    Decision(replace(batch, containing=provider and _billed_by(provider)), False, findings)
+                )
     if not batch.number:
         raise UnreadableAcknowledgmentError("does not give the BHT03 of an 837 in the TRN of its receiver")
     # One that decides nothing is a receipt, and is still matched to its set.
     return BusinessAnswer(answered_address(envelope), tuple(decisions), receipt_for=batch)
+
+
+def _billed_by(provider: str) -> str:
+    """A pattern for an 837's billing provider, by its id in NM109 or the tax id in the REF after its address."""
+    name, later = r"\x04NM1\x0185\x01[^\x04]*", r"(?:\x04(?:N3|N4|REF)\x01[^\x04]*)*?"
+    return rf"{name}{later}\x01{re.escape(provider)}\x04"
 
 
 def _first(segments: Sequence[Elements], tag: str, element: int) -> str:
@@ -130,7 +141,7 @@ def _claim_errors(status: Elements) -> Iterator[Finding]:
             said = [
                 answer_codes.CLAIM_CATEGORIES.get(category, "a status that only the payer can explain"),
                 f"{whose}: {detail}" if whose and detail else detail,
-                words([status.get(12)]) if element == 1 else "",
+                words([status.whole(12)]) if element == 1 else "",
             ]
             written = words([":".join(filter(None, [category, code, entity]))])
             is_duplicate = code == answer_codes.DUPLICATE_CLAIM

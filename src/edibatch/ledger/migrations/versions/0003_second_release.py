@@ -14,6 +14,7 @@ STEPS: list[str] = [
     "transports",
     "transaction_sets",
     "received",
+    "references",
 ]
 
 

@@ -1,3 +1,0 @@
-# ruff: noqa
-# fmt: off
-from edibatch.edi.delimiters import *

@@ -1,4 +1,0 @@
-# ruff: noqa
-# fmt: off
-from edibatch.edi.writing.protocol import *
-Address = EnvelopeAddress
