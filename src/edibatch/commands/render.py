@@ -125,7 +125,7 @@ class _MapWriter:
     ) -> Rendering:
         rendering, kept = Rendering(), []
         numbering = self._writer.document_numbers
-        words = {partner: self._names.words_for(partner) for partner in self._map.variants}
+        words = {partner: self._names.words_for(partner) for partner in self._map.varies_for}
         local_now = now.astimezone(self._configuration.zone())
         with Renderer(self._map, self._configuration.catalog(tables=tables), local_now) as renderer:
             renderer.load()

@@ -6,7 +6,7 @@ import hashlib
 import json
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +25,7 @@ from edibatch.data.extraction import InboundMap, load_inbound_maps
 from edibatch.data.mapping import Map
 from edibatch.data.mapping.files import read_map_files
 from edibatch.data.mapping.loader import load_outbound_maps
+from edibatch.data.mapping.model import Partner
 from edibatch.data.sources import Catalog
 from edibatch.edi.writing.protocol import Writer
 
@@ -73,6 +74,7 @@ class Configuration:
             problems += environments.find_sharing(root, environment, merged) if environment else []
         if problems:
             raise ConfigError(*problems)
+        maps = {name: _with_partners(each, settings) for name, each in maps.items()}
         return cls(root, environment, file, settings, maps, inbound_maps, before)
 
     def is_current(self) -> bool:
@@ -153,6 +155,18 @@ class Configuration:
         if name not in known:
             raise UsageError(Problem("not-found", f"there is no {what} named {name}", suggestion(name, known)))
         return name
+
+
+def _with_partners(each: Map, settings: WorkspaceSettings) -> Map:
+    """Gives a map that uses `partner_value` the partners' values. An edit to those is then an edit to the map."""
+    if not (names := each.partner_value_places):
+        return each
+    partners = {}
+    for name, partner in settings.partners.items():
+        if partner.standard == each.kind.standard:
+            values = {key.lower(): value or "" for key, value in partner.values.items() if key.lower() in names}
+            partners[name] = Partner(values, partner.party_id)
+    return replace(each, partners=partners, digest=_digest({"map": each.digest, "partners": partners}))
 
 
 def _load_maps(root: Path) -> tuple[dict[str, Map], dict[str, InboundMap]]:

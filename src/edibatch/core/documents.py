@@ -94,6 +94,8 @@ class Chunk:
     """By partner name, what a map's variant made of some of these keys."""
     origins: Callable[[Sequence[int]], Sequence[Sequence[Origin]]] | None = None
     """Given indexes, the origin of each segment of those documents. Costly, and valid until the next chunk is taken."""
+    advice: Callable[[Sequence[Problem]], Sequence[Problem]] | None = None
+    """Given problems that name their rows, the same with any remedy that those rows suggest. Valid as long."""
     remake: Callable[[Sequence[str], int], Chunk] | None = None
     """Given some of its keys, a map's documents for them with another `send_number`. Valid for as long as `origins`."""
 

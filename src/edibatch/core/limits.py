@@ -4,6 +4,8 @@ MIB = 1 << 20
 
 SEGMENT_CHARACTERS = 16 * MIB
 DOCUMENT_CHARACTERS = 256 * MIB
+LOOP_ROWS = 5_000_000
+"""The rows that one nested loop may join for one document."""
 SUBMITTED_FILE_BYTES = 64 * 1024 * MIB
 XML_FILE_BYTES = 256 * MIB
 XML_ELEMENTS = 2_000_000

@@ -22,6 +22,7 @@ from edibatch.ledger.store import open_store
 from edibatch.outbound.intake.transforms import load_transform
 from edibatch.outbound.routing import Filters
 from edibatch.outbound.routing.properties import document_types
+from edibatch.runtime.partner_values import missing_partner_values
 
 
 @dataclass
@@ -77,7 +78,9 @@ def examine(configuration: Configuration, now: datetime, only: Collection[str] |
     for name, inbound in configuration.inbound_maps.items():
         _check_inbound_map(configuration, inbound, findings, now if only is None or name in only else None)
     with findings.collecting() as found:
-        found += Filters(configuration).check(document_types(configuration, types))
+        filters = Filters(configuration)
+        found += filters.check(document_types(configuration, types))
+        found += missing_partner_values(configuration, filters)
     return findings
 
 

@@ -53,8 +53,9 @@ def test_chunks_of_any_size_and_rows_in_any_order_make_the_same_documents(
     files = {name: "".join(",".join(map(str, row)) + "\n" for row in rows) for name, rows in tables.items()}
     with renderer(tmp_path, NESTED, **files) as each:
         chunks = list(each.chunks())
-        monkeypatch.undo()
-        (whole,) = each.chunks()
+        reading = each.reading
+    monkeypatch.undo()
+    whole = render(tmp_path, NESTED, **files)
     assert len(chunks) > 3
     assert [body for chunk in chunks for body in bodies(chunk)] == [
         f"BEG*{id}*{copies}~N1*{'ABCDEFG'[customer]}~"
@@ -63,7 +64,7 @@ def test_chunks_of_any_size_and_rows_in_any_order_make_the_same_documents(
         )
         for id, customer in dict.fromkeys(orders)
     ]
-    assert [[value for chunk in chunks for value in chunk.fingerprints[each.reading]]] == [*whole.fingerprints.values()]
+    assert [[value for chunk in chunks for value in chunk.fingerprints[reading]]] == [*whole.fingerprints.values()]
 
 
 def test_one_long_document_keeps_its_order(tmp_path):

@@ -122,6 +122,12 @@ def never_cut(name: str, padded: Value, x: Value, context: Context) -> Value:
     return replace(padded, fault_sql=faults.together(padded.fault_sql, cut))
 
 
+def _partner_value(context: Context, name: Value) -> Value:
+    if not isinstance(name.constant, str) or not name.constant:
+        raise mistake("partner_value takes a name as quoted text", "Write partner_value('vendor').")
+    return context.scope.partner_value(name.constant, context)
+
+
 def _error(context: Context, message: Value) -> Value:
     message = text(message, context)
     return derived("NULL", NULL, message, fault_sql=context.fault_if("true", _REFUSED, message, message.sql))
@@ -139,5 +145,6 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "qualifier": _qualifier,
     "gs1": _gs1,
     "gtin": _gtin,
+    "partner_value": _partner_value,
     "error": _error,
 }

@@ -79,6 +79,10 @@ class Plan:
         self.columns.setdefault(name, column)
         return name
 
+    def number(self, fault: Problem) -> int:
+        """The number under which queries report a fault."""
+        return self.faults.setdefault(fault, len(self.faults))
+
     def define(self, name: str, sql: str) -> None:
         self.columns[name] = replace(self.columns[name], sql=sql)
 

@@ -122,6 +122,9 @@ class Scope:
     def lookup(self, source: str, keys: Sequence[str], column: str, values: Sequence[Value], context: Context) -> Value:
         raise mistake("lookup can be used only in a map")
 
+    def partner_value(self, name: str, context: Context) -> Value:
+        raise mistake("partner_value can be used only in an outbound map")
+
 
 @dataclass(frozen=True, slots=True)
 class Context:
@@ -147,8 +150,7 @@ class Context:
             segment=site.segment,
             element=site.element,
         )
-        known = self.scope.frame.plan.faults
-        return self.bind(faults.fault_if(known.setdefault(fault, len(known)), condition, shown, row, detail))
+        return self.bind(faults.fault_if(self.scope.frame.plan.number(fault), condition, shown, row, detail))
 
     def absent(self, value: Value) -> str:
         """The condition that a value is null, and not because of a fault that is already reported."""

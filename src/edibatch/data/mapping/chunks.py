@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -19,8 +19,10 @@ from edibatch.data.expression.query import select
 from edibatch.data.expression.values import NULL, Context, Site, Value
 from edibatch.data.mapping.model import GROUP_RECEIVER, GROUP_SENDER
 from edibatch.data.mapping.partition import Selection
+from edibatch.data.mapping.partner_values import PARTNER
 from edibatch.data.mapping.program import Body, Program
 from edibatch.data.mapping.sending import SEND_NUMBER
+from edibatch.data.mapping.total_rows import with_advice
 from edibatch.edi.marks import OUTLINE
 
 if TYPE_CHECKING:
@@ -44,6 +46,8 @@ class ChunkMaker:
     """SQL, by reading."""
     partner_names: Mapping[str, Collection[str]]
     send_number: int = 1
+    partner: str | None = None
+    """Whose values `partner_value` gives, whichever partners the documents name."""
 
     def narrowed(self, selections: Sequence[Selection], keys: Collection[str], test: str) -> list[Selection]:
         """The selections with only the documents whose key is IN, or NOT IN, `keys`. One that has none is left out."""
@@ -77,9 +81,13 @@ class ChunkMaker:
             problems=problems,
             fingerprints=dict(zip(self.fingerprints, others, strict=False)),
             origins=partial(self._origins, selection, program.body, keys),
+            advice=partial(with_advice, program.tables),
             remake=partial(self._remake, selection),
         )
-        variants = {partner: self._variant(selection, chunk, partner) for partner in program.variants}
+        variants = {
+            partner: replace(self, partner=partner)._variant(selection, chunk, partner)
+            for partner in self._apart(chunk)
+        }
         return replace(chunk, variants={partner: variant for partner, variant in variants.items() if variant})
 
     def _remake(self, selection: Selection, keys: Sequence[str], send_number: int) -> Chunk:
@@ -87,13 +95,24 @@ class ChunkMaker:
         assert chunk, "the keys are of this selection"
         return chunk
 
+    def _apart(self, chunk: Chunk) -> list[str]:
+        """The partners whose documents are made again: by their variant, or to give them their own values."""
+        map = self.program.map
+        if not (addressed := chunk.properties.get(PARTNER)):
+            return list(map.variants) if map.only_partner else map.varies_for
+        texts = set(addressed.values) if map.partners else ()
+        others = [text for text in texts if text and text.strip().lower() not in map.partner_words]
+        return [each for each in map.varies_for if each in map.variants or self._naming(each, others)]
+
+    def _naming(self, partner: str, texts: Iterable[str | None]) -> set[str]:
+        """Those values of the `partner` property that name this partner, alone or among others."""
+        names = {name.casefold() for name in (partner, *self.partner_names.get(partner, ()))}
+        return {text for text in texts if text and names & {text.strip().casefold(), *text.casefold().split()}}
+
     def _variant(self, selection: Selection, base: Chunk, partner: str) -> Chunk | None:
-        body, chosen = self.program.variants[partner], [True] * len(base)
-        if addressed := base.properties.get("partner"):
-            names = {name.lower() for name in (partner, *self.partner_names.get(partner, ()))}
-            matching = {
-                text for text in set(addressed.values) if text and names & {text.strip().lower(), *text.lower().split()}
-            }
+        body, chosen = self.program.variants.get(partner, self.program.body), [True] * len(base)
+        if addressed := base.properties.get(PARTNER):
+            matching = self._naming(partner, set(addressed.values))
             chosen = [text in matching for text in addressed.values]
         if not (keys := list(compress(base.keys, chosen))):
             return None
@@ -114,6 +133,7 @@ class ChunkMaker:
             problems=problems,
             fingerprints={reading: list(compress(each, chosen)) for reading, each in base.fingerprints.items()},
             origins=partial(self._origins, selection, body, keys),
+            advice=base.advice,
         )
 
     def _finish(
@@ -128,7 +148,10 @@ class ChunkMaker:
                 place, source = self.program.map.place, self.program.root.table.table.label
                 problems[index].append(Problem("too-large", message, "Split it.", place, source, numbers[index]))
                 bodies[index] = ""
-        found = {index: each for index, each in problems.items() if each}
+        # A document that was refused for its size is not whole, so its other faults mean nothing.
+        found = {
+            index: [one for one in each if one.code == "too-large"] or each for index, each in problems.items() if each
+        }
         if not body.kind.combine:
             return list(map(body.marks.alone, bodies)) if body.marks else bodies, found, {}
         written = list(map(body.marks.alone_with_outline, bodies))
@@ -180,6 +203,8 @@ class ChunkMaker:
             relations[root.join] = f"(FROM {selection[root.join]} WHERE {self.program.key_sql} IN ({listed(keys)}))"
         named = [f"{sql} AS output_{index}" for index, sql in enumerate(outputs)]
         query = select(root.frame, named, relations.__getitem__, f"WHERE {condition}" if condition else "")
+        if self.partner:
+            query = f"SET VARIABLE {PARTNER} = {literal(self.partner)}; {query}"
         if self.send_number != 1:
             query = f"SET VARIABLE {SEND_NUMBER} = {self.send_number}; {query}"
         return transposed(fetch_with_room(self.connection, query), len(outputs))

@@ -82,6 +82,14 @@ class Variant:
     root: Loop
 
 
+class Partner(NamedTuple):
+    """What `partner_value` needs of a trading partner."""
+
+    values: Mapping[str, str]
+    """By lower-case name."""
+    party_id: str | None = None
+
+
 @dataclass(frozen=True)
 class Map:
     name: str
@@ -99,6 +107,8 @@ class Map:
     sending: SendingRules = field(default_factory=SendingRules)
     combine: int | None = None
     """The most documents in one transaction set."""
+    partners: Mapping[str, Partner] = field(default_factory=dict)
+    """By name, those of its standard. Only a map that uses `partner_value` has them."""
 
     @property
     def for_each(self) -> str:
@@ -162,14 +172,57 @@ class Map:
     def uses_send_number(self) -> bool:
         return any(names_send_number(root) for root in self.roots)
 
-    def _nodes(self) -> Iterator[tuple[str, parsing.Node]]:
-        """Every node of every expression's parse tree, with its place."""
-        codes = [*self.properties.values(), *(code for loop in self.loops for code in expressions(loop))]
-        roots = [(code.place, tree) for code in codes for tree in code.trees()]
-        roots += [
-            (code.place, tree) for loop in self.loops for code in loop.order_by for tree in code.trees(order=True)
-        ]
-        return ((place, node) for place, tree in roots for node in parsing.walk(tree))
+    @cached_property
+    def partner_value_places(self) -> dict[str, str]:
+        """The names that `partner_value` is given, in lower case, each with a place where it is."""
+        return {name: place for place, node in self._nodes() if (name := _partner_value_name(node))}
+
+    def required_partner_values(self, partner: str) -> dict[str, str]:
+        """Of those, the ones that this partner's documents use outside `try`."""
+        root = self.variants[partner].root if partner in self.variants else self.root
+        places, optional = dict[str, str](), set[int]()
+        for place, node in self._nodes([root]):
+            if node["type"] == "OPERATOR_TRY":
+                optional.update(map(id, parsing.walk(node)))
+            elif (name := _partner_value_name(node)) and id(node) not in optional:
+                places.setdefault(name, place)
+        return places
+
+    @cached_property
+    def partner_words(self) -> dict[str, str]:
+        """The partner that each name and id stands for, in lower case."""
+        ids = {each.party_id.lower(): name for name, each in self.partners.items() if each.party_id}
+        return ids | {name.lower(): name for name in self.partners}
+
+    @property
+    def only_partner(self) -> str | None:
+        return next(iter(self.partners)) if len(self.partners) == 1 else None
+
+    @property
+    def varies_for(self) -> list[str]:
+        """The partners for whom it may make documents apart from the others'."""
+        return list({**self.variants, **self.partners})
+
+    def fits(self, made_for: str | None, partner: str) -> bool:
+        """Whether a body that was made for one partner, or for None in particular, is this partner's too."""
+        if made_for is not None:
+            return made_for == partner and (partner in self.variants or partner in self.partners)
+        is_shared = not self.partners or "partner" in self.properties or partner == self.only_partner
+        return is_shared and partner not in self.variants
+
+    def _nodes(self, roots: Sequence[Loop] = ()) -> Iterator[tuple[str, parsing.Node]]:
+        """Every node of every expression's parse tree, with its place: of the map and its variants, or of some."""
+        loops = [item for item in walk(roots or self.roots) if isinstance(item, Loop)]
+        codes = [*self.properties.values(), *(code for loop in loops for code in expressions(loop))]
+        trees = [(code.place, tree) for code in codes for tree in code.trees()]
+        trees += [(code.place, tree) for loop in loops for code in loop.order_by for tree in code.trees(order=True)]
+        return ((place, node) for place, tree in trees for node in parsing.walk(tree))
+
+
+def _partner_value_name(node: parsing.Node) -> str | None:
+    if parsing.function_name(node) != "partner_value" or not (arguments := parsing.arguments(node)):
+        return None
+    return (parsing.text_constant(arguments[0]) or "").lower()
 
 
 def lookup_call(node: parsing.Node) -> parsing.LookupCall | None:

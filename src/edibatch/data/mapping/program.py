@@ -20,6 +20,7 @@ from edibatch.data.mapping.column_usage import ColumnUsage
 from edibatch.data.mapping.fingerprint import JoinedRows, Reading, SourceJoin
 from edibatch.data.mapping.lookups import Lookups
 from edibatch.data.mapping.model import Loop, Map
+from edibatch.data.mapping.partner_values import PartnerValues
 from edibatch.data.mapping.scopes import Compilation, LoopScope
 from edibatch.data.mapping.tables import Loaded
 from edibatch.data.mapping.template import notation_of
@@ -59,7 +60,9 @@ class Program:
         """The tables that `charge` was given."""
         self.lookups = Lookups(connection, tables)
         self.reading = Reading(tuple(fold(name) for name in map.key))
-        self._shared = shared = Compilation(tables, catalog, self.lookups, now, self.reading)
+        self._shared = shared = Compilation(
+            tables, catalog, self.lookups, PartnerValues(connection, map), now, self.reading
+        )
         self._table, self._columns = tables[map.for_each], []
         for code in map.root.key:
             with shared.noting(code.place):
@@ -74,6 +77,8 @@ class Program:
         properties = {name: self._property(name) for name in map.properties}
         self.properties = {name: value.sql for name, value in properties.items()}
         self.condition, kept_faults = self.root.kept
+        deciding = " ".join([self.root.frame.condition, self.condition or "", *self.properties.values()])
+        shared.partner_values.restrict_if_used(deciding, shared.plan)
         site = Site(map.root.key[0].place)
         key_cells = [self.root.cell(column, site) for column in self._columns]
         self._fault_sql = faults.together(

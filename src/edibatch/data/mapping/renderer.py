@@ -28,6 +28,7 @@ from edibatch.data.mapping.document_rows import DocumentRows
 from edibatch.data.mapping.fingerprint import Reading
 from edibatch.data.mapping.keyless_rows import with_keyless_rows_flagged
 from edibatch.data.mapping.model import Map
+from edibatch.data.mapping.multiplied_rows import refuse_multiplied_rows
 from edibatch.data.mapping.partition import Selection, partition
 from edibatch.data.mapping.prefetch import prefetched
 from edibatch.data.mapping.program import Program
@@ -77,7 +78,10 @@ class Renderer:
         program = self._loaded()
         parts = [program.lookups.digest(), self._catalog.value_settings(self._map.all_sources)]
         for table in program.charges:
-            parts += self._connection.execute(f"SELECT sum(md5_number_lower(key || faults)) FROM {table}").fetchall()[0]
+            [(digest,)] = self._connection.execute(
+                f"SELECT sum(md5_number_lower(key || faults)) FROM {table}"
+            ).fetchall()
+            parts += [digest] if digest else []
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def check(self) -> list[Problem]:
@@ -129,6 +133,7 @@ class Renderer:
                         tables[name] = with_keyless_rows_flagged(self._connection, tables[name], column)
                 program = self._compile(tables, earlier)
                 self._rows = DocumentRows(self._connection, program, program.reading.joins)
+                refuse_multiplied_rows(self._connection, program)
                 charge_unmatched_rows(self._connection, program, self._rows)
                 self._program = program
         except InputError as error:

@@ -11,6 +11,7 @@ from functools import cached_property
 from edibatch.core.problems import ConfigError, Problem, suggestion
 from edibatch.data.expression import aggregates, faults, parsing
 from edibatch.data.expression.compiler import compile_condition, compile_order, compile_value, compile_where
+from edibatch.data.expression.conversions import text
 from edibatch.data.expression.plan import Frame, Plan
 from edibatch.data.expression.values import NULL, Context, Rows, Scope, Site, Value, moment
 from edibatch.data.mapping.cells import agreed, read_cell, row_of
@@ -18,6 +19,7 @@ from edibatch.data.mapping.column_usage import match_of, split_name
 from edibatch.data.mapping.fingerprint import Link, Reading, SourceJoin
 from edibatch.data.mapping.lookups import Lookups
 from edibatch.data.mapping.model import Block, Code, Item, Loop, walk
+from edibatch.data.mapping.partner_values import PartnerValues
 from edibatch.data.mapping.sending import SEND_NUMBER
 from edibatch.data.mapping.tables import INDEX, Loaded
 from edibatch.data.sources import BLOCK, ORDINAL, Catalog, Column, fold
@@ -37,6 +39,7 @@ class Compilation:
     tables: Mapping[str, Loaded]
     catalog: Catalog
     lookups: Lookups
+    partner_values: PartnerValues
     now: datetime
     reading: Reading
     plan: Plan = field(default_factory=Plan)
@@ -66,6 +69,10 @@ class _MapScope(Scope):
 
     def lookup(self, source: str, keys: Sequence[str], column: str, values: Sequence[Value], context: Context) -> Value:
         return self.loop_scope.shared.lookups.find(source, keys, column, values, context)
+
+    def partner_value(self, name: str, context: Context) -> Value:
+        top = self.loop_scope.top
+        return top.shared.partner_values.find(name, top.partner_word(context.scope.frame), context)
 
     def resolve(self, name: Sequence[str], context: Context) -> Value:
         """Outward from here: in each scope, its values and its loops' totals, and then its columns."""
@@ -121,6 +128,9 @@ class _TotalScope(Scope):
 
     def lookup(self, source: str, keys: Sequence[str], column: str, values: Sequence[Value], context: Context) -> Value:
         return self._enclosing.lookup(source, keys, column, values, context)
+
+    def partner_value(self, name: str, context: Context) -> Value:
+        return self._enclosing.partner_value(name, context)
 
     def rows(self) -> Rows:
         def rollup(call: str, condition: str) -> str:
@@ -231,6 +241,16 @@ class LoopScope(_MapScope):
     def top(self) -> LoopScope:
         """The scope of the whole document."""
         return self.parent.top if self.parent else self
+
+    def partner_word(self, frame: Frame) -> str:
+        """Of the top scope: the column, for use in `frame`, that holds the name or id of the document's partner."""
+
+        def compile(code: Code) -> str:
+            context = Context(self._row_scope, Site(code.place))
+            return self.shared.compile(code.text, context, lambda tree, at: text(compile_value(tree, at), at)).sql
+
+        word = self.shared.partner_values.word(self.records, compile)
+        return word if self.records in (frame, self.frame) else self.frame.rollup(self.records, f"min({word})")
 
     def rows(self) -> Rows:
         def rollup(call: str, condition: str) -> str:

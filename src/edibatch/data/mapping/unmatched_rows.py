@@ -41,7 +41,7 @@ def charge_unmatched_rows(connection: DuckDBPyConnection, program: Program, rows
             same = (scope.join, scope.loop.place, scope.loop.where, _expects_unmatched(scope))
             if same not in tables:
                 tables[same] = f"unmatched_{len(tables)}"
-                _Search(connection, program, rows, scope, tables[same]).run()
+                _Search(connection, rows, scope, tables[same]).run()
             program.charge(scope, tables[same])
 
 
@@ -72,11 +72,9 @@ def _loosely(text: str) -> str:
 class _Search:
     """Makes one loop's table, with a row for each document that is charged: its `key`, `faults` and `respelled`."""
 
-    def __init__(
-        self, connection: DuckDBPyConnection, program: Program, rows: DocumentRows, scope: LoopScope, name: str
-    ) -> None:
+    def __init__(self, connection: DuckDBPyConnection, rows: DocumentRows, scope: LoopScope, name: str) -> None:
         self._execute = connection.execute
-        self._program, self._scope, self._name = program, scope, name
+        self._scope, self._name = scope, name
         self._table = scope.table.table
         self._keyless = is_keyless(self._table) or "false"
         self._matching = rows.matchings[scope.join]
@@ -144,9 +142,8 @@ class _Search:
             f'{names} "{faults.VALUE}" matches no row of {self._scope.parent.table.table.label}, and {consequence}'
         )
         problem = Problem("unmatched-row", message, remedy, self._scope.loop.place, self._table.label)
-        known = self._program.root.frame.plan.faults
         row = faults.Row(self._table.label, ROW, FILE if self._table.many_files else "NULL")
-        return faults.fault_if(known.setdefault(problem, len(known)), "true", self._shown, row)
+        return faults.fault_if(self._scope.frame.plan.number(problem), "true", self._shown, row)
 
 
 def _left_out(scope: LoopScope, table: str) -> str | None:

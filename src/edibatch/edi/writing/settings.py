@@ -194,6 +194,8 @@ class PartnerSettings(Settings):
     """The faults that this partner accepts: error codes, each alone or before a segment or element."""
     replace: dict[str, _Replacement] = Field(default_factory=dict)
     """Text to replace in every value, as in {"*": " ", "\\n": " "}."""
+    values: dict[str, str | None] = Field(default_factory=dict)
+    """Facts that maps read with partner_value, such as the vendor number that this partner gave us."""
     transliterate: bool = False
     """Write a character that the partner's character set lacks in its nearest spelling, as Malmö to MALMO."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from edibatch.config import Configuration
 from edibatch.core.columns import joined, pick, take
@@ -118,3 +119,12 @@ def _locate(checks: Sequence[DocumentCheck]) -> None:
                         found[number] = replace(problem, **segments[at]._asdict())
                     elif problem.source is None:
                         found[number] = replace(problem, source=source_of(whole, position), row=whole.rows[position])
+        _advise(whole, [found for check in same for found in check.problems.values()])
+
+
+def _advise(chunk: Chunk, documents: Sequence[list[Problem]]) -> None:
+    """Adds to each document's problems what their rows suggest, in one call for them all."""
+    if chunk.advice:
+        advised = iter(chunk.advice(joined(documents)))
+        for found in documents:
+            found[:] = islice(advised, len(found))

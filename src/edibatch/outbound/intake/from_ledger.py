@@ -74,8 +74,7 @@ class FromLedger:
         return {index: self._holds_of(self.own[index]) for index in indexes if self.own[index].problems}
 
     def rendering(self, partner: str | None, send_number: int) -> Rendering:
-        varied = self.map.variants if self.map else ()
-        fits = partner is None or self.map is None or self.variant == (partner if partner in varied else None)
+        fits = partner is None or self.map is None or self.map.fits(self.variant, partner)
         return Rendering(self.chunk, self.variant, None if fits else {})
 
     def columns(self, indexes: Sequence[int], plans: Mapping[int, CopyPlan]) -> Columns:

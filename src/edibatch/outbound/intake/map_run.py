@@ -125,7 +125,7 @@ class MapRun:
             if since and since.get("lookups") != renderer.lookups_digest:
                 raise _NeedsAllRows
             facts = self._facts(renderer, is_first=not readings, is_narrowed=bool(since))
-            words = {partner: self._admission.router.partners.words_for(partner) for partner in self._map.variants}
+            words = {partner: self._admission.router.partners.words_for(partner) for partner in self._map.varies_for}
             if open_keys:
                 missing = set(open_keys)
                 for chunk in renderer.chunks(readings, words, only=open_keys):
@@ -241,6 +241,7 @@ def _parts(chunk: Chunk) -> Iterator[Chunk]:
             fingerprints={reading: pick(values, members) for reading, values in chunk.fingerprints.items()},
             variants=chunk.variants,
             origins=partial(_origins_within, chunk, members),
+            advice=chunk.advice,
             remake=chunk.remake,
         )
 
