@@ -84,6 +84,21 @@ def test_errors_are_in_plain_words_at_their_element(sent, type, letter):
     assert (sent.states(), noted[0]["code"], clean) == ("RAA", "partner-noted", None)
 
 
+def test_a_999_gives_the_loop_and_the_claim(sent):
+    sent.send(ACME, 1)
+    segments = "IK3*NM1*4*2310*3~CTX*CLM01>C2~CTX*SITUATIONAL TRIGGER*CLM*2~IK3*PO1*3*2400*8~CTX*CLM01>C3~IK4*2**5~"
+    sent.receive(answer(f"AK2*850*0001~{segments}IK5*R*5~AK9*R*1*1*0~", type="999"))
+    [(first, second)] = sent.problems()
+    assert 'NM1 in segment 4 (loop 2310, CLM01 "C2"): it is mandatory, and missing' in first["message"]
+    assert (second["element"], second["loop"], 'CLM01 "C3"' in second["message"]) == ("PO102", "2400", True)
+
+
+def test_a_fault_of_its_own_headers_or_text_does_not_make_it_unreadable(sent):
+    sent.send(ACME, 1)
+    sent.receive(answer("AK2*850*0001~AK3*MSG*3**8~AK4*1**6*A> B~AK5*R~AK9*R*1*1*0~").replace("GS*FA", "GS*PO"))
+    assert sent.states() == "R"
+
+
 def test_the_same_answer_twice_changes_nothing(sent):
     interchange_id = sent.send(ACME, 2)
     assert sent.receive(answer("AK9*A*2*2*2~")) == []

@@ -78,7 +78,9 @@ class _Lines:
                 if value and _number(value) != lines:
                     counted = f"{lines} {self._line_tag} segment{'' if lines == '1' else 's'}"
                     message = f"{name} is {shown(value)}, but the document has {counted}"
-                    remedy = f"In this type of document, {name} is the number of {self._line_tag} segments."
+                    remedy = (
+                        f"Count the {self._line_tag} segments. If the partner counts otherwise, let it `tolerate` this."
+                    )
                     faults.append(Fault("wrong-line-count", name, message, value, remedy).at(self.tag, position))
         return faults
 

@@ -127,7 +127,7 @@ class Encoder:
                 objections = [objection for character in found if (objection := self.objection(character))]
                 for code in dict.fromkeys(objection.code for objection in objections):
                     alike = [objection for objection in objections if objection.code == code]
-                    what = " and ".join(list(dict.fromkeys(objection.message for objection in alike))[:3])
+                    what = _listed(list(dict.fromkeys(objection.message for objection in alike))[:3])
                     yield Problem(
                         code,
                         f"{name or 'the tag'} {quoted(_spelled(value))} holds {what}",
@@ -182,6 +182,14 @@ class Encoder:
 @lru_cache(maxsize=256)
 def _any_of(characters: frozenset[str]) -> re.Pattern[str]:
     return re.compile(f"[{re.escape(''.join(characters))}]")
+
+
+def _listed(objections: Sequence[str]) -> str:
+    """Characters that are refused for one reason give it once."""
+    names, _, reasons = zip(*(objection.partition(", which ") for objection in objections), strict=True)
+    if len(set(reasons)) > 1 or not reasons[0]:
+        return " and ".join(objections)
+    return f"{' and '.join(names)}, which {reasons[0]}"
 
 
 def _spelled(value: str) -> str:

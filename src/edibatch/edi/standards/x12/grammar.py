@@ -152,7 +152,7 @@ class X12Grammar(Grammar):
         right = functional_ids(kind.type)
         if not (kind.group and right) or kind.group in right:
             return []
-        message = f"GS01 is {quoted(kind.group)}, but the functional id of a {kind.type} is {' or '.join(right)}"
+        message = f"GS01 is {quoted(kind.group)}, but transaction set {kind.type} belongs in {' or '.join(right)}"
         remedy = "Ask the sender for a corrected file. If the partner wants that id, let it `tolerate` this fault."
         return [Problem("wrong-functional-id", message, remedy, segment="GS", element="GS01", value=kind.group)]
 
