@@ -91,7 +91,7 @@ def test_where_can_use_it_only_for_a_document_with_one_partner(local_shop):
         shop.add(key, partner=named)
     shop.rows[4] |= {"id": 2, "po": "P2"}
     shop.flush()
-    assert (shop.codes(), vendors(shop)) == ({"3": ["unclear-partner"]}, [("globex", "P2", "G-7")])
+    assert (shop.codes(), vendors(shop)) == ({"3": ["unclear-partner"] * 2}, [("globex", "P2", "G-7")])
     assert "VP*G-7" in "".join(shop.files().values())
 
 

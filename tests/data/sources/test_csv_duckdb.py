@@ -36,7 +36,7 @@ def outcome(sources, **source):
         st.lists(st.sampled_from(CELLS * 8 + FAULTS), min_size=3, max_size=3).map(",".join) | st.sampled_from(LINES),
         max_size=7,
     ),
-    ending=st.sampled_from(["\n", "\r\n"]),
+    ending=st.sampled_from(["\n", "\r\n", "\r"]),
     block=st.sampled_from([3, 20, 1000]),
     source=st.sampled_from([{}, {"footer": 0}, {"footer": 2}, {"columns": ["id", "a", "b"], "delimiter": ","}]),
 )
@@ -56,6 +56,11 @@ def test_a_plain_file_is_left_to_duckdb_and_every_row_has_its_number(sources, on
     lines = ["Orders", "id,note", *(f"{number},{note}" for number in range(3, 103)), ",", "", ""]
     loaded = sources.read(ending.join(lines), "id note")
     assert loaded.select("id", ROW) == [(str(number), number) for number in range(3, 103)]
+
+
+@pytest.mark.parametrize("content", ["id\r\n2\r\n3\n", "id\n2\r\n3", "id\r2\r3\r"])
+def test_any_line_ends_are_left_to_duckdb(sources, only_duckdb, content):
+    assert sources.read(content, "id").select("id", ROW) == [("2", 2), ("3", 3)]
 
 
 def test_padded_files_and_those_without_a_header_are_left_to_duckdb(sources, only_duckdb):

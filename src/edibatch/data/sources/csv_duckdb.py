@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import accumulate
 from pathlib import Path
@@ -14,12 +15,12 @@ from pathlib import Path
 import duckdb
 
 from edibatch.data.expression.connection import literal
-from edibatch.data.sources.csv_prescan import NotPlain, prescan
+from edibatch.data.sources.csv_prescan import NotPlain, OtherLineEnds, Prescan, prescan
 from edibatch.data.sources.header import Header
 from edibatch.data.sources.protocol import RawColumn, Request, Rows
 from edibatch.data.sources.staging import StagingTable
 from edibatch.data.sources.temp_csv import read_csv
-from edibatch.data.sources.text import BLANK, encoding_of, open_text
+from edibatch.data.sources.text import BLANK, encoding_of
 
 _NO_NULL = "\ufffe"
 """DuckDB lets a row run over with nulls, so no text may count as one."""
@@ -32,25 +33,27 @@ def load_plain(
     if request.sample or request.requested.blocks or request.settings.footer or not indexes:
         return False
     try:
-        files = [_as_utf8(path, request) for path in paths.values()]
-        counts, ordinary = zip(*(prescan(file, header) for file in files), strict=True)
+        files, scans = zip(*(_prescanned(path, header, request) for path in paths.values()), strict=True)
+        counts, ordinary = zip(*scans, strict=True)
         rows = replace(_scan(files, header, indexes), count=sum(counts), is_ordinary=all(ordinary))
         if len(files) > 1:
             offsets = [header.line + 1 - before for before in accumulate(counts, initial=0)]
             labels = ", ".join(map(literal, paths))
             rows = replace(rows, offset=f"{offsets}[file_number]", file=f"[{labels}][file_number]")
         return staging.append(rows, request.label, exactly=True)
-    except (NotPlain, UnicodeDecodeError, duckdb.InvalidInputException):
+    except (NotPlain, UnicodeError, duckdb.InvalidInputException):
         return False
 
 
-def _as_utf8(path: Path, request: Request) -> Path:
+def _prescanned(path: Path, header: Header, request: Request) -> tuple[Path, Prescan]:
+    """DuckDB reads UTF-8 with one kind of line end. Other text is converted to that first."""
     if encoding_of(path, request).startswith("utf-8"):
-        return path
+        with suppress(OtherLineEnds):
+            return path, prescan(path, header)
     copy = request.scratch_file()
-    with open_text(path, request) as file, copy.open("w", encoding="utf-8", newline="") as target:
+    with path.open(encoding=encoding_of(path, request)) as file, copy.open("w", encoding="utf-8", newline="") as target:
         shutil.copyfileobj(file, target)
-    return copy
+    return copy, prescan(copy, header)
 
 
 def _scan(files: Sequence[Path], header: Header, indexes: Sequence[int]) -> Rows:

@@ -18,6 +18,10 @@ class NotPlain(Exception):
     """The file must be read by the csv module."""
 
 
+class OtherLineEnds(NotPlain):
+    """Its lines do not all end in LF, or all in CR LF, as when rows were added by another program."""
+
+
 class Prescan(NamedTuple):
     lines: int
     """Below the header, without the blank ones at the end."""
@@ -31,17 +35,24 @@ def prescan(path: Path, header: Header) -> Prescan:
     ordinary = True
     with path.open("rb") as file:
         top = b"".join(file.readline(limits.SOURCE_ROW_BYTES) for _ in range(header.line))
-        if b"\r" in top.replace(b"\r\n", b""):
-            raise NotPlain
+        returns_per_line = int((top or file.peek()).partition(b"\n")[0].endswith(b"\r"))
+        _count_lines(top, returns_per_line)
         for block in _blocks(file):
+            seen += _count_lines(block, returns_per_line)
             if _would_be_misread(block, header):
                 raise NotPlain
             ordinary = ordinary and is_ordinary(block, header.delimiter)
-            # Twice as fast as bytes.count, since it looks with memchr.
-            seen += len(block) - len(block.replace(b"\n", b""))
             if filled := len(block.rstrip(blank)):
                 count = seen - block.count(b"\n", filled) + 1
     return Prescan(count, ordinary)
+
+
+def _count_lines(text: bytes, returns_per_line: int) -> int:
+    # Twice as fast as bytes.count, since it looks with memchr.
+    lines, returns = (len(text) - len(text.replace(end, b"")) for end in (b"\n", b"\r"))
+    if returns != lines * returns_per_line:
+        raise OtherLineEnds
+    return lines
 
 
 def _blocks(file: BinaryIO) -> Iterator[bytes]:
