@@ -6,26 +6,25 @@ block. Documents share a layer, which is then written once, as far down as their
 
 from __future__ import annotations
 
+import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress, repeat
+from operator import getitem, itemgetter
 from typing import NamedTuple
 
+from edibatch.core.columns import group_indexes, pick
 from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT, DocumentType
 from edibatch.edi.marks import MARK, load_combine
 from edibatch.edi.notation import segment_texts
 from edibatch.edi.schema.model import Node, Schema
 from edibatch.edi.schema.order import Order
-from edibatch.edi.spans import Span
+from edibatch.edi.spans import START_CHARACTERS, Spans
 from edibatch.edi.standards import STANDARDS
 
-_CUT = MARK + "/"
-_TOTAL = MARK + "."
-_TAG = re.compile(f"[^{ELEMENT}{SEGMENT}]*")
+_TOTAL = "."
+"""The name of the mark for a number of CTT or CNT."""
 
 
 class _Document(NamedTuple):
@@ -39,39 +38,37 @@ class _Document(NamedTuple):
     """The schema's loop for each layer after the first, and then for the own block."""
 
 
-@dataclass(slots=True)
 class _Layer:
-    before: str
-    after: str
-    documents: list[_Document] = field(default_factory=list)
-    """Those whose own blocks stand directly in it."""
-    inner: list[_Layer] = field(default_factory=list)
-    latest: dict[tuple[str, str], _Layer] = field(default_factory=dict)
-    """Of the inner layers that have the same text, the one that may still have room."""
-    passes: Counter[Node] = field(default_factory=Counter)
+    __slots__ = ("documents", "inner", "latest", "passes", "texts")
+
+    def __init__(self, texts: tuple[str, str]) -> None:
+        self.texts = texts
+        self.documents: list[_Document] = []
+        """Those whose own blocks stand directly in it."""
+        self.inner: list[_Layer] = []
+        self.latest: dict[tuple[str, str], _Layer] = {}
+        """Of the inner layers that have the same texts, the one that may still have room."""
+        self.passes: dict[Node | None, int] = {}
 
     def add(self, document: _Document, depth: int) -> bool:
         """False if a repeat limit leaves no room for the document here."""
-        loop = document.loops[depth]
-        if depth + 1 == len(document.layers):
-            if has_room := self._take(loop, _passes(document.own, loop) if loop else 1):
-                self.documents.append(document)
-            return has_room
-        texts = document.layers[depth + 1]
-        if texts in self.latest and self.latest[texts].add(document, depth + 1):
-            return True
-        if not self._take(loop, 1):
+        loop, is_innermost = document.loops[depth], depth + 1 == len(document.layers)
+        if not is_innermost:
+            inner = self.latest.get(texts := document.layers[depth + 1])
+            if inner and inner.add(document, depth + 1):
+                return True
+        so_far, passes = self.passes.get(loop, 0), 1
+        if loop and is_innermost:
+            passes += document.own.count(f"{SEGMENT}{loop.starts[0].label}{ELEMENT}")
+        if loop and so_far and so_far + passes > loop.repeat:
             return False
-        self.latest[texts] = _Layer(*texts)
-        self.inner.append(self.latest[texts])
-        return self.latest[texts].add(document, depth + 1)
-
-    def _take(self, loop: Node | None, passes: int) -> bool:
-        if loop is not None:
-            if self.passes[loop] and self.passes[loop] + passes > loop.repeat:
-                return False
-            self.passes[loop] += passes
-        return True
+        self.passes[loop] = so_far + passes
+        if is_innermost:
+            self.documents.append(document)
+            return True
+        inner = self.latest[texts] = _Layer(texts)
+        self.inner.append(inner)
+        return inner.add(document, depth + 1)
 
 
 class CombinedSet:
@@ -80,53 +77,65 @@ class CombinedSet:
     def __init__(self, kind: DocumentType, top: _Layer) -> None:
         self._kind, self._marks = kind, load_combine(kind.combine).marks
         self._documents: list[_Document] = []
-        self._pieces: list[tuple[str, list[int]]] = []
+        self._texts, self._firsts, self._ends = list[str](), list[int](), list[int]()
         self._gather(top)
         self.members = [document.number for document in self._documents]
         """Its documents, in the order written."""
-        self.spans = [
-            Span(text.count(SEGMENT), _first_tag(text) or self._marks.tag, first, end)
-            for text, (first, end) in self._pieces
-            if text
-        ]
+
+    @property
+    def spans(self) -> Spans:
+        texts, level = list(filter(None, self._texts)), self._marks.tag + ELEMENT
+        return Spans(
+            list(map(str.count, texts, repeat(SEGMENT))),
+            [level if text[0] == MARK else text[:START_CHARACTERS] for text in texts],
+            list(compress(self._firsts, self._texts)),
+            list(compress(self._ends, self._texts)),
+        )
 
     def body(self, values: Mapping[str, str]) -> str:
         """`values` has the text for each value's mark, by name."""
-        marked, *rest = "".join(text for text, _ in self._pieces).split(_TOTAL)
+        body, *rest = self._marks.fill("".join(self._texts), {**values, _TOTAL: MARK}).split(MARK)
         for number, text in enumerate(rest):
-            marked += self._total(marked, sum(document.totals[number] for document in self._documents)) + text
-        return self._marks.fill(marked, values)
+            body += self._total(body, (document.totals[number] for document in self._documents)) + text
+        return body
 
     def _gather(self, layer: _Layer) -> None:
-        shared = [len(self._documents), 0]
-        self._pieces.append((layer.before, shared))
-        for document in layer.documents:
-            self._pieces.append((document.own, [len(self._documents), len(self._documents) + 1]))
-            self._documents.append(document)
+        (before, after), first, opening = layer.texts, len(self._documents), len(self._texts)
+        self._documents += layer.documents
+        self._texts += [before, *[document.own for document in layer.documents]]
+        self._firsts += [first, *range(first, len(self._documents))]
+        self._ends += range(first, len(self._documents) + 1)
         for inner in layer.inner:
             self._gather(inner)
-        shared[1] = len(self._documents)
-        self._pieces.append((layer.after, shared))
+        self._ends[opening] = len(self._documents)
+        if after:
+            self._texts.append(after)
+            self._firsts.append(first)
+            self._ends.append(len(self._documents))
 
-    def _total(self, before: str, total: Decimal | int) -> str:
-        """The number of lines where the standard says what a line is. Otherwise the sum of the documents' numbers."""
+    def _total(self, before: str, numbers: Iterable[Decimal]) -> str:
+        """The number of lines, where the standard says what a line is. Otherwise the sum of the documents' numbers."""
         rule = STANDARDS[self._kind.standard].rules.line_count
-        assert rule
-        if not (before.endswith(rule.start) and (line := rule.counted.get(self._kind.type))):
-            return f"{Decimal(total):f}"
-        return str(sum((_first_tag(text) or self._marks.tag) == line for text in segment_texts(before)))
+        if rule and before.endswith(rule.start) and (line := rule.counted.get(self._kind.type)):
+            return str(len(re.findall(f"{SEGMENT}{line}(?=[{ELEMENT}{SEGMENT}])", SEGMENT + before)))
+        return f"{sum(numbers):f}"
 
 
-def combine(kind: DocumentType, schema: Schema | None, documents: Iterable[tuple[int, str, str]]) -> list[CombinedSet]:
-    """Arranges documents of one type, each an index with its body and outline, in sets. They are filled in order."""
+def combine(
+    kind: DocumentType, schema: Schema | None, numbers: Sequence[int], bodies: Sequence[str], outlines: Sequence[str]
+) -> list[CombinedSet]:
+    """Arranges documents of one type in sets, which are filled in the order of the documents' `numbers`."""
     most, cutter = load_combine(kind.combine).most, _Cutter(kind, schema)
+    names, _, offsets = zip(*map(str.partition, outlines, repeat(" ")), strict=True)
+    documents: list[_Document] = []
+    for same, at in group_indexes(names).items():
+        documents += cutter.cut(same, pick(numbers, at), pick(bodies, at), pick(offsets, at))
     tops: list[_Layer] = []
     latest: dict[tuple[str, str], tuple[_Layer, int]] = {}
-    for index, body, outline in documents:
-        document = cutter.cut(index, body, outline)
+    for document in sorted(documents, key=itemgetter(0)):
         top, count = latest.get(document.layers[0], (None, most))
         if top is None or count == most or not top.add(document, 0):
-            top, count = _Layer(*document.layers[0]), 0
+            top, count = _Layer(document.layers[0]), 0
             top.add(document, 0)
             tops.append(top)
         latest[document.layers[0]] = top, count + 1
@@ -138,70 +147,65 @@ class _Cutter:
 
     def __init__(self, kind: DocumentType, schema: Schema | None) -> None:
         self._marks, self._schema = load_combine(kind.combine).marks, schema
-        self._order = Order(schema) if schema else None
-        self._loops: dict[tuple[str, str], Sequence[Node | None]] = {}
         self._totals = None
         if rule := STANDARDS[kind.standard].rules.line_count:
             qualifier = f"[^{ELEMENT}{COMPONENT}{SEGMENT}]*{COMPONENT}" if rule.value_at.component else ""
             self._totals = re.compile(rf"((?:^|{SEGMENT}){rule.tag}{ELEMENT}{qualifier})(-?[0-9]*\.?[0-9]+)")
-        self._with_cuts = lru_cache(maxsize=1024)(self._place_cuts)
-        self._without_totals = lru_cache(maxsize=1024)(self._take_totals)
 
-    def cut(self, index: int, body: str, outline: str) -> _Document:
-        names, *lengths = outline.split(" ")
-        offsets = list(accumulate(map(int, lengths), initial=0))
-        parts = [""] * len(lengths)
-        parts[::2] = map(body.__getitem__, map(slice, offsets[::2], offsets[1::2]))
-        parts[1::2] = self._with_cuts(names)
-        texts = "".join(parts).split(_CUT)
-        texts[-1], totals = self._without_totals(texts[-1])
-        depth = len(texts) // 2
-        own = texts[depth]
-        if (loops := self._loops.get((names, own[:3]))) is None:
-            loops = self._loops[names, own[:3]] = self._find_loops(body, texts[:depth])
-        return _Document(index, list(zip(texts[:depth], reversed(texts), strict=False)), own, totals, loops)
+    def cut(
+        self, names: str, numbers: Sequence[int], bodies: Sequence[str], offsets: Sequence[str]
+    ) -> Iterator[_Document]:
+        """Cuts documents that have the same marks, all at once, as columns."""
+        columns = self._marked_columns(names, bodies, offsets)
+        depth = len(columns) // 2
+        taken = {text: self._take_totals(text) for text in set(columns[-1])}
+        columns[-1], totals = zip(*map(taken.__getitem__, columns[-1]), strict=True)
+        layers = zip(*map(zip, columns[:depth], reversed(columns)), strict=True)
+        starts = [own[:START_CHARACTERS] for own in columns[depth]]
+        loops = {
+            start: self._find_loops(bodies[at[0]], [column[at[0]] for column in columns[:depth]])
+            for start, at in group_indexes(starts).items()
+        }
+        return map(_Document, numbers, layers, columns[depth], totals, map(loops.__getitem__, starts))
 
-    def _place_cuts(self, names: str) -> list[str]:
-        """The marks again, with a cut at each end of the own block and of each level that is around it."""
+    def _marked_columns(self, names: str, bodies: Sequence[str], offsets: Sequence[str]) -> list[Sequence[str]]:
+        """The texts between the cuts, with marks again in place of the level numbers and the values."""
+        edges = list(zip(*json.loads(f"[{','.join(offsets)}]"), strict=True))
+        cuts, pieces = self._cuts(names), list[list[Iterable[str]]]([[]])
+        for index, (starts, ends) in enumerate(zip(edges[::2], edges[1::2], strict=True)):
+            if starts != ends:
+                pieces[-1].append(map(getitem, bodies, map(slice, starts, ends)))
+            if index in cuts:
+                pieces.append([])
+            if index < len(names) and self._marks.by_name[names[index]].role in ("level", "outer level", "value"):
+                pieces[-1].append([MARK + names[index]] * len(bodies))
+        return [list(map("".join, zip(*each, strict=True))) or [""] * len(bodies) for each in pieces]
+
+    def _cuts(self, names: str) -> set[int]:
+        """Which marks start or end the own block, or a level that is around it."""
         roles = [self._marks.by_name[name].role for name in names]
-        texts = [
-            MARK + name if role in ("level", "outer level", "value") else ""
-            for name, role in zip(names, roles, strict=True)
-        ]
-        own, started = roles.index("own"), []
+        own, started, cuts = roles.index("own"), list[int](), set[int]()
         for index, role in enumerate(roles):
             if role in ("outer level", "own"):
                 started.append(index)
             elif role in ("outer end", "own end") and (start := started.pop()) <= own < index:
-                texts[start], texts[index] = _CUT + texts[start], _CUT
-        return texts
+                cuts |= {start, index}
+        return cuts
 
     def _take_totals(self, text: str) -> tuple[str, list[Decimal]]:
         if not self._totals:
             return text, []
-        return self._totals.sub(lambda found: found[1] + _TOTAL, text), [
-            Decimal(n) for _, n in self._totals.findall(text)
-        ]
+        numbers = [Decimal(number) for _, number in self._totals.findall(text)]
+        return self._totals.sub(lambda found: found[1] + MARK + _TOTAL, text), numbers
 
     def _find_loops(self, body: str, befores: Sequence[str]) -> list[Node | None]:
         """What repeats, by the schema, when what follows each of these texts is written again."""
-        if not (self._schema and self._order):
+        if not self._schema:
             return [None] * len(befores)
-        nodes = self._order.place([text.split(ELEMENT) for text in segment_texts(body)]).nodes
+        nodes = Order(self._schema).place([text.split(ELEMENT) for text in segment_texts(body)]).nodes
         found: list[Node | None] = []
         for start in accumulate(text.count(SEGMENT) for text in befores):
             node = nodes[start]
             loops = next(loops for each, loops in self._schema.places[node.label] if each is node) if node else ()
             found.append(loops[-1] if loops and node in loops[-1].starts else node)
         return found
-
-
-def _first_tag(text: str) -> str:
-    """Empty for a level's mark."""
-    found = _TAG.match(text)
-    return found[0] if found and not text.startswith(MARK) else ""
-
-
-def _passes(own: str, loop: Node) -> int:
-    """How often an own block starts its loop."""
-    return 1 + own.count(f"{SEGMENT}{loop.starts[0].label}{ELEMENT}")

@@ -11,9 +11,10 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
-from edibatch.core.documents import ELEMENT, SEGMENT
+from edibatch.core.documents import ELEMENT, SEGMENT, Chunk
 
 MARK = "\0"
 """It is followed by one character, the mark's name."""
@@ -77,7 +78,7 @@ class Marks:
         return "".join(self._parts(marked)[1])
 
     def alone_with_outline(self, marked: str) -> tuple[str, str | None]:
-        """Also its outline: the names of its marks, and the length of each mark and of the text between them.
+        """Also its outline: the names of its marks, a space, and the offsets at which each mark starts and ends.
 
         It has none unless it writes one own block, with something in it.
         """
@@ -85,7 +86,7 @@ class Marks:
         owns = [index for index, name in enumerate(names) if name in self._owns]
         # The text that follows a mark is two parts on from the text before it.
         is_sound = len(owns) == 1 and (parts[2 * owns[0] + 2] or self.by_name[names[owns[0] + 1]].role != "own end")
-        return "".join(parts), " ".join([names, *map(str, map(len, parts))]) if is_sound else None
+        return "".join(parts), f"{names} {list(accumulate(map(len, parts), initial=0))}" if is_sound else None
 
     def _parts(self, marked: str) -> tuple[str, list[str]]:
         parts = _MARKS.split(marked)
@@ -116,6 +117,12 @@ class Combine(NamedTuple):
 
     def dumps(self) -> str:
         return json.dumps([self.map, self.most, self.marks.tag, self.marks.child_flag, [*self.marks.by_name.values()]])
+
+
+def outlines_of(documents: Chunk) -> Sequence[str]:
+    """Empty text for each that is not to be combined."""
+    outlines = documents.properties.get(OUTLINE)
+    return [each or "" for each in outlines.values] if outlines else [""] * len(documents)
 
 
 @lru_cache(maxsize=64)

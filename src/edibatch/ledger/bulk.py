@@ -1,23 +1,24 @@
-"""Inserts many rows, given as columns: by COPY on PostgreSQL, and a thousand to a statement on SQLite."""
+"""Inserts many rows, given as columns: by COPY on PostgreSQL, and a thousand to a statement on SQLite.
+
+SQLite's `executemany` takes three times as long, which would be a fifth of a large run.
+"""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
-from sqlalchemy import Boolean, ColumnElement, Connection, Integer, LargeBinary, Table
+from sqlalchemy import Connection, Table
 
 from edibatch.core.columns import is_constant
-from edibatch.ledger.sql import Instant, for_driver, is_counted, next_id
+from edibatch.ledger.sql import for_driver, is_counted, next_id
 
 Columns = Mapping[str, Sequence[Any]]
 
 _ROWS_AT_ONCE = (1000, 100, 10, 1)
 """A statement of another length would have to be compiled."""
-_COPY_ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
-_NEEDS_ESCAPE = re.compile(r"[\\\t\n\r]")
 
 
 def add_many(connection: Connection, table: Table, columns: Columns, shared: Mapping[str, Any] | None = None) -> None:
@@ -37,7 +38,7 @@ def add_many(connection: Connection, table: Table, columns: Columns, shared: Map
 def load(connection: Connection, table: Table, columns: Columns, shared: Mapping[str, Any]) -> None:
     """As `add_many`, for values that are already as the database keeps them."""
     if connection.dialect.name == "postgresql":
-        _copy(connection, table, {name: _fields(table.c[name], values) for name, values in columns.items()}, shared)
+        _copy(connection, table, columns, shared)
         return
     for part in _parts(columns):
         _insert(connection, table, *_without_constants(part, shared))
@@ -82,26 +83,11 @@ def _statement(table: str, counting: Sequence[str], shared: Sequence[str], liste
 
 
 def _copy(connection: Connection, table: Table, columns: Columns, shared: Mapping[str, Any]) -> None:
-    """COPY's text for many rows is made in one formatting call. The server loads one part as the next is made."""
-    line = "\t".join(["%s"] * len(columns) + [_field(value).replace("%", "%%") for value in shared.values()]) + "\n"
     statement = f"copy {table.name} ({', '.join([*columns, *shared])}) from stdin"
     driver: Any = connection.connection.driver_connection
     with driver.cursor() as cursor, cursor.copy(statement) as copy:
-        for part in _parts(columns):
-            copy.write(line * _length(part) % tuple(_row_by_row(list(part.values()))))
-
-
-def _fields(column: ColumnElement[Any], values: Sequence[Any]) -> Sequence[Any]:
-    if None in values or isinstance(column.type, LargeBinary):
-        return list(map(_field, values))
-    plain = isinstance(column.type, Integer | Boolean | Instant) or not _NEEDS_ESCAPE.search("".join(values))
-    return values if plain else list(map(_field, values))
-
-
-def _field(value: Any) -> str:
-    if value is None:
-        return r"\N"
-    return rf"\\x{value.hex()}" if isinstance(value, bytes) else str(value).translate(_COPY_ESCAPES)
+        for row in zip(*columns.values(), *map(repeat, shared.values()), strict=False):
+            copy.write_row(row)
 
 
 def _row_by_row(columns: Sequence[Sequence[Any]]) -> list[Any]:

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import zstandard
 from sqlalchemy import Connection, select
@@ -16,7 +19,7 @@ class _Codec(threading.local):
 
     def __init__(self) -> None:
         # With a checksum, so that damage on disk is found before it is sent.
-        self.compressor = zstandard.ZstdCompressor(level=-1, write_checksum=True)
+        self.compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
         self.decompressor = zstandard.ZstdDecompressor()
 
 
@@ -25,6 +28,13 @@ _codec = _Codec()
 
 def compress(data: bytes) -> bytes:
     return _codec.compressor.compress(data)
+
+
+@contextmanager
+def compressing(parts: Sequence[bytes]) -> Iterator[Callable[[], list[bytes]]]:
+    """Compresses beside the block's own work, on a thread that ends with it. What it yields waits for the result."""
+    with ThreadPoolExecutor(1, "compress") as thread:
+        yield thread.submit(list, map(compress, parts)).result
 
 
 def decompress(data: bytes) -> bytes:

@@ -10,8 +10,8 @@ from typing import Any
 from sqlalchemy import Connection, Table, exists, func, insert, select, update
 
 from edibatch.ledger.active_config import ActiveConfig
-from edibatch.ledger.contents import compress
-from edibatch.ledger.copies import State
+from edibatch.ledger.contents import compressing
+from edibatch.ledger.copies import Claim, State, release
 from edibatch.ledger.set_tables import transaction_sets
 from edibatch.ledger.sql import AnyRow, next_id
 from edibatch.ledger.tables import addresses, contents, copies, deliveries, groups, interchanges, kinds
@@ -30,12 +30,13 @@ class NewInterchanges:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+        self._contents: dict[int, bytes] = {}
         self._next_ids: dict[Table, int] = {}
 
     def add(self, content: bytes, file_names: Mapping[str, str], **columns: Any) -> int:
         """Adds an interchange, with a delivery for each port in `file_names`, and returns its id."""
         new_id = self._add(interchanges, {**columns, "bytes": len(content)})
-        self._rows[contents].append({"id": new_id, "content": compress(content)})
+        self._contents[new_id] = content
         self._rows[deliveries] += [
             {"interchange_id": new_id, "partner_id": columns["partner_id"], "port": port, "name": name}
             for port, name in file_names.items()
@@ -49,11 +50,20 @@ class NewInterchanges:
             self._add(transaction_sets, set_row(group_id, each))
         return group_id
 
-    def save(self) -> None:
+    def save(self, claims: Sequence[Claim] = ()) -> int:
+        """Writes what was gathered, and marks the claimed copies as released. Returns how many those were."""
+        if not self._contents:
+            return 0
+        with compressing(list(self._contents.values())) as compressed:
+            claimed = release(self._connection, claims)
+            pairs = zip(self._contents, compressed(), strict=True)
+        self._rows[contents] = [{"id": id_, "content": content} for id_, content in pairs]
         for table, rows in self._rows.items():
             if rows:
                 self._connection.execute(insert(table), rows)
         self._rows.clear()
+        self._contents.clear()
+        return claimed
 
     def _add(self, table: Table, row: Mapping[str, Any]) -> int:
         new_id = self._next_ids.get(table) or next_id(self._connection, table)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, select
 
 from edibatch.edi import Numbering
-from edibatch.edi.spans import Span
+from edibatch.edi.spans import Spans
 from edibatch.ledger.contents import compress, decompress
 from edibatch.ledger.set_tables import transaction_sets
 from edibatch.ledger.sql import AnyRow
@@ -25,7 +25,7 @@ class TransactionSet(NamedTuple):
     """ST02 or UNH01, as it was written. Empty for a custom format, and until the set is sealed."""
     copy_ids: Sequence[int]
     """In the order in which they were written."""
-    spans: Sequence[Span] = ()
+    spans: Spans | None = None
     """Which of a combined set's segments belong to which copies."""
     reference: str | None = None
     """A combined set's own number for the partner's application, such as BHT03."""
@@ -60,7 +60,7 @@ def sets_with_reference(connection: Connection, address_id: int, reference: str)
 
 def _stored_set(row: AnyRow, control_number: str) -> TransactionSet:
     copy_ids, spans = json.loads(decompress(row.members))
-    return TransactionSet(control_number, copy_ids, list(map(Span._make, spans)), row.reference)
+    return TransactionSet(control_number, copy_ids, spans and Spans(*spans), row.reference)
 
 
 def _control_numbers(group: AnyRow, count: int) -> list[str]:

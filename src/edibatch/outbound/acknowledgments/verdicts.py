@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from edibatch.edi import DocumentResponse, Finding, GroupResponse, plain_number
-from edibatch.edi.spans import locate
 from edibatch.ledger.transaction_sets import TransactionSet
 
 
@@ -59,7 +58,7 @@ def for_each_copy(verdict: Verdict, sent: TransactionSet) -> dict[int, Verdict]:
         return dict.fromkeys(sent.copy_ids, verdict)
     general: list[Finding] = []
     own: defaultdict[int, list[Finding]] = defaultdict(list)
-    places = locate(sent.spans, [(each.position or 0, each.segment) for each in verdict.findings])
+    places = sent.spans.locate([(each.position or 0, each.segment) for each in verdict.findings])
     for finding, holders in zip(verdict.findings, places, strict=True):
         if not holders:
             general.append(replace(finding, position=None))

@@ -8,13 +8,13 @@ from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from edibatch.config import Configuration
-from edibatch.core.columns import group_indexes
+from edibatch.core.columns import group_indexes, pick
 from edibatch.core.documents import DocumentType
 from edibatch.core.problems import Problem
 from edibatch.edi import Writer
 from edibatch.edi.combining import CombinedSet, combine
 from edibatch.edi.marks import load_combine
-from edibatch.edi.spans import Span
+from edibatch.edi.spans import Spans
 
 if TYPE_CHECKING:
     from edibatch.data.mapping.release_values import SetValues
@@ -27,17 +27,11 @@ class WrittenSet(NamedTuple):
     """The indexes of its documents, in the order written."""
     kind: DocumentType
     body: str
-    spans: Sequence[Span] = ()
+    characters: int
+    bytes: int
+    spans: Spans | None = None
     problems: Sequence[Problem] = ()
     """If it has any, it has one document, which cannot be sent."""
-
-
-class Combinable(NamedTuple):
-    """What a document of a map with `combine` is combined from."""
-
-    original: str
-    """Its body before the partner's replacements."""
-    outline: str
 
 
 class Combiner:
@@ -49,27 +43,33 @@ class Combiner:
         self.next_set_id = 1
         self._values: dict[tuple[str, int], SetValues] = {}
 
-    def write(
-        self, kinds: Sequence[DocumentType], bodies: Sequence[str], combinables: Sequence[Combinable | None]
-    ) -> list[WrittenSet]:
-        """The sets, in the order of their first documents. A document that is not to be combined is a set as it is."""
+    def write(self, kinds: Sequence[DocumentType], bodies: Sequence[str], outlines: Sequence[str]) -> list[WrittenSet]:
+        """The sets, in the order of their first documents. A document that is not to be combined is a set by itself.
+
+        The bodies are as the documents came, before the partner's replacements.
+        """
         written: list[WrittenSet] = []
         for kind, indexes in group_indexes(kinds).items():
             if kind.combine:
-                documents = {index: each for index in indexes if (each := combinables[index])}
-                written += self._write(kind, documents)
+                written += self._write(kind, indexes, bodies, outlines)
             else:
-                written += (WrittenSet([index], kind, bodies[index]) for index in indexes)
+                alone = self._writer.prepare(kind, pick(bodies, indexes))
+                columns = zip(indexes, alone.bodies, alone.characters, alone.bytes, strict=True)
+                written += (
+                    WrittenSet([index], kind, body, characters, size) for index, body, characters, size in columns
+                )
         return sorted(written, key=lambda each: min(each.members))
 
-    def _write(self, kind: DocumentType, documents: dict[int, Combinable]) -> Iterator[WrittenSet]:
+    def _write(
+        self, kind: DocumentType, indexes: Sequence[int], bodies: Sequence[str], outlines: Sequence[str]
+    ) -> Iterator[WrittenSet]:
         """A set that is not valid, though each of its documents is alone, is halved until the halves are."""
         schema = self._library.find(kind, self._settings.schemas if self._settings else ())
-        for combined in combine(kind, schema, ((index, *each) for index, each in documents.items())):
+        for combined in combine(kind, schema, indexes, pick(bodies, indexes), pick(outlines, indexes)):
             written = self._check(kind, combined)
             if written.problems and len(members := sorted(combined.members)) > 1:
                 for half in (members[: len(members) // 2], members[len(members) // 2 :]):
-                    yield from self._write(kind, {index: documents[index] for index in half})
+                    yield from self._write(kind, half, bodies, outlines)
             else:
                 self.next_set_id += not written.problems
                 yield written
@@ -84,7 +84,15 @@ class Combiner:
         problems = [
             replace(each, message=f"with the `now` and `set_id` of its release, {each.message}") for each in problems
         ]
-        return WrittenSet(combined.members, kind, prepared.bodies[0], combined.spans, problems)
+        return WrittenSet(
+            combined.members,
+            kind,
+            prepared.bodies[0],
+            prepared.characters[0],
+            prepared.bytes[0],
+            combined.spans,
+            problems,
+        )
 
     def _next_values(self, kind: DocumentType) -> SetValues:
         from edibatch.data.mapping.release_values import evaluate  # Few releases need the compiler.

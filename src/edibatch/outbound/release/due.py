@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -12,7 +11,7 @@ from edibatch.edi import Writer
 from edibatch.ledger import copies, queues
 from edibatch.ledger.queues import DueIf
 from edibatch.outbound.release import rules
-from edibatch.outbound.release.groups import FunctionalGroup
+from edibatch.outbound.release.groups import Grouping
 from edibatch.outbound.release.queue import Queue
 from edibatch.outbound.release.schedules import CLOCK_JUMP
 from edibatch.outbound.release.sealing import Sealing
@@ -110,31 +109,24 @@ def _seal_one(sealing: Sealing, queue: Queue, batch: Batch, most: int, reason: s
     if not (fill and fill.documents):
         _suspend_oversized(sealing, queue, batch)
         return 1
-    groups, faulty = sealing.group(partner, queued := queue.peek(fill.documents))
+    grouping = sealing.group(partner, queued := queue.peek(fill.documents))
     # Combining nearly always saves room, but level numbers and `set_id` are longer than they were in one document.
-    if queued.combinables and (problem := _oversize(groups, batch, numbers)):
+    if queued.outlines and (problem := _oversize(grouping, batch, numbers)):
         if fill.documents > 1:
             return _seal_one(sealing, queue, batch, fill.documents // 2, reason)
-        groups, faulty = [], {queued.ids[0]: [problem]}
-    copies.suspend(sealing.connection, faulty)
-    if groups:
-        sealing.seal(batch.name, queue.id, groups, reason)
+        grouping = Grouping([], {queued.ids[0]: [problem]})
+    copies.suspend(sealing.connection, grouping.faulty)
+    if grouping.groups:
+        sealing.seal(batch.name, queue.id, grouping.groups, reason)
     queue.drop(fill.documents)
     return fill.documents
 
 
-def _oversize(groups: Sequence[FunctionalGroup], batch: Batch, numbers: rules.Numbers) -> Problem | None:
+def _oversize(grouping: Grouping, batch: Batch, numbers: rules.Numbers) -> Problem | None:
     """The limit that an interchange of these groups would pass, as they are written."""
-    sets = [(kind, body) for group in groups for kind, body in zip(group.kinds, group.bodies, strict=True)]
-    sizes = [batch.writer.prepare(kind, [body]) for kind, body in sets]
-    measured = rules.measure_totals(
-        {group.key: len(group.bodies) for group in groups},
-        {group.key: group.kinds[0] for group in groups},
-        sum(each.characters[0] for each in sizes),
-        sum(each.bytes[0] for each in sizes),
-        batch.writer,
-        numbers,
-    )
+    counts = {group.key: len(group.bodies) for group in grouping.groups}
+    kinds = {group.key: group.kinds[0] for group in grouping.groups}
+    measured = rules.measure_totals(counts, kinds, grouping.characters, grouping.bytes, batch.writer, numbers)
     return rules.past_limit(measured, batch.interchange_limits)
 
 

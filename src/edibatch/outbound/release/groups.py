@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from edibatch import edi
-from edibatch.core.columns import group_indexes, pick
+from edibatch.core.columns import group_indexes, joined, pick
 from edibatch.core.documents import SEGMENT, DocumentType
 from edibatch.core.problems import Problem
 from edibatch.edi.references import parse_references
@@ -28,7 +28,7 @@ class FunctionalGroup:
     bodies: Sequence[str]
     """Of each set."""
     sets: Sequence[TransactionSet] = ()
-    """Empty where each copy is a set."""
+    """Empty unless the interchange has combined sets."""
 
 
 class Grouping(NamedTuple):
@@ -36,6 +36,9 @@ class Grouping(NamedTuple):
     """In order of first appearance."""
     faulty: Mapping[int, Sequence[Problem]]
     """By id, the copies that are in no group, because they make no valid set at this release."""
+    characters: int = 0
+    bytes: int = 0
+    """What the sets take up, if any are combined."""
 
 
 def plain_groups(queued: QueuedCopies) -> list[FunctionalGroup]:
@@ -49,21 +52,18 @@ def plain_groups(queued: QueuedCopies) -> list[FunctionalGroup]:
 
 
 def combined_groups(queued: QueuedCopies, combiner: Combiner) -> Grouping:
-    groups, faulty = [], dict[int, Sequence[Problem]]()
-    for plain, at in zip(plain_groups(queued), group_indexes(queued.group_keys).values(), strict=True):
-        if not any(combinables := pick(queued.combinables, at)):
-            groups.append(plain)
-            continue
-        written, ids = combiner.write(plain.kinds, plain.bodies, combinables), plain.copy_ids
+    groups, faulty, sent = [], dict[int, Sequence[Problem]](), list[WrittenSet]()
+    for key, at in group_indexes(queued.group_keys).items():
+        ids, kind_ids = pick(queued.ids, at), pick(queued.kind_ids, at)
+        written = combiner.write(pick(queued.kinds, at), pick(queued.bodies, at), pick(queued.outlines, at))
         faulty |= {ids[each.members[0]]: each.problems for each in written if each.problems}
         if good := [each for each in written if not each.problems]:
-            members = sorted(member for each in good for member in each.members)
+            members = sorted(joined(each.members for each in good))
             kinds, bodies = [each.kind for each in good], [each.body for each in good]
             sets = [TransactionSet("", pick(ids, each.members), each.spans, _reference(each)) for each in good]
-            groups.append(
-                FunctionalGroup(plain.key, pick(ids, members), pick(plain.kind_ids, members), kinds, bodies, sets)
-            )
-    return Grouping(groups, faulty)
+            groups.append(FunctionalGroup(key, pick(ids, members), pick(kind_ids, members), kinds, bodies, sets))
+            sent += good
+    return Grouping(groups, faulty, sum(each.characters for each in sent), sum(each.bytes for each in sent))
 
 
 def _reference(written: WrittenSet) -> str | None:

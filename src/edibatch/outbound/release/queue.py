@@ -11,10 +11,9 @@ from sqlalchemy import Connection
 from edibatch.core.columns import as_range, pick
 from edibatch.core.documents import DocumentType
 from edibatch.edi import Writer
-from edibatch.edi.marks import OUTLINE
+from edibatch.edi.marks import outlines_of
 from edibatch.ledger.packs import Pack, read_packs
 from edibatch.ledger.queues import QueueRow, Waiting, read_waiting
-from edibatch.outbound.release.combining import Combinable
 from edibatch.outbound.release.rules import Fill, Front, Limits, Numbers, fill
 
 ALL = 2**62
@@ -31,8 +30,8 @@ class QueuedCopies:
     group_keys: Sequence[str]
     kinds: Sequence[DocumentType]
     bodies: Sequence[str]
-    combinables: Sequence[Combinable | None] = ()
-    """Empty unless one of them is of a map with `combine`."""
+    outlines: Sequence[str] = ()
+    """Empty unless one of them is of a map with `combine`. Their bodies are then without replacements."""
 
 
 class Queue:
@@ -72,17 +71,15 @@ class Queue:
         packs = self._packs = {id_: self._packs[id_] for id_ in needed if id_ in self._packs}
         if unread := needed - packs.keys():
             packs.update(read_packs(self._connection, unread))
-        kinds, bodies = list[DocumentType](), list[str]()
+        kind_ids = waiting.kind_id[:count]
+        is_combined = any(self._kinds[kind_id].combine for kind_id in set(kind_ids))
+        kinds, bodies, outlines = list[DocumentType](), list[str](), list[str]()
         for pack_id, run in groupby(waiting.pack_id[:count]):
-            slots = as_range(waiting.slot[len(bodies) : len(bodies) + len(list(run))])
-            kinds += pick(packs[pack_id].kinds, slots)
-            bodies += pick(packs[pack_id].bodies, slots)
-        kind_ids, combinables = waiting.kind_id[:count], []
-        if any(self._kinds[kind_id].combine for kind_id in set(kind_ids)):
-            combinables = [
-                _combinable(packs[id_], slot) for id_, slot in zip(waiting.pack_id[:count], waiting.slot, strict=False)
-            ]
-        return QueuedCopies(waiting.id[:count], kind_ids, self._group_keys[:count], kinds, bodies, combinables)
+            pack, slots = packs[pack_id], as_range(waiting.slot[len(bodies) : len(bodies) + len(list(run))])
+            kinds += pick(pack.kinds, slots)
+            bodies += pick(pack.documents.bodies if is_combined else pack.bodies, slots)
+            outlines += pick(outlines_of(pack.documents), slots) if is_combined else ()
+        return QueuedCopies(waiting.id[:count], kind_ids, self._group_keys[:count], kinds, bodies, outlines)
 
     def drop(self, count: int) -> None:
         """Moves past the first copies, once they are sealed or suspended."""
@@ -104,9 +101,3 @@ class Queue:
         keys = {kind_id: self._writer.group_key(self._kinds[kind_id]) for kind_id in set(new.kind_id)}
         self._group_keys += map(keys.__getitem__, new.kind_id)
         self._group_kinds.update({key: self._kinds[kind_id] for kind_id, key in keys.items()})
-
-
-def _combinable(pack: Pack, slot: int) -> Combinable | None:
-    outlines = pack.documents.properties.get(OUTLINE)
-    outline = outlines and outlines.values[slot]
-    return Combinable(pack.documents.bodies[slot], outline) if outline else None

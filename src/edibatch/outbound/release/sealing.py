@@ -56,7 +56,7 @@ class Sealing:
 
     def group(self, partner: str, queued: QueuedCopies) -> Grouping:
         """Arranges the copies of one interchange in groups and transaction sets, and draws the ids of combined sets."""
-        if not queued.combinables:
+        if not queued.outlines:
             return Grouping(plain_groups(queued), {})
         if partner not in self._combiners:
             self._combiners[partner] = Combiner(
@@ -103,11 +103,10 @@ class Sealing:
         self.sealed.append(Sealed(interchange_id, partner, batch, control_number, documents, reason))
 
     def save(self) -> None:
-        self._claimed += copies.release(self.connection, self._claims)
+        self._claimed += self._new.save(self._claims)
         self._claims.clear()
         if self._claimed != (written := sum(each.documents for each in self.sealed)):
             raise AssertionError(f"wrote {written} documents but claimed {self._claimed}")
-        self._new.save()
         self.counters.save()
 
     def _require_numbers(self, partner: str, numbers: Numbers, planned: Sequence[PlannedGroup], after: Numbers) -> None:
