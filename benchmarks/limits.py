@@ -67,6 +67,14 @@ def run_with_key(key):
     return ["run"]
 
 
+def run_multiplied(side):
+    """Each of an order's lines matches all of them again."""
+    write("lines.csv", "order_id,sku\n", "1,S\n" * side)
+    inner = "{for_each: lines, match: sku, segments: ['PID*F****{sku}']}"
+    write("maps/main.yaml", MAP, f"[BEG*00*SA*1**20270104, {{for_each: lines, match: order_id, segments: [{inner}]}}]")
+    return ["run"]
+
+
 def check_yaml(*parts):
     write("edibatch.yaml", *parts)
     return ["check"]
@@ -92,6 +100,7 @@ CASES = {
         "submit",
         write("a.edi", START, past(limits.DOCUMENT_CHARACTERS, f"MSG*{'A' * 250}~" * 4000)),
     ],
+    "LOOP_ROWS": lambda: run_multiplied(2 * int(limits.LOOP_ROWS**0.5)),
     "SUBMITTED_FILE_BYTES": lambda: ["submit", sparse("a.edi", START, limits.SUBMITTED_FILE_BYTES)],
     "XML_FILE_BYTES": lambda: ["submit", write("a.xml", "<a>", past(limits.XML_FILE_BYTES), "</a>")],
     "XML_ELEMENTS": lambda: ["submit", write("a.xml", "<a>", "<b/>" * limits.XML_ELEMENTS, "</a>")],

@@ -16,6 +16,7 @@ partners:
     standard: x12
     sender: {qualifier: ZZ, id: MYCO}
     receiver: {qualifier: ZZ, id: ACME}
+    values: {vendor: V1042}  # our vendor number with this partner
     delimiters: {suffix: "\n"}  # a line break after each segment; leave it out if the partner wants none
 
 batches:

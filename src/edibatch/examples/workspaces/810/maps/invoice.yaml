@@ -8,7 +8,7 @@ properties:
   partner: "'acme'"  # or a column that names the trading partner
 segments:
   - BIG*{ccyymmdd(invoice_date)}*{invoice}*{ccyymmdd(po_date)}*{po_number}
-  - N1*RE*My Company*92*V1042
+  - N1*RE*My Company*92*{partner_value('vendor')}
   - N1*ST*{ship_name}*92*{ship_code}
   - ITD*01*3*****{net_days}
 

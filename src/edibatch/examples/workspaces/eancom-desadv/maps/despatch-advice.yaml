@@ -11,7 +11,7 @@ segments:
   - DTM+137:{ccyymmddhhmm(despatched_at)}:203
   - DTM+17:{ccyymmdd(arrives_on)}:102
   - RFF+ON:{order_number}
-  - NAD+BY+9520001000010::9
+  - NAD+BY+{gtin(partner_value('buyer_gln'))}::9
   - NAD+SU+9520000000011::9
   - NAD+DP+{gtin(delivery_gln)}::9
 
