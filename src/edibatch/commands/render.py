@@ -17,7 +17,7 @@ from edibatch.commands.options import map_names, partner_names
 from edibatch.commands.render_rows import render_rows
 from edibatch.commands.wording import SHOWN, faults
 from edibatch.config import Configuration
-from edibatch.core.columns import group_indexes, take
+from edibatch.core.columns import concatenate, group_indexes, take
 from edibatch.core.documents import REPETITION, Chunk
 from edibatch.core.json_output import counted
 from edibatch.core.problems import InputError, Problem, UsageError
@@ -25,10 +25,12 @@ from edibatch.core.progress import Progress
 from edibatch.data.mapping.model import Map, Segment, walk
 from edibatch.data.mapping.renderer import Renderer
 from edibatch.data.mapping.template import Separator
+from edibatch.edi.marks import outlines_of
 from edibatch.edi.tolerance import Tolerance
 from edibatch.outbound.intake.admission import Suspension
 from edibatch.outbound.intake.checks import DocumentCheck, find_faults
 from edibatch.outbound.intake.reading import opened
+from edibatch.outbound.release.combining import Combiner
 from edibatch.outbound.routing.names import Names
 from edibatch.outbound.routing.properties import PARTNER
 
@@ -123,26 +125,40 @@ class _MapWriter:
     def write(
         self, output: BinaryIO, tables: Mapping[str, object], against: Path | None, now: datetime, progress: Progress
     ) -> Rendering:
-        rendering, kept = Rendering(), []
+        rendering, kept, written = Rendering(), [], 0
         numbering = self._writer.document_numbers
         words = {partner: self._names.words_for(partner) for partner in self._map.varies_for}
         local_now = now.astimezone(self._configuration.zone())
         with Renderer(self._map, self._configuration.catalog(tables=tables), local_now) as renderer:
             renderer.load()
-            for chunk in renderer.chunks((), words):
-                good = self._checked(chunk, rendering)
-                first = numbering.step(numbering.start, rendering.documents) if numbering else 0
-                output.write(self._writer.documents(edi.OutgoingGroup(0, first, good.kinds, good.bodies)))
-                rendering.documents += len(good)
-                kept += [good] if against else []
-                progress(self._map.name, len(chunk))
+            checked = (self._checked(chunk, rendering, progress) for chunk in renderer.chunks((), words))
+            for sets in self._combined(list(checked), rendering, now) if self._map.combine else checked:
+                first = numbering.step(numbering.start, written) if numbering else 0
+                output.write(self._writer.documents(edi.OutgoingGroup(0, first, sets.kinds, sets.bodies)))
+                written += len(sets)
+                kept += [sets] if against else []
         if against:
             with opened(against) as theirs:
                 rendering.differences = edi.differences(kept, theirs, str(against))
         return rendering
 
-    def _checked(self, chunk: Chunk, rendering: Rendering) -> Chunk:
-        """Those without a fault, as they are to be written."""
+    def _combined(self, chunks: Sequence[Chunk], rendering: Rendering, now: datetime) -> Iterator[Chunk]:
+        """The transaction sets that one release of all the documents would make, each under its first one's key."""
+        if not chunks:
+            return
+        documents = concatenate(chunks)
+        combiner = Combiner(self._configuration, self._partner, self._writer, now)
+        written = combiner.write(documents.kinds, documents.bodies, outlines_of(documents))
+        for each in written:
+            if each.problems:
+                key = documents.keys[each.members[0]]
+                rendering.faulty.append(Suspension(key, each.kind.type, self._partner, each.problems))
+                rendering.documents -= 1
+        good = [each for each in written if not each.problems]
+        yield replace(take(documents, [each.members[0] for each in good]), bodies=[each.body for each in good])
+
+    def _checked(self, chunk: Chunk, rendering: Rendering, progress: Progress) -> Chunk:
+        """Those without a fault: as they are to be written, or with `combine` as they came."""
         checks = []
         for variant, indexes in group_indexes(self._makers(chunk)).items():
             if variant is None:
@@ -154,18 +170,23 @@ class _MapWriter:
                 (indexes, DocumentCheck(whole, positions, self._writer, self._schemas, tolerance=self._tolerance))
             )
         find_faults(self._configuration, [check for _, check in checks])
-        good: list[tuple[int, DocumentCheck, int]] = []
+        parts, order, faulty = list[Chunk](), list[int](), set[int]()
         for indexes, check in checks:
             rendering.faulty += (
                 Suspension(check.documents.keys[at], check.kind.type, self._partner, check.problems[at])
                 for at in sorted(check.problems)
             )
-            if len(checks) == 1 and not check.problems:
-                return replace(check.documents, bodies=check.prepared.bodies)
-            good += [(index, check, at) for at, index in enumerate(indexes) if at not in check.problems]
-        good.sort(key=lambda each: each[0])
-        kinds, bodies = [check.kind for _, check, _ in good], [check.prepared.bodies[at] for _, check, at in good]
-        return replace(take(chunk, [index for index, _, _ in good]), kinds=kinds, bodies=bodies)
+            parts.append(
+                check.documents if self._map.combine else replace(check.documents, bodies=check.prepared.bodies)
+            )
+            order += indexes
+            faulty.update(indexes[at] for at in check.problems)
+        rendering.documents += len(order) - len(faulty)
+        progress(self._map.name, len(chunk))
+        if len(parts) == 1 and not faulty:
+            return parts[0]
+        good = [place for place in sorted(range(len(order)), key=order.__getitem__) if order[place] not in faulty]
+        return take(concatenate(parts) if parts else chunk, good)
 
     def _makers(self, chunk: Chunk) -> Sequence[str | None]:
         """For each document, the partner whose variant makes it, "" for the map itself, or None if it is another's."""

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import count
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from sqlalchemy import Connection, insert, select
 
 from edibatch.core.documents import DocumentType
 from edibatch.ledger.bulk import add_many
+from edibatch.ledger.contents import compressing
 from edibatch.ledger.packs import kind_text
 from edibatch.ledger.sql import among, find_or_add, next_id
 from edibatch.ledger.tables import kinds, packs, queues
@@ -43,6 +45,9 @@ def next_pack_id(connection: Connection) -> int:
     return next_id(connection, packs)
 
 
-def add_packs(connection: Connection, first_id: int, contents: Sequence[bytes]) -> None:
-    if contents:
-        add_many(connection, packs, {"id": range(first_id, first_id + len(contents)), "content": contents})
+@contextmanager
+def adding_packs(connection: Connection, first_id: int, contents: Sequence[bytes]) -> Iterator[None]:
+    """Compresses packs while the block inserts their copies, and then stores them."""
+    with compressing(contents) as compressed:
+        yield
+        add_many(connection, packs, {"id": range(first_id, first_id + len(contents)), "content": compressed()})

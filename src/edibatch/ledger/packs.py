@@ -16,7 +16,7 @@ from sqlalchemy import Connection, select
 from edibatch.core.columns import is_constant
 from edibatch.core.documents import BETWEEN, Chunk, DocumentType, Layout, Property
 from edibatch.core.problems import Problem
-from edibatch.ledger.contents import compress, decompress
+from edibatch.ledger.contents import decompress
 from edibatch.ledger.sql import among, select_among
 from edibatch.ledger.tables import copies, kinds, packs
 
@@ -44,7 +44,7 @@ def _fold(values: Sequence[Any]) -> list[Any]:
 
 
 def pack(documents: Chunk, prepared: Sequence[str], variant: str | None) -> bytes:
-    """Compresses documents into a pack. Keys are not in it: the copies have them."""
+    """A pack, still to be compressed. Keys are not in it: the copies have them."""
     details: dict[str, Any] = {
         "source": documents.source,
         "rows": list(documents.rows),
@@ -58,7 +58,7 @@ def pack(documents: Chunk, prepared: Sequence[str], variant: str | None) -> byte
     if documents.problems:  # Only a refused body can hold the character that joins them.
         prepared = [body.replace(BETWEEN, "\ufffd") for body in prepared]
     sections = [json.dumps(_fold(documents.kinds)), json.dumps(details, separators=(",", ":")), *prepared]
-    return compress(BETWEEN.join(sections).encode(errors="surrogatepass"))
+    return BETWEEN.join(sections).encode(errors="surrogatepass")
 
 
 class Pack:

@@ -14,6 +14,7 @@ from sqlalchemy import Connection, delete, func, select, update
 
 from edibatch.core.documents import Property
 from edibatch.ledger import Ledger
+from edibatch.ledger.contents import compress
 from edibatch.ledger.packs import Pack, pack, read_packs
 from edibatch.ledger.sql import Text, among
 from edibatch.ledger.tables import copies, packs
@@ -62,7 +63,7 @@ def _trimmed(stored: Pack, slots: Collection[int]) -> bytes | None:
         properties={name: Property(kept(each.values, None), each.type) for name, each in whole.properties.items()},
         problems={slot: found for slot, found in whole.problems.items() if slot in slots},
     )
-    return None if trimmed == whole else pack(trimmed, kept(stored.bodies, ""), stored.variant)
+    return None if trimmed == whole else compress(pack(trimmed, kept(stored.bodies, ""), stored.variant))
 
 
 def _save(connection: Connection, pack_id: int, content: bytes | None) -> None:

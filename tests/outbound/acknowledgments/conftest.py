@@ -89,7 +89,9 @@ def _add_group(connection, interchange_id, writer, group):
         first_document=group.first_document,
         numbering=asdict(writer.document_numbers),
     )
-    pack_id = add(connection, tables.packs, content=pack(Chunk([""], [kind], [text], "orders", [1]), [text], None))
+    pack_id = add(
+        connection, tables.packs, content=compress(pack(Chunk([""], [kind], [text], "orders", [1]), [text], None))
+    )
     required = [column for column in tables.copies.c if not column.nullable and column.name not in ("id", "key")]
     shared = {
         column.name: False if column.type.python_type is bool else 0

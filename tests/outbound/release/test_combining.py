@@ -105,6 +105,35 @@ def test_a_fault_is_at_its_place_in_each_claim_that_holds_the_segment(local_clai
     assert {key: each.position for key in found for each in found[key] if each.position} == holders
 
 
+def test_a_277ca_rejects_one_claim_which_then_goes_again_alone(claims):
+    claims.edit("maps/claim.yaml", "combine: 5000", "combine: 3")
+    claims.workspace.run(flush=True)
+    assert claims.sets(1) == [["C1", "C4", "C2"], ["C5"]]
+    claims.answer("999", pyx12_answer(claims.sent(1)))
+    claims.answer(
+        "277",
+        "BHT*0085*08*A1*20270104*1530*TH~HL*1**20*1~NM1*PR*2*PLAN*****PI*PAYER01~TRN*1*1~"
+        "HL*2*1*21*1~NM1*41*2*EXAMPLE BILLING~TRN*2*1~STC*A1:20*20270104*WQ*265~"
+        "HL*3*2*19*1~NM1*85*2*NORTH CLINIC*****XX*1234567893~"
+        "HL*4*3*PT~NM1*QC*1*SAMPLE*FOUR****MI*M4~TRN*2*C4~STC*A7:21*20270104*U*60~",
+    )
+    assert list(problems(claims, "rejected")) == ["C4"]
+    claims.edit("data/claims.csv", "FOUR,60", "FOUR,66")
+    claims.workspace.resend(rejected=True, rebuild=True)
+    assert (claims.sets(2), claims.sent(2).count("CLM*C4*66*")) == ([["C4"]], 1)
+    assert pyx12_answer(claims.sent(2)).endswith("AK9*A*1*1*1~")
+
+
+def test_render_shows_the_sets_that_a_release_makes(local_claims):
+    local_claims.edit("maps/claim.yaml", "combine: 5000", "combine: 3")
+    rendering = local_claims.workspace.render("claim", partner="payer")
+    local_claims.workspace.run(flush=True)
+    text = local_claims.sent(1)
+    assert rendering.content.decode() == text[text.index("ST*837") : text.index("GE*2")]
+    assert (rendering.documents, [each.key for each in rendering.faulty]) == (4, ["C3"])
+    assert local_claims.workspace.render("claim", against=local_claims.root / "out/payer-1.edi").differences == []
+
+
 def test_a_note_is_only_on_its_own_claim(local_claims):
     local_claims.workspace.run(flush=True)
     local_claims.answer("999", "AK1*HC*1*005010X222A1~AK2*837*0001*005010X222A1~IK3*HI*36**8~IK5*E*5~AK9*E*1*1*1~")

@@ -18,7 +18,7 @@ from edibatch.edi.references import REFERENCE, with_references
 from edibatch.ledger import copies
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.copies import State
-from edibatch.ledger.new_copies import QueueKey, add_packs, kind_ids, next_pack_id, queue_ids
+from edibatch.ledger.new_copies import QueueKey, adding_packs, kind_ids, next_pack_id, queue_ids
 from edibatch.ledger.packs import DOCUMENTS, pack
 from edibatch.ledger.references import set_references
 from edibatch.outbound.intake.checks import DocumentCheck
@@ -74,9 +74,9 @@ def store_copies(
         if origin.rules.after:
             columns["after_key"] = _after_keys(new.check.documents, origin.rules.after)
         parts.append(columns)
-    ids = _write(connection, origin, removed, [(new.plan, new.indexes) for new in all_new], parts)
+    with adding_packs(connection, first_pack, packs):
+        ids = _write(connection, origin, removed, [(new.plan, new.indexes) for new in all_new], parts)
     set_references(connection, ids, joined(_references(new.check) for new in all_new))
-    add_packs(connection, first_pack, packs)
 
 
 def store_skipped(connection: Connection, origin: DocumentOrigin, plan: Plan) -> int:
