@@ -33,6 +33,7 @@ class Settle(PassCommand):
             settled = delivery.settle(connection, self.delivery, self.arrived, work.now)
             work.pipeline.reassign_deliveries(connection, work.now, settled=self.delivery)
             record_event(connection, work.now, context.actor, "settle", settlement(self.delivery, self.arrived))
+        work.refresh_waiting()
         return work.send(
             settled.partner_id, settled.port if settled.port in work.configuration.settings.ports else None
         )

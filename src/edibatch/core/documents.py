@@ -74,6 +74,15 @@ class Property:
     type: ValueType = "text"
 
 
+class UniqueValues(NamedTuple):
+    """What a map's documents passed through `unique`, by their keys."""
+
+    digests: Mapping[str, Sequence[int]]
+    """One for each use, of its name and its value."""
+    describe: Callable[[str], Sequence[Problem]]
+    """For each of a document's digests, the start of a problem that says which value it is, and where."""
+
+
 @dataclass(frozen=True, slots=True)
 class Chunk:
     """Some thousands of documents, in the order they came, as parallel lists."""
@@ -98,6 +107,7 @@ class Chunk:
     """Given problems that name their rows, the same with any remedy that those rows suggest. Valid as long."""
     remake: Callable[[Sequence[str], int], Chunk] | None = None
     """Given some of its keys, a map's documents for them with another `send_number`. Valid for as long as `origins`."""
+    unique_values: UniqueValues | None = None
 
     def __len__(self) -> int:
         return len(self.keys)

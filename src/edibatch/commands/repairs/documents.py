@@ -34,7 +34,7 @@ Repair = Callable[[Connection, Sequence[Document]], Sequence[int]]
 def resume(work: Pass, chosen: Sequence[Document], actor: str) -> None:
     """Lifts what only waits for a person's word, and makes each again from today's rows. A fault still suspends it."""
     maps = _maps_of(work, chosen)
-    with_rows = {name for name, each in maps.items() if has_rows(work.configuration, each, Feed())}
+    with_rows = {name for name, each in maps.items() if has_rows(work.configuration, each, Feed(), and_lookups=True)}
     map_ids = work.record_maps() if maps else {}
 
     def resume_some(connection: Connection, documents: Sequence[Document]) -> Sequence[int]:

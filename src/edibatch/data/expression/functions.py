@@ -9,7 +9,9 @@ from decimal import Decimal
 
 from edibatch.core.problems import Problem
 from edibatch.data.expression import arithmetic, faults
-from edibatch.data.expression.conversions import CORRECT, ISO_TIME, moment, number, text
+from edibatch.data.expression.connection import literal
+from edibatch.data.expression.conversions import CORRECT, ISO_TIME, element, moment, number, text
+from edibatch.data.expression.plan import Frame
 from edibatch.data.expression.values import NULL, PLACES, TEXT, Context, Value, derived, mistake
 
 _MISSING = Problem("missing-value", "{subject} is required, but is empty", "Fill it in and run again.")
@@ -23,6 +25,7 @@ _NOT_GTIN = Problem(
 _WRONG_CHECK_DIGIT = Problem(
     "not-gtin", '{subject} "{value}" has the wrong check digit: its other digits give ', CORRECT
 )
+_NOT_UNIQUE = Problem("not-unique", '{subject} "{value}"', "Give it a value of its own and run again.")
 _GS1_DIGITS = 17
 _GTIN = "[0-9]{8}|[0-9]{12,14}|[0-9]{18}"
 
@@ -128,6 +131,24 @@ def _partner_value(context: Context, name: Value) -> Value:
     return context.scope.partner_value(name.constant, context)
 
 
+def _unique(context: Context, name: Value, x: Value) -> Value:
+    """Gives x, and notes its use if it stands in a segment. Intake then decides whether the document may have it."""
+    if not isinstance(name.constant, str):
+        raise mistake("unique takes its name as quoted text", "Write unique('sscc', x).")
+    if uses := context.site.unique_uses:
+        frame: Frame | None = uses.frame
+        while frame is not context.scope.frame:
+            if frame is None:
+                raise mistake("unique cannot stand within an aggregate", "Put it around the aggregate.")
+            frame = frame.parent
+        written = element(x, context)
+        # Ledgers keep the digests, so how they are made may never change.
+        digest = f"md5_number({literal(name.constant.lower())} || chr(1) || upper(trim({written.sql}))) >> 65"
+        detail = f"CAST(CAST({digest} AS BIGINT) AS VARCHAR)"
+        uses.sql.append(context.fault_if(f"trim({written.sql}) <> ''", _NOT_UNIQUE, x, written.sql, detail))
+    return replace(x, constant=None)
+
+
 def _error(context: Context, message: Value) -> Value:
     message = text(message, context)
     return derived("NULL", NULL, message, fault_sql=context.fault_if("true", _REFUSED, message, message.sql))
@@ -146,5 +167,6 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "gs1": _gs1,
     "gtin": _gtin,
     "partner_value": _partner_value,
+    "unique": _unique,
     "error": _error,
 }

@@ -22,6 +22,8 @@ _REFUSED = {
     "POSITIONAL_REFERENCE": "a column's number",
     "DEFAULT": "DEFAULT",
 }
+_UNIQUE_CALL = re.compile(r"""(?P<other>'[^']*'|"[^"]*"|--.*|/\*[^*]*\*/)|\bunique(?=\s*\()""", re.IGNORECASE)
+"""SQL reserves the word, so as a function's name it must be quoted. Texts, names and comments are passed over."""
 CLOCK_NAMES = {"current_date": "DATE", "current_timestamp": "TIMESTAMP", "localtimestamp": "TIMESTAMP"}
 """SQL's words for the present, each with its type. Like the functions below, they stand for a map's `now`."""
 CLOCK_FUNCTIONS = {
@@ -55,12 +57,16 @@ def parse_order(text: str) -> list[Node]:
     return terms
 
 
+def _quoted(found: re.Match[str]) -> str:
+    return found["other"] or '"unique"'
+
+
 @lru_cache(maxsize=8192)
 def _select(lead: str, text: str) -> Node:
     if len(text) > limits.EXPRESSION_CHARACTERS:
         raise _too_large(f"{limits.EXPRESSION_CHARACTERS:,} characters")
     try:
-        tree = _serialize(f"{lead}{text}\n")
+        tree = _serialize(f"{lead}{_UNIQUE_CALL.sub(_quoted, text)}\n")
     except RecursionError:
         raise _too_large(f"{limits.EXPRESSION_NESTING} levels") from None
     if tree["error"]:

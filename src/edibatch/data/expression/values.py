@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
@@ -87,12 +87,22 @@ def unwritable_parts(type: str, parts: Sequence[Value]) -> str | None:
     return faults.together(*(part.unwritable_sql for part in parts)) if family(type) in ("text", None) else None
 
 
+@dataclass(eq=False)
+class UniqueUses:
+    """Collects the calls of `unique` in one segment."""
+
+    frame: Frame
+    sql: list[str] = field(default_factory=list)
+    """For each, its value encoded as a fault is, with the digest in place of the detail."""
+
+
 class Site(NamedTuple):
     """Where an expression stands."""
 
     place: str
     segment: str | None = None
     element: str | None = None
+    unique_uses: UniqueUses | None = None
 
 
 class Rows(NamedTuple):

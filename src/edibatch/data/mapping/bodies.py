@@ -28,12 +28,15 @@ class Piece:
     """Conditions, of which one holds if a segment is written."""
     levels: list[str] = field(default_factory=list)
     """Terms of the number of HL or CPS segments."""
+    unique: list[str] = field(default_factory=list)
+    """The uses of `unique` in the segments that are written."""
 
     def add(self, other: Piece) -> None:
         self.text += other.text
         self.trace += other.trace
         self.writes += other.writes
         self.levels += other.levels
+        self.unique += other.unique
 
     @property
     def written(self) -> str:
@@ -44,7 +47,8 @@ class Piece:
             scope.frame.bind(f"CASE WHEN {condition} THEN {concat(each)} END") for each in (self.text, self.trace)
         )
         levels = [f"CASE WHEN {condition} THEN {' + '.join(self.levels)} ELSE 0 END"] if self.levels else []
-        return Piece([text], [trace], [f"({condition} AND {self.written})"], levels)
+        unique = [f"CASE WHEN {condition} THEN {concat(self.unique)} END"] if self.unique else []
+        return Piece([text], [trace], [f"({condition} AND {self.written})"], levels, unique)
 
 
 class BodyWriter:
@@ -87,9 +91,10 @@ class BodyWriter:
         return piece
 
     def _segment(self, segment: Segment, scope: LoopScope) -> Piece:
-        parts, condition = write_segment(segment, scope, self._marks, truncate=self._truncate)
+        parts, condition, unique = write_segment(segment, scope, self._marks, truncate=self._truncate)
         trace = self._trace(segment.place, scope)
-        return Piece(parts, [f"CASE WHEN {condition} THEN {trace} END" if condition else trace], [condition or ALWAYS])
+        trace = f"CASE WHEN {condition} THEN {trace} END" if condition else trace
+        return Piece(parts, [trace], [condition or ALWAYS], unique=unique)
 
     def _trace(self, place: str, scope: LoopScope) -> str:
         assert scope.row
@@ -135,6 +140,8 @@ class BodyWriter:
 
         text = joined([scope.fault_sql, kept_faults, *each.text])
         piece = Piece([*filter(None, [parent.match_faults.get(loop)]), text], [joined(each.trace)])
+        if each.unique:
+            piece.unique.append(joined(each.unique))
         if each.levels:
             piece.levels.append(
                 f"coalesce({parent.frame.rollup(scope.frame, f'''sum({' + '.join(each.levels)})''')}, 0)"

@@ -23,6 +23,7 @@ from edibatch.data.mapping.partner_values import PARTNER
 from edibatch.data.mapping.program import Body, Program
 from edibatch.data.mapping.sending import SEND_NUMBER
 from edibatch.data.mapping.total_rows import with_advice
+from edibatch.data.mapping.unique_values import read_unique, unique_outputs
 from edibatch.edi.marks import OUTLINE
 
 if TYPE_CHECKING:
@@ -62,14 +63,14 @@ class ChunkMaker:
         program = self.program
         assert program.root.row
         safe = [program.key, program.root.row.number, *self.fingerprints.values()]
-        computed = list(program.properties.values())
+        computed = [*program.properties.values(), *unique_outputs(program.body)]
         _, faulty, texts, keys, numbers, *others = self._documents(
             selection, only, program.body.text, safe, computed, filtered=only is None
         )
         if not keys:
             return None
         bodies, problems, outlines = self._finish(program.body, texts, faulty, numbers)
-        values = zip(program.properties, others[len(self.fingerprints) :], strict=True)
+        values = zip(program.properties, others[len(self.fingerprints) :], strict=False)
         properties = {name: Property(each, program.property_types.get(name, "text")) for name, each in values}
         chunk = Chunk(
             keys=keys,
@@ -83,6 +84,7 @@ class ChunkMaker:
             origins=partial(self._origins, selection, program.body, keys),
             advice=partial(with_advice, program.tables),
             remake=partial(self._remake, selection),
+            unique_values=read_unique(program, program.body, keys, others),
         )
         variants = {
             partner: replace(self, partner=partner)._variant(selection, chunk, partner)
@@ -117,7 +119,9 @@ class ChunkMaker:
         if not (keys := list(compress(base.keys, chosen))):
             return None
         numbers = list(compress(base.rows, chosen))
-        _, faulty, texts, made = self._documents(selection, keys, body.text, [self.program.key], [], filtered=False)
+        _, faulty, texts, made, *others = self._documents(
+            selection, keys, body.text, [self.program.key], unique_outputs(body), filtered=False
+        )
         assert made == keys
         bodies, problems, outlines = self._finish(body, texts, faulty, numbers)
         properties = {
@@ -134,6 +138,7 @@ class ChunkMaker:
             fingerprints={reading: list(compress(each, chosen)) for reading, each in base.fingerprints.items()},
             origins=partial(self._origins, selection, body, keys),
             advice=base.advice,
+            unique_values=read_unique(self.program, body, keys, others),
         )
 
     def _finish(

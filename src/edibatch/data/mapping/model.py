@@ -169,6 +169,11 @@ class Map:
         return any(parsing.reads_clock(node) for code in codes for tree in code.trees() for node in parsing.walk(tree))
 
     @cached_property
+    def unique_place(self) -> str | None:
+        """Where it first calls `unique`, if it does."""
+        return next((place for place, node in self._nodes() if parsing.function_name(node) == "unique"), None)
+
+    @cached_property
     def uses_send_number(self) -> bool:
         return any(names_send_number(root) for root in self.roots)
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from edibatch.core.documents import DocumentType, ValueType
-from edibatch.core.problems import ConfigError
+from edibatch.core.problems import ConfigError, Problem
 from edibatch.data.expression import faults, parsing
 from edibatch.data.expression.compiler import compile_value
 from edibatch.data.expression.connection import concat
@@ -41,6 +41,8 @@ class Body:
     lines: list[tuple[str, str]]
     marks: Marks
     scope: LoopScope
+    unique: str | None
+    """Its uses of `unique`, if it has any."""
 
 
 class Program:
@@ -91,6 +93,9 @@ class Program:
         self.body = self._body(map.kind, self.root)
         bodies = {each.root: self._body(each.kind, self._scope(each.root)) for each in map.variants.values()}
         self.variants = {partner: bodies[variant.root] for partner, variant in map.variants.items()}
+        if map.unique_place and not shared.problems and not any(each.unique for each in (self.body, *bodies.values())):
+            message = "unique counts the values that are written, and no segment writes this one"
+            shared.problems.append(Problem("bad-map", message, "Put the call in a segment.", map.unique_place))
         if shared.problems:
             raise ConfigError(*dict.fromkeys(shared.problems))
 
@@ -144,4 +149,5 @@ class Program:
         text, trace = scope.frame.bind(concat([self._fault_sql, *piece.text])), scope.frame.bind(concat(piece.trace))
         if self.map.combine:
             kind = kind._replace(combine=Combine(self.map.name, self.map.combine, marks).dumps())
-        return Body(kind, text, trace, writer.lines, marks, scope)
+        unique = scope.frame.bind(concat(piece.unique)) if piece.unique else None
+        return Body(kind, text, trace, writer.lines, marks, scope, unique)

@@ -13,7 +13,7 @@ from edibatch.data.expression import faults, parsing
 from edibatch.data.expression.compiler import compile_value
 from edibatch.data.expression.connection import concat, literal
 from edibatch.data.expression.conversions import element
-from edibatch.data.expression.values import NULL, TEXT, Context, Site, Value
+from edibatch.data.expression.values import NULL, TEXT, Context, Site, UniqueUses, Value
 from edibatch.data.mapping.model import Segment
 from edibatch.data.mapping.release_values import evaluate
 from edibatch.data.mapping.scopes import POSITIONS, LoopScope
@@ -26,12 +26,16 @@ class Written(NamedTuple):
     """Arguments for `concat`."""
     condition: str | None
     """Under which the segment is there. None for always."""
+    unique: list[str]
+    """Its uses of `unique`."""
 
 
 def write_segment(segment: Segment, scope: LoopScope, marks: Marks, *, truncate: bool) -> Written:
-    template = segment.template
+    template, uses = segment.template, UniqueUses(scope.frame)
     values = {
-        each: _placeholder(each, segment, scope) if each.at_release is None else _marked(each, segment, scope, marks)
+        each: _placeholder(each, segment, scope, uses)
+        if each.at_release is None
+        else _marked(each, segment, scope, marks)
         for each in template.placeholders
     }
     fault_sql = faults.together(*(value.fault_sql for value in values.values()))
@@ -39,22 +43,24 @@ def write_segment(segment: Segment, scope: LoopScope, marks: Marks, *, truncate:
     parts = [*_parts(template.parts, values, truncate=truncate), literal(SEGMENT)]
     counted = {each: value for each, value in values.items() if _counts(each)}
     if not counted or not all(value.nullable for value in counted.values()):
-        return Written([*filter(None, [fault_sql]), *parts], None)
+        return Written([*filter(None, [fault_sql]), *parts], None, uses.sql)
     empty = f"coalesce({', '.join(filter(None, [fault_sql, *(value.sql for value in counted.values())]))}) IS NULL"
     if segment.optional:
         present = scope.frame.bind(f"NOT ({empty})")
-        return Written([f"CASE WHEN {present} THEN {concat([fault_sql, *parts])} END"], present)
+        return Written([f"CASE WHEN {present} THEN {concat([fault_sql, *parts])} END"], present, uses.sql)
     context = Context(
         scope, Site(segment.place, template.tag, next(iter(counted)).element if len(counted) == 1 else None)
     )
     listed = ", ".join(dict.fromkeys(each.expression for each in counted))
     message = f"{template.tag} has nothing to say: {listed} {'is' if len(counted) == 1 else 'are all'} empty"
     fault = Problem("empty-segment", message, "Fill in the row, or put `optional:` before the segment in the map.")
-    return Written([*filter(None, [fault_sql]), context.fault_if(empty, fault, Value("NULL", NULL)), *parts], None)
+    return Written(
+        [*filter(None, [fault_sql]), context.fault_if(empty, fault, Value("NULL", NULL)), *parts], None, uses.sql
+    )
 
 
-def _placeholder(placeholder: Placeholder, segment: Segment, scope: LoopScope) -> Value:
-    context = Context(scope, Site(segment.place, segment.template.tag, placeholder.element))
+def _placeholder(placeholder: Placeholder, segment: Segment, scope: LoopScope, uses: UniqueUses) -> Value:
+    context = Context(scope, Site(segment.place, segment.template.tag, placeholder.element, uses))
     value = scope.shared.compile(placeholder.expression, context, lambda tree, at: element(compile_value(tree, at), at))
     unwritable = faults.only_if(f"{value.sql} IS NOT NULL", value.unwritable_sql)
     if not (fault_sql := faults.together(value.fault_sql, unwritable)):

@@ -81,8 +81,10 @@ class Admission:
         if baseline:
             # Faults do not matter, since nothing is written for a partner.
             self.tally.skipped += store_skipped(connection, origin, plan)
+            origin.claim_unique_values(())
             return []
         checked = [new for each in plan.targets for new in self._new_copies(origin, each)]
+        origin.claim_unique_values([new.check for new in checked])
         self._add_holds(origin, plan.targets, checked)
         find_faults(self._configuration, [new.check for new in checked])
         written = [changed for new in checked if (changed := self._conclude(origin, new))]

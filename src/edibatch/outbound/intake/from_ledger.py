@@ -14,6 +14,7 @@ from edibatch.ledger.copies import AWAITING_REBUILD
 from edibatch.ledger.history import Copy
 from edibatch.ledger.tables import SUBMITTED
 from edibatch.outbound.intake import holds
+from edibatch.outbound.intake.checks import DocumentCheck
 from edibatch.outbound.intake.identity import CopyPlan
 from edibatch.outbound.intake.origins import SUBMITTED_RULES, Columns, Rendering, folded_key_column
 from edibatch.outbound.routing import Routes
@@ -72,6 +73,9 @@ class FromLedger:
         if self.map is None:
             return dict.fromkeys(indexes, (holds.MAP_MISSING,))
         return {index: self._holds_of(self.own[index]) for index in indexes if self.own[index].problems}
+
+    def claim_unique_values(self, checks: Sequence[DocumentCheck]) -> None:
+        """An open document has kept its values since it was made."""
 
     def rendering(self, partner: str | None, send_number: int) -> Rendering:
         fits = partner is None or self.map is None or self.map.fits(self.variant, partner)

@@ -19,11 +19,14 @@ from edibatch.ledger.copies import State, set_fingerprints
 from edibatch.ledger.history import Copy
 from edibatch.ledger.maps import Revision, read_revisions, revision_id
 from edibatch.ledger.packs import read_packs
+from edibatch.ledger.unique_values import release_unsent
+from edibatch.outbound.intake.checks import DocumentCheck
 from edibatch.outbound.intake.identity import CopyPlan
 from edibatch.outbound.intake.origins import Columns, Rendering, folded_key_column
 from edibatch.outbound.intake.respelled import find_respelled
 from edibatch.outbound.intake.slots import Slots
 from edibatch.outbound.intake.unchanged import skip_unchanged
+from edibatch.outbound.intake.unique import Uses, claim_values
 from edibatch.outbound.routing import Routes
 
 _COPIES_OF_A_SLOT = 3
@@ -43,6 +46,8 @@ class RunFacts:
     is_baseline: bool
     is_fed: bool
     """Its rows come from an inbox or a program, and not from its own sources."""
+    counts_sent_values: bool
+    """The ledger may lack the `unique` values of documents that were sent, as when the map has just been edited."""
     feed_id: Callable[[Connection], int | None]
     """Keeps the feed's file, if it is not kept yet."""
     absent: Callable[[Collection[str], bool], Collection[str]]
@@ -128,6 +133,21 @@ class FromMap:
         keeps_missing = self._run.is_fed or self.rules.missing_rows == "send"
         found = find_respelled(self._connection, self.map_id, keys, keeps_missing, self._run.absent)
         return {indexes[position]: [problem] for position, problem in found.items()}
+
+    def claim_unique_values(self, checks: Sequence[DocumentCheck]) -> None:
+        if not self._run.map.unique_place:
+            return
+        connection, name = self._connection, self._run.map.name
+        made = {key for check in checks for key in check.documents.keys}
+        release_unsent(connection, self.map_id, made & self._known.keys())
+        if self._run.counts_sent_values and self.chunk.unique_values:
+            others = [key for key in self.chunk.keys if key not in made]
+            claim_values(connection, self.map_id, name, [Uses(others, self.chunk.unique_values)], lenient=True)
+        using = [(check, check.whole.unique_values) for check in checks if check.whole.unique_values]
+        uses = [Uses(check.documents.keys, values) for check, values in using]
+        for (check, _), refused in zip(using, claim_values(connection, self.map_id, name, uses), strict=True):
+            for position, problems in refused.items():
+                check.problems[position] += problems
 
     def rendering(self, partner: str | None, send_number: int) -> Rendering:
         if send_number not in self._renderings:

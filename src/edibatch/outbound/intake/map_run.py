@@ -60,7 +60,7 @@ class MapRun:
         self._is_fed = feed.feeds(self._configuration, each)
         self._kept_as = feed.file.kept_as if feed.file else None
         self._writer = PacedWriter(ledger)
-        self._version = 0
+        self._version, self._is_edited = 0, False
         self._feed_id: int | None = None
         self.finished = False
         """Still False after `chunks` if another worker had the map."""
@@ -86,9 +86,10 @@ class MapRun:
             save_run(
                 connection, self._id, LastRun(self._version, last.stamp if self._baseline else None, last.watermarks)
             )
+        self._is_edited = not last.watermarks or last.watermarks["under"] != self._selection_digest()
         yield 0  # Loading the sources may take long, so the caller hears that it has begun.
         try:
-            watermarks = yield from self._read(self._usable(last.watermarks))
+            watermarks = yield from self._read(last.watermarks if self._may_narrow(last) else None)
         except _NeedsAllRows:
             watermarks = yield from self._read(None)
         # A file that changed between the stamp and the reading must be read again.
@@ -163,9 +164,17 @@ class MapRun:
 
         digest = _digest(self._map.digest, renderer.lookups_digest, renderer.reading)
         revision = Revision(self._id, digest, renderer.reading, self._map.digest)
-        active_config, is_baseline = self._admission.active_config, self._baseline is not None
         return RunFacts(
-            active_config, self._map, revision, self._now, is_first, is_baseline, self._is_fed, self._keep_feed, absent
+            self._admission.active_config,
+            self._map,
+            revision,
+            self._now,
+            is_first=is_first,
+            is_baseline=self._baseline is not None,
+            is_fed=self._is_fed,
+            counts_sent_values=self._baseline is not None or (self._is_edited and not is_first),
+            feed_id=self._keep_feed,
+            absent=absent,
         )
 
     def _keep_feed(self, connection: Connection) -> int | None:
@@ -209,13 +218,10 @@ class MapRun:
         slots = Slots(self._map.sending, self._configuration.zone())
         return _digest(self._configuration.digest, str(slots.next_after(self._now)))
 
-    def _usable(self, watermarks: Mapping[str, Any] | None) -> Mapping[str, Any] | None:
-        """The last run's watermarks, unless rows from before them may make other documents now."""
-        if self._baseline or self._is_fed or self._map.selects_by_clock:
-            return None
-        return (
-            watermarks if watermarks and watermarks["at"] and watermarks["under"] == self._selection_digest() else None
-        )
+    def _may_narrow(self, last: LastRun) -> bool:
+        """Whether rows from before the last run's watermarks would still make the same documents."""
+        has_watermarks = bool(last.watermarks and last.watermarks["at"])
+        return has_watermarks and not (self._is_edited or self._baseline or self._is_fed or self._map.selects_by_clock)
 
 
 def stamp_of(admission: Admission, each: Map, feed: Feed, now: datetime) -> str | None:
@@ -241,8 +247,9 @@ def _parts(chunk: Chunk) -> Iterator[Chunk]:
             fingerprints={reading: pick(values, members) for reading, values in chunk.fingerprints.items()},
             variants=chunk.variants,
             origins=partial(_origins_within, chunk, members),
-            advice=chunk.advice,
             remake=chunk.remake,
+            advice=chunk.advice,
+            unique_values=chunk.unique_values,
         )
 
 

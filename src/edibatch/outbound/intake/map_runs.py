@@ -23,10 +23,10 @@ from edibatch.outbound.intake.map_run import MapRun, stamp_of
 from edibatch.outbound.intake.planning import Baseline
 
 
-def has_rows(configuration: Configuration, each: Map, feed: Feed) -> bool:
+def has_rows(configuration: Configuration, each: Map, feed: Feed, *, and_lookups: bool = False) -> bool:
     """False for a map that waits for an inbox, or for a program's tables."""
-    catalog = feed.catalog(configuration)
-    return all(catalog.available(source) or source not in catalog.names for source in each.sources)
+    catalog, names = feed.catalog(configuration), each.all_sources if and_lookups else each.sources
+    return all(catalog.available(name) or name not in catalog.names for name in names)
 
 
 @dataclass
@@ -53,7 +53,7 @@ class MapUpdate:
                 kept = kept_files(connection, self.map_id)
             for file in kept:
                 yield from self._run_kept(file, wait)
-        if has_rows(configuration, self.map, self.feed):
+        if has_rows(configuration, self.map, self.feed, and_lookups=self.only_open):
             yield from self._run(self.feed, wait, self.only_open)
 
     def _run(self, feed: Feed, wait: bool, only_open: bool) -> Generator[int]:

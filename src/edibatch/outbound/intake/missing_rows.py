@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -33,7 +34,7 @@ def apply_missing_rows(connection: Connection, admission: Admission, each: Map, 
         readmit(connection, admission, [copy.id for copy in missing], without_rows=True)
         return
     withdraws = each.sending.missing_rows == "withdraw"
-    reason = holds.WITHDRAWN if withdraws else holds.ROW_MISSING
+    reason = replace(holds.WITHDRAWN if withdraws else holds.ROW_MISSING, place=each.place)
     problems = {copy.id: [reason, *(() if copy.approved else copy.problems_with(holds.STANDING))] for copy in missing}
     if withdraws:
         copies.withdraw(connection, problems)

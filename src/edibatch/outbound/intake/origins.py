@@ -15,6 +15,7 @@ from edibatch.data.mapping.sending import SendingRules
 from edibatch.ledger.copies import State
 from edibatch.ledger.history import Copy, copies_by_key, fold_keys
 from edibatch.ledger.tables import SUBMITTED
+from edibatch.outbound.intake.checks import DocumentCheck
 from edibatch.outbound.intake.identity import CopyPlan
 from edibatch.outbound.routing import Routes
 
@@ -66,6 +67,9 @@ class DocumentOrigin(Protocol):
     def holds(self, indexes: Sequence[int]) -> Mapping[int, Sequence[Problem]]:
         """By index, what keeps a document from going to any partner."""
 
+    def claim_unique_values(self, checks: Sequence[DocumentCheck]) -> None:
+        """Records the values that these copies passed through `unique`, and adds a problem to those that cannot."""
+
     def rendering(self, partner: str | None, send_number: int) -> Rendering: ...
 
     def columns(self, indexes: Sequence[int], plans: Mapping[int, CopyPlan]) -> Columns:
@@ -108,6 +112,9 @@ class FromFile:
 
     def holds(self, indexes: Sequence[int]) -> Mapping[int, Sequence[Problem]]:
         return {}
+
+    def claim_unique_values(self, checks: Sequence[DocumentCheck]) -> None:
+        pass
 
     def rendering(self, partner: str | None, send_number: int) -> Rendering:
         return Rendering(self.chunk)

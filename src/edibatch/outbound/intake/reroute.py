@@ -98,5 +98,7 @@ def stored_documents(
 
 def _revisions_of(connection: Connection, map_id: int, each: Map) -> set[int]:
     """Those that the map made as it is today, whatever its lookups were."""
+    if each.unique_place:
+        return set()  # A discarded document has given up its values, and only its rows can say what they were.
     revisions = read_revisions(connection, map_id)
     return {id_ for id_, revision in revisions.items() if revision.map_digest in (None, each.digest)}

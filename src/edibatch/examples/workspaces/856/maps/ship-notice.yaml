@@ -25,10 +25,11 @@ segments:
           - PRF*{po_number}***{ccyymmdd(po_date)}
 
           # Pack. The SSCC is an extension digit, the company prefix, the carton's number and a check digit.
+          # `unique` suspends a notice that uses one again.
           - key: carton
             level: P
             segments:
-              - MAN*GM*00{gs1('0' || '9520000' || lpad(carton, 9, '0'))}
+              - MAN*GM*00{unique('sscc', gs1('0' || '9520000' || lpad(carton, 9, '0')))}
 
               # Item
               - key: upc

@@ -20,7 +20,7 @@ segments:
     segments:
       - PAC+{count(distinct pallet)}++201
 
-      # Each pallet, with its SSCC
+      # Each pallet, with its SSCC. `unique` suspends an advice that uses one again.
       - key: pallet
         level: pallet
         totals:
@@ -28,7 +28,7 @@ segments:
         segments:
           - PAC+1++201
           - PCI+33E
-          - GIN+BJ+{gs1(pallet)}
+          - GIN+BJ+{unique('sscc', gs1(pallet))}
           - PAC+{sum(num(cartons))}++CT
 
           # What is on it
