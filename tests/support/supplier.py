@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shutil
 from itertools import count
 
 import yaml
@@ -67,6 +68,10 @@ class Supplier(Shop):
         bodies = [body if "~" in body else order(body) for body in bodies]
         self.drop(interchange(*bodies, **{"number": 100 + next(self._numbers), **envelope}))
         return self.run()
+
+    def lose_ledger(self):
+        self._workspace.close()
+        shutil.rmtree(self.root / ".edibatch")
 
     def table(self, name="orders", folder="erp"):
         """The rows of all its files, in order."""

@@ -52,6 +52,9 @@ class Restore(Command[Restored]):
         yield f"  3. `edibatch discard` what has gone of the {counted(result.waiting, 'waiting document')}."
         yield f"  4. `edibatch settle` the {counted(result.in_doubt, 'delivery', 'deliveries')} in doubt; see `status`."
         yield "  5. `edibatch start BATCH` for each batch."
+        if result.held:
+            yield "  6. `edibatch discard --state received KEY` what your ERP already has of what is received again."
+            yield f"  7. `edibatch start NAME` for each of: {', '.join(result.held)}."
 
 
 @dataclass(frozen=True)

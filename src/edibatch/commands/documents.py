@@ -15,7 +15,8 @@ from edibatch.commands.options import (
     OfPartner,
 )
 from edibatch.commands.wording import indented, table
-from edibatch.reports.documents import STATES, Document, Selection, stream
+from edibatch.reports.documents import INBOUND, STATES, Direction, Document, Selection
+from edibatch.reports.listing import stream
 
 _LISTING_PAGE = 1000
 _STATES_IN_WORDS = f"{', '.join(STATES[:-1])} or {STATES[-1]}."
@@ -38,6 +39,7 @@ class ListDocuments(Command[Iterator[Document]]):
     control_number: Annotated[
         str | None, Option("Only those under this control number.", "NUMBER", flag="--interchange")
     ] = None
+    direction: Annotated[Direction | None, Option("Only what we send, or what partners sent us.")] = None
 
     def run(self, context: Context) -> Iterator[Document]:
         selection = Selection(
@@ -48,6 +50,7 @@ class ListDocuments(Command[Iterator[Document]]):
             map=self.map,
             type=self.type,
             control_number=self.control_number,
+            direction=self.direction,
         )
         return stream(context.runtime.ledger(), selection)
 
@@ -55,7 +58,7 @@ class ListDocuments(Command[Iterator[Document]]):
         """A page at a time, so that a listing of millions starts at once."""
         remaining, empty = iter(result), True
         while page := list(islice(remaining, _LISTING_PAGE)):
-            rows = ([each.key, each.type, each.partner, each.batch, each.state, each.control_number] for each in page)
+            rows = (_cells(each) for each in page)
             header, *lines = table(["KEY", "TYPE", "PARTNER", "BATCH", "STATE", "INTERCHANGE"], rows)
             yield header
             for each, line in zip(page, lines, strict=True):
@@ -65,3 +68,9 @@ class ListDocuments(Command[Iterator[Document]]):
             empty = False
         if empty:
             yield "No documents."
+
+
+def _cells(each: Document) -> list[str | None]:
+    """A received document has no batch, and is told by that."""
+    batch = "(inbound)" if each.direction == INBOUND else each.batch
+    return [each.key, each.type, each.partner, batch, each.state, each.control_number]

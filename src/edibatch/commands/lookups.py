@@ -11,9 +11,11 @@ from edibatch.reports.annotated import Annotated, annotate
 from edibatch.reports.audit import AuditEvent, AuditSelection
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import History, Interchange, Stage
+from edibatch.reports.received.status import received_by_partner
 from edibatch.reports.search import Page
 from edibatch.reports.shown import Shown
-from edibatch.reports.trace import Trace, trace
+from edibatch.reports.trace import Trace
+from edibatch.reports.traces import trace
 
 PAGE = 50
 
@@ -131,6 +133,10 @@ class Reports:
     def traffic_by_day(self, days: int, partner: str | None = None) -> dict[date, traffic.Traffic]:
         with self._read() as connection:
             return traffic.by_day(connection, self._clock(), self.zone, days, partner)
+
+    def received_by_partner(self) -> dict[str, int]:
+        with self._read() as connection:
+            return received_by_partner(connection)
 
     def traffic_by_partner(self) -> dict[str, traffic.Traffic]:
         with self._read() as connection:

@@ -38,7 +38,8 @@ class Purge(Command[Purged]):
         with pipeline.ledger.write() as connection:
             clear_responses(connection, moment)
         waits = deadlines(pipeline.configuration, pipeline.active_config.partner_ids)
-        return purging.Purge(pipeline.ledger, moment, context.progress).run(waits, context.actor, now)
+        with_ports = {port.map for port in pipeline.configuration.settings.ports.values() if port.map}
+        return purging.Purge(pipeline.ledger, moment, context.progress).run(waits, with_ports, context.actor, now)
 
     def describe(self, result: Purged) -> Iterator[str]:
         sent = f"{counted(result.documents, 'document')}, {counted(result.interchanges, 'interchange')}"
@@ -46,4 +47,9 @@ class Purge(Command[Purged]):
         yield f"Purged the bodies of {sent} and {received} from before {result.before:%Y-%m-%d %H:%M %Z}."
         if result.kept:
             yield f"Kept {counted(result.kept, 'older interchange')}: undelivered, rejected or overdue. See `status`."
+        if result.received_files:
+            yield f"Purged {counted(result.received_files, 'received file')}, with the rows that were read from them."
+        if result.received_files_kept:
+            kept = counted(result.received_files_kept, "older received file")
+            yield f"Kept {kept}, with documents that are suspended, rejected or on their way. See `status`."
         yield from (problem.describe() for problem in result.problems)

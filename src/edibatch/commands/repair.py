@@ -18,13 +18,16 @@ from edibatch.commands.options import (
     Word,
 )
 from edibatch.commands.repairs import documents as repairs
+from edibatch.commands.repairs import received
 from edibatch.commands.repairs.choosing import choose
 from edibatch.commands.wording import SHOWN, faults
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem, UsageError
+from edibatch.inbound.duplicates import DUPLICATE
 from edibatch.ledger.copies import AWAITING_REBUILD
 from edibatch.reports import repairable
-from edibatch.reports.documents import Document, Selection, find
+from edibatch.reports.documents import INBOUND, Document, Selection
+from edibatch.reports.listing import find
 from edibatch.runtime.passes import Pass
 
 
@@ -67,6 +70,7 @@ class _Repair(Command[Repaired]):
         yield from faults(states["suspended"][:SHOWN], len(states["suspended"]))
         words = {"waiting": "waiting for the next pass", "suspended": "still suspended"}
         words["rejected"] = "rejected again, and can be resent"
+        words["received"] = "taken, with rows for the next pass"
         lines = [
             f"{counted(len(same), 'document')} {words.get(state, state)}." for state, same in states.items() if same
         ]
@@ -80,15 +84,22 @@ class Resume(_Repair):
 
     discarded: Annotated[bool, Option("Bring back discarded documents instead.")] = False
     skipped: Annotated[bool, Option("Undo a baseline instead: send what it recorded as sent.")] = False
+    accept: Annotated[bool, Option("Take in received documents that we rejected instead, with no second 997.")] = False
 
     def run(self, context: Context) -> Repaired:
-        if self.discarded and self.skipped:
-            raise UsageError(Problem("usage", "choose one of --discarded and --skipped"))
+        if self.discarded + self.skipped + self.accept > 1:
+            raise UsageError(Problem("usage", "choose one of --discarded, --skipped and --accept"))
         which = repairable.DISCARDED if self.discarded else repairable.SKIPPED if self.skipped else repairable.SUSPENDED
+        which = repairable.REJECTED_BY_US if self.accept else which
         selection, work = self.selection(), context.start_pass("store")
         with work.ledger.read() as connection:
             chosen = choose(connection, work.admission, selection, which, self.code, self.filter)
-        repairs.resume(work, chosen, context.actor)
+        outbound, inbound = _by_direction(chosen)
+        if outbound or not inbound:
+            repairs.resume(work, outbound, context.actor)
+        # An order that is taken twice is shipped twice, so --all is not enough for a duplicate.
+        is_named = bool(self.keys or self.ids or self.code == DUPLICATE)
+        received.resume(work, inbound, context.actor, duplicates_too=is_named)
         return _as_they_are_now(work, chosen)
 
 
@@ -97,17 +108,30 @@ class Discard(_Repair):
     example = "discard 10442 --map invoice"
     routes = (Route("POST", "/discard"),)
 
-    state: Annotated[Literal["suspended", "waiting", "rejected"] | None, Option("Only those in this state.")] = None
+    state: Annotated[
+        Literal["suspended", "waiting", "rejected", "received"] | None, Option("Only those in this state.")
+    ] = None
 
     def run(self, context: Context) -> Repaired:
         selection, work = self.selection(self.state), context.start_pass("look")
         # Only a key, an id, a state or a filter reaches copies that are waiting or rejected.
         is_specific = self.keys or self.ids or self.state or self.filter
         which = repairable.UNFINISHED if is_specific else repairable.SUSPENDED
+        which = repairable.ROWS_WAITING if self.state == "received" else which
         with work.ledger.read() as connection:
             chosen = choose(connection, work.admission, selection, which, self.code, self.filter)
-        repairs.discard(work, chosen, context.actor)
+        outbound, inbound = _by_direction(chosen)
+        if outbound or not inbound:
+            repairs.discard(work, outbound, context.actor)
+        received.discard(work, inbound, context.actor)
         return _as_they_are_now(work, chosen)
+
+
+def _by_direction(chosen: Sequence[Document]) -> tuple[list[Document], list[Document]]:
+    """The outbound ones and the inbound ones."""
+    return [each for each in chosen if each.direction != INBOUND], [
+        each for each in chosen if each.direction == INBOUND
+    ]
 
 
 def _as_they_are_now(work: Pass, chosen: Sequence[Document]) -> Repaired:

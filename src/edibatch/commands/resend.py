@@ -20,6 +20,7 @@ from edibatch.commands.options import (
 from edibatch.commands.pass_command import PassCommand
 from edibatch.commands.repairs.choosing import choose
 from edibatch.commands.repairs.documents import send_again
+from edibatch.commands.repairs.received import give_rows_again
 from edibatch.core.problems import Problem, UsageError, suggestion
 from edibatch.ledger.events import record_event
 from edibatch.ledger.sql import AnyRow
@@ -50,8 +51,11 @@ class Resend(PassCommand):
     """For the console, in place of a control number, which a partner's numbers may since have wrapped round to."""
     ids: Sequence[int] = ()
     """For the console: only these copies."""
+    rows: Annotated[bool, Option("The rows of received documents, once more, to their ports.")] = False
 
     def run(self, context: Context) -> Outcome:
+        if self.rows:
+            return self._rows_again(context.start_pass(), context.actor)
         is_named = self.control_number is not None or self.interchange_id is not None
         if not (self.renumber or self.rebuild):
             if self.keys or self.rejected or self.map or not is_named:
@@ -92,6 +96,26 @@ class Resend(PassCommand):
         send_again(work, chosen, actor, rebuild=self.rebuild)
         return work.send()
 
+    def _rows_again(self, work: Pass, actor: str) -> Outcome:
+        if self.renumber or self.rebuild or self.rejected or not (self.keys or self.ids or self.control_number):
+            message = "--rows takes a --key, or the control number of a received interchange"
+            raise UsageError(Problem("usage", message, "It does not go with --renumber, --rebuild or --rejected."))
+        selection = Selection(self.keys, self.ids, partner=self.partner, map=self.map)
+        with work.ledger.read() as connection:
+            numbered = replace(selection, control_number=self.control_number)
+            chosen = choose(connection, work.admission, numbered, repairable.TAKEN)
+            if not chosen and self.control_number and not self.keys:  # It can only be meant as a key.
+                chosen = choose(
+                    connection, work.admission, replace(selection, keys=[self.control_number]), repairable.TAKEN
+                )
+        if not chosen:
+            raise UsageError(Problem("not-found", "no received document matches", "See `edibatch documents`."))
+        if len(partners := sorted({str(each.partner) for each in chosen})) > 1 and not self.ids:
+            message = f"partners {' and '.join(partners)} each sent such a document"
+            raise UsageError(Problem("ambiguous", message, "Name one with --partner."))
+        give_rows_again(work, chosen, self.port, actor)
+        return work.send()
+
     def _interchange(self, connection: Connection) -> AnyRow:
         if self.interchange_id is not None:
             return repairable.interchange_with_id(connection, self.interchange_id)
@@ -101,6 +125,8 @@ class Resend(PassCommand):
 def _file_name(work: Pass, interchange: AnyRow, port: str) -> str:
     """What a port would call an interchange, whether or not its filter takes it."""
     ports = work.configuration.settings.ports
+    if port in ports and ports[port].map:
+        raise UsageError(Problem("unknown-port", f"port {port} carries rows", "For those, add --rows."))
     if port not in ports:
         raise UsageError(Problem("unknown-port", f"there is no port named {port}", suggestion(port, ports)))
     partner = work.configuration.settings.partners.get(interchange.name)

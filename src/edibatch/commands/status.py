@@ -34,6 +34,13 @@ class ShowStatus(Command[Status]):
         yield from (f"note: {each.describe()}" for each in result.warnings)
         if result.attention or result.warnings:
             yield ""
+        if result.inbound:
+            rows = (
+                [each.map, each.type, each.suspended, each.rejected, ", ".join(each.ports) or None]
+                for each in result.inbound
+            )
+            yield from table(["INBOUND MAP", "TYPE", "SUSPENDED", "REJECTED", "PORTS"], rows)
+            yield ""
         yield from table(
             ["BATCH", "PARTNER", "STATE", "WAITING", "NEXT", "WAITS FOR"],
             (

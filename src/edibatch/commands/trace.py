@@ -14,8 +14,10 @@ from edibatch.commands.options import (
     Word,
 )
 from edibatch.commands.wording import indented, subject, timestamp
+from edibatch.core.json_output import counted
 from edibatch.reports.documents import Selection
-from edibatch.reports.trace import Trace, trace
+from edibatch.reports.trace import Trace
+from edibatch.reports.traces import trace
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,4 @@ class ShowTrace(Command[list[Trace]]):
                 if not sent.delivered_at
             )
             yield from (f"    {segment}" for segment in each.segments)
+            yield from (f"  {counted(len(rows), 'row')} in {table}" for table, rows in (each.rows or {}).items())

@@ -11,8 +11,11 @@ from edibatch.commands.options import (
     Batch,
 )
 from edibatch.commands.pass_command import PassCommand
+from edibatch.ledger.events import record_event
+from edibatch.ledger.received import holds
 from edibatch.outbound.release import triggers
 from edibatch.runtime.outcome import Outcome
+from edibatch.runtime.passes import Pass
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,10 @@ def _trigger(context: Context, batch: str, action: triggers.Action) -> Outcome:
     """`batch` is a name, or BizTalk's id for it."""
     work = context.start_pass("look" if action == "hold" else "send")
     name = work.pipeline.router.batches.find(str(batch))
+    if action != "release" and batch in _can_be_held(work):
+        _hold_or_lift(work, batch, action, context.actor)
+        if not name:
+            return work.send() if action == "start" else work.outcome
     name = name or work.configuration.require("batch", batch, work.configuration.settings.batches)
     if name not in work.active_config.batch_ids:  # The ledger must know a new batch before it can hold it.
         work = context.start_pass()
@@ -65,3 +72,20 @@ def _trigger(context: Context, batch: str, action: triggers.Action) -> Outcome:
     if action == "hold":
         return work.outcome
     return work.send(work.active_config.id_of(work.configuration.settings.batches[name].partner))
+
+
+def _can_be_held(work: Pass) -> set[str]:
+    """Beside batches: the ports that carry rows, and our acknowledgments."""
+    with work.ledger.read() as connection:
+        held = holds.held(connection)
+    return {
+        holds.ACKNOWLEDGMENTS,
+        *held,
+        *(name for name, port in work.configuration.settings.ports.items() if port.map),
+    }
+
+
+def _hold_or_lift(work: Pass, name: str, action: triggers.Action, actor: str) -> None:
+    with work.ledger.write() as connection:
+        (holds.lift if action == "start" else holds.hold)(connection, [name])
+        record_event(connection, work.now, actor, "start" if action == "start" else "stop", name)

@@ -24,8 +24,6 @@ from edibatch.ledger.copies import next_copy_id
 from edibatch.ledger.received import files, rows
 from edibatch.ledger.received.documents import Scope, Verdicts, add_documents
 from edibatch.ledger.received.replies import add_reply
-from edibatch.ledger.received_tables import received_documents
-from edibatch.ledger.sql import next_id
 
 _SIGN = 1 << 63
 _NO_HEADER = InterchangeHeader(PartyId("", ""), PartyId("", ""), "", test=False)
@@ -135,7 +133,7 @@ class ReceivedInterchange:
         partner = self.sender if isinstance(self.sender, str) else None
         partner_id, first_id = (
             self.active_config.id_of(partner),
-            max(next_copy_id(connection), next_id(connection, received_documents)),
+            next_copy_id(connection),
         )
         interchange_id = files.add_interchange(
             connection,
@@ -180,7 +178,7 @@ class ReceivedInterchange:
             candidates = Candidates(ids, part.digests, keys)
             suspended |= find_duplicates(connection, scope, candidates, since, {*rejected, *suspended})
             if len(rejected) + len(suspended) < len(ids):
-                verdicts.row_set_id = rows.add_row_set(connection, interchange_id, scope, ids, part.rows)
+                verdicts.row_set_id = rows.add_row_set(connection, interchange_id, scope, map.digest, ids, part.rows)
                 rows.note_unread(connection, scope, map.digest, part.reading.unread, now)
         return verdicts
 

@@ -54,7 +54,7 @@ class Rereader:
             if len(suspended) < len(ids):
                 content = rows.packed(reading.rows)
                 verdicts.row_set_id = rows.add_row_set(
-                    connection, first.interchange_id, scope, ids, content, first.owed_ports
+                    connection, first.interchange_id, scope, map.digest, ids, content, first.owed_ports
                 )
                 rows.note_unread(connection, scope, map.digest, reading.unread, self._now)
         return verdicts

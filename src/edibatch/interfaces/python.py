@@ -14,6 +14,8 @@ from edibatch.commands.context import Context
 from edibatch.core.progress import Progress, silent
 
 if TYPE_CHECKING:
+    import pyarrow
+
     from edibatch.commands.adopt import Adopted
     from edibatch.commands.dismiss import Incident
     from edibatch.commands.lookups import Reports
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
     )
     from edibatch.commands.users import NewUser, Role, User
     from edibatch.commands.validate import Validation
-    from edibatch.reports.documents import Document
+    from edibatch.reports.documents import Direction, Document
     from edibatch.reports.interchanges import File
     from edibatch.reports.status import Status
     from edibatch.reports.trace import Trace
@@ -114,12 +116,18 @@ class Workspace:
         *,
         against: PathLike | None = None,
         tables: Mapping[str, object] | None = None,
+        input: PathLike | None = None,
     ) -> Rendering:
-        """Checks a map's documents and writes them without an envelope, to `output` or to the result's `content`."""
+        """Checks a map's documents and writes them without an envelope, to `output` or to the result's `content`.
+
+        An inbound map takes a partner's file as `input`, and gives its rows.
+        """
         from edibatch.commands.render import Render
 
         to = Path(output) if isinstance(output, str | os.PathLike) else output
-        return Render(map, partner, to, Path(against) if against else None, tables or {}).run(self.context)
+        return Render(
+            map, partner, to, Path(against) if against else None, tables or {}, Path(input) if input else None
+        ).run(self.context)
 
     def import_(self, file: PathLike, types: str | Iterable[str] = (), inbound: bool = False) -> Imported:
         """A BizTalk XSD or a UN directory to schemas/; an edimap to maps/ and schemas/."""
@@ -205,10 +213,18 @@ class Workspace:
         map: str | None = None,
         type: Text | None = None,
         control_number: Text | None = None,
+        direction: Direction | None = None,
     ) -> list[Document]:
         """Copies in the order they came."""
         found = self.iter_documents(
-            state, key=key, partner=partner, batch=batch, map=map, type=type, control_number=control_number
+            state,
+            key=key,
+            partner=partner,
+            batch=batch,
+            map=map,
+            type=type,
+            control_number=control_number,
+            direction=direction,
         )
         return list(found)
 
@@ -222,11 +238,14 @@ class Workspace:
         map: str | None = None,
         type: Text | None = None,
         control_number: Text | None = None,
+        direction: Direction | None = None,
     ) -> Iterator[Document]:
         """As `documents`, for more than fit in memory."""
         from edibatch.commands.documents import ListDocuments
 
-        request = ListDocuments(state, _text(key), partner, batch, map, _text(type), _text(control_number))
+        request = ListDocuments(
+            state, _text(key), partner, batch, map, _text(type), _text(control_number), direction=direction
+        )
         return request.run(self.context)
 
     def trace(self, key: Text, partner: str | None = None, map: str | None = None) -> list[Trace]:
@@ -253,6 +272,18 @@ class Workspace:
 
         return download(self.context, interchange_id)
 
+    def download_received(self, document_id: int) -> File:
+        """The file that a received document came in, as it came. Who took it is recorded."""
+        from edibatch.commands.received import download_received
+
+        return download_received(self.context, document_id)
+
+    def received(self, table: str) -> pyarrow.Table:
+        """The rows of one of the inbound maps' tables, in the order they came, but for those of test documents."""
+        from edibatch.commands.received import arrow_table
+
+        return arrow_table(self.context, table)
+
     def record(self, action: str, detail: str = "") -> None:
         """Adds to the audit trail what was done outside the commands, as a login or an export."""
         self.context.record(action, detail)
@@ -271,12 +302,23 @@ class Workspace:
         map: str | None = None,
         discarded: bool = False,
         skipped: bool = False,
+        accept: bool = False,
     ) -> Repaired:
         """Checks suspended copies again, and lets those through that only waited for a person's word."""
         from edibatch.commands.repair import Resume
 
         return Resume(
-            _texts(keys), ids, all, filter, code, partner, batch, map, discarded=discarded, skipped=skipped
+            _texts(keys),
+            ids,
+            all,
+            filter,
+            code,
+            partner,
+            batch,
+            map,
+            discarded=discarded,
+            skipped=skipped,
+            accept=accept,
         ).run(self.context)
 
     def discard(
@@ -289,7 +331,7 @@ class Workspace:
         partner: str | None = None,
         batch: str | None = None,
         map: str | None = None,
-        state: Literal["suspended", "waiting", "rejected"] | None = None,
+        state: Literal["suspended", "waiting", "rejected", "received"] | None = None,
     ) -> Repaired:
         """Gives up on suspended copies. A key, id, `state` or `filter` also reaches waiting and rejected ones."""
         from edibatch.commands.repair import Discard
@@ -307,11 +349,14 @@ class Workspace:
         partner: str | None = None,
         map: str | None = None,
         port: str | None = None,
+        rows: bool = False,
     ) -> Outcome:
         """Sends an interchange's bytes again; or documents under new numbers, as they were or rebuilt."""
         from edibatch.commands.resend import Resend
 
-        request = Resend(_text(control_number), renumber, rebuild, _texts([keys]), rejected, partner, map, port)
+        request = Resend(
+            _text(control_number), renumber, rebuild, _texts([keys]), rejected, partner, map, port, rows=rows
+        )
         return request.run(self.context)
 
     def settle(self, delivery: int, arrived: bool) -> Outcome:

@@ -76,7 +76,8 @@ received_documents = counted_table(
     Column("cause", Text),
     # The faults that were tolerated, or that a person accepted.
     Column("notes", Json),
-    # While it is suspended: a digest of the maps and lookups that it was last read with.
+    # While it is suspended: a digest of the maps and lookups that it was last read with. If a table
+    # refused its rows, the digest of the map alone, since nothing but an edit to that would give others.
     Column("stamp", Text),
     # Someone has said that it is no duplicate.
     Column("approved", Boolean),
@@ -95,6 +96,7 @@ row_sets = table(
     required("partner_id", BigInteger),
     required("test", Boolean),
     required("map", Text),
+    required("map_digest", Text),
     required("document_ids", Json),
     required("first_document_id", BigInteger),
     required("last_document_id", BigInteger),

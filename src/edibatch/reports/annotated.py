@@ -19,8 +19,10 @@ from edibatch.edi.delimiters import Delimiters
 from edibatch.edi.notation import FIRST_POSITION, printable, segment_texts, split_segment
 from edibatch.edi.schema import Schema
 from edibatch.ledger.packs import read_packs
+from edibatch.ledger.received.documents import read_pack
+from edibatch.ledger.received_tables import received_documents
 from edibatch.ledger.tables import copies
-from edibatch.reports.documents import Document
+from edibatch.reports.documents import INBOUND, Document
 
 SEGMENTS_AT_ONCE = 250
 _BEFORE_A_FAULT = 20
@@ -64,8 +66,17 @@ class Annotated:
 
 def annotate(connection: Connection, configuration: Configuration, document: Document, start: int | None) -> Annotated:
     """Without a `start`, the first fault is among the lines."""
-    copy = connection.execute(select(copies.c.pack_id, copies.c.slot).where(copies.c.id == document.id)).first()
-    if copy is None or not (pack := read_packs(connection, [copy.pack_id]).get(copy.pack_id)):
+    table = received_documents if document.direction == INBOUND else copies
+    if (
+        copy := connection.execute(select(table.c.pack_id, table.c.slot).where(table.c.id == document.id)).first()
+    ) is None:
+        return Annotated()
+    pack = (
+        read_packs(connection, [copy.pack_id]).get(copy.pack_id)
+        if table is copies
+        else read_pack(connection, copy.pack_id)
+    )
+    if not pack:
         return Annotated()
     kind, texts = pack.kinds[copy.slot], segment_texts(pack.bodies[copy.slot])
     faults = defaultdict(list)

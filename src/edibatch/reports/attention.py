@@ -17,7 +17,11 @@ from edibatch.ledger.tables import copies, interchanges
 from edibatch.outbound import acknowledgments, delivery
 from edibatch.reports.deferred import long_deferred, overdue_predecessors
 from edibatch.reports.deliveries import undelivered
+from edibatch.reports.documents import INBOUND, Selection
+from edibatch.reports.listing import find, sides
+from edibatch.reports.received.status import inbound_attention
 
+_NEED_A_PERSON = (Selection(state="suspended"), Selection(unresolved=True))
 _CLOCK_SLACK = timedelta(minutes=5)
 
 
@@ -44,6 +48,7 @@ def attention(
         found.append(
             Problem("documents-rejected", f"{counted(count, 'document was', 'documents were')} rejected", remedy)
         )
+    found += inbound_attention(connection)
     found += overdue_predecessors(connection, configuration, now)
     found += [each.problem for each in undelivered(connection) if each.problem]
     found += _silences(connection, configuration, partner_ids, now)
@@ -83,22 +88,24 @@ def _silences(
 
 def documents_marker(connection: Connection) -> object:
     """Cheap to get, and different whenever other documents are suspended or rejected, or for another cause."""
-    figures = select(func.count(), func.sum(copies.c.id))
-    suspended = figures.add_columns(copies.c.cause).where(in_state(State.SUSPENDED)).group_by(copies.c.cause)
-    return set(connection.execute(suspended)), connection.execute(figures.where(unresolved_rejections())).one()
+    figures = []
+    for selection in _NEED_A_PERSON:
+        for table, conditions in sides(connection, selection):
+            query = select(table.c.cause, func.count(), func.sum(table.c.id)).where(*conditions).group_by(table.c.cause)
+            figures.append(set(connection.execute(query)))
+    return figures
 
 
 def document_alarms(connection: Connection) -> list[delivery.Alarm]:
     """As `alarms`, for each document that is suspended or rejected."""
-    from edibatch.reports.documents import DOCUMENTS, as_document  # Only a pass with a webhook needs it.
-
     found = []
-    for state, condition in (("suspended", in_state(State.SUSPENDED)), ("rejected", unresolved_rejections())):
-        for each in map(as_document, connection.execute(DOCUMENTS.where(condition))):
+    for selection in _NEED_A_PERSON:
+        for each in find(connection, selection):
             codes = sorted({problem.code for problem in each.problems})
             details = {"key": each.key, "type": each.type, "map": each.map, "partner": each.partner, "codes": codes}
-            summary = f"{each.type or 'document'} {each.key} is {state}"
-            found.append(delivery.Alarm(state, f"{each.id} {each.key} {' '.join(codes)}", summary, details))
+            details |= {"direction": each.direction} if each.direction == INBOUND else {}
+            summary = f"{each.type or 'document'} {each.key} is {each.state}"
+            found.append(delivery.Alarm(each.state, f"{each.id} {each.key} {' '.join(codes)}", summary, details))
     return found
 
 

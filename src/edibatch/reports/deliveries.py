@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Row, case, func, select
+from sqlalchemy import ColumnElement, Connection, Row, case, func, select
 
 from edibatch.core.problems import Problem
 from edibatch.ledger.deliveries.repairs import settlement
@@ -28,7 +28,8 @@ class Undelivered:
     port: str
     count: int
     delivery_id: int
-    interchange_id: int
+    interchange_id: int | None
+    """None for a file of rows."""
     name: str
     state: str
     """pending, failing, held, in_doubt or awaiting_receipt."""
@@ -89,7 +90,11 @@ def undelivered(connection: Connection) -> list[Undelivered]:
 
 
 def history(connection: Connection, interchange_id: int) -> list[Delivery]:
-    query = select(deliveries).where(deliveries.c.interchange_id == interchange_id).order_by(deliveries.c.id)
+    return matching_deliveries(connection, deliveries.c.interchange_id == interchange_id)
+
+
+def matching_deliveries(connection: Connection, condition: ColumnElement[bool]) -> list[Delivery]:
+    query = select(deliveries).where(condition).order_by(deliveries.c.id)
     return [
         Delivery(
             id=row.id,
@@ -132,7 +137,7 @@ def _undelivered(row: Row[Any]) -> Undelivered:
         port=row.port,
         count=row.waiting,
         delivery_id=row.id,
-        interchange_id=row.interchange_id,
+        interchange_id=row.interchange_id or None,
         name=row.name,
         state=shown_state(row),
         attempts=row.failures,

@@ -6,25 +6,28 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, Select, Table, and_, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Table, and_, exists, false, func, select
 
 from edibatch.core.problems import Problem, UsageError, suggestion
-from edibatch.ledger import Ledger
 from edibatch.ledger.copies import SHOWN_STATES, State, in_state, is_latest
+from edibatch.ledger.received.documents import ReceivedState
+from edibatch.ledger.received_tables import received_documents
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import batches, copies, events, groups, interchanges, kinds, maps, partners, queues
 
-STATES = SHOWN_STATES
-_PAGE = 5000
+Direction = Literal["outbound", "inbound"]
+OUTBOUND: Direction = "outbound"
+INBOUND: Direction = "inbound"
+STATES = (*SHOWN_STATES, ReceivedState.RECEIVED.value)
 _GROUPS = select(groups.c.id).join(interchanges, interchanges.c.id == groups.c.interchange_id).correlate(None)
 _UNDELIVERED = _GROUPS.where(interchanges.c.delivered_at.is_(None))
 
 
 @dataclass(frozen=True, slots=True)
 class Document:
-    """One partner's copy of a document."""
+    """One partner's copy of a document that we send, or a document that a partner sent us."""
 
     id: int
     key: str
@@ -40,6 +43,7 @@ class Document:
     interchange_id: int | None
     control_number: str | None
     """The interchange's."""
+    direction: Direction = OUTBOUND
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +71,7 @@ class Selection:
     """Rejected, and neither resent nor discarded."""
     event_id: int | None = None
     """Reached by this action in the audit trail."""
+    direction: Direction | None = None
 
     def __bool__(self) -> bool:
         """Whether it narrows anything."""
@@ -74,6 +79,9 @@ class Selection:
 
     def conditions(self, connection: Connection) -> Iterator[ColumnElement[bool]]:
         """Each is on the copies table alone, so a search of a million joins nothing to those it passes over."""
+        if self.direction == INBOUND:
+            yield false()
+            return
         if self.keys:
             yield among(connection, copies.c.key, self.keys)
         if self.ids:
@@ -83,7 +91,7 @@ class Selection:
         if self.partner is not None:
             yield copies.c.partner_id.in_(named(connection, "partner", partners, self.partner))
         if self.map is not None:
-            yield copies.c.map_id.in_(named(connection, "map", maps, self.map))
+            yield copies.c.map_id.in_(_outbound_maps(connection, self.map))
         if self.batch is not None:
             of_batch = queues.c.batch_id.in_(named(connection, "batch", batches, self.batch))
             yield copies.c.queue_id.in_(select(queues.c.id).where(of_batch).correlate(None))
@@ -106,7 +114,7 @@ class Selection:
         if self.unresolved:
             yield in_state(State.REJECTED) & is_latest()
         if self.event_id is not None:
-            yield copies.c.id.in_(_reached_by(connection, self.event_id))
+            yield copies.c.id.in_(reached_by(connection, self.event_id))
 
 
 def named(connection: Connection, what: str, table: Table, name: str) -> list[int]:
@@ -172,18 +180,22 @@ def as_document(row: AnyRow) -> Document:
 
 
 def find(connection: Connection, selection: Selection) -> list[Document]:
+    """Only those that we send. listing.py finds those of both directions."""
     query = DOCUMENTS.where(*selection.conditions(connection)).order_by(copies.c.id)
     return list(map(as_document, connection.execute(query)))
 
 
-def stream(ledger: Ledger, selection: Selection) -> Iterator[Document]:
-    """In the order they came, from one snapshot, in constant memory."""
-    with ledger.read() as connection:
-        query = DOCUMENTS.where(*selection.conditions(connection)).order_by(copies.c.id)
-        yield from map(as_document, connection.execute(query.execution_options(yield_per=_PAGE)))
+def _outbound_maps(connection: Connection, name: str) -> list[int]:
+    """None, but no error, for the name of an inbound map."""
+    try:
+        return named(connection, "map", maps, name)
+    except UsageError:
+        if connection.scalar(select(exists().where(received_documents.c.map == name))):
+            return []
+        raise
 
 
-def _reached_by(connection: Connection, event_id: int) -> Select[Any]:
+def reached_by(connection: Connection, event_id: int) -> Select[Any]:
     """The copies' own rows follow the action's row, and have its name and time. A long repair lets others between."""
     action = connection.execute(select(events.c.action, events.c.at).where(events.c.id == event_id)).first()
     if action is None:
@@ -197,6 +209,8 @@ def _reached_by(connection: Connection, event_id: int) -> Select[Any]:
 def _in_shown_state(state: str) -> ColumnElement[bool]:
     if state not in STATES:
         raise UsageError(Problem("not-found", f"{state} is not a state", suggestion(state, STATES)))
+    if state == ReceivedState.RECEIVED:
+        return false()
     if state == State.WAITING:
         return in_state(State.WAITING, State.DEFERRED)
     if state == State.RELEASED:

@@ -4,26 +4,47 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, exists, false, select
 
 from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.copies import OPEN, State, in_state, is_latest
+from edibatch.ledger.received.documents import ReceivedState, in_received_state
+from edibatch.ledger.received_tables import received_documents, received_packs, row_sets
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import SUBMITTED, addresses, copies, interchanges, partners
-from edibatch.reports.documents import DOCUMENTS, Document, Selection, as_document, numbered
+from edibatch.reports.documents import Document, Selection, numbered
+from edibatch.reports.listing import in_order, sides
+
+_NONE = false()
 
 
 class Repairable(NamedTuple):
     words: str
-    condition: ColumnElement[bool]
+    outbound: ColumnElement[bool]
+    inbound: ColumnElement[bool] = _NONE
 
 
 _CAN_BE_MADE = copies.c.pack_id.is_not(None) | (copies.c.map_id != SUBMITTED)
+_HAS_BODY = exists().where(received_packs.c.id == received_documents.c.pack_id)
+_ROWS_WAIT = received_documents.c.row_set_id.in_(select(row_sets.c.id).where(row_sets.c.export_id.is_(None)))
 
-SUSPENDED = Repairable("suspended", in_state(State.SUSPENDED))
-DISCARDED = Repairable("discarded", in_state(State.DISCARDED) & (_CAN_BE_MADE | copies.c.group_id.is_not(None)))
+SUSPENDED = Repairable("suspended", in_state(State.SUSPENDED), in_received_state(ReceivedState.SUSPENDED))
+DISCARDED = Repairable(
+    "discarded",
+    in_state(State.DISCARDED) & (_CAN_BE_MADE | copies.c.group_id.is_not(None)),
+    in_received_state(ReceivedState.DISCARDED) & _HAS_BODY,
+)
 SKIPPED = Repairable("skipped", in_state(State.SKIPPED) & is_latest())
-UNFINISHED = Repairable("suspended, waiting or rejected", in_state(*OPEN) | (in_state(State.REJECTED) & is_latest()))
+UNFINISHED = Repairable(
+    "suspended, waiting or rejected",
+    in_state(*OPEN) | (in_state(State.REJECTED) & is_latest()),
+    in_received_state(ReceivedState.SUSPENDED) | in_received_state(ReceivedState.REJECTED),
+)
+REJECTED_BY_US = Repairable("rejected by us", _NONE, in_received_state(ReceivedState.REJECTED) & _HAS_BODY)
+TAKEN = Repairable(
+    "received", _NONE, in_received_state(ReceivedState.RECEIVED) & received_documents.c.row_set_id.is_not(None)
+)
+ROWS_WAITING = Repairable("received with rows that still wait", _NONE, TAKEN.inbound & _ROWS_WAIT)
 SENT = Repairable("sent", copies.c.group_id.is_not(None))
 SENT_LAST = Repairable("sent", copies.c.group_id.is_not(None) & is_latest(sent=True))
 
@@ -35,8 +56,8 @@ _INTERCHANGES = (
 
 
 def find_repairable(connection: Connection, selection: Selection, repairable: Repairable) -> list[Document]:
-    query = DOCUMENTS.where(*selection.conditions(connection), repairable.condition).order_by(copies.c.id)
-    return list(map(as_document, connection.execute(query)))
+    both = zip(sides(connection, selection), (repairable.outbound, repairable.inbound), strict=True)
+    return list(in_order(*(side.documents(connection, *side.conditions, own) for side, own in both)))
 
 
 def interchange_with_id(connection: Connection, interchange_id: int) -> AnyRow:

@@ -8,15 +8,16 @@ from typing import Generic, TypeVar
 
 from sqlalchemy import Connection, Table, func, select
 
-from edibatch.ledger.copies import State, in_state
 from edibatch.ledger.sql import AnyRow
-from edibatch.ledger.tables import batches, copies, kinds, partners
-from edibatch.reports.documents import DOCUMENTS, Document, Selection, as_document
+from edibatch.ledger.tables import batches, kinds, partners
+from edibatch.reports.documents import Document, Selection
+from edibatch.reports.listing import in_order, sides
 from edibatch.reports.shown import Shown, shown
 
 T = TypeVar("T")
 
 _EXAMPLES = 5
+_SUSPENDED = Selection(state="suspended")
 
 
 @dataclass(frozen=True)
@@ -52,25 +53,34 @@ def page(rows: Sequence[AnyRow], size: int, make: Callable[[AnyRow], T]) -> Page
 
 
 def search(connection: Connection, selection: Selection, size: int) -> Page[Document]:
-    # The ids alone first, so that nothing is joined to the copies that are passed over.
-    ids = select(copies.c.id).where(*selection.conditions(connection)).order_by(copies.c.id.desc()).limit(size + 1)
-    query = DOCUMENTS.where(copies.c.id.in_(ids.correlate(None))).order_by(copies.c.id.desc())
-    return page(connection.execute(query).all(), size, as_document)
+    """Of both directions."""
+    found = []
+    for side in sides(connection, selection):
+        # The ids alone first, so that nothing is joined to the documents that are passed over.
+        id_ = side.table.c.id
+        ids = select(id_).where(*side.conditions).order_by(id_.desc()).limit(size + 1)
+        found.append(side.documents(connection, id_.in_(ids.correlate(None))))
+    latest = list(in_order(*found))[::-1]
+    return Page(tuple(latest[:size]), latest[size - 1].id if len(latest) > size else None)
 
 
 def causes(connection: Connection) -> list[tuple[Cause, Shown]]:
-    """The most frequent first, each with what a form needs to act on exactly these copies."""
-    found, code = [], ""
-    first = select(func.min(copies.c.cause)).where(in_state(State.SUSPENDED))
-    while code := connection.scalar(first.where(copies.c.cause > code)):
+    """The most frequent first, each with what a form needs to act on exactly these documents."""
+    codes: set[str] = set()
+    for table, conditions in sides(connection, _SUSPENDED):
+        first, code = select(func.min(table.c.cause)).where(*conditions), ""
+        while code := connection.scalar(first.where(table.c.cause > code)):
+            codes.add(code)
+    found = []
+    for code in sorted(codes):
         group = shown(connection, Selection(cause=code))
         found.append((Cause(code, group.count, search(connection, Selection(cause=code), _EXAMPLES).items), group))
     return sorted(found, key=lambda each: -each[0].count)
 
 
 def count_suspended(connection: Connection, most: int) -> int:
-    some = select(copies.c.id).where(in_state(State.SUSPENDED)).limit(most).subquery()
-    return connection.scalar(select(func.count()).select_from(some)) or 0
+    some = (select(table.c.id).where(*conditions).limit(most) for table, conditions in sides(connection, _SUSPENDED))
+    return min(most, sum(connection.scalar(select(func.count()).select_from(each.subquery())) or 0 for each in some))
 
 
 def names(connection: Connection) -> Names:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, func, select, union_all
 
 from edibatch.core.problems import Problem, UsageError
+from edibatch.inbound.duplicates import DUPLICATE
 from edibatch.ledger.tables import copies
 from edibatch.reports.documents import Selection
+from edibatch.reports.listing import sides
 
 _LISTED = 1000
 _IDS = re.compile(r"\d{1,15}(,\d{1,15})*")
@@ -22,16 +24,22 @@ class Shown:
     token: str
     """For a form to carry: their ids or, for more than a thousand, their count, highest id and sum of ids."""
     repeats: int | None
-    """How many are of documents that their partner already has. It is not counted past a thousand."""
+    """How many are of documents that their receiver already has. It is not counted past a thousand."""
 
 
 def shown(connection: Connection, selection: Selection) -> Shown:
-    conditions = list(selection.conditions(connection))
-    rows = connection.execute(select(copies.c.id, copies.c.copy_number).where(*conditions).limit(_LISTED + 1)).all()
-    if len(rows) <= _LISTED:
-        return Shown(len(rows), ",".join(str(row.id) for row in rows), sum(row.copy_number > 1 for row in rows))
-    totals = select(func.count(), func.max(copies.c.id), func.sum(copies.c.id)).where(*conditions)
-    count, highest, total = connection.execute(totals).one()
+    ids: list[int] = []
+    repeats = 0
+    both = sides(connection, selection)
+    for table, conditions in both:
+        is_repeat = copies.c.copy_number > 1 if table is copies else table.c.cause == DUPLICATE
+        rows = connection.execute(select(table.c.id, is_repeat).where(*conditions).limit(_LISTED + 1)).all()
+        ids += [id_ for id_, _ in rows]
+        repeats += sum(bool(repeat) for _, repeat in rows)
+    if len(ids) <= _LISTED:
+        return Shown(len(ids), ",".join(map(str, ids)), repeats)
+    every = union_all(*(select(table.c.id).where(*conditions) for table, conditions in both)).subquery()
+    count, highest, total = connection.execute(select(func.count(), func.max(every.c.id), func.sum(every.c.id))).one()
     return Shown(count, f"{count}/{highest}/{total}", None)
 
 
@@ -49,4 +57,5 @@ def still_shown(connection: Connection, selection: Selection, token: str) -> lis
 
 
 def ids_of(connection: Connection, selection: Selection) -> list[int]:
-    return list(connection.scalars(select(copies.c.id).where(*selection.conditions(connection))))
+    both = sides(connection, selection)
+    return [id_ for table, conditions in both for id_ in connection.scalars(select(table.c.id).where(*conditions))]

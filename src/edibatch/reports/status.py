@@ -26,6 +26,7 @@ from edibatch.reports.acknowledgments import Unmatched, unmatched
 from edibatch.reports.attention import attention
 from edibatch.reports.deferred import Deferred, deferred
 from edibatch.reports.deliveries import Undelivered, undelivered
+from edibatch.reports.received.status import InboundStatus, inbound_maps, inbound_warnings
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,7 @@ class Status:
     """Their problems are in `attention` too."""
     unmatched: tuple[Unmatched, ...] = ()
     """Their problems are in `warnings` too."""
+    inbound: tuple[InboundStatus, ...] = ()
 
     @property
     def exit_status(self) -> int:
@@ -134,6 +136,7 @@ def status(connection: Connection, configuration: Configuration, now: datetime) 
     ]
     strays = unmatched(connection)
     warnings += [each.problem for each in strays]
+    warnings += inbound_warnings(connection, configuration)
     known = incidents_only(connection)
     return replace(
         known,
@@ -141,6 +144,7 @@ def status(connection: Connection, configuration: Configuration, now: datetime) 
         attention=(*known.attention, *problems),
         warnings=tuple(warnings),
         unmatched=tuple(strays),
+        inbound=tuple(inbound_maps(connection, configuration)),
     )
 
 

@@ -9,7 +9,6 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from edibatch import edi
-from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.packs import read_packs
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, events, groups, interchanges
@@ -17,7 +16,7 @@ from edibatch.ledger.transaction_sets import set_holding
 from edibatch.outbound import acknowledgments
 from edibatch.outbound.routing.properties import SOURCE, source_of
 from edibatch.reports.deliveries import Delivery, history
-from edibatch.reports.documents import Document, Selection, find
+from edibatch.reports.documents import Document
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,18 +38,11 @@ class Trace:
     document_number: str | None
     deliveries: tuple[Delivery, ...]
     timeline: tuple[Step, ...]
+    rows: dict[str, list[dict[str, str | None]]] | None = None
+    """Of a received document, by table."""
 
 
-def trace(connection: Connection, selection: Selection) -> list[Trace]:
-    """One for each copy."""
-    if not (documents := find(connection, selection)):
-        named = ", ".join(map(str, [*selection.keys, *selection.ids]))
-        remedy = "`edibatch documents` lists the keys."
-        raise UsageError(Problem("not-found", f"the ledger has no document {named}", remedy))
-    return [_trace(connection, document) for document in documents]
-
-
-def _trace(connection: Connection, document: Document) -> Trace:
+def trace_copy(connection: Connection, document: Document) -> Trace:
     copy = connection.execute(select(copies).where(copies.c.id == document.id)).one()
     source, row, properties, segments = None, None, {}, []
     if pack := read_packs(connection, [copy.pack_id]).get(copy.pack_id):
@@ -64,7 +56,7 @@ def _trace(connection: Connection, document: Document) -> Trace:
     )
     steps = [Step(document.received_at, "received", came)]
     own_events = select(events).where(events.c.copy_id == copy.id).order_by(events.c.id)
-    steps += map(_event_step, connection.execute(own_events))
+    steps += map(event_step, connection.execute(own_events))
     group = connection.execute(select(groups).where(groups.c.id == copy.group_id)).first()
     number, deliveries = None, []
     if group:
@@ -80,7 +72,7 @@ def _trace(connection: Connection, document: Document) -> Trace:
     )
 
 
-def _event_step(event: AnyRow) -> Step:
+def event_step(event: AnyRow) -> Step:
     if event.action == "suspended":
         return Step(event.at, event.action, f"until this time, for {event.detail}")
     return Step(event.at, event.action, f"{event.detail}, by {event.actor}")

@@ -44,8 +44,9 @@ class Rereading:
                 return
         period = self._now.timestamp() // max(self._configuration.settings.poll.total_seconds(), 1)
         stamp = reading_stamp(self._configuration, f"{self._now} {id(self)}" if patient else str(period))
+        digests = [each.digest for each in self._configuration.inbound_maps.values()]
         with self._ledger.read() as connection:
-            stale = documents.to_read_again(connection, stamp)
+            stale = documents.to_read_again(connection, stamp, digests)
         self.read(stale, stamp, counting_suspended=False)
 
     def read(self, ids: Sequence[int], stamp: str = "", *, counting_suspended: bool = True) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -18,14 +18,19 @@ from edibatch.ledger.copies import GIVEN_UP, forget_bodies, in_state, rewrite_pr
 from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.events import record_event
 from edibatch.ledger.feeds import delete_unneeded_files
+from edibatch.ledger.received import upkeep as received
+from edibatch.ledger.received.documents import ReceivedState, in_received_state
+from edibatch.ledger.received_tables import received_documents, received_files
 from edibatch.ledger.sql import among
 from edibatch.ledger.tables import acknowledgments, contents, copies, deliveries, groups, interchanges
 from edibatch.outbound import delivery
 from edibatch.outbound.acknowledgments import overdue
 from edibatch.reports.attention import unresolved_rejections
+from edibatch.reports.received.documents import UNRESOLVED
 from edibatch.upkeep.compact import trim_packs
 
 _INTERCHANGES_AT_ONCE = 100
+_FILES_AT_ONCE = 20
 _ROWS_AT_ONCE = 10_000
 _QUOTE_NOTHING = ("code", "place", "source", "row", "position", "element")
 
@@ -45,6 +50,10 @@ class Purged:
     kept: int
     """Interchanges that are old enough, but undelivered, rejected or overdue."""
     problems: tuple[Problem, ...]
+    received_files: int = 0
+    """With the bodies and rows of their documents, which count among the `documents`."""
+    received_files_kept: int = 0
+    """Old enough, but with a document that needs a person, or rows or an acknowledgment that have not left."""
 
     @property
     def exit_status(self) -> int:
@@ -73,21 +82,35 @@ class Purge:
         self._ledger, self._before, self._progress = ledger, before, progress
         self._counts: Counter[Table] = Counter()
 
-    def run(self, deadlines: Mapping[int, timedelta], actor: str, now: datetime) -> Purged:
-        """`deadlines` is each partner's `acknowledge_within`, by id."""
+    def run(
+        self, deadlines: Mapping[int, timedelta], maps_with_ports: Collection[str], actor: str, now: datetime
+    ) -> Purged:
+        """`deadlines` is each partner's `acknowledge_within`, by id. `maps_with_ports` are inbound ones."""
         with self._ledger.write() as connection:
             record_event(connection, now, actor, "purge", f"bodies from before {self._before.isoformat()}")
         self._purge_interchanges(deadlines, now)
         self._purge_given_up()
         self._purge_acknowledgments()
+        self._purge_received(maps_with_ports)
         trim_packs(self._ledger)
         with self._ledger.read() as connection:
             old = select(func.count()).select_from(interchanges).where(interchanges.c.sealed_at < self._before)
             kept = connection.scalar(old.where(_HAS_BYTES)) or 0
+            files_kept = connection.scalar(select(func.count()).where(received.is_old(self._before))) or 0
         message = "another command is reading the ledger, so what was purged may still be in its files"
         problems = () if self._ledger.scrub() else (Problem("purge-unfinished", message, "Purge again afterwards."),)
         counts = self._counts
-        return Purged(self._before, counts[interchanges], counts[copies], counts[acknowledgments], kept, problems)
+        documents = counts[copies] + counts[received_documents]
+        return Purged(
+            self._before,
+            counts[interchanges],
+            documents,
+            counts[acknowledgments],
+            kept,
+            problems,
+            counts[received_files],
+            files_kept,
+        )
 
     def _purge_interchanges(self, deadlines: Mapping[int, timedelta], now: datetime) -> None:
         with self._ledger.read() as connection:
@@ -108,6 +131,16 @@ class Purge:
         done_with = or_(answered.is_(None), ~exists().where(contents.c.id == answered) & answered.not_in(_TO_REPAIR))
         old = (acknowledgments.c.received_at < self._before, acknowledgments.c.body.is_not(None))
         self._in_steps(self._clear_acknowledgments, acknowledgments, _INTERCHANGES_AT_ONCE, *old, done_with)
+
+    def _purge_received(self, maps_with_ports: Collection[str]) -> None:
+        done_with = received.is_done_with(in_received_state(ReceivedState.SUSPENDED) | UNRESOLVED, maps_with_ports)
+        self._in_steps(self._clear_received, received_files, _FILES_AT_ONCE, received.is_old(self._before), done_with)
+
+    def _clear_received(self, connection: Connection, ids: Sequence[int]) -> None:
+        documents = received.purge_files(connection, ids)
+        _clear_problems(connection, received_documents, among(connection, received_documents.c.id, documents))
+        self._counts.update({received_files: len(ids), received_documents: len(documents)})
+        self._progress("purging", len(documents))
 
     def _in_steps(
         self, clear: Callable[[Connection, Sequence[int]], None], table: Table, size: int, *wanted: ColumnElement[bool]

@@ -20,6 +20,7 @@ from edibatch.ledger import Ledger, checkouts
 from edibatch.ledger.copies import State, in_state
 from edibatch.ledger.events import record_event
 from edibatch.ledger.ledger import read_id, write_id
+from edibatch.ledger.received import holds
 from edibatch.ledger.store import PostgresStore, SqliteStore, open_store
 from edibatch.ledger.tables import batches, copies, identity, interchanges, triggers
 from edibatch.outbound.delivery import doubt_all
@@ -45,6 +46,8 @@ class Restored(Copied):
     """What went after this is unknown to the ledger."""
     waiting: int
     in_doubt: int
+    held: tuple[str, ...] = ()
+    """The ports of rows, and `acknowledgments` if we send any."""
 
 
 class Relocation:
@@ -84,6 +87,7 @@ class Relocation:
             with backup.read() as source, target.create() as connection:
                 verification = self._copy(source, target, connection)
                 hold_batches(connection)
+                holds.hold(connection, _receiving_side(self._configuration))
                 checkouts.record(connection, self._configuration)
                 restored = Restored(
                     target.store.label,
@@ -94,6 +98,7 @@ class Relocation:
                     )
                     or 0,
                     doubt_all(connection, "the ledger was restored from a backup", self._now),
+                    tuple(sorted(holds.held(connection))),
                 )
                 record_event(connection, self._now, self._actor, "restore", f"from {path}")
             with target.explaining():
@@ -178,3 +183,10 @@ def _explaining(path: Path) -> Iterator[None]:
         raise UsageError(Problem("backup-unusable", message, "Name another file, or a folder.")) from None
     except OSError as error:
         raise UsageError(Problem("backup-unusable", f"{path} cannot be used: {error.strerror}")) from None
+
+
+def _receiving_side(configuration: Configuration) -> list[str]:
+    """The ports of rows, and our acknowledgments if any partner gets them."""
+    settings = configuration.settings
+    acknowledges = configuration.inbound_maps or any(partner.acknowledge for partner in settings.partners.values())
+    return [name for name, port in settings.ports.items() if port.map] + [holds.ACKNOWLEDGMENTS] * bool(acknowledges)

@@ -17,6 +17,8 @@ from edibatch.ledger.contents import decompress
 from edibatch.ledger.copies import OPEN, State, in_state
 from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.packs import Pack
+from edibatch.ledger.received.upkeep import broken_invariants
+from edibatch.ledger.received_tables import received_documents
 from edibatch.ledger.sql import AnyRow, pages
 from edibatch.ledger.store import Store
 from edibatch.ledger.tables import (
@@ -39,7 +41,7 @@ _REMEDY = "Stop the workers and keep a `backup` of the ledger as it is. Then `re
 @dataclass(frozen=True, slots=True)
 class Verification:
     documents: int
-    """Each partner's copy counts."""
+    """Each partner's copy counts, and each received document."""
     interchanges: int
     problems: tuple[Problem, ...]
     notes: tuple[str, ...]
@@ -59,8 +61,10 @@ def verify(connection: Connection, store: Store, configuration: Configuration) -
         *_check_interchanges(connection),
         *_check_numbers(connection, configuration, notes),
         *_check_bodies(connection),
+        *(problem for each in broken_invariants(connection, _NAMED + 1) for problem in _broken(*each)),
     ]
-    return Verification(_count(connection, copies), _count(connection, interchanges), tuple(problems), tuple(notes))
+    documents = _count(connection, copies) + _count(connection, received_documents)
+    return Verification(documents, _count(connection, interchanges), tuple(problems), tuple(notes))
 
 
 def _check_copies(connection: Connection) -> Iterator[Problem]:

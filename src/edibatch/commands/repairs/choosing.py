@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 from sqlalchemy import Connection
 
-from edibatch.core.documents import Property
+from edibatch.core.columns import take
+from edibatch.core.documents import Chunk, Property
 from edibatch.core.problems import ConfigError, Problem, UsageError
 from edibatch.ledger.history import copies_with_ids
 from edibatch.ledger.pacing import steps
+from edibatch.ledger.received.documents import read_pack, rows_of
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.reroute import stored_documents
 from edibatch.outbound.routing import properties
 from edibatch.outbound.routing.filters import parse_filter
-from edibatch.reports.documents import Document, Selection, find
+from edibatch.reports.documents import INBOUND, Document, Selection
+from edibatch.reports.listing import find
 from edibatch.reports.repairable import Repairable, find_repairable
 
 _OF_COPY = ("partner", "batch", "state", "code")
@@ -68,16 +72,32 @@ def _matching(connection: Connection, admission: Admission, chosen: Sequence[Doc
     except ConfigError as error:
         raise UsageError(*error.problems) from None
     by_id = {each.id: each for each in chosen}
-    for ids in steps(list(by_id)):
+    for ids, chunk in _stored(connection, admission, chosen):
+        documents = [by_id[id_] for id_ in ids]
+        columns = {name: found for name in compiled.names if (found := properties.column(chunk, name))}
+        columns.update({name: Property([getattr(each, name) for each in documents]) for name in _OF_COPY[:-1]})
+        columns["code"] = Property([each.problems[0].code if each.problems else None for each in documents])
+        [answers] = evaluate([compiled], columns, len(documents))
+        for document, answer in zip(documents, answers, strict=True):
+            if isinstance(answer, Problem):
+                raise UsageError(replace(answer, message=f"on document {document.key}: {answer.message}"))
+            if answer:
+                yield document.id
+
+
+def _stored(
+    connection: Connection, admission: Admission, chosen: Sequence[Document]
+) -> Iterator[tuple[list[int], Chunk]]:
+    """The documents with their properties, some at a time, and their ids."""
+    configuration = admission.active_config.configuration
+    for ids in steps([each.id for each in chosen if each.direction != INBOUND]):
         for stored in stored_documents(connection, configuration, copies_with_ids(connection, ids)):
-            documents = [by_id[copy.id] for copy in stored.copies]
-            chunk = admission.router.with_inbox_properties(stored.chunk)
-            columns = {name: found for name in compiled.names if (found := properties.column(chunk, name))}
-            columns.update({name: Property([getattr(each, name) for each in documents]) for name in _OF_COPY[:-1]})
-            columns["code"] = Property([each.problems[0].code if each.problems else None for each in documents])
-            [answers] = evaluate([compiled], columns, len(documents))
-            for document, answer in zip(documents, answers, strict=True):
-                if isinstance(answer, Problem):
-                    raise UsageError(replace(answer, message=f"on document {document.key}: {answer.message}"))
-                if answer:
-                    yield document.id
+            yield [copy.id for copy in stored.copies], admission.router.with_inbox_properties(stored.chunk)
+    received = rows_of(connection, [each.id for each in chosen if each.direction == INBOUND])
+    for pack_id, run in groupby(received, lambda row: row.pack_id):
+        if pack := read_pack(connection, pack_id):
+            rows = list(run)
+            yield (
+                [row.id for row in rows],
+                replace(take(pack.documents, [row.slot for row in rows]), keys=[row.key for row in rows]),
+            )

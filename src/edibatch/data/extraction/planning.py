@@ -193,7 +193,8 @@ class _Reading:
         """Notes a pass that no template takes, or finds that a line would be lost with it."""
         if self._is_ignored(unread.segment):
             return
-        self._plan.unread.add(Unread(unread.segment.tag, self._qualifier(unread.segment)))
+        for each in unread.children if unread.segment.tag in self._roles.controls else [unread]:
+            self._plan.unread.add(Unread(each.segment.tag, self._qualifier(each.segment)))
         if any(step.into and step.pattern.tag == unread.segment.tag for step in steps):
             self._would_be_lost(unread.segment)
             return

@@ -146,6 +146,8 @@ class SourceSettings(Settings):
     """In JSON or XML, the field or element that holds this source's rows. Dots lead into nested ones."""
     within: str | None = None
     """The source whose rows hold this one's: as a nested `array`, or as the `record` lines that follow each."""
+    received: str | None = None
+    """A table of an inbound map, as `lines` or `customer-order.lines`: the rows that partners have sent."""
     database: str | None = Field(default=None, repr=False)
     """A SQLAlchemy URL. Keep the password out of the file with `${NAME}`."""
     query: str | None = None
@@ -198,6 +200,8 @@ class SourceSettings(Settings):
 
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
+        if self.received is not None:
+            self._refuse("received", *(key for key in type(self).model_fields if key not in ("received", "types")))
         if self.database is not None:
             self._refuse("database", *_FILE_KEYS, "columns", "record", "array", "within")
         if self.flat_file:
@@ -219,7 +223,7 @@ class SourceSettings(Settings):
 
     def _refuse(self, beside: str, *keys: str) -> None:
         for key in keys:
-            if getattr(self, key) != type(self).model_fields[key].default:
+            if getattr(self, key) != type(self).model_fields[key].get_default(call_default_factory=True):
                 raise ValueError(f"`{key}` does not go with `{beside}`")
 
     def declared(self, column: str) -> Declared | None:

@@ -18,5 +18,7 @@ class SegmentRoles:
     """The tags that name a party, and those that then describe it. For documents without a schema."""
     summary: frozenset[str] = frozenset()
     """The tags that end every loop. For documents without a schema."""
+    controls: frozenset[str] = frozenset()
+    """The tags that only count or divide the other segments, so that nothing is lost if no map reads them."""
     whole_elements: bool = False
     """Whether a placeholder that stands alone in an element reads all of it, and not only its first component."""

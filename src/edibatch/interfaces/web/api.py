@@ -130,6 +130,16 @@ def download(workspace: Acting, id: Id) -> Response:
     return exports.download(workspace, id)
 
 
+@router.get(
+    "/documents/{id}/download",
+    response_class=Response,
+    responses={200: {"content": {"application/octet-stream": {}}}},
+)
+def download_received(workspace: Acting, id: Id) -> Response:
+    """The file that a received document came in, as it came."""
+    return exports.download_received(workspace, id)
+
+
 @router.get("/partners/{name:path}", response_model=partners.PartnerSummary)
 def partner(workspace: Acting, name: Word) -> Response:
     """Traffic, acknowledgments owed, batches, ports, certificates and next control numbers."""

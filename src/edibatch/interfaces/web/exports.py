@@ -16,6 +16,7 @@ from edibatch.interfaces.python import Workspace
 from edibatch.interfaces.web.searches import AuditSearch, DocumentSearch
 from edibatch.reports.audit import AuditEvent
 from edibatch.reports.documents import Document
+from edibatch.reports.interchanges import File
 from edibatch.reports.search import Page
 
 T = TypeVar("T")
@@ -38,7 +39,14 @@ _AUDIT_COLUMNS = ("at", "actor", "action", "detail", "documents")
 
 
 def download(workspace: Workspace, interchange_id: int) -> Response:
-    file = workspace.download(interchange_id)
+    return _as_download(workspace.download(interchange_id))
+
+
+def download_received(workspace: Workspace, document_id: int) -> Response:
+    return _as_download(workspace.download_received(document_id))
+
+
+def _as_download(file: File) -> Response:
     return Response(file.content, media_type="application/octet-stream", headers=_attachment(file.name))
 
 

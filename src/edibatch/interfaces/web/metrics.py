@@ -40,6 +40,13 @@ def _lines(state: AppState) -> Iterator[str]:
     for verdict in ("accepted", "rejected"):
         counts = {name: getattr(each, verdict) for name, each in traffic.items()}
         yield from _family(f"{verdict}_documents", f"Documents that the partner {verdict}.", "partner", counts)
+    yield from _family("received_documents_total", "Documents received.", "partner", reports.received_by_partner())
+    unrouted = {each.map: each.waiting for each in status.inbound if each.ports}
+    yield from _family("received_waiting_documents", "Documents whose rows no port has been given.", "map", unrouted)
+    refused = {each.map: each.rejected for each in status.inbound}
+    yield from _family(
+        "received_rejected_documents", "Documents that we rejected, and that have not come again.", "map", refused
+    )
     responses = {str(code): count for code, count in state.response_counts.copy().items()}
     yield from _family("http_requests_total", "Requests that this process has answered.", "status", responses)
 

@@ -12,7 +12,7 @@ from edibatch.commands.lookups import PAGE
 from edibatch.commands.options import Id, Word
 from edibatch.core import limits
 from edibatch.reports.audit import AuditSelection
-from edibatch.reports.documents import STATES, Selection
+from edibatch.reports.documents import STATES, Direction, Selection
 from edibatch.reports.interchanges import Stage
 from edibatch.reports.traffic import start_of
 
@@ -62,6 +62,7 @@ class DocumentSearch(Dated):
     """Rejected, and neither resent nor discarded."""
     event_id: Id | None = None
     """Reached by this action in the audit trail."""
+    direction: Direction | None = None
 
     def selection(self, zone: tzinfo) -> Selection:
         since, until = self.span(zone)

@@ -22,7 +22,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, literal_column, or_
 from edibatch.core.problems import Problem
 from edibatch.ledger.bulk import add_many
 from edibatch.ledger.packs import Pack
-from edibatch.ledger.received_tables import received_documents, received_packs
+from edibatch.ledger.received_tables import received_documents, received_packs, row_sets
 from edibatch.ledger.sql import AnyRow, add, among, select_among
 
 _ACCEPTED = "It was taken all the same, by `resume --accept`."
@@ -149,9 +149,9 @@ def has_suspended(connection: Connection) -> bool:
     return bool(connection.scalar(select(_columns.id).where(in_received_state(ReceivedState.SUSPENDED)).limit(1)))
 
 
-def to_read_again(connection: Connection, stamp: str) -> Sequence[int]:
+def to_read_again(connection: Connection, stamp: str, map_digests: Collection[str]) -> Sequence[int]:
     """The suspended documents that were last read under other maps or lookups."""
-    is_stale = or_(_columns.stamp.is_(None), _columns.stamp != stamp)
+    is_stale = or_(_columns.stamp.is_(None), _columns.stamp.not_in([stamp, *map_digests]))
     query = select(_columns.id).where(in_received_state(ReceivedState.SUSPENDED), is_stale)
     return connection.scalars(query.order_by(_columns.id)).all()
 
@@ -201,6 +201,7 @@ def refuse_rows(connection: Connection, port: str, refusals: Mapping[int, Proble
         if row.state != ReceivedState.DISCARDED:
             earlier = [Problem(**each) for each in row.problems or ()]
             held = _held(ReceivedState.SUSPENDED, list(dict.fromkeys([*earlier, refusals[row.id]])))
+            held["stamp"] = connection.scalar(select(row_sets.c.map_digest).where(row_sets.c.id == row.row_set_id))
             changes.append({"document": row.id, **held, "owed_ports": sorted({port, *(row.owed_ports or ())})})
     if changes:
         connection.execute(_ONE, changes)

@@ -42,8 +42,13 @@ def add_file(
     return file_id
 
 
-def file_row(connection: Connection, file_id: int) -> AnyRow | None:
-    return connection.execute(select(received_files).where(received_files.c.id == file_id)).first()
+def interchange_and_file(connection: Connection, interchange_id: int) -> tuple[AnyRow, AnyRow]:
+    interchange = connection.execute(
+        select(received_interchanges).where(received_interchanges.c.id == interchange_id)
+    ).one()
+    return interchange, connection.execute(
+        select(received_files).where(received_files.c.id == interchange.file_id)
+    ).one()
 
 
 def file_parts(connection: Connection, file_id: int) -> Iterator[bytes]:

@@ -52,6 +52,7 @@ def add_row_set(
     connection: Connection,
     interchange_id: int,
     scope: Scope,
+    map_digest: str,
     document_ids: Sequence[int],
     content: bytes,
     ports: Sequence[str] | None = None,
@@ -64,6 +65,7 @@ def add_row_set(
         row_sets,
         interchange_id=interchange_id,
         **scope._asdict(),
+        map_digest=map_digest,
         document_ids=list(document_ids),
         first_document_id=document_ids[0],
         last_document_id=document_ids[-1],
@@ -113,6 +115,10 @@ def document_marks(connection: Connection, outline: AnyRow, document_ids: Sequen
     interchange = connection.execute(query).one()
     suffix = f"/{outline.id}" if outline.again else ""
     return [f"{interchange.digest}/{id_ - interchange.first_document_id + 1}{suffix}" for id_ in document_ids]
+
+
+def exported_among(connection: Connection, ids: Collection[int]) -> set[int]:
+    return set(connection.scalars(select(row_sets.c.id).where(among(connection, row_sets.c.id, ids), ~_WAITING)))
 
 
 def mark_exported(connection: Connection, ids: Sequence[int]) -> None:

@@ -40,7 +40,7 @@ class LedgerRows:
     def tables(self, maps: Sequence[str], table: str) -> Iterator[RowTable]:
         """Those of the documents that are received, from one snapshot, under their partners' present names."""
         with self.ledger.read() as connection:
-            names = dict(connection.execute(select(partners.c.id, partners.c.name)).tuples().all())
+            names = dict(connection.execute(select(partners.c.id, partners.c.name)).all())
             for outline in rows.production_sets(connection, maps):
                 if stored := rows.read_rows(connection, outline):
                     identified = stored.rows.identified(stored.document_ids, names[outline.partner_id])

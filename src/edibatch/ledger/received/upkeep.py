@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -36,12 +36,12 @@ _EXPORTS_UNDER_WAY = select(row_files.c.export_id).where(
 )
 
 
-def old_files(before: datetime) -> Select[Any]:
-    """The ids of those that came before then, and are not purged."""
-    return select(received_files.c.id).where(~received_files.c.purged, received_files.c.received_at < before)
+def is_old(before: datetime) -> ColumnElement[bool]:
+    """A condition on a file: it came before then, and is not purged."""
+    return ~received_files.c.purged & (received_files.c.received_at < before)
 
 
-def is_done_with(open_documents: ColumnElement[bool], maps_with_ports: Sequence[str]) -> ColumnElement[bool]:
+def is_done_with(open_documents: ColumnElement[bool], maps_with_ports: Collection[str]) -> ColumnElement[bool]:
     """A condition on a file: none of its documents is open, and its rows and our acknowledgments have left."""
     own = _interchanges.file_id == received_files.c.id
     is_live = exists().where(
@@ -73,7 +73,10 @@ def purge_files(connection: Connection, ids: Sequence[int]) -> list[int]:
     connection.execute(delete(received_packs).where(received_packs.c.interchange_id.in_(theirs)))
     connection.execute(delete(received_file_parts).where(among(connection, received_file_parts.c.file_id, ids)))
     connection.execute(update(received_files).where(among(connection, received_files.c.id, ids)).values(purged=True))
-    return list(connection.scalars(select(_documents.id).where(in_files, *_ITS_DOCUMENTS)))
+    purged = list(connection.scalars(select(_documents.id).where(in_files, *_ITS_DOCUMENTS)))
+    with_notes = among(connection, _documents.id, purged) & _documents.notes.is_not(None)
+    connection.execute(update(received_documents).where(with_notes).values(notes=None))
+    return purged
 
 
 def broken_invariants(connection: Connection, most: int) -> Iterator[tuple[str, str, Sequence[Any]]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import logging
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -23,6 +24,9 @@ from edibatch.transports.protocol import Arrival, OutgoingFile, Port, Refused, U
 
 if TYPE_CHECKING:
     from edibatch.transports.database import DatabasePortSettings
+
+# It warns of each batch that a refused row breaks off, which would go to standard error.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 _DOCUMENTS_AT_ONCE = 500
 _ROW_STATES = ("22", "23", "45", "P0")

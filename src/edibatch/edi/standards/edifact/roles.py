@@ -10,4 +10,5 @@ ROLES = SegmentRoles(
     first_pairs={"PIA": 2},
     parties={"NAD": ("LOC", "FII", "RFF", "CTA", "COM")},
     summary=frozenset(["UNS", "CNT"]),
+    controls=frozenset(["UNS", "CNT"]),
 )

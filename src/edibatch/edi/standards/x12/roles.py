@@ -13,5 +13,6 @@ ROLES = SegmentRoles(
     distributions={"SDQ": 22},
     parties={"N1": _ABOUT_A_PARTY, "NM1": _ABOUT_A_PARTY},
     summary=frozenset(["CTT", "TDS"]),
+    controls=frozenset(["CTT", "LS", "LE"]),
     whole_elements=True,
 )

@@ -83,6 +83,7 @@ def upgrade() -> None:
         sa.Column("partner_id", sa.BigInteger, nullable=False),
         sa.Column("test", sa.Boolean, nullable=False),
         sa.Column("map", TEXT, nullable=False),
+        sa.Column("map_digest", TEXT, nullable=False),
         sa.Column("document_ids", sa.JSON, nullable=False),
         sa.Column("first_document_id", sa.BigInteger, nullable=False),
         sa.Column("last_document_id", sa.BigInteger, nullable=False),

@@ -1,0 +1,81 @@
+"""`resume`, `discard` and `resend --rows`, for the documents that partners sent us."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from edibatch.core.json_output import counted
+from edibatch.core.problems import Problem, UsageError
+from edibatch.inbound.duplicates import DUPLICATE
+from edibatch.inbound.exporting import row_ports
+from edibatch.ledger.events import record_event
+from edibatch.ledger.received import documents, rows
+from edibatch.ledger.received.documents import ReceivedState, Scope
+from edibatch.reports.documents import Document
+from edibatch.runtime.passes import Pass
+
+
+def resume(work: Pass, chosen: Sequence[Document], actor: str, *, duplicates_too: bool) -> None:
+    """Reads them again. A rejected one is taken with its faults, and a duplicate only with `duplicates_too`."""
+    if not (states := {each.id: each.state for each in chosen}):
+        return
+    with work.ledger.write() as connection:
+        stored = [row for row in documents.rows_of(connection, states) if row.state == states[row.id]]
+        rejected = [row for row in stored if row.state == ReceivedState.REJECTED]
+        documents.accept_faults(connection, rejected)
+        documents.bring_back(connection, [row for row in stored if row.state == ReceivedState.DISCARDED])
+        if duplicates_too:
+            documents.approve(connection, [row.id for row in stored if row.cause == DUPLICATE])
+        action, detail = "resume --accept" if rejected else "resume", counted(len(stored), "received document")
+        record_event(connection, work.now, actor, action, detail, [row.id for row in stored])
+    work.rereading().read(list(states))
+
+
+def discard(work: Pass, chosen: Sequence[Document], actor: str) -> None:
+    if not (states := {each.id: each.state for each in chosen}):
+        return
+    with work.ledger.write() as connection:
+        stored = [row for row in documents.rows_of(connection, states) if row.state == states[row.id]]
+        gone = rows.exported_among(
+            connection, {row.row_set_id for row in stored if row.state == ReceivedState.RECEIVED}
+        )
+        ids = [row.id for row in stored if row.state != ReceivedState.RECEIVED or row.row_set_id not in gone]
+        documents.discard(connection, ids)
+        record_event(connection, work.now, actor, "discard", counted(len(ids), "received document"), ids)
+
+
+def give_rows_again(work: Pass, chosen: Sequence[Document], port: str | None, actor: str) -> None:
+    """The rows as they were first read, to all of their ports or to one."""
+    with work.ledger.write() as connection:
+        stored = documents.rows_of(connection, [each.id for each in chosen])
+        for row_set_id, alike in groupby(stored, lambda row: row.row_set_id):
+            first, *_ = own = list(alike)
+            scope, outline = Scope(first.partner_id, first.map, first.test), rows.row_set(connection, row_set_id)
+            _require_port(work, scope, first.key, port)
+            if not (found := rows.read_rows(connection, outline, {row.id for row in own})):
+                remedy = "Ask the partner to send it again, and `resume` the duplicate."
+                raise UsageError(Problem("purged", f"the rows of document {first.key} have been purged", remedy))
+            if outline.export_id is not None:  # Otherwise they are still to go for the first time.
+                ports, content = [port] if port else None, rows.packed(found.rows)
+                new = rows.add_row_set(
+                    connection,
+                    first.interchange_id,
+                    scope,
+                    outline.map_digest,
+                    found.document_ids,
+                    content,
+                    ports,
+                    again=True,
+                )
+                documents.move_rows(connection, found.document_ids, new)
+        detail = counted(len(stored), "received document") + (f", to port {port}" if port else "")
+        record_event(connection, work.now, actor, "resend --rows", detail, [row.id for row in stored])
+
+
+def _require_port(work: Pass, scope: Scope, key: str, port: str | None) -> None:
+    partner = work.active_config.partner_names.get(scope.partner_id)
+    ports = row_ports(work.configuration, scope.map, partner, scope.test) if partner else []
+    if not ports or (port and port not in ports):
+        message = f"{f'port {port} does not take' if port else 'no port takes'} the rows of document {key}"
+        raise UsageError(Problem("no-port", message, f"It needs `map: {scope.map}`{' and `test: true`' * scope.test}."))

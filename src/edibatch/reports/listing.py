@@ -1,0 +1,52 @@
+"""Documents of both directions together. Their ids are one series, in the order they came."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from heapq import merge
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Table
+
+from edibatch.ledger import Ledger
+from edibatch.ledger.received_tables import received_documents
+from edibatch.ledger.tables import copies
+from edibatch.reports import documents as sent
+from edibatch.reports.documents import Document, Selection
+from edibatch.reports.received import documents as received
+
+_PAGE = 5000
+
+
+class Side(NamedTuple):
+    """The documents of one direction that a selection takes. The table has `id`, `key`, `state` and `cause`."""
+
+    table: Table
+    conditions: list[ColumnElement[bool]]
+
+    def documents(self, connection: Connection, *where: ColumnElement[bool]) -> Iterator[Document]:
+        """In the order they came, in constant memory. `where` takes the place of the selection's conditions."""
+        report: Any = sent if self.table is copies else received
+        query = report.DOCUMENTS.where(*(where or self.conditions)).order_by(self.table.c.id)
+        return map(report.as_document, connection.execute(query.execution_options(yield_per=_PAGE)))
+
+
+def sides(connection: Connection, selection: Selection) -> tuple[Side, Side]:
+    """The outbound one and the inbound one."""
+    outbound = Side(copies, list(selection.conditions(connection)))
+    return outbound, Side(received_documents, list(received.conditions(connection, selection)))
+
+
+def in_order(*each_in_order: Iterator[Document]) -> Iterator[Document]:
+    return iter(merge(*each_in_order, key=attrgetter("id")))
+
+
+def find(connection: Connection, selection: Selection) -> list[Document]:
+    return list(in_order(*(side.documents(connection) for side in sides(connection, selection))))
+
+
+def stream(ledger: Ledger, selection: Selection) -> Iterator[Document]:
+    """As `find`, from one snapshot, in constant memory."""
+    with ledger.read() as connection:
+        yield from in_order(*(side.documents(connection) for side in sides(connection, selection)))

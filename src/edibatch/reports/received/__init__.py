@@ -1,0 +1,1 @@
+"""What the ledger says of the documents that partners sent us."""

@@ -1,0 +1,111 @@
+"""Finding received documents. They share their ids, `Document` and `Selection` with the ones that we send."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from sqlalchemy import ColumnElement, Connection, exists, false, func, select
+
+from edibatch.core.problems import Problem
+from edibatch.ledger.deliveries.states import FINISHED
+from edibatch.ledger.received.documents import ReceivedState, in_received_state
+from edibatch.ledger.received_tables import received_documents, received_interchanges, row_files, row_sets
+from edibatch.ledger.sql import AnyRow, among
+from edibatch.ledger.tables import deliveries, partners
+from edibatch.reports.documents import INBOUND, OUTBOUND, Document, Selection, like, named, reached_by
+
+DELIVERED = "delivered"
+
+_own = received_documents.c
+_ON_THEIR_WAY = (
+    select(row_files.c.export_id)
+    .join(deliveries, deliveries.c.row_file_id == row_files.c.id)
+    .where(deliveries.c.state.not_in(FINISHED))
+    .correlate(None)
+)
+ROWS_DELIVERED = exists().where(
+    row_sets.c.id == _own.row_set_id,
+    row_files.c.export_id == row_sets.c.export_id,
+    row_sets.c.export_id.not_in(_ON_THEIR_WAY),
+)
+_later = received_documents.alias("later")
+UNRESOLVED = in_received_state(ReceivedState.REJECTED) & ~exists().where(
+    *(_later.c[name] == _own[name] for name in ("key", "partner_id", "map", "test")),
+    _later.c.id > _own.id,
+    _later.c.state != ReceivedState.DISCARDED.value,
+)
+"""Rejected, and the partner has not sent that key again."""
+
+DOCUMENTS = (
+    select(
+        *_own["id", "key", "type", "map", "state", "problems", "notes", "received_at"],
+        partners.c.name.label("partner"),
+        received_interchanges.c.control_number,
+        ROWS_DELIVERED.label("is_delivered"),
+    )
+    .outerjoin(partners, partners.c.id == _own.partner_id)
+    .join(received_interchanges, received_interchanges.c.id == _own.interchange_id)
+)
+
+
+def conditions(connection: Connection, selection: Selection) -> Iterator[ColumnElement[bool]]:
+    """As `Selection.conditions`, on `received_documents`."""
+    if selection.direction == OUTBOUND or selection.batch is not None or selection.interchange_id is not None:
+        yield false()
+    if selection.keys:
+        yield among(connection, _own.key, selection.keys)
+    if selection.ids:
+        yield among(connection, _own.id, selection.ids)
+    if selection.state is not None:
+        yield _in_shown_state(selection.state)
+    if selection.partner is not None:
+        yield _own.partner_id.in_(named(connection, "partner", partners, selection.partner))
+    if selection.map is not None:
+        yield _own.map == selection.map
+    if selection.type is not None:
+        yield _own.type == selection.type
+    if (number := selection.control_number) is not None:
+        numbered = received_interchanges.c.control_number.in_({number, number.lstrip("0") or "0"})
+        yield _own.interchange_id.in_(select(received_interchanges.c.id).where(numbered).correlate(None))
+    if selection.key_like is not None:
+        yield like(connection, _own.key, selection.key_like)
+    if selection.cause is not None:
+        yield in_received_state(ReceivedState.SUSPENDED) & (_own.cause == selection.cause)
+    if selection.since is not None:
+        yield _own.received_at >= selection.since
+    if selection.until is not None:
+        yield _own.received_at < selection.until
+    if selection.before is not None:
+        yield _own.id < selection.before
+    if selection.unresolved:
+        yield UNRESOLVED
+    if selection.event_id is not None:
+        yield _own.id.in_(reached_by(connection, selection.event_id))
+
+
+def count(connection: Connection, *where: ColumnElement[bool]) -> int:
+    return connection.scalar(select(func.count()).select_from(received_documents).where(*where)) or 0
+
+
+def as_document(row: AnyRow) -> Document:
+    return Document(
+        id=row.id,
+        key=row.key,
+        type=row.type,
+        map=row.map or None,
+        partner=row.partner,
+        batch=None,
+        state=DELIVERED if row.state == ReceivedState.RECEIVED and row.is_delivered else row.state,
+        problems=tuple(Problem(**each) for each in (*(row.problems or ()), *(row.notes or ()))),
+        received_at=row.received_at,
+        edition=1,
+        interchange_id=None,
+        control_number=row.control_number,
+        direction=INBOUND,
+    )
+
+
+def _in_shown_state(state: str) -> ColumnElement[bool]:
+    if state in (DELIVERED, ReceivedState.RECEIVED):
+        return in_received_state(ReceivedState.RECEIVED) & (ROWS_DELIVERED if state == DELIVERED else ~ROWS_DELIVERED)
+    return in_received_state(ReceivedState(state)) if state in set(ReceivedState) else false()

@@ -1,0 +1,109 @@
+"""What of the inbound side needs a person, or is worth knowing."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, func, select
+
+from edibatch.config import Configuration
+from edibatch.core.json_output import counted
+from edibatch.core.problems import Problem
+from edibatch.edi.notation import printable
+from edibatch.ledger.received import holds, rows
+from edibatch.ledger.received.documents import ReceivedState, in_received_state
+from edibatch.ledger.received_tables import received_documents, received_interchanges, row_sets
+from edibatch.ledger.tables import partners
+from edibatch.reports.received.documents import UNRESOLVED, count
+
+_own = received_documents.c
+
+
+@dataclass(frozen=True, slots=True)
+class InboundStatus:
+    """Of one inbound map."""
+
+    map: str
+    type: str
+    suspended: int
+    rejected: int
+    """Those that the partner has not sent again."""
+    waiting: int
+    """Documents whose rows have been given to no port."""
+    ports: tuple[str, ...]
+
+
+def inbound_attention(connection: Connection) -> Iterator[Problem]:
+    if found := count(connection, in_received_state(ReceivedState.SUSPENDED)):
+        message = f"{counted(found, 'received document is', 'received documents are')} suspended"
+        remedy = (
+            "`edibatch documents --direction inbound --state suspended` says why. An edit to a map reads them again."
+        )
+        yield Problem("documents-suspended", message, remedy)
+    if found := count(connection, UNRESOLVED):
+        message = f"we rejected {counted(found, 'received document')}, which the partner has not sent again"
+        remedy = (
+            "`edibatch documents --direction inbound --state rejected` says why. Wait, `resume --accept`, or `discard`."
+        )
+        yield Problem("documents-rejected", message, remedy)
+    for name in sorted(holds.held(connection)):
+        what = "our acknowledgments are" if name == holds.ACKNOWLEDGMENTS else f"the rows for port {name} are"
+        yield Problem("held", f"{what} held", f"`edibatch start {name}` lets them go.")
+
+
+def inbound_maps(connection: Connection, configuration: Configuration) -> list[InboundStatus]:
+    if not configuration.inbound_maps:
+        return []
+    by_map = select(_own.map, func.count()).group_by(_own.map)
+    suspended = dict(connection.execute(by_map.where(in_received_state(ReceivedState.SUSPENDED))).all())
+    rejected = dict(connection.execute(by_map.where(UNRESOLVED)).all())
+    waiting, found = _waiting(connection), []
+    for name, each in configuration.inbound_maps.items():
+        ports = tuple(port for port, settings in configuration.settings.ports.items() if settings.map == name)
+        documents = sum(number for (map, _, _), number in waiting.items() if map == name)
+        found.append(
+            InboundStatus(name, each.base.kind.type, suspended.get(name, 0), rejected.get(name, 0), documents, ports)
+        )
+    return found
+
+
+def inbound_warnings(connection: Connection, configuration: Configuration) -> Iterator[Problem]:
+    names = dict(connection.execute(select(partners.c.id, partners.c.name)).all())
+    for row in rows.all_unread(connection):
+        if (map := configuration.inbound_maps.get(row.map)) and map.digest == row.map_digest:
+            what = printable(f"{row.tag} with the qualifier {row.qualifier}" if row.qualifier else row.tag)
+            message = f"partner {names[row.partner_id]} sends {what}, which map {row.map} does not read"
+            yield Problem("unread-segment", message, "Read it, or list it under `ignore`.", map.place, segment=row.tag)
+    if not configuration.inbound_maps:
+        return
+    from edibatch.inbound.exporting import row_ports
+
+    # A map without any port may be there only for `received` sources, or for a program that asks for its rows.
+    with_ports = {port.map for port in configuration.settings.ports.values()}
+    for (map_name, partner_id, test), documents in _waiting(connection).items():
+        partner = names[partner_id]
+        is_served = partner in configuration.settings.partners and row_ports(configuration, map_name, partner, test)
+        if not is_served and (test or map_name in with_ports or map_name not in configuration.inbound_maps):
+            what = counted(documents, "test document" if test else "document")
+            remedy = f"Add a port with `map: {map_name}`{' and `test: true`' if test else ''}, or `discard` them."
+            yield Problem("no-port", f"no port takes the rows of {what} from partner {partner}", remedy)
+
+
+def received_by_partner(connection: Connection) -> dict[str, int]:
+    """How many documents each has sent, whatever became of them."""
+    query = select(partners.c.name, func.sum(received_interchanges.c.documents)).group_by(partners.c.name)
+    query = query.join(received_interchanges, received_interchanges.c.partner_id == partners.c.id)
+    return {name: int(documents) for name, documents in connection.execute(query)}
+
+
+def _waiting(connection: Connection) -> Counter[tuple[str, int, bool]]:
+    """By map, partner id and test flag."""
+    scope = row_sets.c["map", "partner_id", "test"]
+    is_its = _own.id.between(row_sets.c.first_document_id, row_sets.c.last_document_id) & (
+        _own.row_set_id == row_sets.c.id
+    )
+    query = select(*scope, func.count().label("documents")).select_from(row_sets).join(received_documents, is_its)
+    query = query.where(row_sets.c.export_id.is_(None), _own.state == ReceivedState.RECEIVED.value).group_by(*scope)
+    return Counter({(row.map, row.partner_id, row.test): row.documents for row in connection.execute(query)})
