@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +25,12 @@ _TRAILING = [
     (ELEMENT, SEGMENT),
 ]
 """Each separator that is dropped before another, in the order of dropping."""
+_ANY_TRAILING = (
+    re.compile(f"{SEGMENT}(?<=[{ELEMENT}{COMPONENT}{REPETITION}]{SEGMENT})"),
+    re.compile(f"{COMPONENT}[{ELEMENT}{REPETITION}]"),
+    re.compile(REPETITION + ELEMENT),
+)
+"""Each starts with a literal that is rarer than the element separator, which makes the search quick."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +91,7 @@ class Delimiters:
 
 def trim(text: str) -> str:
     """Neutral text without its trailing empty components, repetitions and elements."""
-    for separator, end in _TRAILING:
-        # Looking for one character is many times as quick as looking for two.
-        if separator in text and end in text and separator + end in text:
-            text = end.join([part.rstrip(separator) for part in text.split(end)])
+    if any(pattern.search(text) for pattern in _ANY_TRAILING):
+        for separator, end in _TRAILING:
+            text = end.join([part.rstrip(separator) for part in text.split(end)]) if separator + end in text else text
     return text

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from operator import add
 
 from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT
@@ -19,6 +20,8 @@ REFERENCE = "edibatch.reference."
 LONGEST = 100
 """A longer value is no document number."""
 
+_DOCUMENTS_AT_ONCE = 500
+"""Few enough for their text to stay in the processor's cache."""
 _VALUE = rf" *+([^\x00-\x04]{{1,{LONGEST}}}+)(?=[\x01-\x04])"
 _NOT_CONTROL = dict.fromkeys(range(5), " ")
 
@@ -93,10 +96,16 @@ class ReferenceRule:
 
 def find_references(rules: Sequence[ReferenceRule], bodies: Sequence[str]) -> list[str]:
     """For each body, the text of its references."""
+    pieces = (bodies[start : start + _DOCUMENTS_AT_ONCE] for start in range(0, len(bodies), _DOCUMENTS_AT_ONCE))
+    return list(chain.from_iterable(_find(rules, piece) for piece in pieces))
+
+
+def _find(rules: Sequence[ReferenceRule], bodies: Sequence[str]) -> list[str]:
+    """Most rules find nothing, which one search of all the bodies tells."""
     texts: list[str] = []
     joined = SEGMENT + "".join(bodies)
     for rule in rules:
-        if rule.once or SEGMENT + rule.tag + ELEMENT in joined:
+        if rule.once or SEGMENT + rule.tag in joined:
             found = rule.texts(bodies)
             texts = list(map(add, texts, found)) if texts else found
     return texts or [""] * len(bodies)

@@ -16,9 +16,9 @@ from edibatch.edi.standards.rules import Dated, StandardRules
 
 TAG_END = r"[\x01\x04]"
 _LARGEST_COUNT = 1_000_000_000
-_TEXT = r"[ -~\x80-\U0010ffff]"
-"""No control character. A class that names its likeliest range first is quicker than a negated one."""
-_CODE = r"[ -`{-~\x80-\U0010ffff]"
+_TEXT = r"[^\x00-\x1f\x7f\x85]"
+"""No control character. With a third range, which is left to the walker, `re` uses a table and is a third quicker."""
+_CODE = r"[^\x00-\x1fa-z\x7f]"
 """No small letter either."""
 _NESTED_PARTS = 12
 _FEW_CODES = 30
