@@ -64,6 +64,16 @@ def test_an_empty_value_switches_a_default_off(load):
     assert settings.batches["bolt-orders"].release.age == timedelta(hours=1)
 
 
+def test_a_default_is_left_out_where_it_has_no_meaning(load):
+    main = MAIN.replace("x12\n", "x12\n    syntax: UNOA:2\n") + "    key_file: van.key\n"
+    bolt = BOLT.replace("    receiver:", "    standard: edifact\n    receiver:").replace("out/bolt", "sftp://u@van/in")
+    settings = load(edibatch=main, **{"partners/bolt": bolt}).settings
+    assert settings.ports["bolt"].key_file == "van.key"
+    assert [each.standard for each in settings.partners.values()] == ["x12", "edifact"]
+    own = ACME.replace("{to: out", "{key_file: a, to: out")
+    assert mistakes(load, **{"partners/acme": own}) == [("partners/acme.yaml:10", "bad-setting")]
+
+
 def test_keys_that_start_with_x_hold_anchors(load):
     text = "x-slow: &slow {retry_after: 1h}\n" + ACME.replace("{to: out", "{<<: *slow, to: out")
     assert load(**{"partners/acme": text}).settings.ports["acme"].retry_after == timedelta(hours=1)

@@ -205,3 +205,14 @@ def test_run_raises_and_clears_incidents_too(shop):
     [incident] = workspace.status().incidents
     assert (incident.subject, workspace.status().exit_status) == ("map order", 1)
     assert shop.run().exit_status == workspace.status().exit_status == 0
+
+
+def test_the_webhook_hears_once_of_a_batch_that_is_held(local_shop):
+    local_shop.acme["numbers"] = {"interchange": {"start": 1, "end": 1}}
+    with endpoint() as webhook:
+        local_shop.settings["alarms"] = {"webhook": webhook.url}
+        for number in (1, 2, 3):
+            local_shop.add(number)
+            local_shop.flush()
+    [post] = webhook.posts
+    assert [each["details"]["code"] for each in json.loads(post.body)["alarms"]] == ["numbers-used-up"]

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from edibatch.config.layers import FILE, environment_file, merge_files
+from edibatch.config.layers import FILE, environment_file, merge_files, text_at
 from edibatch.core.problems import ConfigError, Problem, suggestion
-from edibatch.core.yamlfile import YamlFile, fill_variables
+from edibatch.core.yamlfile import YamlFile
 from edibatch.core.yamlnodes import Node
 
 LEDGER_FOLDER = ".edibatch"
@@ -105,26 +105,20 @@ def location(root: Path, address: str) -> str:
 
 def _uses(root: Path, environment: str | None, settings: Node) -> Iterator[_Use]:
     """It reads the values as text, since another environment's variables are seldom set on this machine."""
-    store = _text(settings, "store") or embedded_store(environment)
+    store = text_at(settings, "store") or embedded_store(environment)
     yield _Use("the store", "store", settings.entries.get("store", settings).line.place, location(root, store))
     for section, kind, key in (("inboxes", "inbox", "from"), ("ports", "port", "to")):
         for name, entry in settings.entries.get(section, Node({}, settings.line)).entries.items():
-            if address := _text(entry, key):
+            if address := text_at(entry, key):
                 # One server may keep test and production apart by login, AS2 name or query.
                 account = [
-                    _text(entry, "as2", "sender"),
-                    _text(entry, "as2", "receiver"),
-                    _text(entry, "s3", "endpoint"),
+                    text_at(entry, "as2", "sender"),
+                    text_at(entry, "as2", "receiver"),
+                    text_at(entry, "s3", "endpoint"),
                 ]
                 if re.match(r"(as2\+)?http", address):
                     account.append(address.partition("?")[2])
-                if (user := _text(entry, "user")) and re.match(r"s?ftps?://[^@]*$", address):
+                if (user := text_at(entry, "user")) and re.match(r"s?ftps?://[^@]*$", address):
                     address = address.replace("://", f"://{user}@", 1)
                 place = entry.entries[key].line.place
                 yield _Use(f"{kind} {name}", key, place, (location(root, address), *filter(None, account)))
-
-
-def _text(node: Node, *path: str) -> str:
-    for key in path:
-        node = node.entries.get(key, Node(None, node.line))
-    return fill_variables(node.value) if isinstance(node.value, str) else ""

@@ -9,8 +9,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from edibatch.core.problems import ConfigError, Problem, suggestion
+from edibatch.core.settings import keys_of
 from edibatch.core.yamlfile import fill_variables, read_nodes
 from edibatch.core.yamlnodes import Node, overlay
+from edibatch.edi import STANDARDS
+from edibatch.transports.registry import keys_of_other_ports
 
 FILE = "edibatch.yaml"
 
@@ -40,6 +43,8 @@ def merge_files(root: Path, environment: str | None) -> Node:
                 entries[name] = overlay(entries[name], node)
             else:
                 entries[name] = _with_default(defaults.get(kind), node)
+        if default := defaults.get(kind):
+            entries = {name: _without_unsuited(default, kind, node) for name, node in entries.items()}
         if entries or section in merged:
             merged[section] = Node(entries or None, base.entries.get(section, base).line)
     if problems:
@@ -122,3 +127,24 @@ def _with_default(default: Node | None, entry: Node) -> Node:
     if default and default.entries and entry.value is None:
         return Node(default.value, entry.line)
     return overlay(default, entry)
+
+
+def _without_unsuited(default: Node, kind: str, entry: Node) -> Node:
+    """Leaves out the defaults that are for another standard or transport, as `key_file` is for a folder."""
+    unsuited: set[str] = set()
+    if kind == "partner" and (standard := STANDARDS.get(text_at(entry, "standard").lower())):
+        unsuited = {key for each in STANDARDS.values() for key in keys_of(each.partner)} - {*keys_of(standard.partner)}
+    elif kind == "port":
+        unsuited = keys_of_other_ports(text_at(entry, "to"))
+        unsuited |= {"name"} if text_at(entry, "map") else {"format", "test"}
+    inherited = {key for key in unsuited & entry.entries.keys() if entry.entries[key] is default.entries.get(key)}
+    if not inherited:
+        return entry
+    return Node({key: node for key, node in entry.entries.items() if key not in inherited}, entry.line)
+
+
+def text_at(node: Node, *path: str) -> str:
+    """The text under some keys, with the variables that are set filled in. Empty if there is none."""
+    for key in path:
+        node = node.entries.get(key, Node(None, node.line))
+    return fill_variables(node.value) if isinstance(node.value, str) else ""

@@ -41,7 +41,7 @@ class Settings(BaseModel):
         """Only here is it known which keys were allowed, so the nearest one is added here."""
         if not isinstance(data, dict):
             return validate(data)
-        known = _keys(cls)
+        known = keys_of(cls)
         try:
             return validate({key: value for key, value in data.items() if value is not None or key not in known})
         except ValidationError as error:
@@ -50,7 +50,7 @@ class Settings(BaseModel):
 
 
 @cache
-def _keys(model: type[Settings]) -> list[str]:
+def keys_of(model: type[Settings]) -> list[str]:
     return [info.alias or name for name, info in model.model_fields.items()]
 
 

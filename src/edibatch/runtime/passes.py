@@ -238,6 +238,7 @@ class Pass:
         if flush and releaser.flush():
             self._seal_due(releaser)
         self.outcome.attention += releaser.holds.values()
+        self.pipeline.holds = releaser.holds
         if self.outcome.sealed and self.configuration.awaited:
             with self.ledger.write() as connection:
                 delete_unneeded_files(connection)

@@ -35,6 +35,8 @@ class Pipeline:
         self.router = Router(active, filters)
         self.dispatcher = delivery.Dispatcher(ledger, configuration.root, configuration.settings.ports, clock)
         self._applied = not active.is_recorded
+        self.holds: Mapping[int, Problem] = {}
+        """By batch id, why the last release could not send what was due."""
         self._documents_told: object = None
 
     @classmethod
@@ -71,11 +73,17 @@ class Pipeline:
             # Listing fifty thousand suspended documents takes a second, so it is done only when they have changed.
             marker = documents_marker(connection) if webhook else None
             raised = alarms(connection, configuration, partner_ids, now) if webhook else []
+            raised += [self._hold_alarm(*each) for each in self.holds.items()]
             raised += document_alarms(connection) if marker != self._documents_told else []
         failing = delivery.send_alarms(self.ledger, webhook, raised, now, configuration.root) if webhook else []
         self._documents_told = marker
         incidents.report(self.ledger, "webhook", "", failing, now)
         return found
+
+    def _hold_alarm(self, batch_id: int, problem: Problem) -> delivery.Alarm:
+        batch = self.active_config.batch_names[batch_id]
+        summary = f"batch {batch} is held: {problem.message}"
+        return delivery.Alarm("batch", f"{batch_id} {problem.message}", summary, {"name": batch, "code": problem.code})
 
     def close(self) -> None:
         self.dispatcher.close()

@@ -9,6 +9,7 @@ from edibatch.config import Configuration
 from edibatch.config.versions import Versions, versions
 from edibatch.core.file_version import is_being_written
 from edibatch.core.problems import ConfigError, EdibatchError, LedgerError, Problem
+from edibatch.data.extraction.computed import lookup_columns
 from edibatch.ledger import active_config, incidents
 from edibatch.outbound.intake.file_stability import STALLED, FileStability, left_open
 from edibatch.outbound.intake.recorded_maps import record_maps
@@ -121,13 +122,17 @@ def _maps_touched(edited: Configuration, before: Configuration) -> set[str]:
     def uses_of_properties(each: Configuration) -> set[object]:
         return {(batch.filter, batch.partition_by) for batch in each.settings.batches.values()} | {(None, ())}
 
+    maps, maps_before = _digests_and_sources(edited), _digests_and_sources(before)
     if uses_of_properties(edited) - uses_of_properties(before) or edited.awaited != before.awaited:
-        return set(edited.maps)
+        return set(maps)
     catalog = edited.catalog()
     old, new = before.settings.sources, edited.settings.sources
     changed = {each for name in {*old, *new} if old.get(name) != new.get(name) for each in catalog.feeds(name)}
-    return {
-        name
-        for name, each in edited.maps.items()
-        if name not in before.maps or each.digest != before.maps[name].digest or changed & each.all_sources
-    }
+    return {name for name, each in maps.items() if each != maps_before.get(name) or changed & each[1]}
+
+
+def _digests_and_sources(configuration: Configuration) -> dict[str, tuple[str, frozenset[str]]]:
+    found = {name: (each.digest, each.all_sources) for name, each in configuration.maps.items()}
+    for name, inbound in configuration.inbound_maps.items():
+        found[name] = inbound.digest, frozenset().union(*map(lookup_columns, inbound.all_variants))
+    return found

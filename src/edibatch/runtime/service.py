@@ -20,7 +20,7 @@ from edibatch.runtime.runtime import Runtime
 TICK_SECONDS = 0.25
 _REVIEW_SECONDS = 5.0
 _LONGEST_TICK_SECONDS = 2.0
-_REST_PER_IDLE_WORK = 150
+_REST_PER_IDLE_WORK = 200
 """A step that finds nothing to do rests this many times its cost, so a large workspace idles as cheaply as a small."""
 _REST_PER_WASTE = 30
 _STOP_SECONDS = 5.0
@@ -47,7 +47,7 @@ class Service:
     def run(self) -> None:
         """Returns once `stop` is set and the work in hand is committed, or has hung for a few seconds."""
         steps = {
-            "reload": (self._reload, self._tick),
+            "reload": (self._reload, self._await_edits),
             "intake": (self._take_in, self._tick),
             "release": (self._release, self._await_arrivals),
             "review": (self._review, self._await_review),
@@ -101,6 +101,9 @@ class Service:
 
     def _tick(self, cost: float) -> None:
         self._stop.wait(_idle_rest(cost))
+
+    def _await_edits(self, cost: float) -> None:
+        self._stop.wait(min(2 * _idle_rest(cost), _LONGEST_TICK_SECONDS))
 
     def _await_arrivals(self, wasted: float) -> None:
         """Woken for nothing, it rests first, so that a stream of posts into a long batch keeps the ledger's time."""

@@ -35,6 +35,14 @@ def port_settings(keys: Any) -> PortSettings:
     return _validate(keys, "to", PORTS, "a port to")
 
 
+def keys_of_other_ports(to: str) -> set[str]:
+    """The keys that some port has, but not one with this `to`."""
+    try:
+        return _keys_of_others(_model_for(to, PORTS), PORTS)
+    except ValueError:
+        return set()
+
+
 def inbox_settings(keys: Any) -> InboxSettings:
     """Validates an inbox's keys with the model of the transport that its `from` names."""
     if isinstance(keys, dict) and str(keys.get("from")).strip().lower() == "as2":
@@ -43,18 +51,26 @@ def inbox_settings(keys: Any) -> InboxSettings:
 
 
 def _validate(keys: Any, address_key: str, models: Sequence[type[Model]], what: str) -> Model:
-    by_scheme = {scheme: model for model in models for scheme in model.schemes}
     if not isinstance(keys, dict) or not isinstance(keys.get(address_key), str):
-        return by_scheme[""].model_validate(keys)  # Any of the models can say what is missing.
+        return models[0].model_validate(keys)  # Any of the models can say what is missing.
     try:
-        model = by_scheme[require_scheme(keys[address_key], by_scheme)]
+        model = _model_for(keys[address_key], models)
     except ValueError as error:
         raise _mistake_in(address_key, error) from None
-    of_others = {key for other in models for key in other.model_fields} - set(model.model_fields)
+    of_others = _keys_of_others(model, models)
     for key, value in keys.items():
         if key in of_others and value is not None:
             raise _mistake_in(key, ValueError(f"`{key}` has no meaning for {what} {model.transport}"))
     return model.model_validate({key: value for key, value in keys.items() if key not in of_others})
+
+
+def _model_for(address: str, models: Sequence[type[Model]]) -> type[Model]:
+    by_scheme = {scheme: model for model in models for scheme in model.schemes}
+    return by_scheme[require_scheme(address, by_scheme)]
+
+
+def _keys_of_others(model: type[Model], models: Sequence[type[Model]]) -> set[str]:
+    return {key for other in models for key in other.model_fields} - set(model.model_fields)
 
 
 def _mistake_in(key: str, error: ValueError) -> ValidationError:
