@@ -1,8 +1,9 @@
-"""The workspaces in ../shared/cases give their expected bytes."""
+"""The workspaces in tests/cases give their expected bytes, as does one in ../shared that is not ours to copy."""
 
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from support.workspaces import START
@@ -14,15 +15,15 @@ def tree(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def copied(shared, name, tmp_path):
-    root = shutil.copytree(shared / "cases" / name, tmp_path / name, copy_function=shutil.copyfile)
+def copied(parent, name, tmp_path):
+    root = shutil.copytree(parent / "cases" / name, tmp_path / name, copy_function=shutil.copyfile)
     root.chmod(0o700)
     return root
 
 
 @pytest.mark.parametrize(("name", "suspended"), [("purchase-orders", {"4": "BEG05", "5": "N102"}), ("ship-notice", {})])
-def test_run(shared, tmp_path, name, suspended):
-    root = copied(shared, name, tmp_path)
+def test_run(tmp_path, name, suspended):
+    root = copied(Path(__file__).parents[1], name, tmp_path)
     with Workspace(root, lambda: START) as workspace:
         assert workspace.check().problems == []
         for _ in range(2):

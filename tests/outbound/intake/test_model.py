@@ -30,6 +30,7 @@ RULES = {
     "repeat": {"repeat": "0 0 * * *"},
     "after": {"after": {"map": "notice", "key": "po"}},
     "hold_for": {"hold_for": "2h"},
+    "combine": {"combine": 2},
 }
 
 
@@ -53,7 +54,7 @@ class Business(RuleBasedStateMachine):
         self.shop = shop = Shop(Path(tempfile.mkdtemp()))
         shop.add_partner("bolt")
         shop.map |= {"where": "note is distinct from 'cancelled'", **self.keys}
-        self.unit, self.names, self.notices = "EA", {"ACME": "acme", "BOLT": "bolt"}, set()
+        self.unit, self.names, self.notices, self.set_ids = "EA", {"ACME": "acme", "BOLT": "bolt"}, set(), set()
         self.has = defaultdict(list)
         """By partner and key, the quantity and the day of each copy that was sent or baselined."""
         self.discarded, self.resumed, self.older_than_core, self.changed_at = {}, set(), set(), {}
@@ -183,6 +184,9 @@ class Business(RuleBasedStateMachine):
     def write_maps(self):
         shop = self.shop
         shop.map["segments"] = ["BEG*00*SA*K{id}*{send_number}*{ccyymmdd(date)}", f"PO1*1*{{num(qty)}}*{self.unit}*1"]
+        if "combine" in self.keys:
+            own = ["PO1*K{id}*{num(qty)}*" + self.unit + "*{send_number}"]
+            shop.map["segments"] = ["BEG*00*SA*S{set_id}**{ccyymmdd(now)}", {"own": True, "segments": own}, "CTT*1"]
         if "after" in self.keys:
             rows = "".join(f"{each},acme\n" for each in sorted(self.notices))
             shop.settings["sources"]["notices"] = shop.write("notices.csv", f"po,partner\n{rows}").name
@@ -217,6 +221,12 @@ class Business(RuleBasedStateMachine):
                 receiver = text.split("*")[8].strip()
                 for key, number, qty, unit in re.findall(r"BEG\*00\*SA\*K(\d+)\*(\d+)\*\d+~PO1\*1\*(\w+)\*(\w+)", text):
                     yield Sent(receiver, key, qty, unit, int(number))
+                for key, qty, unit, number in re.findall(r"PO1\*K(\d+)\*(\w+)\*(\w+)\*(\d+)", text):
+                    yield Sent(receiver, key, qty, unit, int(number))
+                for set_id, lines, count in re.findall(r"BEG\*00\*SA\*S(\d+)(.*?)~CTT\*(\d+)", text):
+                    assert lines.count("~PO1") == int(count) <= 2
+                    assert set_id not in self.set_ids, "no two sets have the same id"
+                    self.set_ids.add(set_id)
                 self.notified |= set(re.findall(r"BEG\*00\*SA\*(P\d)", text))
 
     def check_sent(self, sent, wanted):
