@@ -120,12 +120,6 @@ def keep(connection: Connection, kept: Kept, interchange_id: int | None) -> None
     )
 
 
-def unmatched(connection: Connection, limit: int | None = None) -> list[Kept]:
-    """Those that answer nothing that was sent, or cannot be read. The latest first."""
-    query = select(acknowledgments).where(acknowledgments.c.interchange_id.is_(None))
-    return _kept(connection, query.order_by(acknowledgments.c.id.desc()).limit(limit))
-
-
 def dismiss(connection: Connection, acknowledgment_id: int, now: datetime) -> str | None:
     """Hides one that matches nothing. Returns the file that it came in, or None if there is no such one to hide."""
     its = (acknowledgments.c.id == acknowledgment_id, acknowledgments.c.interchange_id.is_(None))

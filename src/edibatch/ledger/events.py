@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection
@@ -27,6 +27,13 @@ def add_to_timelines(
     if copy_ids:
         event = {"at": now, "actor": actor, "action": action, "detail": detail}
         add_many(connection, events, {"copy_id": copy_ids}, event)
+
+
+def record_suspensions_ended(connection: Connection, now: datetime, causes: Mapping[int, str]) -> None:
+    """Keeps in their timelines what copies, by id, were suspended for, since their rows are about to forget it."""
+    if causes:
+        columns: dict[str, Sequence[object]] = {"copy_id": list(causes), "detail": list(causes.values())}
+        add_many(connection, events, columns, {"at": now, "actor": "", "action": "suspended"})
 
 
 def record_events(connection: Connection, now: datetime, action: str, entries: Sequence[tuple[str, str]]) -> None:

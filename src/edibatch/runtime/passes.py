@@ -54,7 +54,7 @@ class Pass:
         )
         self.now = pipeline.clock()
         self.outcome = Outcome()
-        self.admission = Admission(self.active_config, pipeline.router, self.outcome.documents)
+        self.admission = Admission(self.active_config, pipeline.router, self.now, self.outcome.documents)
         self.failing: set[tuple[str, str]] = set()
         """The kind and name of each map or inbox that this pass has found to have an incident."""
         self._exported_for: set[int] = set()

@@ -61,7 +61,7 @@ class Pipeline:
     def route_again(self, progress: Progress) -> None:
         """Routes the open copies from an earlier configuration by this one, once."""
         if not self._applied:
-            apply_configuration(self.ledger, Admission(self.active_config, self.router), progress)
+            apply_configuration(self.ledger, Admission(self.active_config, self.router, self.clock()), progress)
             self._applied = True
 
     def review(self, now: datetime) -> list[Problem]:

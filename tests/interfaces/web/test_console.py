@@ -121,6 +121,18 @@ def test_when_a_batch_goes_next(client, local_shop, settings, action, said):
     assert said in text_of(client.get("/").text)
 
 
+def test_a_timeline_keeps_earlier_suspensions(shop):
+    for values in ({"qty": "x"}, {"qty": "y"}, {"date": "soon"}, {}):
+        shop.add(1, **values)
+        shop.run()
+        shop.wait(minutes=1)
+    [trace] = shop.workspace.trace(1)
+    assert [(step.at.minute, step.detail) for step in trace.timeline if step.what == "suspended"] == [
+        (32, "until this time, for not-a-number"),
+        (33, "until this time, for not-a-date"),
+    ]
+
+
 def test_a_timeline_gives_the_documents_own_verdict(client, local_shop):
     local_shop.add(1, 2)
     local_shop.flush()

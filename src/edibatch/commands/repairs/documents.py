@@ -13,7 +13,7 @@ from edibatch.core.problems import Problem, UsageError
 from edibatch.data.mapping import Map
 from edibatch.ledger import copies
 from edibatch.ledger.copies import AWAITING_REBUILD, State
-from edibatch.ledger.events import add_to_timelines, record_event
+from edibatch.ledger.events import add_to_timelines, record_event, record_suspensions_ended
 from edibatch.ledger.history import Copy, copies_by_key, copies_with_ids
 from edibatch.ledger.pacing import PacedWriter, steps
 from edibatch.ledger.tables import SUBMITTED
@@ -26,6 +26,7 @@ from edibatch.reports.documents import Document, Selection, find
 from edibatch.runtime.passes import Pass
 
 _NAMED = 10
+_PREPOSITIONS = {"outbound": "for", "inbound": "from"}
 
 Repair = Callable[[Connection, Sequence[Document]], Sequence[int]]
 """Repairs some of the chosen copies, and returns the ids of any that it adds."""
@@ -48,6 +49,8 @@ def resume(work: Pass, chosen: Sequence[Document], actor: str) -> None:
             copy.id for copy in mapped if copy.feed_id or (copy.feed_id is None and map_of[copy.id] in with_rows)
         }
         outdated = [copy for copy in mapped if copy.id in rebuilt or copy.state != State.SUSPENDED]
+        causes = {copy.id: copy.cause for copy in outdated if copy.cause and copy.state == State.SUSPENDED}
+        record_suspensions_ended(connection, work.now, causes)
         copies.suspend(connection, {copy.id: [AWAITING_REBUILD, *copy.problems_with(STANDING)] for copy in outdated})
         copies.run_maps_again(connection, rebuilt)
         readmit(connection, work.admission, map_of.keys() - rebuilt, without_rows=True)
@@ -89,21 +92,24 @@ def send_again(work: Pass, chosen: Sequence[Document], actor: str, *, rebuild: b
 def _in_steps(work: Pass, action: str, chosen: Sequence[Document], actor: str, repair: Repair) -> list[int]:
     """Makes a repair to all the chosen copies and records it. Returns the ids of the copies that it added."""
     writer, added = PacedWriter(work.ledger), list[int]()
-    detail = _named(chosen[:1]) if len(chosen) == 1 else counted(len(chosen), "document")
+    detail = named_for_audit(chosen[:1]) if len(chosen) == 1 else counted(len(chosen), "document")
     for number, documents in enumerate(steps(chosen)):
         with writer.write() as connection:
             ids = repair(connection, documents)
             if number == 0:
-                record_event(connection, work.now, actor, action, _named(chosen))
+                record_event(connection, work.now, actor, action, named_for_audit(chosen))
             add_to_timelines(connection, work.now, actor, action, detail, [*(each.id for each in documents), *ids])
         added += ids
         work.progress(action, len(documents))
     return added
 
 
-def _named(documents: Sequence[Document]) -> str:
+def named_for_audit(documents: Sequence[Document]) -> str:
     """For the audit trail, which must still say which they were if a copy is removed later."""
-    names = [each.key + (f" for {each.partner}" if each.partner else "") for each in documents[:_NAMED]]
+    names = [
+        each.key + (f" {_PREPOSITIONS[each.direction]} {each.partner}" if each.partner else "")
+        for each in documents[:_NAMED]
+    ]
     if len(documents) == 1:
         return f"document {names[0]}"
     more = f" and {len(documents) - _NAMED:,} more" if len(documents) > _NAMED else ""
@@ -128,13 +134,13 @@ def _rebuild(work: Pass, maps: Mapping[str, Map], map_ids: Mapping[str, int], ch
 
 def _queue_rebuilt(work: Pass, ids: Sequence[int], actor: str) -> None:
     """Lets those go at once that their map has made again, and reports those that are still suspended."""
-    already_counted, writer = Admission(work.active_config, work.pipeline.router), PacedWriter(work.ledger)
+    already_counted, writer = Admission(work.active_config, work.pipeline.router, work.now), PacedWriter(work.ledger)
     for part in steps(ids):
         with writer.write() as connection:
             readmit(connection, already_counted, part, "resend")
             left = find(connection, Selection(ids=part, state=State.SUSPENDED))
             if left:
-                detail = f"suspended, and not sent: {_named(left)}"
+                detail = f"suspended, and not sent: {named_for_audit(left)}"
                 record_event(connection, work.now, actor, "resend failed", detail, [each.id for each in left])
         for each in left:
             for problem in each.problems:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import groupby
 
-from edibatch.core.json_output import counted
+from edibatch.commands.repairs.documents import named_for_audit
 from edibatch.core.problems import Problem, UsageError
 from edibatch.inbound.duplicates import DUPLICATE
 from edibatch.inbound.exporting import row_ports
@@ -27,7 +27,7 @@ def resume(work: Pass, chosen: Sequence[Document], actor: str, *, duplicates_too
         documents.bring_back(connection, [row for row in stored if row.state == ReceivedState.DISCARDED])
         if duplicates_too:
             documents.approve(connection, [row.id for row in stored if row.cause == DUPLICATE])
-        action, detail = "resume --accept" if rejected else "resume", counted(len(stored), "received document")
+        action, detail = "resume --accept" if rejected else "resume", _named(chosen, [row.id for row in stored])
         record_event(connection, work.now, actor, action, detail, [row.id for row in stored])
     work.rereading().read(list(states))
 
@@ -42,7 +42,7 @@ def discard(work: Pass, chosen: Sequence[Document], actor: str) -> None:
         )
         ids = [row.id for row in stored if row.state != ReceivedState.RECEIVED or row.row_set_id not in gone]
         documents.discard(connection, ids)
-        record_event(connection, work.now, actor, "discard", counted(len(ids), "received document"), ids)
+        record_event(connection, work.now, actor, "discard", _named(chosen, ids), ids)
 
 
 def give_rows_again(work: Pass, chosen: Sequence[Document], port: str | None, actor: str) -> None:
@@ -69,8 +69,13 @@ def give_rows_again(work: Pass, chosen: Sequence[Document], port: str | None, ac
                     again=True,
                 )
                 documents.move_rows(connection, found.document_ids, new)
-        detail = counted(len(stored), "received document") + (f", to port {port}" if port else "")
+        detail = _named(chosen, [row.id for row in stored]) + (f", to port {port}" if port else "")
         record_event(connection, work.now, actor, "resend --rows", detail, [row.id for row in stored])
+
+
+def _named(chosen: Sequence[Document], ids: Sequence[int]) -> str:
+    reached = set(ids)
+    return named_for_audit([each for each in chosen if each.id in reached])
 
 
 def _require_port(work: Pass, scope: Scope, key: str, port: str | None) -> None:

@@ -3,6 +3,6 @@
 Every command reads the lists. Only one that takes in files needs `recording`, and imports it.
 """
 
-from edibatch.ledger.acknowledgments import Kept, Overdue, answers_to, overdue, unmatched
+from edibatch.ledger.acknowledgments import Kept, Overdue, answers_to, overdue
 
-__all__ = ["Kept", "Overdue", "answers_to", "overdue", "unmatched"]
+__all__ = ["Kept", "Overdue", "answers_to", "overdue"]

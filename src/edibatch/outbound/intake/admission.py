@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from sqlalchemy import Connection
 
@@ -12,9 +13,10 @@ from edibatch.core.problems import Problem
 from edibatch.edi import default_writer
 from edibatch.edi.tolerance import Tolerance
 from edibatch.ledger.active_config import ActiveConfig
+from edibatch.ledger.events import record_suspensions_ended
 from edibatch.outbound.intake.checks import DocumentCheck, find_faults
 from edibatch.outbound.intake.holds import LIFTED_BY_RESUME
-from edibatch.outbound.intake.insert import NewCopies, store_copies, store_skipped
+from edibatch.outbound.intake.insert import NewCopies, ended_suspensions, store_copies, store_skipped
 from edibatch.outbound.intake.origins import DocumentOrigin, Rendering
 from edibatch.outbound.intake.planning import Baseline, TargetPlan, make_plan
 from edibatch.outbound.release import rules
@@ -60,8 +62,8 @@ class Tally:
 class Admission:
     """The one way into the ledger. Each call is part of the caller's write transaction."""
 
-    def __init__(self, active_config: ActiveConfig, router: Router, tally: Tally | None = None) -> None:
-        self.active_config, self.router = active_config, router
+    def __init__(self, active_config: ActiveConfig, router: Router, now: datetime, tally: Tally | None = None) -> None:
+        self.active_config, self.router, self._now = active_config, router, now
         self.tally = tally or Tally()
         self._rooms: dict[str, rules.Room] = {}
         self._configuration = active_config.configuration
@@ -89,6 +91,7 @@ class Admission:
         find_faults(self._configuration, [new.check for new in checked])
         written = [changed for new in checked if (changed := self._conclude(origin, new))]
         store_copies(connection, self.active_config, origin, plan.removed, written, immediate_reason)
+        record_suspensions_ended(connection, self._now, ended_suspensions(written))
         return written
 
     def _new_copies(self, origin: DocumentOrigin, plan: TargetPlan) -> Iterator[NewCopies]:

@@ -17,7 +17,7 @@ from edibatch.data.mapping.sending import After
 from edibatch.edi.references import REFERENCE, with_references
 from edibatch.ledger import copies
 from edibatch.ledger.active_config import ActiveConfig
-from edibatch.ledger.copies import State
+from edibatch.ledger.copies import AWAITING_REBUILD, State
 from edibatch.ledger.new_copies import QueueKey, adding_packs, kind_ids, next_pack_id, queue_ids
 from edibatch.ledger.packs import DOCUMENTS, pack
 from edibatch.ledger.references import set_references
@@ -77,6 +77,18 @@ def store_copies(
     with adding_packs(connection, first_pack, packs):
         ids = _write(connection, origin, removed, [(new.plan, new.indexes) for new in all_new], parts)
     set_references(connection, ids, joined(_references(new.check) for new in all_new))
+
+
+def ended_suspensions(all_new: Sequence[NewCopies]) -> dict[int, str]:
+    """By id, the cause of each suspended copy that is replaced by one without that cause."""
+    ended = {}
+    for new in (each for each in all_new if each.plan.known):
+        for at, index in enumerate(new.indexes):
+            old, problems = new.plan.of(index).replaces, new.check.problems.get(at)
+            still = problems[0].code if problems else None
+            if old and old.state == State.SUSPENDED and old.cause and old.cause not in (still, AWAITING_REBUILD.code):
+                ended[old.id] = old.cause
+    return ended
 
 
 def store_skipped(connection: Connection, origin: DocumentOrigin, plan: Plan) -> int:
