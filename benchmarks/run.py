@@ -5,13 +5,17 @@ Each figure is the median wall time of a new process, and each ratio is to the y
 
 import argparse
 import compileall
+import csv
+import itertools
 import os
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -144,6 +148,93 @@ def claims():
     timing, yardstick = flush(combined), flush(single)
     yardstick = yardstick._replace(seconds=yardstick.seconds * output_bytes(combined) / output_bytes(single))
     report(f"`run --flush`, {combined.orders:,} claims, 5,000 to a set", timing, yardstick, "as many bytes of 850s")
+
+
+def copied(workload, name="main", change=lambda text: text):
+    """A copy of a workspace without its ledger, with its map's text changed and saved under a name."""
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    shutil.copytree(workspace(workload), folder, dirs_exist_ok=True)
+    reset(folder)
+    (folder / f"maps/{name}.yaml").write_text(change((folder / "maps/main.yaml").read_text()))
+    return folder
+
+
+def flush_folder(folder):
+    return edibatch(folder, "run", "--flush", before=lambda: reset(folder))
+
+
+def add_orders(numbers, add):
+    """Calls `add` with the name of a source and a row, for ten orders that are not there yet."""
+    for _ in range(10):
+        number = next(numbers)
+        add("orders", [number, "acme", f"PO{number}", "2026-01-01", "A", "B", "Dayton", "OH", "45402"])
+        add("lines", [number, 1, 1, "EA", "1.00", "012345678905", "seal"])
+
+
+@case
+def unique():
+    workload = orders(300_000, kind="856")
+    checked = copied(workload, change=lambda text: text.replace("{gs1(carton)}", "{unique('sscc', gs1(carton))}"))
+    report(
+        f"ship notices of {workload.orders:,} orders, with `unique`", flush_folder(checked), flush(workload), "without"
+    )
+
+
+@case
+def after():
+    workload = orders(300_000)
+    second = lambda text: text.replace("name: main", "name: second")  # noqa: E731
+    apart = copied(workload, "second", second)
+    in_turn = copied(workload, "second", lambda text: second(text) + "after: {map: main}\n")
+    report(
+        f"two maps of {workload.orders:,} orders, with `after`", flush_folder(in_turn), flush_folder(apart), "without"
+    )
+
+
+@case
+def ten_more():
+    workload, numbers = orders(300_000), itertools.count(10**8)
+    flush_folder(folder := copied(workload))
+
+    def append(source, row):
+        with (folder / f"{source}.csv").open("a", newline="") as file:
+            csv.writer(file).writerow(row)
+
+    timing = edibatch(folder, "run", "--flush", before=lambda: add_orders(numbers, append))
+    report(f"ten orders added to {workload.orders:,} that were sent", timing, plain(workload))
+
+
+@case
+def since():
+    workload, numbers = orders(300_000), itertools.count(10**8)
+    folder = copied(
+        workload, change=lambda text: text.replace("  match: order_id", "  match: order_id\n  order_by: line_no")
+    )
+    settings = yaml.safe_load((folder / "edibatch.yaml").read_text())
+    with closing(sqlite3.connect(folder / "erp.db", isolation_level=None)) as erp:
+
+        def insert(source, row):
+            erp.execute(f"insert into {source} values ({', '.join('?' * len(row))})", row)
+
+        erp.execute("begin")
+        for source in ("orders", "lines"):
+            with (folder / f"{source}.csv").open(newline="") as file:
+                rows = csv.reader(file)
+                erp.execute(f"create table {source} ({', '.join(f'{name} text' for name in next(rows))})")
+                for row in rows:
+                    insert(source, row)
+            erp.execute(f"create index {source}_order on {source} (order_id)")
+            settings["sources"][source] = {"database": "sqlite:///erp.db", "query": f"select rowid n, * from {source}"}
+        erp.execute("commit")
+        settings["sources"]["orders"] |= {"since": "n", "overlap": 10}
+        (folder / "edibatch.yaml").write_text(yaml.safe_dump(settings))
+        subprocess.run(
+            [sys.executable, "-m", "edibatch", "-C", folder, "run", "--flush"], check=True, capture_output=True
+        )
+        clean = edibatch(folder, "run", "--flush", before=lambda: add_orders(numbers, insert))
+        insert("orders", [next(numbers), "acme", "PO", "soon", "A", "B", "Dayton", "OH", "45402"])
+        timing = edibatch(folder, "run", "--flush", before=lambda: add_orders(numbers, insert))
+    report(f"a `since` pass over {workload.orders:,} orders, one of them suspended", timing, clean, "none suspended")
 
 
 @case
