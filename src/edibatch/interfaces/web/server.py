@@ -19,7 +19,7 @@ from edibatch.interfaces.web.access import Tokens
 from edibatch.interfaces.web.app import create_app
 from edibatch.interfaces.web.as2 import only_as2
 
-_GRACE_SECONDS = 10
+_GRACE_SECONDS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,13 +66,13 @@ def listening(
         url = (
             f"{'https' if certificate else 'http'}://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         )
-        thread = threading.Thread(target=run, args=(listener,), name="http")
+        thread = threading.Thread(target=run, args=(listener,), name="http", daemon=True)
         thread.start()
         try:
             yield url
         finally:
             server.should_exit = True
-            thread.join()
+            thread.join(_GRACE_SECONDS + 1)  # A request that waits for a port that hangs is left behind.
 
 
 def _tls_context(certificate: Certificate) -> ssl.SSLContext:
