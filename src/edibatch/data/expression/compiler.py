@@ -13,6 +13,7 @@ from edibatch.data.expression.conversions import boolean, moment, number, sort_k
 from edibatch.data.expression.parsing import Node
 from edibatch.data.expression.values import (
     BOOLEAN,
+    INTEGERS,
     NULL,
     NUMBER,
     TEXT,
@@ -210,7 +211,13 @@ def _cast(node: Node, context: Context) -> Value:
         value = number(value, context)
     elif target.startswith(("DATE", "TIMESTAMP")):
         value = moment(value, context)
-    result = duckdb_functions.apply(f"the cast to {target}", template, [value], context)
+    # DuckDB would keep three places for a DECIMAL without a scale, and seven digits for a FLOAT.
+    if value.type == NUMBER and template.endswith((" AS DECIMAL)", " AS FLOAT)")):
+        result = replace(value, written=None)
+    else:
+        result = duckdb_functions.apply(f"the cast to {target}", template, [value], context)
+    if value.type == NUMBER and target in INTEGERS and not node["try_cast"]:
+        return functions.never_rounded(result, value, context)
     return replace(result, fault_sql=given) if node["try_cast"] else result
 
 

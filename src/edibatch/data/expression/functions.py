@@ -116,6 +116,14 @@ def _check_digit(digits: str) -> str:
     return f"(10 - ({total}) % 10) % 10"
 
 
+def never_rounded(whole: Value, x: Value, context: Context) -> Value:
+    """The result of casting a number to an integer, which in SQL rounds it."""
+    remedy = "Correct the row. To round the value, use round."
+    fault = Problem("value-cut", '{subject} "{value}" is cast to an integer, but is not a whole number', remedy)
+    rounded = context.fault_if(f"{x.sql} <> trunc({x.sql})", fault, x, text(x, context).sql)
+    return replace(whole, fault_sql=faults.together(whole.fault_sql, rounded))
+
+
 def never_cut(name: str, padded: Value, x: Value, context: Context) -> Value:
     """The result of lpad or rpad, which in SQL cut a value that is longer than the width."""
     x = text(x, context)

@@ -8,13 +8,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO
 
+from edibatch.core.byte_order_marks import marked_encoding
+
 _BLOCK_BYTES = 1 << 20
-_WIDE_CODECS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 class Buffer:
@@ -65,7 +61,6 @@ def _blocks(file: BinaryIO) -> Iterator[bytes]:
     start = file.read(4)
     file.seek(0)
     blocks = iter(partial(file.read, _BLOCK_BYTES), b"")
-    for mark, codec in _WIDE_CODECS.items():
-        if start.startswith(mark):
-            return (text.encode() for text in codecs.iterdecode(blocks, codec))
+    if (codec := marked_encoding(start)) and codec != "utf-8-sig":
+        return (text.encode() for text in codecs.iterdecode(blocks, codec))
     return blocks
