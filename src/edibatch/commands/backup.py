@@ -11,7 +11,8 @@ from edibatch.commands.base import Argument, Command
 from edibatch.commands.context import Context
 from edibatch.commands.verify import Verify
 from edibatch.core.json_output import counted
-from edibatch.upkeep.relocating import Copied, Relocation, Restored, hold_batches
+from edibatch.ledger.batches import hold_all
+from edibatch.ledger.upkeep.relocating import Copied, Relocation, Restored
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Restore(Command[Restored]):
         context.close()
         restored = _relocation(context).restore(self.file)
         with context.runtime.pipeline().ledger.write() as connection:  # That has added any batch that is newer.
-            hold_batches(connection)
+            hold_all(connection)
         return restored
 
     def describe(self, result: Restored) -> Iterator[str]:

@@ -14,9 +14,9 @@ from edibatch.commands.options import (
 )
 from edibatch.core.json_output import counted
 from edibatch.ledger.idempotency_keys import clear_responses
+from edibatch.ledger.upkeep import purging
+from edibatch.ledger.upkeep.purging import Purged
 from edibatch.reports.attention import deadlines
-from edibatch.upkeep import purging
-from edibatch.upkeep.purging import Purged
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from edibatch.core.json_output import counted
 from edibatch.core.problems import InputError, Problem, UsageError, suggestion
 from edibatch.data.sources.json_records import DECODING
 from edibatch.edi.notation import printable
-from edibatch.ledger.active_config import Superseded
+from edibatch.ledger.active_config import StaleConfiguration
 from edibatch.outbound.intake.feeds import Feed
 from edibatch.outbound.intake.files import FileIntake
 from edibatch.outbound.intake.map_runs import has_rows
@@ -125,7 +125,7 @@ def _outlasting_a_reload(take: Callable[[], Outcome]) -> Outcome:
     """An edit may come into force in the middle. What was stored before it is not stored twice."""
     try:
         return take()
-    except Superseded:
+    except StaleConfiguration:
         return take()
 
 

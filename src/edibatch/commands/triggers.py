@@ -66,7 +66,7 @@ def _trigger(context: Context, batch: str, action: triggers.Action) -> Outcome:
     if action != "hold":
         work.refresh_waiting()
     with work.ledger.write() as connection:
-        work.active_config.fence(connection)
+        work.active_config.check_version(connection)
         if problem := triggers.apply(connection, work.active_config, name, action, context.actor, work.now):
             work.outcome.attention.append(problem)
     if action == "hold":

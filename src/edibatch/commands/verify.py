@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from edibatch.commands.base import Command, Route
 from edibatch.commands.context import Context
 from edibatch.core.json_output import counted
-from edibatch.upkeep.verifying import Verification, verify
+from edibatch.ledger.upkeep.verifying import Verification, verify
 
 
 @dataclass(frozen=True)

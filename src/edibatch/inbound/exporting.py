@@ -80,7 +80,7 @@ class Exporter:
 
     def _export_some(self, scope: Scope, partner: str, ports: Sequence[str]) -> bool:
         with self._ledger.write() as connection:
-            self._active_config.fence(connection)
+            self._active_config.check_version(connection)
             sets, parts = _next_export(connection, scope)
             if parts:
                 # If the port that was owed these rows has gone, its successor is among the others.

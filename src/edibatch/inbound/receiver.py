@@ -122,7 +122,7 @@ class Receiver:
         file_ids = {file: file.id for file, _ in complete}
         tallies = []
         with self._ledger.write() as connection:
-            self._active_config.fence(connection)
+            self._active_config.check_version(connection)
             for file, interchange in complete:
                 if files.is_known(connection, digest := interchange.digest()):
                     tallies.append(InboundTally(repeated=interchange.documents))

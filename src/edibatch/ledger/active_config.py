@@ -22,13 +22,16 @@ from edibatch.ledger.tables import NOBODY, addresses, batches, configurations, p
 _LATEST = select(configurations).order_by(configurations.c.id.desc()).limit(1)
 
 
-class Superseded(ConfigError):
+class StaleConfiguration(ConfigError):
     """Another worker has brought a newer configuration to the ledger."""
 
     def __init__(self) -> None:
         message = "another worker has run this ledger with a newer configuration, so this one has stood down"
         remedy = "Bring this workspace up to date. If its configuration is the right one, save edibatch.yaml again."
         super().__init__(Problem("configuration-superseded", message, remedy, "edibatch.yaml"))
+
+
+Superseded = StaleConfiguration
 
 
 @dataclass(frozen=True)
@@ -60,19 +63,25 @@ class ActiveConfig:
     def id_of(self, partner: str | None) -> int:
         return self.partner_ids.get(partner or "", NOBODY)
 
-    def fence(self, connection: Connection) -> AnyRow:
-        """Comes first in each transaction that routes or seals, so that workers cannot undo each other's routing."""
+    def check_version(self, connection: Connection) -> AnyRow:
+        """Raises unless this configuration is still in force. Each transaction that routes or seals calls it first."""
         latest = latest_configuration(connection)
         if latest.id != self.configuration_id:
-            raise Superseded
+            raise StaleConfiguration
         return latest
+
+    fence = check_version
 
     def mark_applied(self, connection: Connection) -> None:
         """Records that every open copy has been routed by this configuration."""
-        self.fence(connection)
+        self.check_version(connection)
         connection.execute(
             update(configurations).where(configurations.c.id == self.configuration_id).values(applied=True)
         )
+
+
+def test_addresses(connection: Connection) -> set[int]:
+    return set(connection.scalars(select(addresses.c.id).where(addresses.c.test)))
 
 
 def latest_configuration(connection: Connection) -> AnyRow:
@@ -131,7 +140,7 @@ def record(connection: Connection, configuration: Configuration, now: datetime) 
     seen = connection.scalar(select(configurations.c.id).where(configurations.c.digest == configuration.digest))
     # The embedded ledger has one workspace, whose files are right whatever their times.
     if latest and seen and configuration.settings.store and configuration.edited_at < latest.edited_at:
-        raise Superseded
+        raise StaleConfiguration
     partner_rows, batch_rows = match(connection, configuration)
     configuration_id = add(connection, configurations, digest=configuration.digest, edited_at=configuration.edited_at)
     for table in (partners, batches):

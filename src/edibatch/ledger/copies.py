@@ -126,6 +126,11 @@ def is_latest(*, sent: bool = False) -> ColumnElement[bool]:
     return ~exists().where(*same, later.c.copy_number > copies.c.copy_number, counts)
 
 
+def unresolved_rejections() -> ColumnElement[bool]:
+    """The partner rejected the copy, and no later one has taken its place."""
+    return in_state(State.REJECTED) & is_latest()
+
+
 def next_copy_id(connection: Connection) -> int:
     """The first id that no copy or received document has ever had."""
     return int(max(connection.execute(_LAST_ID).one())) + 1

@@ -13,6 +13,7 @@ EVERY_ADDRESS = 0
 """The address of the one series that all partners share, SET_IDS."""
 SET_IDS = "set_id"
 
+_SKIPPED_SET_IDS = 1_000_000
 _ALL = select(counters)
 
 
@@ -34,3 +35,9 @@ def write_counters(connection: Connection, by_address: Mapping[int, Mapping[str,
     if rows:
         connection.execute(delete(counters).where(among(connection, counters.c.address_id, by_address)))
         connection.execute(insert(counters), rows)
+
+
+def skip_set_ids(connection: Connection) -> None:
+    """After a restore, passes over the ids that combined sets may have been given since the backup."""
+    shared = read_counters(connection, [EVERY_ADDRESS])[EVERY_ADDRESS]
+    write_counters(connection, {EVERY_ADDRESS: {SET_IDS: shared.get(SET_IDS, 1) + _SKIPPED_SET_IDS}})

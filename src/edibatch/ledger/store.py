@@ -269,7 +269,7 @@ class PostgresStore:
                     return
 
     def _ask(self, query: str) -> Any:
-        """None if the connection is gone, and with it every lock. What its locks guarded is fenced in the ledger."""
+        """None if the connection is gone, and with it every lock. Each write under one checks its version."""
         if self._holder is None:
             return None
         try:

@@ -23,7 +23,7 @@ def update_deferred(ledger: Ledger, active_config: ActiveConfig, now: datetime) 
             if not find(connection):
                 return 0
         with ledger.write() as connection:
-            active_config.fence(connection)
+            active_config.check_version(connection)
             write(connection, ids := find(connection))
         return len(ids)
 

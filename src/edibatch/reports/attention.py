@@ -11,7 +11,7 @@ from edibatch.config import Configuration
 from edibatch.core.columns import group_indexes
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
-from edibatch.ledger.copies import State, in_state, is_latest
+from edibatch.ledger.copies import State, in_state, unresolved_rejections
 from edibatch.ledger.incidents import open_incidents
 from edibatch.ledger.tables import copies, interchanges
 from edibatch.outbound import acknowledgments, delivery
@@ -23,10 +23,6 @@ from edibatch.reports.received.status import inbound_attention
 
 _NEED_A_PERSON = (Selection(state="suspended"), Selection(unresolved=True))
 _CLOCK_SLACK = timedelta(minutes=5)
-
-
-def unresolved_rejections() -> ColumnElement[bool]:
-    return in_state(State.REJECTED) & is_latest()
 
 
 def deadlines(configuration: Configuration, partner_ids: Mapping[str, int]) -> dict[int, timedelta]:

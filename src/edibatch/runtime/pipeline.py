@@ -6,17 +6,16 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Self
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from edibatch.config import Configuration
 from edibatch.core.problems import Problem
 from edibatch.core.progress import Progress
 from edibatch.inbound.exporting import ports_of_row_file
 from edibatch.ledger import Ledger, active_config, checkouts, incidents
-from edibatch.ledger.active_config import ActiveConfig
+from edibatch.ledger.active_config import ActiveConfig, test_addresses
 from edibatch.ledger.interchanges import NO_BATCH
 from edibatch.ledger.sql import AnyRow
-from edibatch.ledger.tables import addresses
 from edibatch.outbound import delivery
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.reroute import apply_configuration
@@ -90,7 +89,7 @@ class Pipeline:
 
     def reassign_deliveries(self, connection: Connection, now: datetime, settled: int | None = None) -> None:
         """Brings those that are unfinished under the ports and file names of this configuration."""
-        tests = set(connection.scalars(select(addresses.c.id).where(addresses.c.test)))
+        tests = test_addresses(connection)
         settings = self.configuration.settings
         first_batches = {batch.partner: name for name, batch in reversed(settings.batches.items())}
 

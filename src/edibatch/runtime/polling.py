@@ -12,9 +12,9 @@ from functools import partial
 from edibatch.core.problems import EdibatchError, Problem
 from edibatch.core.progress import Progress
 from edibatch.ledger import incidents
+from edibatch.ledger.batches import stored_triggers
 from edibatch.outbound.delivery.workers import Workers
 from edibatch.outbound.intake.feeds import Feed
-from edibatch.outbound.release.triggers import stored_triggers
 from edibatch.runtime.logs import internal_error, log_outcome
 from edibatch.runtime.passes import Pass
 from edibatch.runtime.pipeline import Pipeline

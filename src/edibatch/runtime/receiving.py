@@ -55,7 +55,7 @@ class Rereading:
             some = ids[start : start + _DOCUMENTS_AT_ONCE]
             self._take_in_again(some)
             with DocumentReader(self._configuration, self._now) as reader, self._ledger.write() as connection:
-                self._active_config.fence(connection)
+                self._active_config.check_version(connection)
                 rereader = Rereader(self._active_config, reader, stamp, self._now)
                 rereader.read(connection, documents.suspended_among(connection, some))
             if counting_suspended:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from edibatch.core.problems import EdibatchError, Problem
-from edibatch.ledger.active_config import Superseded
+from edibatch.ledger.active_config import StaleConfiguration
 from edibatch.ledger.incidents import open_incidents
 from edibatch.runtime.logs import IncidentLog, log_outcome
 from edibatch.runtime.outcome import Outcome
@@ -87,7 +87,7 @@ class Service:
                     outcome = step(pipeline)
                 except EdibatchError as error:
                     # The reloader takes the newer configuration, or raises an incident.
-                    outcome = Outcome(errors=[] if isinstance(error, Superseded) else list(error.problems))
+                    outcome = Outcome(errors=[] if isinstance(error, StaleConfiguration) else list(error.problems))
                     self._stop.wait(TICK_SECONDS)
                 # Release and review both find a failing delivery, and it is logged by whichever does so first.
                 with self._logging:

@@ -11,12 +11,11 @@ from sqlalchemy import Connection
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem, UsageError
 from edibatch.data.mapping import Map
-from edibatch.ledger import copies
+from edibatch.ledger import SUBMITTED, copies
 from edibatch.ledger.copies import AWAITING_REBUILD, State
 from edibatch.ledger.events import add_to_timelines, record_event, record_suspensions_ended
 from edibatch.ledger.history import Copy, copies_by_key, copies_with_ids
 from edibatch.ledger.pacing import PacedWriter, steps
-from edibatch.ledger.tables import SUBMITTED
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.feeds import Feed
 from edibatch.outbound.intake.holds import LIFTED_BY_RESUME, STANDING

@@ -1,7 +1,8 @@
 """Takes sealed interchanges to their ports, in order and once."""
 
+from edibatch.ledger.alarms import Alarm
 from edibatch.ledger.deliveries.repairs import doubt_all, purge, redeliver, settle
-from edibatch.outbound.delivery.alarms import Alarm, send_alarms
+from edibatch.outbound.delivery.alarms import send_alarms
 from edibatch.outbound.delivery.dispatcher import DeliveryReport, Dispatcher
 from edibatch.outbound.delivery.reassigning import reassign
 from edibatch.outbound.delivery.sender import Delivered

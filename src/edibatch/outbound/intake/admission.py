@@ -76,7 +76,7 @@ class Admission:
         baseline: Baseline | None = None,
     ) -> list[NewCopies]:
         """Returns the copies that it wrote. With an `immediate_reason` they do not wait for their batch's rules."""
-        self.active_config.fence(connection)
+        self.active_config.check_version(connection)
         routes = self.router.route(origin.chunk, broadcast=origin.rules.broadcast)
         plan = make_plan(connection, self.active_config, origin, routes, baseline)
         self.tally.skipped += plan.skipped

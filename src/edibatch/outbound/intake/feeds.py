@@ -12,8 +12,8 @@ from sqlalchemy import Connection
 
 from edibatch.config import Configuration
 from edibatch.data.mapping import Map
+from edibatch.ledger import NOT_KEPT
 from edibatch.ledger.feeds import PackedFile, keep_file
-from edibatch.ledger.tables import NOT_KEPT
 
 if TYPE_CHECKING:
     from edibatch.data.sources import Catalog

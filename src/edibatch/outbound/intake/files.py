@@ -19,6 +19,7 @@ from edibatch.inbound.parties import allowed_senders
 from edibatch.inbound.reading import DocumentReader
 from edibatch.inbound.receiver import IncomingFile, Receiver, Remainder
 from edibatch.ledger import Ledger
+from edibatch.ledger.batches import store_trigger
 from edibatch.ledger.events import record_events
 from edibatch.migrating import biztalk
 from edibatch.outbound.acknowledgments import recording
@@ -28,7 +29,6 @@ from edibatch.outbound.intake.insert import NewCopies
 from edibatch.outbound.intake.origins import FromFile, without_repeats
 from edibatch.outbound.intake.reading import opened, read_file
 from edibatch.outbound.intake.uploads import Received, Upload
-from edibatch.outbound.release.triggers import store_trigger
 from edibatch.outbound.routing import properties
 
 _KEYS_SHOWN = 100

@@ -10,9 +10,9 @@ from edibatch.core.columns import pick
 from edibatch.core.documents import Chunk
 from edibatch.core.problems import Problem
 from edibatch.data.mapping import Map
+from edibatch.ledger import SUBMITTED
 from edibatch.ledger.copies import AWAITING_REBUILD
 from edibatch.ledger.history import Copy
-from edibatch.ledger.tables import SUBMITTED
 from edibatch.outbound.intake import holds
 from edibatch.outbound.intake.checks import DocumentCheck
 from edibatch.outbound.intake.identity import CopyPlan

@@ -14,6 +14,7 @@ from edibatch.core.problems import ConfigError, InputError, Problem
 from edibatch.core.progress import Progress
 from edibatch.core.scratch import TemporaryFolderFull
 from edibatch.ledger import Ledger, filed_files, incidents
+from edibatch.ledger.batches import store_trigger
 from edibatch.ledger.read_files import ReadFiles
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.feeds import Feed, InboxFile
@@ -22,7 +23,6 @@ from edibatch.outbound.intake.files import FileIntake
 from edibatch.outbound.intake.map_run import MapRun
 from edibatch.outbound.intake.transforms import load_transform
 from edibatch.outbound.intake.uploads import Received, Upload
-from edibatch.outbound.release.triggers import store_trigger
 from edibatch.transports.names import safe_name
 from edibatch.transports.protocol import Dropped, Filed, Folder
 

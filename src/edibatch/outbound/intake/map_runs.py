@@ -7,13 +7,13 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
 
 from edibatch.config import Configuration
 from edibatch.core.problems import ConfigError, InputError
+from edibatch.core.scratch import temporary_folder
 from edibatch.data.mapping import Map
 from edibatch.ledger import Ledger, copies, history
-from edibatch.ledger.active_config import Superseded
+from edibatch.ledger.active_config import StaleConfiguration
 from edibatch.ledger.feeds import KeptFile, kept_files, write_out
 from edibatch.ledger.pacing import PacedWriter, steps
 from edibatch.outbound.intake.admission import Admission
@@ -82,13 +82,13 @@ class MapUpdate:
         stamp = stamp_of(self.admission, self.map, feed_at(name), self.now)
         if stamp and stamp == kept.stamps.get(str(self.map_id)):
             return
-        with TemporaryDirectory(prefix="edibatch-") as folder:
+        with temporary_folder() as folder:
             with self.ledger.read() as connection:
                 if not write_out(connection, kept.id, folder / name):
                     return
             try:
                 yield from self._run(feed_at(folder / name), wait, only_open=True)
-            except Superseded:
+            except StaleConfiguration:
                 raise
             except (ConfigError, InputError) as error:
                 self._suspend_all(kept, error)

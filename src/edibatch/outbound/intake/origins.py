@@ -12,9 +12,9 @@ from sqlalchemy import Connection
 from edibatch.core.documents import Chunk
 from edibatch.core.problems import Problem
 from edibatch.data.mapping.sending import SendingRules
+from edibatch.ledger import SUBMITTED
 from edibatch.ledger.copies import State
 from edibatch.ledger.history import Copy, copies_by_key, fold_keys
-from edibatch.ledger.tables import SUBMITTED
 from edibatch.outbound.intake.checks import DocumentCheck
 from edibatch.outbound.intake.identity import CopyPlan
 from edibatch.outbound.routing import Routes

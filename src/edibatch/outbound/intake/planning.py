@@ -11,10 +11,10 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from edibatch.core.problems import Problem
+from edibatch.ledger import NOBODY, SUBMITTED
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.copies import AWAITING_REBUILD, State
 from edibatch.ledger.history import Copy, read_addresses, read_partners
-from edibatch.ledger.tables import NOBODY, SUBMITTED
 from edibatch.outbound.intake import holds
 from edibatch.outbound.intake.identity import CopyPlan, Removal, Today, judge, judge_for_baseline, send_number
 from edibatch.outbound.intake.origins import DocumentOrigin

@@ -36,12 +36,12 @@ def apply_configuration(ledger: Ledger, admission: Admission, progress: Progress
     """Brings every open copy under the configuration in force. Nothing is sealed until this is done."""
     active_config, writer = admission.active_config, PacedWriter(ledger)
     with ledger.read() as connection:
-        if active_config.fence(connection).applied:
+        if active_config.check_version(connection).applied:
             return
         ids = open_ids(connection)
     for part in steps(ids):
         with writer.write() as connection:
-            if active_config.fence(connection).applied:
+            if active_config.check_version(connection).applied:
                 return
             readmit(connection, admission, part)
         progress("routing again", len(part))

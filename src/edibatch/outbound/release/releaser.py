@@ -59,7 +59,7 @@ class Releaser:
     def flush(self) -> bool:
         """Makes all that waits in an active batch due. False if nothing does."""
         with self._ledger.write() as connection:
-            self._active_config.fence(connection)
+            self._active_config.check_version(connection)
             return triggers.flush(connection, self._active_config, self._now)
 
     def _release(self, first_copy: int | None) -> Iterator[list[Sealed]]:
@@ -67,7 +67,7 @@ class Releaser:
         more = True
         while more:
             with self._ledger.write() as connection:
-                if not self._active_config.fence(connection).applied:
+                if not self._active_config.check_version(connection).applied:
                     return
                 sealing = Sealing(connection, self._active_config, self._filters, self._now)
                 if first_copy is None:

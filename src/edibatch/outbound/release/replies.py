@@ -32,7 +32,7 @@ def seal_replies(ledger: Ledger, active_config: ActiveConfig, filters: Filters, 
     stuck: dict[str, Problem] = {}
     for start in range(0, len(waiting), _AT_ONCE):
         with ledger.write() as connection:
-            active_config.fence(connection)
+            active_config.check_version(connection)
             sealing = _ReplySealing(connection, active_config, filters, now)
             some = sealing.seal(replies.still_waiting(connection, waiting[start : start + _AT_ONCE]), stuck)
         sealed += some

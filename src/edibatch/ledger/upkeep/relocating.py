@@ -11,22 +11,25 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sqlalchemy import Connection, delete, func, select, update
+from sqlalchemy import Connection, func, select, update
 
 from edibatch.config import Configuration
 from edibatch.core.problems import Problem, UsageError
 from edibatch.core.progress import Progress
+from edibatch.core.scratch import temporary_folder
 from edibatch.ledger import Ledger, checkouts
+from edibatch.ledger.batches import hold_all
 from edibatch.ledger.copies import State, in_state
+from edibatch.ledger.counters import skip_set_ids
+from edibatch.ledger.deliveries.repairs import doubt_all
 from edibatch.ledger.events import record_event
 from edibatch.ledger.ledger import read_id, write_id
 from edibatch.ledger.received import holds
 from edibatch.ledger.store import PostgresStore, SqliteStore, open_store
-from edibatch.ledger.tables import batches, copies, identity, interchanges, triggers
-from edibatch.outbound.delivery import doubt_all
+from edibatch.ledger.tables import copies, identity, interchanges
+from edibatch.ledger.upkeep.copying import copy_ledger
+from edibatch.ledger.upkeep.verifying import Verification, verify
 from edibatch.transports.folder.files import rename_without_replacing, sync_folder
-from edibatch.upkeep.copying import copy_ledger
-from edibatch.upkeep.verifying import Verification, verify
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +89,8 @@ class Relocation:
                 raise UsageError(Problem("store-not-empty", f"there is a ledger at {target.store.label}", remedy))
             with backup.read() as source, target.create() as connection:
                 verification = self._copy(source, target, connection)
-                hold_batches(connection)
+                hold_all(connection)
+                skip_set_ids(connection)
                 holds.hold(connection, _receiving_side(self._configuration))
                 checkouts.record(connection, self._configuration)
                 restored = Restored(
@@ -152,7 +156,7 @@ class Relocation:
     @contextmanager
     def _opened(self, path: Path) -> Iterator[tuple[Ledger, str]]:
         """A private copy of the backup, since one of an earlier release is migrated on opening."""
-        with TemporaryDirectory(prefix="edibatch-") as folder:
+        with temporary_folder() as folder:
             with _explaining(path):
                 private = shutil.copyfile(path, Path(folder, "backup.db"))
             with closing(Ledger(SqliteStore(private))) as backup:
@@ -166,12 +170,6 @@ class Relocation:
                 with backup.read() as connection:
                     backup.require_open(connection)
                 yield backup, found
-
-
-def hold_batches(connection: Connection) -> None:
-    """As `stop --hold` on each. A stored trigger could start one again, so those go."""
-    connection.execute(delete(triggers))
-    connection.execute(update(batches).values(stopped=True, due_through=None))
 
 
 @contextmanager

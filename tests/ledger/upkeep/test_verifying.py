@@ -1,6 +1,6 @@
 import pytest
 
-from edibatch.upkeep.verifying import verify
+from edibatch.ledger.upkeep.verifying import verify
 
 DAMAGE = {
     "update copies set group_id = null where key = '1'": {"document-lost", "count-wrong"},

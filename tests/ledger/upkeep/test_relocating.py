@@ -10,7 +10,7 @@ from support.workspaces import Shop, control_message
 from edibatch import EdibatchError, Workspace
 from edibatch.ledger.bulk import load
 from edibatch.ledger.tables import copies, events, metadata
-from edibatch.upkeep import copying
+from edibatch.ledger.upkeep import copying
 
 
 def fill(shop):

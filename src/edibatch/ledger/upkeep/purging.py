@@ -14,7 +14,9 @@ from edibatch.core.problems import Problem, UsageError
 from edibatch.core.progress import Progress
 from edibatch.core.settings import parse_duration
 from edibatch.ledger import Ledger
-from edibatch.ledger.copies import GIVEN_UP, forget_bodies, in_state, rewrite_problems
+from edibatch.ledger.acknowledgments import overdue
+from edibatch.ledger.copies import GIVEN_UP, forget_bodies, in_state, rewrite_problems, unresolved_rejections
+from edibatch.ledger.deliveries.repairs import purge as purge_deliveries
 from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.events import record_event
 from edibatch.ledger.feeds import delete_unneeded_files
@@ -23,11 +25,8 @@ from edibatch.ledger.received.documents import ReceivedState, in_received_state
 from edibatch.ledger.received_tables import received_documents, received_files
 from edibatch.ledger.sql import among
 from edibatch.ledger.tables import acknowledgments, contents, copies, deliveries, groups, interchanges
-from edibatch.outbound import delivery
-from edibatch.outbound.acknowledgments import overdue
-from edibatch.reports.attention import unresolved_rejections
+from edibatch.ledger.upkeep.compact import trim_packs
 from edibatch.reports.received.documents import UNRESOLVED
-from edibatch.upkeep.compact import trim_packs
 
 _INTERCHANGES_AT_ONCE = 100
 _FILES_AT_ONCE = 20
@@ -155,7 +154,7 @@ class Purge:
                 clear(connection, connection.scalars(query.where(these)).all())
 
     def _clear_interchanges(self, connection: Connection, ids: Sequence[int]) -> None:
-        delivery.purge(connection, ids)
+        purge_deliveries(connection, ids)
         connection.execute(delete(contents).where(among(connection, contents.c.id, ids)))
         self._clear_copies(connection, connection.scalars(select(copies.c.id).where(_sealed_in(connection, ids))).all())
         self._counts[interchanges] += len(ids)
