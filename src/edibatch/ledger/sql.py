@@ -121,7 +121,7 @@ def pages(connection: Connection, query: Select[*tuple[Any, ...]], table: Table)
     """A whole table in order of id, which is the query's first column, a little at a time."""
     has_bodies = any(isinstance(column.type, LargeBinary) for column in table.c)
     query = query.where(table.c.id > bindparam("after")).order_by(table.c.id)
-    query, after = query.limit(_BODIES_PER_PAGE if has_bodies else _ROWS_PER_PAGE), 0
+    query, after = query.limit(_BODIES_PER_PAGE if has_bodies else _ROWS_PER_PAGE), -1
     while page := connection.execute(query, {"after": after}).all():
         yield page
         after = page[-1][0]
