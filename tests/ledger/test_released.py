@@ -29,6 +29,11 @@ def test_every_document_is_as_it_was_left(workspace):
     assert workspace.verify().exit_status == 0
 
 
+def test_its_documents_are_found_by_their_references(workspace):
+    assert [(each.key, each.state) for each in workspace.documents(reference="P3")] == [("3", "rejected")]
+    assert [each.state for each in workspace.documents(reference="FILED")] == ["delivered"]
+
+
 def test_nothing_goes_twice_and_the_numbers_run_on(workspace, tmp_path):
     orders = tmp_path / "orders.csv"
     orders.write_text(orders.read_text().replace("2027-02-30", "2027-02-28", 1))

@@ -14,7 +14,7 @@ from edibatch.commands.options import (
     OfMap,
     OfPartner,
 )
-from edibatch.commands.wording import indented, table
+from edibatch.commands.wording import indented, references_text, table
 from edibatch.reports.documents import INBOUND, STATES, Direction, Document, Selection
 from edibatch.reports.listing import stream
 
@@ -40,6 +40,9 @@ class ListDocuments(Command[Iterator[Document]]):
         str | None, Option("Only those under this control number.", "NUMBER", flag="--interchange")
     ] = None
     direction: Annotated[Direction | None, Option("Only what we send, or what partners sent us.")] = None
+    reference: Annotated[str | None, Option("Only those that have or refer to this number, as PO-1002.", "NUMBER")] = (
+        None
+    )
 
     def run(self, context: Context) -> Iterator[Document]:
         selection = Selection(
@@ -51,6 +54,7 @@ class ListDocuments(Command[Iterator[Document]]):
             type=self.type,
             control_number=self.control_number,
             direction=self.direction,
+            reference=self.reference,
         )
         return stream(context.runtime.ledger(), selection)
 
@@ -58,8 +62,8 @@ class ListDocuments(Command[Iterator[Document]]):
         """A page at a time, so that a listing of millions starts at once."""
         remaining, empty = iter(result), True
         while page := list(islice(remaining, _LISTING_PAGE)):
-            rows = (_cells(each) for each in page)
-            header, *lines = table(["KEY", "TYPE", "PARTNER", "BATCH", "STATE", "INTERCHANGE"], rows)
+            titles = ["KEY", "TYPE", "PARTNER", "BATCH", "STATE", "INTERCHANGE", *["REFERENCES"] * bool(self.reference)]
+            header, *lines = table(titles, (_cells(each)[: len(titles)] for each in page))
             yield header
             for each, line in zip(page, lines, strict=True):
                 yield line
@@ -73,4 +77,4 @@ class ListDocuments(Command[Iterator[Document]]):
 def _cells(each: Document) -> list[str | None]:
     """A received document has no batch, and is told by that."""
     batch = "(inbound)" if each.direction == INBOUND else each.batch
-    return [each.key, each.type, each.partner, batch, each.state, each.control_number]
+    return [each.key, each.type, each.partner, batch, each.state, each.control_number, references_text(each)]

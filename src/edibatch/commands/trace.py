@@ -13,7 +13,7 @@ from edibatch.commands.options import (
     OfPartner,
     Word,
 )
-from edibatch.commands.wording import indented, subject, timestamp
+from edibatch.commands.wording import indented, references_text, subject, timestamp
 from edibatch.core.json_output import counted
 from edibatch.reports.documents import Selection
 from edibatch.reports.trace import Trace
@@ -41,6 +41,8 @@ class ShowTrace(Command[list[Trace]]):
                 yield ""
             yield f"{subject(document)}{made_by}: {document.state}"
             yield from indented(document.problems)
+            if document.references:
+                yield f"  references: {references_text(document)}"
             yield from (f"  {timestamp(step.at)}  {step.what:<12}  {step.detail}".rstrip() for step in each.timeline)
             yield from (
                 f"  {sent.name} is {sent.state} at port {sent.port}"

@@ -7,12 +7,14 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from edibatch.core.problems import Problem
+from edibatch.edi.notation import printable
 
 if TYPE_CHECKING:
     from edibatch.inbound.tally import NotTaken
     from edibatch.outbound.intake.admission import Suspension
     from edibatch.reports.documents import Document
 
+_REFERENCES = 5
 SHOWN = 20
 """How many documents or files are named before the rest are counted."""
 
@@ -42,3 +44,10 @@ def indented(problems: Iterable[Problem]) -> Iterator[str]:
 
 def timestamp(moment: datetime | None) -> str | None:
     return f"{moment:%Y-%m-%d %H:%M:%S %Z}" if moment else None
+
+
+def references_text(document: Document) -> str:
+    """The first few, as `BIG02 1001, BIG04 PO-7`."""
+    shown = [printable(f"{each.name} {each.value}") for each in document.references[:_REFERENCES]]
+    more = len(document.references) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more else "")

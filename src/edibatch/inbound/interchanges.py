@@ -12,11 +12,12 @@ from xxhash import xxh3_64_intdigest, xxh3_128
 
 from edibatch.core.documents import Chunk, DocumentType
 from edibatch.core.problems import Problem
-from edibatch.edi import STANDARDS
+from edibatch.edi import STANDARDS, is_own_number
+from edibatch.edi.references import parse_references
 from edibatch.edi.standards.replies import CheckedGroup, InterchangeHeader, PartyId, Reply
 from edibatch.inbound.duplicates import Candidates, find_duplicates
 from edibatch.inbound.envelopes import interchange_fields
-from edibatch.inbound.reading import Checked, DocumentReader, Reading, by_kind
+from edibatch.inbound.reading import Checked, DocumentReader, Reading, by_kind, document_references
 from edibatch.inbound.tally import InboundTally
 from edibatch.ledger import packs
 from edibatch.ledger.active_config import ActiveConfig
@@ -24,6 +25,7 @@ from edibatch.ledger.copies import next_copy_id
 from edibatch.ledger.received import files, rows
 from edibatch.ledger.received.documents import Scope, Verdicts, add_documents
 from edibatch.ledger.received.replies import add_reply
+from edibatch.ledger.references import set_references
 
 _SIGN = 1 << 63
 _NO_HEADER = InterchangeHeader(PartyId("", ""), PartyId("", ""), "", test=False)
@@ -38,6 +40,7 @@ class _Part:
     names: Sequence[str]
     """What each is called if its map gives it no key."""
     digests: Sequence[int]
+    references: Sequence[str]
     pack: bytes
     checked: Checked
     reading: Reading
@@ -95,11 +98,13 @@ class ReceivedInterchange:
             map = reader.map_for(self.sender, kind)
             checked, reading = reader.check(self.sender, map, documents), reader.read(self.sender, map, documents)
         prefix = f"{header.sender.id or '-'}/{header.control_number or '-'}/"
-        names = [prefix + number for number in numbers] if None in reading.keys else ()
+        references = document_references(documents, reading)
+        named = zip(references, numbers, strict=True) if None in reading.keys else ()
+        names = [_own_number(kind, text) or prefix + number for text, number in named]
         digests = [xxh3_64_intdigest(body.encode()) - _SIGN for body in documents.bodies]
         pack = packs.pack(replace(documents, problems={}), documents.bodies, None)
         packed = rows.packed(reading.rows) if reading.rows else None
-        return _Part(kind.type, names, digests, pack, checked, replace(reading, rows=None), packed)
+        return _Part(kind.type, names, digests, references, pack, checked, replace(reading, rows=None), packed)
 
     def _report(
         self, fields: Mapping[str, str], kinds: Sequence[DocumentType], numbers: Sequence[str], checked: Checked
@@ -156,6 +161,7 @@ class ReceivedInterchange:
             add_documents(
                 connection, ids, part.pack, part.digests, verdicts, notes, **shared, type=part.type, received_at=now
             )
+            set_references(connection, ids, part.references)
             tally.count(verdicts, part.type, partner)
         for reply in self._replies(partner) if partner else ():
             add_reply(connection, interchange_id, partner_id, reply)
@@ -190,3 +196,7 @@ class ReceivedInterchange:
         if not (replier and is_wanted and groups):
             return []
         return replier.replies(settings, groups, unasked=bool(settings.acknowledge))
+
+
+def _own_number(kind: DocumentType, references: str) -> str | None:
+    return next((each.value for each in parse_references(references) if is_own_number(kind, each)), None)

@@ -214,6 +214,7 @@ class Workspace:
         type: Text | None = None,
         control_number: Text | None = None,
         direction: Direction | None = None,
+        reference: Text | None = None,
     ) -> list[Document]:
         """Copies in the order they came."""
         found = self.iter_documents(
@@ -225,6 +226,7 @@ class Workspace:
             type=type,
             control_number=control_number,
             direction=direction,
+            reference=reference,
         )
         return list(found)
 
@@ -239,17 +241,18 @@ class Workspace:
         type: Text | None = None,
         control_number: Text | None = None,
         direction: Direction | None = None,
+        reference: Text | None = None,
     ) -> Iterator[Document]:
         """As `documents`, for more than fit in memory."""
         from edibatch.commands.documents import ListDocuments
 
         request = ListDocuments(
-            state, _text(key), partner, batch, map, _text(type), _text(control_number), direction=direction
+            state, _text(key), partner, batch, map, _text(type), _text(control_number), direction, _text(reference)
         )
         return request.run(self.context)
 
     def trace(self, key: Text, partner: str | None = None, map: str | None = None) -> list[Trace]:
-        """Each copy of a document, from its source row to its acknowledgment."""
+        """The history of each document with this key, and then of each that has it as a reference."""
         from edibatch.commands.trace import ShowTrace
 
         return ShowTrace(str(key), partner, map).run(self.context)

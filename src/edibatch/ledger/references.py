@@ -40,6 +40,11 @@ def set_references(connection: Connection, ids: Sequence[int], texts: Sequence[s
     add_many(connection, reference_blocks, {"id": list(blocks), "content": contents})
 
 
+def forget_references(connection: Connection, ids: Collection[int]) -> None:
+    """For a purge, since references are a part of a document's content."""
+    set_references(connection, list(ids), [""] * len(ids))
+
+
 def references_of(connection: Connection, ids: Collection[int]) -> dict[int, list[Reference]]:
     blocks = _blocks(connection, {id_ // BLOCK for id_ in ids})
     return {id_: parse_references(blocks[id_ // BLOCK][id_ % BLOCK]) if id_ // BLOCK in blocks else [] for id_ in ids}

@@ -58,6 +58,12 @@ def sets_with_reference(connection: Connection, address_id: int, reference: str)
     return [each for group in found for each in sets_of(connection, group) if each.reference == reference]
 
 
+def copies_in_sets_numbered(connection: Connection, reference: str) -> list[int]:
+    """The copies in the combined sets with this reference, whoever they went to."""
+    rows = connection.execute(select(transaction_sets).where(transaction_sets.c.reference == reference))
+    return [id_ for row in rows for id_ in _stored_set(row, "").copy_ids]
+
+
 def _stored_set(row: AnyRow, control_number: str) -> TransactionSet:
     copy_ids, spans = json.loads(decompress(row.members))
     return TransactionSet(control_number, copy_ids, spans and Spans(*spans), row.reference)

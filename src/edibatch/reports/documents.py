@@ -11,6 +11,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, Select, Table, and_, exists, false, func, select
 
 from edibatch.core.problems import Problem, UsageError, suggestion
+from edibatch.edi.references import Reference
 from edibatch.ledger.copies import SHOWN_STATES, State, in_state, is_latest
 from edibatch.ledger.received.documents import ReceivedState
 from edibatch.ledger.received_tables import received_documents
@@ -44,6 +45,8 @@ class Document:
     control_number: str | None
     """The interchange's."""
     direction: Direction = OUTBOUND
+    references: tuple[Reference, ...] = ()
+    """Its own number, and those that it refers to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +75,8 @@ class Selection:
     event_id: int | None = None
     """Reached by this action in the audit trail."""
     direction: Direction | None = None
+    reference: str | None = None
+    """A number that the document has, or refers to."""
 
     def __bool__(self) -> bool:
         """Whether it narrows anything."""
@@ -169,14 +174,29 @@ DOCUMENTS = joined(
 )
 
 
-def as_document(row: AnyRow) -> Document:
+def as_document(row: AnyRow, references: tuple[Reference, ...] = ()) -> Document:
     id_, key, type_, map_, partner, batch, state, problems, received_at, edition, interchange, number, delivered = row
     if state == State.RELEASED and delivered:
         state = State.DELIVERED.value
     elif state == State.DEFERRED:
         state = State.WAITING.value
     found = tuple(Problem(**each) for each in problems or ())
-    return Document(id_, key, type_, map_, partner, batch, state, found, received_at, edition, interchange, number)
+    return Document(
+        id_,
+        key,
+        type_,
+        map_,
+        partner,
+        batch,
+        state,
+        found,
+        received_at,
+        edition,
+        interchange,
+        number,
+        OUTBOUND,
+        references,
+    )
 
 
 def find(connection: Connection, selection: Selection) -> list[Document]:

@@ -11,7 +11,10 @@ from sqlalchemy import ColumnElement, Connection, Table
 
 from edibatch.ledger import Ledger
 from edibatch.ledger.received_tables import received_documents
+from edibatch.ledger.references import find_referring, references_of
+from edibatch.ledger.sql import among
 from edibatch.ledger.tables import copies
+from edibatch.ledger.transaction_sets import copies_in_sets_numbered
 from edibatch.reports import documents as sent
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.received import documents as received
@@ -29,13 +32,26 @@ class Side(NamedTuple):
         """In the order they came, in constant memory. `where` takes the place of the selection's conditions."""
         report: Any = sent if self.table is copies else received
         query = report.DOCUMENTS.where(*(where or self.conditions)).order_by(self.table.c.id)
-        return map(report.as_document, connection.execute(query.execution_options(yield_per=_PAGE)))
+        for rows in connection.execute(query.execution_options(yield_per=_PAGE)).partitions():
+            references = references_of(connection, [row.id for row in rows])
+            yield from (report.as_document(row, tuple(references[row.id])) for row in rows)
 
 
 def sides(connection: Connection, selection: Selection) -> tuple[Side, Side]:
     """The outbound one and the inbound one."""
     outbound = Side(copies, list(selection.conditions(connection)))
-    return outbound, Side(received_documents, list(received.conditions(connection, selection)))
+    inbound = Side(received_documents, list(received.conditions(connection, selection)))
+    if selection.reference is not None:
+        ids = _with_reference(connection, selection.reference)
+        for side in (outbound, inbound):
+            side.conditions.append(among(connection, side.table.c.id, ids))
+    return outbound, inbound
+
+
+def _with_reference(connection: Connection, number: str) -> list[int]:
+    """The documents that have it, and those that were combined into a set that has."""
+    own = [id_ for found in find_referring(connection, [number]).values() for id_, _ in found]
+    return [*own, *copies_in_sets_numbered(connection, number.strip())]
 
 
 def in_order(*each_in_order: Iterator[Document]) -> Iterator[Document]:

@@ -9,14 +9,18 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from edibatch import edi
+from edibatch.ledger.answers import ANSWERED
 from edibatch.ledger.packs import read_packs
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, events, groups, interchanges
 from edibatch.ledger.transaction_sets import set_holding
 from edibatch.outbound import acknowledgments
-from edibatch.outbound.routing.properties import SOURCE, source_of
+from edibatch.outbound.routing.properties import source_of
 from edibatch.reports.deliveries import Delivery, history
 from edibatch.reports.documents import Document
+
+_HIDDEN = "edibatch."
+"""How the properties begin that are edibatch's own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +52,9 @@ def trace_copy(connection: Connection, document: Document) -> Trace:
     if pack := read_packs(connection, [copy.pack_id]).get(copy.pack_id):
         stored = pack.documents
         source, row = source_of(stored, copy.slot), stored.rows[copy.slot]
-        values = {name: column.values[copy.slot] for name, column in stored.properties.items() if name != SOURCE}
+        values = {
+            name: column.values[copy.slot] for name, column in stored.properties.items() if not name.startswith(_HIDDEN)
+        }
         properties = {name: value for name, value in values.items() if value}
         segments = edi.usual_notation(pack.kinds[copy.slot], pack.bodies[copy.slot])
     came = (
@@ -57,6 +63,7 @@ def trace_copy(connection: Connection, document: Document) -> Trace:
     steps = [Step(document.received_at, "received", came)]
     own_events = select(events).where(events.c.copy_id == copy.id).order_by(events.c.id)
     steps += map(event_step, connection.execute(own_events))
+    is_answered = any(step.what == ANSWERED for step in steps)
     group = connection.execute(select(groups).where(groups.c.id == copy.group_id)).first()
     number, deliveries = None, []
     if group:
@@ -64,7 +71,7 @@ def trace_copy(connection: Connection, document: Document) -> Trace:
         deliveries = history(connection, group.interchange_id)
         interchange = connection.execute(select(interchanges).where(interchanges.c.id == group.interchange_id)).one()
         steps += _journey(document, interchange, group, number, deliveries)
-        steps += _acknowledged(document, acknowledgments.answers_to(connection, interchange.id))
+        steps += _acknowledged(document, acknowledgments.answers_to(connection, interchange.id), is_answered)
     steps.sort(key=lambda step: step.at)
     group_number = group.control_number if group else None
     return Trace(
@@ -75,15 +82,22 @@ def trace_copy(connection: Connection, document: Document) -> Trace:
 def event_step(event: AnyRow) -> Step:
     if event.action == "suspended":
         return Step(event.at, event.action, f"until this time, for {event.detail}")
+    if event.action == ANSWERED:
+        return Step(event.at, event.action, event.detail)
     return Step(event.at, event.action, f"{event.detail}, by {event.actor}")
 
 
-def _acknowledged(document: Document, came: Sequence[acknowledgments.Kept]) -> Iterator[Step]:
-    """The ledger keeps only the latest verdict on a document, so that stands at its interchange's last one."""
+def _acknowledged(document: Document, kept: Sequence[acknowledgments.Kept], is_answered: bool) -> Iterator[Step]:
+    """The ledger keeps only the latest verdict on a document, so that stands at its interchange's last one.
+
+    A business answer leaves its own verdict in the timelines of the documents that it names.
+    """
+    came = [each for each in kept if edi.is_acknowledgment(each.kind)]
+    with_verdict = [] if is_answered else came[-1:]
     verdicts = {"accepted": "accepted", "rejected": "rejected", "discarded": "rejected"}
-    for each in came[:-1]:
+    for each in came[: len(came) - len(with_verdict)]:
         yield Step(each.received_at, "acknowledged", f"a {each.kind.type} came for its interchange ({each.source})")
-    for each in came[-1:]:
+    for each in with_verdict:
         verdict = verdicts.get(document.state, "not answered")
         yield Step(
             each.received_at, "acknowledged", f"this document is {verdict}, as of the {each.kind.type} ({each.source})"

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from itertools import chain
+
 from sqlalchemy import Connection
 
 from edibatch.core.problems import Problem, UsageError
@@ -12,8 +15,12 @@ from edibatch.reports.trace import Trace, trace_copy
 
 
 def trace(connection: Connection, selection: Selection) -> list[Trace]:
-    """One for each copy that we send, and each document that we received."""
-    if not (found := find(connection, selection)):
+    """One for each copy that we send, and each document that we received.
+
+    After the documents with a key come those that have it as a reference.
+    """
+    referring = [find(connection, replace(selection, keys=(), reference=key)) for key in selection.keys]
+    if not (found := {each.id: each for each in chain(find(connection, selection), *referring)}.values()):
         named = ", ".join(map(str, [*selection.keys, *selection.ids]))
         remedy = "`edibatch documents` lists the keys."
         raise UsageError(Problem("not-found", f"the ledger has no document {named}", remedy))

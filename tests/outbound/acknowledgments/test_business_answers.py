@@ -109,8 +109,11 @@ def test_it_is_a_received_document_that_gets_its_997_and_shows_in_the_trace(loca
     shop.submit(application_advice(REJECTION))
     shop.run()
     assert "AK2*824*0001~AK5*A~" in list(shop.files().values())[-1]
-    first = [step.detail for step in shop.workspace.trace("1")[0].timeline]
-    assert any("824" in each and "rejected" in each for each in first)
+    [received] = shop.workspace.documents(direction="inbound")
+    assert (received.type, received.state, received.problems) == ("824", "received", ())
+    first, second = ([step.detail for step in shop.workspace.trace(key)[0].timeline] for key in "12")
+    assert f"rejected in the 824 ({shop.root / 'submitted.edi'})" in first
+    assert not any("824" in each for each in second)
 
 
 def test_an_824_that_we_send_is_routed(local_shop):
@@ -159,6 +162,8 @@ def test_a_277ca_lands_on_the_right_claims_of_a_combined_set(local_shop, status,
     batch = claims(local_shop, combine=True)
     assert "acknowledgment-unmatched" not in codes(local_shop.submit(claim_acknowledgment(batch, status, levels)))
     assert states(local_shop) == expected
+    assert [each.key for each in local_shop.workspace.documents(reference=batch, direction="outbound")] == list("123")
+    assert local_shop.workspace.documents(reference="0") == []
 
 
 def test_a_277ca_needs_both_the_set_and_the_claim(shop):

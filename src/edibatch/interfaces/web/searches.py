@@ -63,6 +63,8 @@ class DocumentSearch(Dated):
     event_id: Id | None = None
     """Reached by this action in the audit trail."""
     direction: Direction | None = None
+    reference: Word | None = None
+    """A number that the document has or refers to, such as an order number."""
 
     def selection(self, zone: tzinfo) -> Selection:
         since, until = self.span(zone)

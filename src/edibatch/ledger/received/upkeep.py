@@ -22,6 +22,7 @@ from edibatch.ledger.received_tables import (
     row_files,
     row_sets,
 )
+from edibatch.ledger.references import forget_references
 from edibatch.ledger.sql import among, pages
 from edibatch.ledger.tables import deliveries, interchanges, requests
 
@@ -76,6 +77,7 @@ def purge_files(connection: Connection, ids: Sequence[int]) -> list[int]:
     purged = list(connection.scalars(select(_documents.id).where(in_files, *_ITS_DOCUMENTS)))
     with_notes = among(connection, _documents.id, purged) & _documents.notes.is_not(None)
     connection.execute(update(received_documents).where(with_notes).values(notes=None))
+    forget_references(connection, purged)
     return purged
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from sqlalchemy import ColumnElement, Connection, exists, false, func, select
 
 from edibatch.core.problems import Problem
+from edibatch.edi.references import Reference
 from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.received.documents import ReceivedState, in_received_state
 from edibatch.ledger.received_tables import received_documents, received_interchanges, row_files, row_sets
@@ -87,7 +88,7 @@ def count(connection: Connection, *where: ColumnElement[bool]) -> int:
     return connection.scalar(select(func.count()).select_from(received_documents).where(*where)) or 0
 
 
-def as_document(row: AnyRow) -> Document:
+def as_document(row: AnyRow, references: tuple[Reference, ...] = ()) -> Document:
     return Document(
         id=row.id,
         key=row.key,
@@ -102,6 +103,7 @@ def as_document(row: AnyRow) -> Document:
         interchange_id=None,
         control_number=row.control_number,
         direction=INBOUND,
+        references=references,
     )
 
 
