@@ -21,6 +21,7 @@ from edibatch.inbound.reading import Checked, DocumentReader, Reading, by_kind, 
 from edibatch.inbound.tally import InboundTally
 from edibatch.ledger import packs
 from edibatch.ledger.active_config import ActiveConfig
+from edibatch.ledger.contents import compress
 from edibatch.ledger.copies import next_copy_id
 from edibatch.ledger.received import files, rows
 from edibatch.ledger.received.documents import Scope, Verdicts, add_documents
@@ -102,7 +103,7 @@ class ReceivedInterchange:
         named = zip(references, numbers, strict=True) if None in reading.keys else ()
         names = [_own_number(kind, text) or prefix + number for text, number in named]
         digests = [xxh3_64_intdigest(body.encode()) - _SIGN for body in documents.bodies]
-        pack = packs.pack(replace(documents, problems={}), documents.bodies, None)
+        pack = compress(packs.pack(replace(documents, problems={}), documents.bodies, None))
         packed = rows.packed(reading.rows) if reading.rows else None
         return _Part(kind.type, names, digests, references, pack, checked, replace(reading, rows=None), packed)
 
