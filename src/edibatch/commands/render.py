@@ -1,4 +1,4 @@
-"""`render`: a map's documents, checked and written without an envelope. It touches no ledger."""
+"""`render`: a map's documents, checked and written without an envelope. It changes no ledger."""
 
 from __future__ import annotations
 
@@ -78,6 +78,8 @@ class Render(Command[Rendering]):
             message = f"map {self.map} is {'inbound' if is_inbound else 'outbound'}"
             remedy = "An inbound map needs --input, with a partner's file. Only an outbound one takes --against."
             raise UsageError(Problem("usage", message, remedy))
+        if configuration.received.tables:
+            context.runtime.ledger()  # Received sources are read from it.
         with _replacing(self.output) if isinstance(self.output, Path) else nullcontext(self.output or kept) as file:
             if self.input:
                 rendering = self._write_rows(configuration, self.input, file, context.now())

@@ -16,6 +16,7 @@ from zoneinfo import ZoneInfo
 from edibatch.config import environments
 from edibatch.config.inbound_maps import find_inbound_mistakes
 from edibatch.config.layers import FILE, merge_files
+from edibatch.config.received_sources import kept_to_partner, received_tables
 from edibatch.config.references import find_mistakes
 from edibatch.config.settings import WorkspaceSettings
 from edibatch.config.versions import Versions, versions
@@ -27,6 +28,7 @@ from edibatch.data.mapping.files import read_map_files
 from edibatch.data.mapping.loader import load_outbound_maps
 from edibatch.data.mapping.model import Partner
 from edibatch.data.sources import Catalog
+from edibatch.data.sources.received import ReceivedSources
 from edibatch.edi.writing.protocol import Writer
 
 if TYPE_CHECKING:
@@ -43,6 +45,8 @@ class Configuration:
     maps: Mapping[str, Map]
     """The outbound ones."""
     inbound_maps: Mapping[str, InboundMap]
+    received: ReceivedSources
+    """The sources that are tables of inbound maps. Whoever opens the ledger gives them their `rows`."""
     versions: Versions
     """Of its files, from just before they were read."""
 
@@ -74,8 +78,10 @@ class Configuration:
             problems += environments.find_sharing(root, environment, merged) if environment else []
         if problems:
             raise ConfigError(*problems)
+        received = ReceivedSources(received_tables(file, settings, inbound_maps))
+        maps = {name: kept_to_partner(each, received.tables, settings) for name, each in maps.items()}
         maps = {name: _with_partners(each, settings) for name, each in maps.items()}
-        return cls(root, environment, file, settings, maps, inbound_maps, before)
+        return cls(root, environment, file, settings, maps, inbound_maps, received, before)
 
     def is_current(self) -> bool:
         """False once any of its files has been edited, added or removed."""
@@ -137,6 +143,9 @@ class Configuration:
     def _source_places(self) -> dict[str, str]:
         return {name: self.file.place("sources", name) for name in self.settings.sources}
 
+    def reads_received(self, map: Map) -> bool:
+        return bool(self.received.tables) and not map.all_sources.isdisjoint(self.received.tables)
+
     def zone(self, batch: str | None = None) -> ZoneInfo:
         return ZoneInfo((batch and self.settings.batches[batch].timezone) or self.settings.timezone)
 
@@ -147,6 +156,7 @@ class Configuration:
             places=self._source_places,
             awaited=self.awaited,
             timezone=self.settings.timezone,
+            received=self.received,
             **options,
         )
 

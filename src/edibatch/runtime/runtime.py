@@ -120,7 +120,12 @@ class Runtime:
             self._pipeline = self._ledger = None
 
     def _open_for(self, configuration: Configuration) -> Ledger:
-        return self._open(configuration.store, configuration.id_file)
+        ledger = self._open(configuration.store, configuration.id_file)
+        if configuration.received.tables:
+            from edibatch.ledger.received.source import LedgerRows
+
+            configuration.received.rows = LedgerRows(ledger)
+        return ledger
 
     def _open(self, store: str, id_file: str) -> Ledger:
         with self._guard:

@@ -8,13 +8,16 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from edibatch.config import Configuration
 from edibatch.core.file_version import file_version
+from edibatch.core.problems import LedgerError
 from edibatch.data.sources.files import is_pattern
+from edibatch.data.sources.received import ReceivedSources
 from edibatch.outbound.delivery.workers import Workers
 from edibatch.outbound.intake.file_stability import FileStability
 from edibatch.transports.filing import FAILED
@@ -89,7 +92,10 @@ def watches(configuration: Configuration) -> Iterator[Watch]:
             paths = list(map(str, paths())).copy
         share = _share(root, [root / file for file in own_files])
         databases = {sources[source].database or "" for source in names if source in sources}
-        yield Watch(("map", name), partial(_versions, paths), share, "".join([share, *sorted(databases)]))
+        look = partial(_versions, paths)
+        if configuration.reads_received(each):
+            look = partial(_with_received, look, configuration.received)
+        yield Watch(("map", name), look, share, "".join([share, *sorted(databases)]))
 
 
 def _look(watches: Iterable[Watch]) -> dict[Watch, Hashable]:
@@ -104,6 +110,13 @@ def _share(root: Path, paths: Iterable[Path]) -> str:
 
 def _versions(paths: Callable[[], Sequence[Path | str]]) -> Hashable:
     return tuple((path, file_version(path)) for path in paths())
+
+
+def _with_received(look: Callable[[], Hashable], received: ReceivedSources) -> Hashable:
+    """A ledger that cannot be read is reported by the reading itself."""
+    with suppress(LedgerError):
+        return look(), received.stamp()
+    return look(), None
 
 
 def _listing(folder: Path) -> Hashable:

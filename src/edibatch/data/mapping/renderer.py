@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -77,6 +78,7 @@ class Renderer:
         """Of all that decides what the documents are, beside their own rows and the map's text."""
         program = self._loaded()
         parts = [program.lookups.digest(), self._catalog.value_settings(self._map.all_sources)]
+        parts += filter(None, [self._catalog.received_stamp(self._map.sources)])
         for table in program.charges:
             [(digest,)] = self._connection.execute(
                 f"SELECT sum(md5_number_lower(key || faults)) FROM {table}"
@@ -211,6 +213,9 @@ class Renderer:
         return {text: reading for text in readings if (reading := Reading.loads(text, self._map.for_each))}
 
     def _compile(self, tables: Mapping[str, Table], earlier: Iterable[Reading]) -> Program:
+        # As with a lookup, neither a later order nor a purge is a change to a document that has been sent.
+        joined = {name for name in tables if self._catalog.is_received(name) and name != self._map.for_each}
+        tables = {**tables, **{name: replace(tables[name], unhashed_rows="true") for name in joined}}
         parents = {parent for _, parent in self._usage.separations}
         parents |= {
             each.parent.source for reading in earlier for each in reading.columns if each.parent and each.separated

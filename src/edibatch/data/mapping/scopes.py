@@ -23,6 +23,7 @@ from edibatch.data.mapping.partner_values import PartnerValues
 from edibatch.data.mapping.sending import SEND_NUMBER
 from edibatch.data.mapping.tables import INDEX, Loaded
 from edibatch.data.sources import BLOCK, ORDINAL, Catalog, Column, fold
+from edibatch.data.sources.received import NAME_THE_SENDER, RECIPIENT, SENDER, unknown_recipient
 
 POSITIONS = ("position", "document_position")
 CIRCLE = Problem(
@@ -68,6 +69,11 @@ class _MapScope(Scope):
     loop_scope: LoopScope
 
     def lookup(self, source: str, keys: Sequence[str], column: str, values: Sequence[Value], context: Context) -> Value:
+        is_any_senders = fold(column) == "partner" or not NAME_THE_SENDER.isdisjoint(map(fold, keys))
+        if self.loop_scope.shared.catalog.is_received(source) and not is_any_senders:
+            if RECIPIENT not in self.loop_scope.top.loop.values:
+                raise ConfigError(unknown_recipient())
+            keys, values = [*keys, SENDER], [*values, self.resolve([RECIPIENT], context)]
         return self.loop_scope.shared.lookups.find(source, keys, column, values, context)
 
     def partner_value(self, name: str, context: Context) -> Value:

@@ -18,6 +18,7 @@ from edibatch.core.scratch import temporary_folder
 from edibatch.data.expression.connection import loading_sources
 from edibatch.data.sources import files as disk
 from edibatch.data.sources.protocol import Request
+from edibatch.data.sources.received import ReceivedSources
 from edibatch.data.sources.settings import SourceSettings
 from edibatch.data.sources.tables import RequestedColumns, Table
 
@@ -44,6 +45,7 @@ class Catalog:
         since: Mapping[str, str] = _NONE,
         also_keys: Collection[str] = (),
         timezone: str = "UTC",
+        received: ReceivedSources | None = None,
     ) -> None:
         """`files` and `tables` stand in for sources. `awaited` are fed by inboxes.
 
@@ -58,6 +60,7 @@ class Catalog:
         self._awaited = awaited
         self._since, self._also_keys = since, also_keys
         self._timezone = timezone
+        self._received = received or ReceivedSources({})
         self.names: Collection[str] = self._settings.keys()
         self.watermarks: dict[str, str] = {}
         """The new watermarks of `since` sources, valid for the map that was loaded once its documents are stored."""
@@ -68,11 +71,20 @@ class Catalog:
         """The source that this one lies `within`. A loop over it can match PARENT with that source's ID."""
         return self._settings[name].within if name in self._settings else None
 
+    def is_received(self, name: str) -> bool:
+        """Whether it is a table of what partners have sent."""
+        return name in self._received.tables
+
+    def received_stamp(self, names: Iterable[str]) -> str:
+        """Changes whenever the rows of the received ones among these sources do. Empty if there are none."""
+        return self._received.stamp() if any(map(self.is_received, names)) else ""
+
     def available(self, name: str) -> bool:
         """Whether there is anything to read. A file that should be there and is not counts: loading it says so."""
         if name not in self._settings:
             return False
-        top = self._lineage(name)[0]
+        if self.is_received(top := self._lineage(name)[0]):
+            return True
         return (
             top in self._files or top in self._tables or bool(self._settings[top].file or self._settings[top].database)
         )
@@ -88,6 +100,9 @@ class Catalog:
         """Changes whenever loading these sources could give other rows. None where only loading can tell."""
         parts = [self._timezone]
         for name in sorted(names):
+            if self.is_received(name):
+                parts += [name, self._received.stamp()]
+                continue
             if not (paths := self._files_read(name)):
                 return None
             parts += [name, *map(repr, self._family(name).values())]
@@ -160,7 +175,9 @@ class Catalog:
                 request = self._request(name, requested[name], connection, scratch, sample=sample)
                 request = replace(request, decoded=decoded, root=self._root)
                 top, settings = self._lineage(name)[0], request.file_settings
-                if top in self._tables:
+                if self.is_received(name):
+                    tables[name] = loading.load_received(request, self._received)
+                elif top in self._tables:
                     tables[name] = loading.load_table(request, self._tables[top])
                 elif top in self._files or settings.file:
                     pattern = top not in self._files and disk.is_pattern(self._root, settings.file or "")

@@ -19,9 +19,11 @@ from edibatch.data.sources.delimited import load_delimited, load_together
 from edibatch.data.sources.flat_files import load_records
 from edibatch.data.sources.json_records import read_json, read_json_lines, read_objects
 from edibatch.data.sources.protocol import RawColumn, Request, Rows
+from edibatch.data.sources.received import SENDER, ReceivedSources
 from edibatch.data.sources.settings import Format
 from edibatch.data.sources.staging import StagingTable, drop
 from edibatch.data.sources.tables import ID, PARENT, Table, fold
+from edibatch.data.sources.temp_csv import Batch, to_temp_csv
 from edibatch.data.sources.xml_records import read_xml
 
 
@@ -129,6 +131,23 @@ def load_table(request: Request, table: Any) -> Table:
                 _check_keys(request, "a frame")
             with read_frame(table, request) as rows:
                 staging.append(rows, request.label)
+        return staging.finish()
+
+
+def load_received(request: Request, received: ReceivedSources) -> Table:
+    """A sample has the columns and no rows, so that checking a map needs no ledger."""
+    requested = replace(request.requested, optional=[*request.requested.optional, SENDER])
+    request, header = replace(request, requested=requested), [*received.tables[request.name].columns, SENDER]
+    names = [header[index] for index in request.select(header)]
+
+    def batches() -> Iterator[Batch]:
+        first = 1
+        for columns in () if request.sample else received.batches(request.name, names):
+            yield range(first, first := first + len(columns[0])), columns
+
+    with _staging(request) as staging:
+        rows = to_temp_csv(request, header, names, batches(), as_text=True)
+        staging.append(replace(rows, is_sheet=False), request.label)
         return staging.finish()
 
 

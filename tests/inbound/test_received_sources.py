@@ -1,0 +1,79 @@
+"""Outbound maps that read what partners have sent."""
+
+import re
+
+import pytest
+from support.supplier import order
+
+from edibatch.core.problems import ConfigError
+
+LINES = {"for_each": "po_lines", "match": "po", "segments": ["PO1*{line}*{num(po_lines.qty)}*EA*1**VP*{sku}"]}
+
+
+@pytest.fixture
+def two_buyers(local_supplier):
+    """acme and bolt have each sent an order P1. The lines carry their order's number."""
+    supplier = local_supplier
+    supplier.add_partner("bolt")
+    supplier.settings["partners"]["bolt"]["party_id"] = "77"
+    supplier.settings["sources"] |= {"pos": {"received": "orders"}, "po_lines": {"received": "customer-order.lines"}}
+    supplier.inbound["segments"][1]["values"] = {"order_no": "po"}
+    supplier.map["segments"][1] = {**LINES, "match": {"order_no": "po"}}
+    supplier.receive(order("P1", "PO1*1*2*EA***VP*MUG", "PO1*2*3*EA***VP*TEA"))
+    supplier.receive(order("P1", "PO1*1*9*EA***VP*NAIL", date="20270105"), sender="BOLT")
+    supplier.receive(order("P1", "PO1*1*1*EA***VP*TRIAL"), isa15="T")
+    return supplier
+
+
+def skus(supplier, partner):
+    found = (re.findall(r"VP\*(\w+)", text) for name, text in supplier.files().items() if name.startswith(partner))
+    return [each for each in found if each]
+
+
+def test_a_partners_rows_join_only_its_own_documents(two_buyers):
+    two_buyers.add(1, partner="ACME")
+    two_buyers.add(2, partner="77", po="P1")
+    assert two_buyers.workspace.check().problems == []
+    assert b"VP*TEA" in two_buyers.workspace.render("order").content
+    assert two_buyers.flush().exit_status == 0
+    assert (skus(two_buyers, "acme"), skus(two_buyers, "bolt")) == ([["MUG", "TEA"]], [["NAIL"]])
+
+
+def test_a_lookup_finds_only_that_partners_row(two_buyers):
+    two_buyers.map["segments"] = ["BEG*00*SA*{po}**{ccyymmdd(lookup('pos', 'po', 'ordered', po))}", "PO1*1*1*EA"]
+    two_buyers.add(1, partner="bolt")
+    assert b"P1**20270105" in two_buyers.workspace.render("order").content
+
+
+def test_a_document_waits_for_its_order_and_is_not_changed_by_later_ones_or_a_purge(two_buyers):
+    two_buyers.add(2)
+    two_buyers.flush()
+    assert two_buyers.codes()["2"][0] == "empty-loop"
+    two_buyers.receive("P2")
+    two_buyers.flush()
+    two_buyers.receive(order("P2", "PO1*1*9*EA***VP*NAIL"), sender="BOLT")
+    two_buyers.wait(days=2)
+    two_buyers.workspace.discard(state="received", filter="isa15 = 'T'")
+    two_buyers.workspace.purge("1d")
+    assert (two_buyers.flush().exit_status, skus(two_buyers, "acme")) == (0, [["MUG"]])
+
+
+def test_a_map_over_received_orders_answers_each_to_its_sender_in_the_same_pass(two_buyers):
+    two_buyers.map |= {"name": "answer", "for_each": "pos", "key": "document_id", "properties": {}}
+    two_buyers.map["segments"] = ["BEG*00*SA*{po}**{ccyymmdd(ordered)}", {**LINES, "match": "document_id"}]
+    two_buyers.workspace.run(baseline=True)
+    two_buyers.batch["release"] = {"documents": 1}
+    two_buyers.receive(order("P2", "PO1*1*9*EA***VP*CUP"))
+    assert (skus(two_buyers, "acme"), skus(two_buyers, "bolt")) == ([["CUP"]], [])
+
+
+def test_a_map_that_does_not_name_its_partner_is_refused(two_buyers):
+    del two_buyers.map["properties"]["partner"]
+    with pytest.raises(ConfigError, match="does not say which partner"):
+        two_buyers.run()
+
+
+def test_an_unknown_table_is_refused(two_buyers):
+    two_buyers.settings["sources"]["pos"] = {"received": "order"}
+    with pytest.raises(ConfigError, match="Did you mean orders"):
+        two_buyers.run()
