@@ -29,7 +29,7 @@ class Import(Command[Imported]):
 
     def run(self, context: Context) -> Imported:
         planned = plan_import(self.file, context.root, list(self.types), inbound=self.inbound)
-        if planned.conversion.included:
+        if planned.conversion.included or self.inbound:
             _refuse_new_mistakes(planned, context.root)
         return planned.write(context.root)
 

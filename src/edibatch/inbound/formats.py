@@ -12,6 +12,7 @@ from edibatch.core.documents import BETWEEN, Chunk
 from edibatch.data.extraction import ID_COLUMNS, DocumentRows, RowTable
 from edibatch.data.sources import ColumnType
 from edibatch.edi.schema import Schema
+from edibatch.migrating.biztalk.writer import InstanceWriter
 from edibatch.transports.database.payload import Payload
 
 _NEEDS_QUOTES = re.compile('[,"\r\n]')
@@ -104,6 +105,16 @@ def _json_members(name: str, type_: ColumnType, cells: Sequence[str]) -> list[st
     return [lead + (spell(cell) if cell else "null") for cell in cells]
 
 
+def biztalk_xml_files(batch: RowBatch, _number: int) -> Iterator[RowFile]:
+    """One instance for each document, whole, whatever the map reads of it."""
+    table, document_ids = batch.rows.tables[0].shape.name, iter(batch.document_ids)
+    for chunk, schema in batch.documents():
+        writer = InstanceWriter(chunk.kinds[0], schema)
+        numbers = next(chunk.properties[name].values for name in ("st02", "unh1") if name in chunk.properties)
+        for body, number in zip(chunk.bodies, numbers, strict=True):
+            yield RowFile(f"{table}-{next(document_ids)}.xml", "application/xml", writer.write(body, number or ""))
+
+
 def database_payloads(batch: RowBatch, number: int) -> Iterator[RowFile]:
     name = f"{batch.rows.tables[0].shape.name}-{number}"
     yield RowFile(name, "application/octet-stream", Payload(batch.marks(), batch.rows).dumps())
@@ -113,6 +124,7 @@ FORMATS: dict[str, Callable[[RowBatch, int], Iterator[RowFile]]] = {
     "csv": csv_files,
     "csv-verbatim": verbatim_csv_files,
     "jsonl": jsonl_files,
+    "biztalk-xml": biztalk_xml_files,
     "tables": database_payloads,
 }
 """By a port's `format`. Each gets the number that its files' names are to have."""

@@ -130,6 +130,12 @@ def _check_inbound_map(
                 message = f"there is no schema for {variant.kind.type}, so the map's order decides its loops"
                 remedy = "Write one in schemas/, or bring your own with `edibatch import`."
                 findings.notes.append(Problem("no-schema", message, remedy, variant.place))
+            ports = configuration.settings.ports.values()
+            gives_xml = any(port.map == each.name and port.format == "biztalk-xml" for port in ports)
+            if gives_xml and all(schema.built_in for schema in schemas):
+                message = f"no XSD of {variant.kind.type} is imported, so names such as REF_2 may not be BizTalk's"
+                remedy = "Bring the XSD that the application was built on with `edibatch import`."
+                findings.notes.append(Problem("no-schema", message, remedy, variant.place))
         if now or not lookup_columns(variant):
             with (
                 findings.collecting(variant.place) as found,

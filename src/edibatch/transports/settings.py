@@ -102,7 +102,7 @@ class PortSettings(TransportSettings):
     """The longest wait between attempts."""
     map: str | None = None
     """An inbound map. The port then carries that map's rows, and no interchanges."""
-    format: Literal["csv", "csv-verbatim", "jsonl"] | None = None
+    format: Literal["csv", "csv-verbatim", "jsonl", "biztalk-xml"] | None = None
     """The form of the rows. The default is csv."""
     test: bool = False
     """Takes the rows of test documents, and of no others."""

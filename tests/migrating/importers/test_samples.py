@@ -96,6 +96,27 @@ def test_the_samples_rows_are_never_sent(local_shop):
     assert (local_shop.files(), [each.state for each in workspace.documents()]) == ({}, ["suspended"])
 
 
+def test_an_inbound_draft_reads_the_sample_and_selects_only_by_qualifiers(tmp_path):
+    sample = tmp_path / "sample.edi"
+    sample.write_text(x12(*[("850", "PO", body) for body in ORDERS]))
+    with Workspace(tmp_path) as workspace:
+        workspace.import_(sample, inbound=True)
+        read = workspace.render("sample-in", input=sample).rows
+    assert read_yaml(tmp_path / "maps/sample-in.yaml")["segments"][:2] == [
+        "BEG*{purpose}*{order_type}*{po_number}**{ccyymmdd(po_date)}",
+        {"optional": "REF*DP*{department}"},
+    ]
+    assert [(row["po_date"], row["ship_to_city"]) for row in read["orders"]] == [
+        ("2027-01-02", "Lund"),
+        ("2027-01-03", None),
+    ]
+    assert [(row["quantity"], row["upc"]) for row in read["lines"]] == [
+        ("2", "012345678905"),
+        ("10", None),
+        ("1.5", "036000291452"),
+    ]
+
+
 def test_a_file_that_is_no_edi_is_refused(tmp_path):
     (tmp_path / "a.txt").write_text("hello")
     with pytest.raises(InputError, match="a.txt"):
@@ -114,7 +135,7 @@ def test_any_sample_is_written_again(tmp_path_factory, documents):
     assert drafted(tmp_path_factory.mktemp("w"), *[("161", "TR", body) for body in bodies])["segments"]
 
 
-def test_each_valid_public_file_is_written_again(shared, tmp_path):
+def test_each_valid_public_file_is_written_again_and_read(shared, tmp_path):
     different = {}
     for sample in sorted([*shared.glob("corpus/x12/*"), *shared.glob("corpus/edifact/*")]):
         (tmp_path / sample.name).mkdir()
@@ -125,5 +146,7 @@ def test_each_valid_public_file_is_written_again(shared, tmp_path):
                 if name.startswith("maps/"):
                     rendering = workspace.render(name[5:-5], against=sample)
                     different[name] = [*rendering.faulty, *rendering.differences]
-    assert len(different) > 50
+            for name in workspace.import_(sample, inbound=True).files:
+                different[name] = workspace.render(name[5:-5], input=sample).faulty
+    assert len(different) > 100
     assert {name: found for name, found in different.items() if found} == {}

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from edibatch.core.documents import DocumentType
-from edibatch.edi.schema import Library, SegmentDefinition
+from edibatch.edi.schema import Library, Schema, SegmentDefinition
 from edibatch.migrating.biztalk import names
 
 _IMPLIED_DECIMAL = re.compile(r"N([0-9]?)")
@@ -53,10 +53,14 @@ _COMMON = {
 
 
 def segment_layouts(kind: DocumentType, schemas: Library) -> dict[str, SegmentLayout]:
+    return layouts_of(kind, schemas.find(kind))
+
+
+def layouts_of(kind: DocumentType, schema: Schema | None) -> dict[str, SegmentLayout]:
     """By tag. What the document's schema says goes before what is common."""
     entries = map(str.split, _COMMON[kind.standard].strip().replace("\n", "|").split("|"))
     parts = {tag: {(at, 0): word for at, word in enumerate(words, 1)} for tag, *words in entries}
-    if schema := schemas.find(kind):
+    if schema:
         for segment in [*schema.segments.values(), *(slot.segment for slot, _ in schema.root.segments())]:
             if segment:
                 parts.setdefault(segment.tag, {}).update((place, word) for place, word in _words(segment) if word)

@@ -3,11 +3,26 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from edibatch.core.documents import DocumentType
 
-HEADERS = ("ST", "UNH")
-TRAILERS = ("SE", "UNT")
+
+class InstanceForm(NamedTuple):
+    """What differs between the standards in BizTalk's XML."""
+
+    namespace: str
+    header: str
+    trailer: str
+    has_version_in_header: bool
+
+
+INSTANCE_FORMS = {
+    "x12": InstanceForm("http://schemas.microsoft.com/BizTalk/EDI/X12/2006", "ST", "SE", False),
+    "edifact": InstanceForm("http://schemas.microsoft.com/BizTalk/EDI/EDIFACT/2006", "UNH", "UNT", True),
+}
+HEADERS = tuple(form.header for form in INSTANCE_FORMS.values())
+TRAILERS = tuple(form.trailer for form in INSTANCE_FORMS.values())
 
 _X12_ROOT = re.compile(r"X12_(\d{5})(\d?)_(\d{3})(?:_.*)?", re.ASCII)
 _EDIFACT_ROOT = re.compile(r"EFACT_([A-Z]|\d)\.?(\d\d[A-Z]|\d{1,3})_([A-Z]{6})(?:_([A-Z0-9]{1,6})|_.*)?", re.A | re.I)
@@ -27,6 +42,15 @@ def root_kind(name: str) -> DocumentType | None:
             "edifact", match[3].upper(), ":".join(filter(None, [match[1], match[2], "UN", match[4]])).upper()
         )
     return None
+
+
+def root_name(kind: DocumentType) -> str:
+    """The other way from `root_kind`."""
+    if INSTANCE_FORMS[kind.standard].has_version_in_header:
+        name = f"EFACT_{''.join(kind.version.split(':')[:2])}_{kind.type}"
+    else:
+        name = f"X12_{kind.version[:5]}_{kind.type}"
+    return re.sub(r"[^A-Za-z0-9_]", "", name)
 
 
 def segment_tag(name: str) -> str | None:

@@ -18,7 +18,7 @@ from edibatch.migrating.importers.agreements import convert_application, read_ag
 from edibatch.migrating.importers.directory import convert_directory
 from edibatch.migrating.importers.edimap import read_edimap
 from edibatch.migrating.importers.files import safe_name, write_files
-from edibatch.migrating.importers.including import included_in
+from edibatch.migrating.importers.including import FILE, included_in
 from edibatch.migrating.importers.maps import convert_edimap
 from edibatch.migrating.importers.model import Conversion, unusable
 from edibatch.migrating.importers.samples import convert_sample
@@ -73,7 +73,10 @@ def plan_import(path: Path, root: Path, types: Collection[str] = (), *, inbound:
     for name, data in conversion.included.items():
         texts[f"{name}.yaml"] = comment_text(conversion.comments.get(name, ())) + yaml_text(data, wrap=False)
     folders = dict.fromkeys(name.partition("/")[0] for name in conversion.included)
-    return PlannedImport(path.name, {**conversion.tables, **texts}, included_in(root, folders), conversion)
+    edits = included_in(root, folders)
+    if inbound and not (edits or (root / FILE).exists()):
+        edits = {FILE: b"{}\n"}
+    return PlannedImport(path.name, {**conversion.tables, **texts}, edits, conversion)
 
 
 def _convert(

@@ -25,6 +25,13 @@ from edibatch.migrating.importers.samples.vocabulary import vocabulary_of
 def convert_sample(file: BinaryIO, path: Path, name: str, library: Library, *, inbound: bool) -> Conversion:
     """One map for each type and version of document in the file."""
     bodies, notes = _read(file, path.name)
+    if inbound:
+        notes += (
+            f"A {kind.type} is matched to what it answers, and needs no map."
+            for kind in bodies
+            if edi.is_acknowledgment(kind)
+        )
+        bodies = {kind: each for kind, each in bodies.items() if not edi.is_acknowledgment(kind)}
     conversion = Conversion({}, notes=notes)
     for kind, same_kind in bodies.items():
         parts = [name, *([kind.type] if len(bodies) > 1 else [])]

@@ -44,7 +44,7 @@ class InboundDrafter(Drafter):
             if is_level:
                 block["level"] = inner[0].level or "package"
             block["segments"] = self._items(inner, inner_table, inner_prefix, is_in_level=is_in_level or is_level)
-            drafted += [block] if len(block) > 1 else block["segments"]
+            drafted += _simplified(block)
         return drafted
 
     def _template(self, item: Item, table: Table, prefix: str, *, is_first: bool) -> str:
@@ -66,3 +66,10 @@ class InboundDrafter(Drafter):
             else:
                 texts[each.place] = f"{{qualifier('{each.constant}', {columns[following.place]})}}"
         return template(segments[0].tag, texts, self.notation)
+
+
+def _simplified(block: dict[str, Any]) -> list[MapItem]:
+    segments = block["segments"]
+    if block.keys() == {"optional", "segments"} and len(segments) == 1:
+        return [{"optional": segments[0]}] if isinstance(segments[0], str) else [block]
+    return [block] if len(block) > 1 else segments

@@ -13,6 +13,7 @@ from edibatch.edi.schema.model import Node, Schema
 from edibatch.edi.schema.order import Order
 from edibatch.edi.standards.rules import Hierarchy
 from edibatch.migrating.importers.samples.vocabulary import Vocabulary
+from edibatch.migrating.loops import continuing
 
 _LONGEST_REPEAT = 30
 """The most segments in one pass of a loop that only its repeats show."""
@@ -30,8 +31,8 @@ class SampleSegment:
     """Those that are not empty."""
     loops: tuple[Node, ...] | None
     """The schema's loops around it, but for levels. None if the schema does not place it."""
-    starts_loop: bool
-    in_level: bool
+    node: Node | None = None
+    in_level: bool = False
     rank: int = 0
     """Its place in the order of the schema."""
 
@@ -99,11 +100,10 @@ class Outliner:
         qualifier = selector.value(fields) if selector else ""
         qualifier = qualifier if qualifier.isalnum() else ""
         if node is None:
-            return SampleSegment(fields, qualifier, values, None, starts_loop=False, in_level=False)
+            return SampleSegment(fields, qualifier, values, None)
         around = self._loops[node]
         loops = tuple(loop for loop in around if not self._is_level(loop.starts[0].label))
-        starts_loop = bool(loops) and node in loops[-1].starts
-        return SampleSegment(fields, qualifier, values, loops, starts_loop, len(loops) < len(around), self._ranks[node])
+        return SampleSegment(fields, qualifier, values, loops, node, len(loops) < len(around), self._ranks[node])
 
     def _is_level(self, tag: str) -> bool:
         return self._hierarchy is not None and tag == self._hierarchy.tag
@@ -178,11 +178,8 @@ def _by_schema(segments: Sequence[SampleSegment]) -> list[Part]:
     top = Pass()
     open_passes: list[tuple[Node, Pass]] = []
     for segment in segments:
-        if segment.loops is not None:
-            kept = 0
-            continuing = segment.loops[: len(segment.loops) - segment.starts_loop]
-            while kept < min(len(open_passes), len(continuing)) and open_passes[kept][0] is continuing[kept]:
-                kept += 1
+        if segment.node and segment.loops is not None:
+            kept = continuing([loop for loop, _ in open_passes], segment.loops, segment.node)
             del open_passes[kept:]
             for loop in segment.loops[kept:]:
                 started = Pass()
@@ -209,7 +206,9 @@ def _with_repeats(parts: Sequence[Part], *, is_pass: bool = False) -> list[Part]
             continue
         pattern = labels[index : index + length]
         while labels[index : index + length] == pattern:
-            found.append(Pass([part for run in runs[index : index + length] for part in run]))
+            *alone, first = runs[index]
+            found += (Pass([part]) for part in alone)
+            found.append(Pass([first, *(part for run in runs[index + 1 : index + length] for part in run)]))
             index += length
     return found
 
