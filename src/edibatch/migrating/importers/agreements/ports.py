@@ -9,20 +9,12 @@ from typing import Any
 from edibatch.migrating.biztalk.filters import MESSAGE_TYPE
 from edibatch.migrating.importers.agreements.filters import as_written, required_values
 from edibatch.migrating.importers.agreements.model import ReceiveLocation, SendPort
+from edibatch.transports.names import BIZTALK_MACROS
 
 TRIAL = "trial"
 """The scratch folder."""
 
 _INBOX_ADAPTERS = ("FILE", "SFTP", "FTP")
-_MACROS = {
-    "messageid": "{control_number}",
-    "destinationparty": "{partner}",
-    "datetime": "{date}T{time}",
-    "datetime_bts2000": "{date}{time}",
-    "datetime.tz": "{date}T{time}",
-    "time": "{time}",
-    "time.tz": "{time}",
-}
 
 
 def shown(address: str) -> str:
@@ -53,7 +45,9 @@ def convert_port(port: SendPort, name: str, notes: list[str]) -> dict[str, Any]:
 def _file_name(pattern: str, port: str, notes: list[str]) -> str:
     """Every file needs a name of its own, which here only the control number gives."""
     macros = re.findall("%([^%]+)%", pattern)
-    name = re.sub("%([^%]+)%", lambda match: _MACROS.get(match[1].lower(), ""), re.sub("[{}]", "", pattern))
+    # The port has one partner and a folder of its own, so the number alone tells its files apart.
+    equivalents = BIZTALK_MACROS | {"messageid": "{control_number}"}
+    name = re.sub("%([^%]+)%", lambda match: equivalents.get(match[1].lower(), ""), re.sub("[{}]", "", pattern))
     if "{control_number}" not in name:
         stem, point, extension = name.rpartition(".") if "." in name else (name, "", "")
         name = f"{stem}{'-' if stem else ''}{{control_number}}{point}{extension}"
