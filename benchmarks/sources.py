@@ -84,9 +84,8 @@ def empty_rows(name, rows, path):
 
 @kind
 def footer(name, rows, path):
-    return save_csv(
-        path, [["Orders by number"], [], *rows, [], ["Total", "", len(rows) - 1, *[""] * (len(rows[0]) - 3)]]
-    )
+    total = ["Total", "", len(rows) - 1, *[""] * (len(rows[0]) - 3)]
+    return save_csv(path, [["Orders by number"], [], *rows, [], total]).model_copy(update={"footer": 1})
 
 
 @kind
