@@ -40,6 +40,7 @@ def test_sound_envelopes_have_no_faults(text):
         (X12, f"{'ACME':15}", "A" * 16, ["too-long ISA08"]),
         (X12, f"ZZ*{'MYCO':15}", f"  *{'':15}", ["missing-element ISA05", "missing-element ISA06"]),
         (X12, "*000000001", "*1", ["too-short ISA13"]),
+        (X12, "*U*00401", "*>*00501", ["unknown-code ISA11"]),
         (X12, "*0*P*", "*2*X*", ["unknown-code ISA14", "unknown-code ISA15"]),
         (X12, "PO*MYCO*ACME", "PO**A", ["missing-element GS02", "too-short GS03"]),
         (EDIFACT, "270104:1530", "270231:2515", ["not-a-date UNB04-1", "not-a-time UNB04-2"]),

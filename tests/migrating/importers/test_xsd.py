@@ -92,6 +92,19 @@ def test_hipaa_slots_are_told_apart_by_their_qualifiers(tmp_path):
     assert faults(tmp_path, "NM1*41*ABCDE~NM1*40*AB~", kind) == ["NM102"]
 
 
+def test_an_instance_without_st_gets_the_one_imported_guide(tmp_path):
+    def guide(name):
+        header = record("ST", field("ST03_Guide", codes=[name]))
+        imported(tmp_path, xsd(header + record("BHT", field("BHT01", most=2)), "X12_00501_837_P"), f"{name}.xsd")
+
+    guide("005010X222A1")
+    text = b"<X12_00501_837_P><BHT><BHT01>LONG</BHT01></BHT></X12_00501_837_P>"
+    [kind] = read_xml(io.BytesIO(text), "in.xml", Library(tmp_path / "schemas")).kinds
+    assert faults(tmp_path, "BHT*LONG~", kind) == ["BHT01"]
+    guide("005010X223A2")
+    assert Library(tmp_path / "schemas").find(kind) is None
+
+
 def test_a_hipaa_wrapper_is_no_loop(tmp_path):
     def date(label, *codes, most):
         elements = field("DTM01_Kind", occurs="", codes=codes) + field("DTM02_Date")

@@ -85,11 +85,15 @@ class EnvelopeChecks:
     @staticmethod
     def _field_faults(text: str, fields: Sequence[HeaderField]) -> list[Problem]:
         values = text.removesuffix(SEGMENT).split(ELEMENT)
-        return [
-            fault
-            for field in sorted(fields, key=lambda field: (field.element, field.component))
-            for fault in _value_faults(values[0], field, ElementPosition(field.element, field.component).value(values))
-        ]
+        tag, faults = values[0], list[Problem]()
+        for field in sorted(fields, key=lambda field: (field.element, field.component)):
+            value = ElementPosition(field.element, field.component).value(values)
+            faults += _value_faults(tag, field, value)
+            if field.differs_from and value == values[field.differs_from]:
+                name = element_name(tag, field.element)
+                message = f"{name} {quoted(value)} must differ from {element_name(tag, field.differs_from)}"
+                faults.append(Problem("unknown-code", message, CORRECT_THE_FILE, segment=tag, element=name))
+        return faults
 
 
 def _value_faults(tag: str, field: HeaderField, value: str) -> Iterator[Problem]:

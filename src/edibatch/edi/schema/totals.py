@@ -99,7 +99,7 @@ class _Hierarchy:
         self._numbered, self._has_child_flag = numbered, rule.child_flag
         self._levels = re.compile(_segment_start(rule.tag + ELEMENT) + r"[^\x04]*+")
         element = r"[^\x01\x04]*+"
-        id_ = rf"\x01?+(?:0++(?=[^\x01\x02\x04]))?+({_VALUE}){element}"
+        id_ = rf"\x01?+(?>0++(?=[^\x01\x02\x04]))?+({_VALUE}){element}"
         childless = rf"\x01?+{element}\x01?+(0?+)" if rule.child_flag else "()"
         self._fields = re.compile(rf"{rule.tag}{id_}{id_}{childless}[^\x04]*+")
         self._remembered = lru_cache(maxsize=_REMEMBERED_OUTLINES)(self._passes)

@@ -38,6 +38,8 @@ class HeaderField(NamedTuple):
     component: int = 0
     secret: bool = False
     """It may be blank, and is never shown."""
+    differs_from: int = 0
+    """An element that may not have the same value."""
 
 
 @dataclass(frozen=True, slots=True)

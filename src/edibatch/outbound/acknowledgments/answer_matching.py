@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from sqlalchemy import Connection
 
 from edibatch import edi
+from edibatch.core.columns import joined
 from edibatch.edi import plain_number
 from edibatch.edi.answers import BusinessAnswer, Subject
 from edibatch.edi.references import Reference
@@ -63,6 +64,7 @@ class _Finder:
     def __init__(self, connection: Connection, address_id: int, referring: Referring) -> None:
         self._connection, self._address_id, self._referring = connection, address_id, referring
         self._sent: dict[int, SentCopy] = {}
+        self._groups: dict[tuple[str, tuple[str, ...]], dict[str, Sequence[int]]] = {}
         self._by_number: dict[Subject, list[Candidate]] = {}
 
     def copies(self, subject: Subject) -> list[SentCopy]:
@@ -112,19 +114,23 @@ class _Finder:
 
     def _enveloped(self, subject: Subject) -> Candidate:
         """The copies of the latest group with the subject's GS06, or of that group's set with its ST02."""
-        numbers = spellings(subject.group)
-        holding = interchanges.holding_group(self._connection, self._address_id, numbers)
-        latest = next((each for each in holding if not subject.types or each.type in subject.types), None)
-        ids = [
-            id_
-            for group in (interchanges.groups_of(self._connection, latest.id) if latest else ())
-            if group.control_number in numbers
-            for each in sets_of(self._connection, group)
-            if plain_number(subject.transaction_set) in ("", plain_number(each.control_number))
-            for id_ in each.copy_ids
-        ]
+        if (key := (subject.group, subject.types)) not in self._groups:
+            self._groups[key] = self._sets_in_group(*key)
+        sets, wanted = self._groups[key], plain_number(subject.transaction_set)
+        ids = sets.get(wanted, ()) if wanted else joined(sets.values())
         self._load(ids)
         return Candidate(ids)
+
+    def _sets_in_group(self, number: str, types: Sequence[str]) -> dict[str, Sequence[int]]:
+        """By control number, the copies of each."""
+        holding = interchanges.holding_group(self._connection, self._address_id, spellings(number))
+        latest = next((each for each in holding if not types or each.type in types), None)
+        return {
+            plain_number(each.control_number): each.copy_ids
+            for group in (interchanges.groups_of(self._connection, latest.id) if latest else ())
+            if group.control_number in spellings(number)
+            for each in sets_of(self._connection, group)
+        }
 
     def _containing(self, candidate: Candidate, pattern: str) -> Candidate:
         bodies = read_bodies(self._connection, list(candidate))
@@ -134,5 +140,5 @@ class _Finder:
         return any(self._sent[id_].state in (State.RELEASED, State.ACCEPTED) for id_ in candidate)
 
     def _load(self, ids: Iterable[int]) -> None:
-        if unknown := set(ids) - self._sent.keys():
+        if unknown := {id_ for id_ in ids if id_ not in self._sent}:
             self._sent |= sent_under(self._connection, self._address_id, unknown)

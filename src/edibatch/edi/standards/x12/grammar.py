@@ -40,6 +40,7 @@ _ISA = (
     *(HeaderField(element, 15, 15) for element in (6, 8)),
     HeaderField(9, 6, 6, "YYMMDD"),
     HeaderField(10, 4, 4, "HHMM"),
+    HeaderField(11, 0, 3, differs_from=16),
     HeaderField(12, 5, 5, "9"),
     HeaderField(13, 9, 9, "9"),
     HeaderField(14, 1, 1, codes=("0", "1")),
