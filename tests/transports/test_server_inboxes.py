@@ -165,3 +165,17 @@ def test_a_full_disk_is_named_and_the_file_stays_on_the_server(shop, mailbox, mo
             shop.flush()
     shop.flush()
     assert sent(shop) == ["A"]
+
+
+def test_the_downloads_of_a_renamed_inbox_need_attention_until_they_follow_it(shop, mailbox):
+    shop.settings["inboxes"]["theirs"].update(source="orders", after="delete")
+    shop.map["for_each"] = "other"
+    shop.settings["sources"]["other"] = "orders.csv"
+    mailbox.after_download = Path.unlink
+    drop(mailbox, "rows.csv", "id,partner,po,date,qty,store\n1,acme,P1,2027-01-02,1,A\n")
+    assert error_codes(shop) == ["unknown-name"]
+    shop.map["for_each"] = "orders"
+    shop.settings["inboxes"] = {"renamed": shop.settings["inboxes"]["theirs"]}
+    assert [each.code for each in shop.flush().attention] == ["downloads-stranded"]
+    (shop.root / ".edibatch/inboxes/theirs").rename(shop.root / ".edibatch/inboxes/renamed")
+    assert (shop.flush().attention, sent(shop)) == ([], ["P1"])

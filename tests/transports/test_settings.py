@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import RootModel
 from support.outbox import START
+from support.workspaces import partner as x12_partner
 
 from edibatch.core.problems import ConfigError
 from edibatch.core.yamlfile import YamlFile
@@ -136,3 +137,11 @@ def test_importing_loads_no_transport_library():
         f"import sys, edibatch.outbound.delivery; sys.exit(str({heavy} & set(sys.modules)).replace('set()', '') or 0)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_partners_own_folder_is_shared_with_no_inbox_and_no_other_partner(local_shop):
+    local_shop.settings["ports"]["out"]["to"] = "out/{partner}"
+    local_shop.settings["inboxes"] = {"answers": {"from": "out/acme"}}
+    for name, receiver in [("a/b", "ONE"), ("a_b", "TWO")]:
+        local_shop.settings["partners"][name] = x12_partner(receiver)
+    assert [each.code for each in local_shop.workspace.check().problems] == ["shared-folder"] * 2

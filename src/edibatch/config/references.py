@@ -14,6 +14,8 @@ from edibatch.config.settings import WorkspaceSettings
 from edibatch.core.problems import Problem, suggestion
 from edibatch.core.yamlfile import YamlData
 from edibatch.data.mapping import Map
+from edibatch.transports import PortSettings
+from edibatch.transports.as2 import As2InboxSettings
 
 
 def find_mistakes(
@@ -29,6 +31,7 @@ def find_mistakes(
         *_batches(file, settings),
         *_inboxes(file, settings, maps),
         *_shared_folders(root, file, settings),
+        *_shared_as2_names(file, settings),
         *_ports(file, settings),
         *_variants(settings, maps or {}),
         *sending_mistakes(maps or {}),
@@ -95,20 +98,41 @@ def _shared_folders(root: Path, file: YamlData, settings: WorkspaceSettings) -> 
 
     taken = {
         **{located(each.file).parent: f"source {name}" for name, each in settings.sources.items() if each.file},
-        **{located(port.to): f"port {name}" for name, port in settings.ports.items()},
+        **{located(to): f"port {name}" for name, port in settings.ports.items() for to in _addresses(port, settings)},
         **{located(folder): "the workspace's own files" for folder in (".", "maps", "schemas", ".edibatch")},
     }
     for name, inbox in settings.inboxes.items():
-        if (
-            inbox.address.scheme != "as2"
-            and (user := taken.setdefault(located(inbox.folder), f"inbox {name}")) != f"inbox {name}"
-        ):
+        if isinstance(inbox, As2InboxSettings):
+            continue
+        if (user := taken.setdefault(located(inbox.folder), f"inbox {name}")) != f"inbox {name}":
             message = f"inbox {name} has the same folder as {user}"
             yield Problem("shared-folder", message, "Give it a folder of its own.", file.place("inboxes", name))
 
 
+def _addresses(port: PortSettings, settings: WorkspaceSettings) -> list[str]:
+    """Its `to`, or with {partner} in it, each partner's."""
+    return [port.for_partner(name).to for name in settings.partners] if port.is_per_partner else [port.to]
+
+
+def _shared_as2_names(file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:
+    taken: dict[tuple[str, str], str] = {}
+    for name, inbox in settings.inboxes.items():
+        if isinstance(inbox, As2InboxSettings):
+            first = taken.setdefault((inbox.as2.sender, inbox.as2.receiver), name)
+            if first != name:
+                message = f"inboxes {first} and {name} have the same AS2 names, so a message could be for either"
+                remedy = "Keep one, and list both partners in its `partners`."
+                yield Problem("same-as2-names", message, remedy, file.place("inboxes", name, "as2"))
+
+
 def _ports(file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:
     for name, port in settings.ports.items():
+        addresses = _addresses(port, settings)
+        if len(set(addresses)) < len(addresses):
+            message = (
+                f"two partners' names give the same folder in port {name}, since `_` stands for characters such as /"
+            )
+            yield Problem("shared-folder", message, "Rename one of them.", file.place("ports", name, "to"))
         if port.filter is None and not port.map and len(settings.partners) > 1:
             message = f"port {name} has no filter, so it would get every partner's interchanges"
             remedy = (

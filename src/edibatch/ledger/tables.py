@@ -260,7 +260,7 @@ deliveries = table(
     required("name", Text),
     required("state", Text, "pending"),
     # Raised by every change, so that a worker that stalled cannot record what it did on an older reading.
-    required("turn", BigInteger, 0),
+    required("version", BigInteger, 0),
     # Someone asked for these bytes to be sent once more.
     required("again", Boolean, False),
     # The port's `to`, without secrets, and the attempt's private name, from when it was last staged.

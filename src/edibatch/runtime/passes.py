@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from edibatch.config.environments import downloads_folder
 from edibatch.core.file_version import file_version, is_being_written
 from edibatch.core.problems import ConfigError, InputError, Problem, UsageError, suggestion
 from edibatch.core.progress import Progress
 from edibatch.data.mapping import Map
 from edibatch.inbound.exporting import Exporter
+from edibatch.inbound.mdns import post_mdns
 from edibatch.ledger import incidents
 from edibatch.ledger.active_config import Superseded
 from edibatch.ledger.copies import next_copy_id
@@ -33,6 +35,8 @@ from edibatch.outbound.release.triggers import apply_stored, stored_triggers
 from edibatch.runtime.outcome import Outcome
 from edibatch.runtime.pipeline import Pipeline
 from edibatch.runtime.receiving import Rereading
+from edibatch.transports.as2 import As2InboxSettings
+from edibatch.transports.downloads import stranded
 
 _RELEASE_EVERY = 1000
 """In documents. A smaller input is released when all of it is in."""
@@ -145,6 +149,8 @@ class Pass:
             with self.ledger.write() as connection:
                 for kind, names in gone.items():
                     incidents.clear(connection, kind, names)
+        downloads = self.configuration.root / downloads_folder(self.configuration.environment)
+        incidents.report(self.ledger, "downloads", "", stranded(downloads, inboxes), self.now)
         return map_ids
 
     def take_map(
@@ -216,6 +222,8 @@ class Pass:
                 # A refused file has an incident of its own.
                 refusals = {problem for file in self.outcome.files for problem in file.refusal}
                 self.report("inbox", name, [each for each in self.outcome.errors[before:] if each not in refusals])
+        if isinstance(settings := self.configuration.settings.inboxes[name], As2InboxSettings):
+            post_mdns(self.ledger, settings, self.configuration.root, self.pipeline.clock, ignore_backoff=self.patient)
         self.outcome.left += inbox.left
         self._is_being_written |= bool(inbox.left)
         return had

@@ -7,7 +7,7 @@ import os
 import re
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -111,6 +111,17 @@ class Downloads:
 
     def holds(self, filed: Filed) -> bool:
         return Path(filed.path).is_relative_to(self._folder)
+
+
+def stranded(downloads: Path, inboxes: Collection[str]) -> list[Problem]:
+    """The folders under `downloads` that still hold files, though their inbox has been renamed or removed."""
+    unowned = set(downloads.glob("*")) - {downloads / safe_name(name) for name in inboxes}
+    remedy = "The server may no longer have them. Give the folder the inbox's new name, or `submit` them and delete it."
+    return [
+        Problem("downloads-stranded", "it holds files of an inbox that is no longer configured", remedy, str(folder))
+        for folder in sorted(unowned)
+        if any(path.is_file() for path in folder.rglob("[!.]*"))
+    ]
 
 
 def _begins_with(whole: Path, start: Path) -> bool:

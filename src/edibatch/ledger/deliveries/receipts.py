@@ -40,8 +40,8 @@ def record_receipt(
             keep_receipt(connection, row.id, failure.receipt, now)
         if is_latest and row.state in ("staged", "unconfirmed", "awaiting_receipt"):
             state = "pending" if isinstance(failure, Refused) else "in_doubt"
-            apply(connection, [Change(row.id, row.turn, failed(row, state, failure.problem, settings, now))], now)
+            apply(connection, [Change(row.id, row.version, failed(row, state, failure.problem, settings, now))], now)
         return
     keep_receipt(connection, row.id, receipt, now)
     if row.state not in FINISHED:
-        apply(connection, [Change(row.id, row.turn, {**arrived(now), "location": row.destination})], now)
+        apply(connection, [Change(row.id, row.version, {**arrived(now), "location": row.destination})], now)

@@ -34,7 +34,7 @@ def settle(connection: Connection, delivery_id: int, arrived: bool, now: datetim
         values = {"state": "pending", "again": True, "attempt": None, "problem": None, "next_attempt_at": None}
         # A partner answers a Message-ID that it has seen with its old receipt, so a new message is made.
         connection.execute(update(requests).where(requests.c.delivery_id == row.id).values(body=None))
-    apply(connection, [Change(row.id, row.turn, values)], now)
+    apply(connection, [Change(row.id, row.version, values)], now)
     return row
 
 
@@ -94,9 +94,9 @@ def doubt_all(connection: Connection, cause: str, now: datetime) -> int:
 
     One that awaits its receipt need not: it is replayed under its Message-ID, which the partner knows.
     """
-    rows = connection.execute(select(deliveries.c.id, deliveries.c.turn).where(QUEUED)).all()
+    rows = connection.execute(select(deliveries.c.id, deliveries.c.version).where(QUEUED)).all()
     values = {"state": "in_doubt", "problem": in_doubt(cause).problem.as_dict(), "next_attempt_at": None}
-    apply(connection, [Change(row.id, row.turn, values) for row in rows], now)
+    apply(connection, [Change(row.id, row.version, values) for row in rows], now)
     return len(rows)
 
 

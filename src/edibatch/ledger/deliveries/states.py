@@ -57,7 +57,7 @@ class Change:
     """New values for a delivery, good only while it is still at the version at which it was read."""
 
     id: int
-    turn: int
+    version: int
     values: dict[str, Any] = field(default_factory=dict)
     request: Request | None = None
     receipt: Receipt | None = None
@@ -102,7 +102,7 @@ def apply(connection: Connection, changes: Sequence[Change], now: datetime) -> N
     """Writes the changes. The caller has seen, in this transaction, that each is still at its version."""
     alike: dict[tuple[str, ...], list[dict[str, Any]]] = {}
     for change in changes:
-        row = {**change.values, "delivery": change.id, "turn": change.turn + 1}
+        row = {**change.values, "delivery": change.id, "version": change.version + 1}
         alike.setdefault(tuple(row), []).append(row)
         if change.request:
             connection.execute(update(requests).where(requests.c.delivery_id == change.id).values(body=None))

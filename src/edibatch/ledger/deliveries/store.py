@@ -62,7 +62,7 @@ _CONTENTS = (
     .outerjoin(row_files, row_files.c.id == deliveries.c.row_file_id)
     .where(deliveries.c.id.in_(bindparam("ids", expanding=True)))
 )
-_VERSIONS = select(deliveries.c.id, deliveries.c.turn).where(deliveries.c.id.in_(bindparam("ids", expanding=True)))
+_VERSIONS = select(deliveries.c.id, deliveries.c.version).where(deliveries.c.id.in_(bindparam("ids", expanding=True)))
 _STAGED_BY = select(
     exists().where(QUEUED, deliveries.c.id >= bindparam("first_id"), deliveries.c.attempt == bindparam("attempt"))
 )
@@ -156,7 +156,7 @@ class DeliveryStore:
         """Whether the attempt can no longer be recorded, since its delivery has changed, and has staged nothing."""
         with self._read() as connection:
             found = connection.execute(_VERSIONS, {"ids": [first_id]}).first()
-        return found is not None and found.turn > version and not self.is_staged_by(attempt, first_id)
+        return found is not None and found.version > version and not self.is_staged_by(attempt, first_id)
 
     def record(self, changes: Sequence[Change]) -> bool:
         """Compare and set: all are on disk, or none is because someone else has changed one of these deliveries."""
@@ -172,17 +172,17 @@ class DeliveryStore:
             with self._ledger.write() as connection:
                 ids = [change.id for changes, _ in waiting for change in changes]
                 versions = {
-                    row.id: row.turn
+                    row.id: row.version
                     for start in range(0, len(ids), _IDS_AT_ONCE)
                     for row in connection.execute(_VERSIONS, {"ids": ids[start : start + _IDS_AT_ONCE]})
                 }
                 current: list[Change] = []
                 verdicts = []
                 for changes, _ in waiting:
-                    verdicts.append(all(versions.get(change.id) == change.turn for change in changes))
+                    verdicts.append(all(versions.get(change.id) == change.version for change in changes))
                     if verdicts[-1]:
                         current += changes
-                        versions.update((change.id, change.turn + 1) for change in changes)
+                        versions.update((change.id, change.version + 1) for change in changes)
                 apply(connection, current, self._clock())
                 if any(change.values.get("state") == "in_doubt" for change in current):
                     settle_acknowledged(connection, self._clock())

@@ -185,4 +185,4 @@ def _receipt_overdue(row: Row[Any]) -> Change:
     remedy += " Check that the partner can reach `receipt_url`."
     problem = Problem("receipt-overdue", "no receipt came within `receipt_within`", remedy)
     values = {"state": "in_doubt" if row.replayed else "unconfirmed", "failures": row.failures + 1}
-    return Change(row.id, row.turn, {**values, "problem": problem.as_dict(), "next_attempt_at": None})
+    return Change(row.id, row.version, {**values, "problem": problem.as_dict(), "next_attempt_at": None})

@@ -77,7 +77,7 @@ def _changes(
         if row.state not in FINISHED:
             values |= _resumed(row, names.get(port, row.name)) if port else _held(row, ports)
         if values:
-            yield Change(row.id, row.turn, values)
+            yield Change(row.id, row.version, values)
 
 
 def _resumed(row: Row[Any], name: str) -> dict[str, Any]:

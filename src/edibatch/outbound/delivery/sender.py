@@ -105,7 +105,7 @@ class PortSender:
 
     def _send(self, port: Port, rows: list[Row[Any]], files: list[OutgoingFile]) -> Row[Any] | None:
         oldest = min(rows, key=lambda row: row.id)
-        attempt = f"{self._attempt_prefix()}{oldest.id}-{oldest.turn}-{secrets.token_hex(4)}"
+        attempt = f"{self._attempt_prefix()}{oldest.id}-{oldest.version}-{secrets.token_hex(4)}"
         try:
             with _unforeseen(Refused):
                 staged = port.stage(attempt, files)
@@ -114,12 +114,12 @@ class PortSender:
             if isinstance(failure, _Damaged) and (sound := [row.id for row in rows].index(failure.delivery_id)):
                 stuck = self._send(port, rows[:sound], files[:sound])
                 return stuck or self._send(port, rows[sound:], files[sound:])
-            self._record([self._failed(rows[0], rows[0].turn, "pending", failure)])
+            self._record([self._failed(rows[0], rows[0].version, "pending", failure)])
             self._sweep(port, others)
             return rows[0]
         values = {"state": "staged", "attempt": attempt, "destination": self.settings.destination, "replayed": False}
         changes = [
-            Change(row.id, row.turn, values, request=None if made.request is file.request else made.request)
+            Change(row.id, row.version, values, request=None if made.request is file.request else made.request)
             for row, file, made in zip(rows, files, staged, strict=True)
         ]
         try:
@@ -140,9 +140,9 @@ class PortSender:
                 port = FolderPortSettings.model_construct(to=first.destination).open(self.root, lambda: False)
             elif scheme_of(first.destination) or self.settings.address.scheme:
                 doubt = in_doubt(f"it was on its way to {first.destination} when the port's `to` changed")
-                self._record([self._failed(row, row.turn, "in_doubt", doubt) for row in rows])
+                self._record([self._failed(row, row.version, "in_doubt", doubt) for row in rows])
                 return first
-        self._record([Change(row.id, row.turn, {"state": "staged", "replayed": True}) for row in rows])
+        self._record([Change(row.id, row.version, {"state": "staged", "replayed": True}) for row in rows])
         return self._publish(port, first.attempt, rows, files, resumed=True)
 
     def _publish(
@@ -161,7 +161,7 @@ class PortSender:
                     delivered.append(Delivered(self.queues.port, row.name, result.location, row.interchange_id or None))
             elif not resumed:
                 # No other worker has had it, or this record fails, so it is known to be unseen.
-                changes.append(Change(row.id, row.turn + 1, {"state": "pending", "attempt": None}))
+                changes.append(Change(row.id, row.version + 1, {"state": "pending", "attempt": None}))
         self._record(changes)
         self.report(delivered)
         if resumed:
@@ -172,7 +172,7 @@ class PortSender:
         return next(stuck, None)
 
     def _outcome(self, row: Row[Any], result: Arrival | Failure, resumed: bool) -> Change:
-        version = row.turn + 1
+        version = row.version + 1
         if isinstance(result, InDoubt):
             return self._failed(row, version, "in_doubt", result)
         if isinstance(result, Failure):

@@ -1,1 +1,1 @@
-"""The AS2 work of `serve`: messages from partners, the MDNs that answer them, and the MDNs that answer ours."""
+"""What AS2 partners post to `serve`: their messages, and the MDNs that answer ours."""

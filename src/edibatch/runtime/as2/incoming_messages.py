@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from edibatch.config import Configuration
 from edibatch.core.problems import ConfigError, EdibatchError, Problem
 from edibatch.core.scratch import temporary_folder
+from edibatch.inbound.mdns import post_mdns
 from edibatch.ledger import as2_messages, incidents
 from edibatch.ledger.as2_messages import MessageKey, QueuedMdn
 from edibatch.outbound.intake.inboxes import Inbox
-from edibatch.runtime.as2.outgoing_mdns import post_mdns
 from edibatch.runtime.logs import log, log_outcome
 from edibatch.runtime.passes import Pass
 from edibatch.runtime.runtime import Runtime

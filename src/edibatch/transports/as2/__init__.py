@@ -130,6 +130,13 @@ class As2InboxSettings(_UsesCertificates, InboxSettings, WebClient):
     timeout: Wait = timedelta(seconds=20)
     """How long the partner may be silent when an asynchronous MDN is posted."""
 
+    @model_validator(mode="after")
+    def _says_whose_documents(self) -> Self:
+        """Otherwise one partner could send documents in another's name, or have them sent on as ours."""
+        if not (self.partners or self.forward or self.source or self.transform):
+            raise ValueError("an AS2 inbox needs `partners`: the partners whose documents it may bring")
+        return self
+
     @classmethod
     def parse(cls, text: str) -> Address:
         if text.strip().lower() != "as2":

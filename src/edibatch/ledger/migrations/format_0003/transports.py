@@ -1,4 +1,4 @@
-"""What remote inboxes remember, and whether a delivery has been replayed."""
+"""What remote inboxes remember, whether a delivery has been replayed, and a plain name for its version."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -7,6 +7,7 @@ from edibatch.ledger.migrations.format_0003 import ID, TEXT
 
 
 def upgrade() -> None:
+    op.execute("alter table deliveries rename column turn to version")
     op.add_column("deliveries", sa.Column("replayed", sa.Boolean))
     op.execute("update deliveries set replayed = true where state = 'awaiting_receipt' and failures > 0")
     op.create_table(
