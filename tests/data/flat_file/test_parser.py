@@ -84,6 +84,14 @@ def test_records_without_a_tag_are_known_by_order_and_leave_a_tagged_one(parse):
     assert parse(xsd, "abc\nTotal,2\nT,1\n") == "F(Head(h=abc) Row(a=Total b=2) End(n=1))"
 
 
+def test_a_blank_record_that_is_known_by_its_order_never_takes_the_next_line(parse):
+    line = positional("Line", field("v", pos_offset=1, pos_length=2), tag_name="L", most="unbounded")
+    xsd = lines(positional("Head", field("h", pos_length=3)), positional("Note", field("n", pos_length=3)), line)
+    assert parse(xsd, "abc\n   \nL01\nL02\n") == "F(Head(h=abc) Note(n=) Line(v=01) Line(v=02))"
+    with pytest.raises(InputError, match="f.txt:3: .* expected Note"):
+        parse(xsd, "abc\n\nL01\nL02\n")
+
+
 def test_a_choice_takes_records_in_any_order(parse):
     records = "".join(delimited(tag, ",", field("v"), tag_name=tag, order="prefix") for tag in "AB")
     xsd = lines(f'<xs:choice maxOccurs="unbounded">{records}</xs:choice>')

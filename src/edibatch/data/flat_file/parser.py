@@ -16,6 +16,7 @@ from edibatch.core.byte_order_marks import marked_encoding
 from edibatch.core.problems import InputError, Problem
 from edibatch.data.flat_file.model import LINE_BREAK, Field, FlatFileSchema, Group, Part, Record, local_name, records_in
 
+_EMPTY_LINES = re.compile(r"\n*")
 _BLANK_LINES = re.compile(r"(?:[ \t]*\n)*")
 _BLANK_TO_THE_END = re.compile(r"[ \t\n\x1a]*\Z")
 _SPACES_TO_THE_END_OF_THE_LINE = re.compile(r" *(?=\n|\Z)")
@@ -164,12 +165,15 @@ class _Parser:
             delimiter = parent.repeat_delimiter
         if (order == "prefix" or (order == "infix" and reading.has_child)) and not self._take(delimiter):
             return self._fail(f"{local_name(parent.name)} ends before {name}")
+        is_known_by_order = part not in self._holds_tags and count < part.least and part.most == 1
         if isinstance(part, Record) and delimiter == LINE_BREAK:
-            self._skip(_BLANK_LINES)
+            # A line of spaces may be a record whose fields are all empty.
+            self._skip(_EMPTY_LINES if is_known_by_order else _BLANK_LINES)
         needs_text = isinstance(part, Record) or (order == "postfix" and not parent.is_positional)
         if needs_text and self._is_at_end():
             return self._fail(f"the file ends before {name}")
-        if self._belongs_to_another(part, parent, count):
+        has_skipped = self._text.endswith(LINE_BREAK * 2, 0, self._at)
+        if (has_skipped or not is_known_by_order) and self._belongs_to_another(part, parent):
             return self._fail(f"expected {name}, and found another record's tag")
         if isinstance(part, Record):
             read = self._record(part, reading.terminators, reading.limit, reading.made)
@@ -184,9 +188,9 @@ class _Parser:
             ended = not delimiter or self._is_at(reading.terminators) or _ends_itself(part)
         return ended or self._fail(f"there is more text than {name} has fields")
 
-    def _belongs_to_another(self, part: Field | Record, parent: Record, count: int) -> bool:
-        """A part without a tag would take any text. So where it is optional, it leaves what starts with a tag."""
-        if part in self._holds_tags or not parent.delimiter or (count < part.least and part.most == 1):
+    def _belongs_to_another(self, part: Field | Record, parent: Record) -> bool:
+        """A part without a tag would take any text, so it leaves what starts with another's tag."""
+        if part in self._holds_tags or not parent.delimiter:
             return False
         return any(map(self._has_tag, self._tagged[parent.delimiter]))
 
