@@ -9,9 +9,11 @@ from itertools import groupby
 from sqlalchemy import Connection
 
 from edibatch.core.columns import take
+from edibatch.core.documents import Chunk
 from edibatch.inbound.duplicates import Candidates, find_duplicates
 from edibatch.inbound.reading import DocumentReader, Reading, document_references
 from edibatch.inbound.tally import InboundTally
+from edibatch.ledger import Ledger
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.received import documents, rows
 from edibatch.ledger.received.documents import Scope, Verdicts
@@ -26,15 +28,35 @@ class Rereader:
         self._active_config, self._reader, self._stamp, self._now = active_config, reader, stamp, now
         self.tally = InboundTally()
 
-    def read(self, connection: Connection, stored: Sequence[AnyRow]) -> None:
-        """Each becomes received or suspended. One that is no partner's, or is purged, stays as it is."""
-        for alike in _runs(stored):
-            partner = self._active_config.partner_names.get(alike[0].partner_id)
-            if not partner or not (pack := documents.read_pack(connection, alike[0].pack_id)):
-                documents.set_stamp(connection, [row.id for row in alike], self._stamp)
-                continue
-            chunk = take(pack.documents, [row.slot for row in alike])
-            reading = self._reader.read(partner, self._reader.map_for(partner, chunk.kinds[0]), chunk)
+    def read(self, ledger: Ledger, ids: Sequence[int]) -> None:
+        """Each of these that is suspended becomes received or suspended. One that is no partner's, or is purged, stays.
+
+        The maps run before the write begins, since a lookup in a database may keep them waiting.
+        """
+        with ledger.read() as connection:
+            runs = list(_runs(documents.suspended_among(connection, ids)))
+        made = [self._make(ledger, alike) for alike in runs]
+        with ledger.write() as connection:
+            self._active_config.check_version(connection)
+            unchanged = {(row.id, row.pack_id) for row in documents.suspended_among(connection, ids)}
+            for alike, each in zip(runs, made, strict=True):
+                if all((row.id, row.pack_id) in unchanged for row in alike):
+                    self._store(connection, alike, each)
+
+    def _make(self, ledger: Ledger, alike: Sequence[AnyRow]) -> tuple[str, Chunk, Reading] | None:
+        partner = self._active_config.partner_names.get(alike[0].partner_id)
+        with ledger.read() as connection:
+            pack = documents.read_pack(connection, alike[0].pack_id)
+        if not (partner and pack):
+            return None
+        chunk = take(pack.documents, [row.slot for row in alike])
+        return partner, chunk, self._reader.read(partner, self._reader.map_for(partner, chunk.kinds[0]), chunk)
+
+    def _store(self, connection: Connection, alike: Sequence[AnyRow], made: tuple[str, Chunk, Reading] | None) -> None:
+        if made is None:
+            documents.set_stamp(connection, [row.id for row in alike], self._stamp)
+        else:
+            partner, chunk, reading = made
             verdicts = self._judge(connection, alike, reading)
             documents.update_documents(connection, alike, verdicts)
             set_references(connection, [row.id for row in alike], document_references(chunk, reading))

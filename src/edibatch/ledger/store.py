@@ -97,6 +97,8 @@ class SqliteStore:
     @staticmethod
     def _configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.executescript("pragma synchronous = full; pragma cache_size = -32000; pragma fullfsync = on")
+        # So that a full temporary folder stops no transaction. Only work on whole tables needs files there.
+        connection.execute("pragma temp_store = memory")
 
     def is_there(self) -> bool:
         return self.path.exists()
@@ -137,11 +139,14 @@ class SqliteStore:
         self._locks.pop(name).close()
 
     def inspect(self, connection: Connection) -> Sequence[str]:
+        connection.exec_driver_sql("pragma temp_store = file")
         return [line for line in connection.exec_driver_sql("pragma integrity_check(10)").scalars() if line != "ok"]
 
     def scrub(self) -> bool:
         """Only a vacuum will do: `secure_delete` misses the copies of a row that splitting a page leaves behind."""
         with self.engine.connect() as connection:
+            connection.detach()
+            connection.exec_driver_sql("pragma temp_store = file")
             connection.exec_driver_sql("vacuum")
         return self.checkpoint()
 

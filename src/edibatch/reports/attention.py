@@ -48,14 +48,16 @@ def attention(
     found += overdue_predecessors(connection, configuration, now)
     found += [each.problem for each in undelivered(connection) if each.problem]
     found += _silences(connection, configuration, partner_ids, now)
-    sealed = connection.scalar(select(interchanges.c.sealed_at).order_by(interchanges.c.id.desc()).limit(1))
-    if sealed and sealed > now + _CLOCK_SLACK:
-        message = (
-            f"the clock says {now:%Y-%m-%d %H:%M %Z}, but the last interchange was sealed at {sealed:%Y-%m-%d %H:%M %Z}"
-        )
+    if sealed := _sealed_in_the_future(connection, now):
+        message = f"the clock is behind the last interchange, which was sealed at {sealed:%Y-%m-%d %H:%M %Z}"
         remedy = "Check the clock. Documents still go, and no slot of a schedule fires twice."
         found.append(Problem("clock-behind", message, remedy))
     return found
+
+
+def _sealed_in_the_future(connection: Connection, now: datetime) -> datetime | None:
+    sealed = connection.scalar(select(interchanges.c.sealed_at).order_by(interchanges.c.id.desc()).limit(1))
+    return sealed if sealed and sealed > now + _CLOCK_SLACK else None
 
 
 def count_copies(connection: Connection, condition: ColumnElement[bool]) -> int:
@@ -115,6 +117,8 @@ def alarms(
         details = {"name": incident.name, "code": first.code, "place": first.place or first.source}
         summary = f"{incident.subject} needs attention: {first.code}"
         found.append(delivery.Alarm(incident.kind, str(incident.id), summary, details))
+    if sealed := _sealed_in_the_future(connection, now):
+        found.append(delivery.Alarm("clock", sealed.isoformat(), "the clock has gone back", {"code": "clock-behind"}))
     for waiting in undelivered(connection):
         if waiting.problem:
             details = {

@@ -6,12 +6,14 @@ import math
 import time
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
 from edibatch.core.problems import EdibatchError, Problem
 from edibatch.core.progress import Progress
 from edibatch.ledger import incidents
+from edibatch.ledger.active_config import Superseded
 from edibatch.ledger.batches import stored_triggers
 from edibatch.outbound.delivery.workers import Workers
 from edibatch.outbound.intake.feeds import Feed
@@ -172,8 +174,12 @@ class Poller:
             except Exception as error:
                 work.report(kind, name, [internal_error(error)])
                 whole = True
-        except EdibatchError:
-            return None  # The ledger is away or the configuration replaced, which the other steps log.
+        except EdibatchError as error:
+            # If the ledger cannot take even this, or the configuration has been replaced, the other steps say so.
+            if not isinstance(error, Superseded):
+                with suppress(EdibatchError):
+                    incidents.report(pipeline.ledger, kind, name, error.problems, pipeline.clock())
+            return None
         work.outcome.errors.clear()  # They are incidents now, which are logged once.
         log_outcome(work.outcome)
         if not whole:

@@ -54,10 +54,9 @@ class Rereading:
         for start in range(0, len(ids), _DOCUMENTS_AT_ONCE):
             some = ids[start : start + _DOCUMENTS_AT_ONCE]
             self._take_in_again(some)
-            with DocumentReader(self._configuration, self._now) as reader, self._ledger.write() as connection:
-                self._active_config.check_version(connection)
+            with DocumentReader(self._configuration, self._now) as reader:
                 rereader = Rereader(self._active_config, reader, stamp, self._now)
-                rereader.read(connection, documents.suspended_among(connection, some))
+                rereader.read(self._ledger, some)
             if counting_suspended:
                 self._outcome.inbound.add(rereader.tally)
             else:

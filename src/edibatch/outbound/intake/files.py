@@ -14,6 +14,7 @@ from edibatch.core.columns import concatenate, joined, pick, shape, take
 from edibatch.core.documents import Chunk
 from edibatch.core.problems import InputError, Problem
 from edibatch.core.progress import Progress
+from edibatch.core.scratch import TemporaryFolderFull
 from edibatch.edi.reading.documents import Strict
 from edibatch.inbound.parties import allowed_senders
 from edibatch.inbound.reading import DocumentReader
@@ -76,6 +77,8 @@ class FileIntake:
                             raise InputError(replace(_NOT_FROM_A_PARTNER, place=upload.name))
                         else:
                             self._take_control(found, received, upload.actor or upload.name)
+        except TemporaryFolderFull:
+            raise
         except InputError as error:
             received.refusal = error.problems
         return received
