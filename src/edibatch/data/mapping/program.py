@@ -17,11 +17,12 @@ from edibatch.data.expression.values import NULL, Context, Site, Value
 from edibatch.data.mapping import keys
 from edibatch.data.mapping.bodies import BodyWriter
 from edibatch.data.mapping.column_usage import ColumnUsage
+from edibatch.data.mapping.compilation import Compilation
 from edibatch.data.mapping.fingerprint import JoinedRows, Reading, SourceJoin
 from edibatch.data.mapping.lookups import Lookups
 from edibatch.data.mapping.model import Loop, Map
 from edibatch.data.mapping.partner_values import PartnerValues
-from edibatch.data.mapping.scopes import Compilation, LoopScope
+from edibatch.data.mapping.scopes import LoopScope
 from edibatch.data.mapping.tables import Loaded
 from edibatch.data.mapping.template import notation_of
 from edibatch.data.sources import ORDINAL, Catalog, fold
@@ -110,7 +111,8 @@ class Program:
     @property
     def loop_scopes(self) -> list[LoopScope]:
         """Those of the loops over a source, in the map and in its variants."""
-        return [scope for scope in self._shared.scopes if scope.parent and scope.loop.source]
+        tops = dict.fromkeys(body.scope for body in (self.body, *self.variants.values()))
+        return [scope for top in tops for scope in top.inward() if scope.loop.source]
 
     def charge(self, scope: LoopScope, table: str) -> None:
         """Adds to each document that has this loop the `faults` in the table's row with its `key`."""

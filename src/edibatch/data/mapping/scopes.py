@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from edibatch.core.problems import ConfigError, Problem, suggestion
 from edibatch.data.expression import aggregates, faults, parsing
 from edibatch.data.expression.compiler import compile_condition, compile_order, compile_value, compile_where
 from edibatch.data.expression.conversions import text
-from edibatch.data.expression.plan import Frame, Plan
+from edibatch.data.expression.plan import Frame
 from edibatch.data.expression.values import NULL, Context, Rows, Scope, Site, Value, moment
 from edibatch.data.mapping.cells import agreed, read_cell, row_of
 from edibatch.data.mapping.column_usage import match_of, split_name
-from edibatch.data.mapping.fingerprint import Link, Reading, SourceJoin
-from edibatch.data.mapping.lookups import Lookups
+from edibatch.data.mapping.compilation import Compilation
+from edibatch.data.mapping.fingerprint import Link, SourceJoin
 from edibatch.data.mapping.model import Block, Code, Item, Loop, walk
-from edibatch.data.mapping.partner_values import PartnerValues
 from edibatch.data.mapping.sending import SEND_NUMBER
-from edibatch.data.mapping.tables import INDEX, Loaded
-from edibatch.data.sources import BLOCK, ORDINAL, Catalog, Column, fold
+from edibatch.data.mapping.tables import INDEX
+from edibatch.data.sources import BLOCK, ORDINAL, Column, fold
 from edibatch.data.sources.received import NAME_THE_SENDER, RECIPIENT, SENDER, unknown_recipient
 
 POSITIONS = ("position", "document_position")
@@ -31,38 +29,6 @@ CIRCLE = Problem(
     "what this loop writes depends on a total or a counter that depends on what it writes",
     "Take that out of `where` or `order_by`. To write only some passes, put `when: position <= 3` within the loop.",
 )
-
-
-@dataclass(slots=True)
-class Compilation:
-    """What all the scopes of a map and its variants share."""
-
-    tables: Mapping[str, Loaded]
-    catalog: Catalog
-    lookups: Lookups
-    partner_values: PartnerValues
-    now: datetime
-    reading: Reading
-    plan: Plan = field(default_factory=Plan)
-    problems: list[Problem] = field(default_factory=list)
-    scopes: list[LoopScope] = field(default_factory=list)
-
-    @contextmanager
-    def noting(self, place: str) -> Iterator[None]:
-        """A mistake ends this step alone, so that one compilation finds them all."""
-        try:
-            yield
-        except ConfigError as error:
-            self.problems += [replace(problem, place=problem.place or place) for problem in error.problems]
-        except RecursionError:
-            self.problems.append(Problem("too-large", "too many names are defined by one another", "Simplify.", place))
-
-    def compile(
-        self, text: str, context: Context, how: Callable[[parsing.Node, Context], Value] = compile_value
-    ) -> Value:
-        with self.noting(context.site.place):
-            return how(parsing.parse(text), context)
-        return Value("NULL", NULL)
 
 
 class _MapScope(Scope):
@@ -162,7 +128,6 @@ class LoopScope(_MapScope):
         self.loop_scope, self.shared, self.loop, self.parent = self, shared, loop, parent
         self.join, self.records, self.table = join, records, shared.tables[join.source]
         self.in_loop = parent is not None
-        shared.scopes.append(self)
         self.blocks = blocks
         """Those of the parent that have a `when` and lie around this loop."""
         self.fault_sql: str | None = None
@@ -242,6 +207,12 @@ class LoopScope(_MapScope):
         yield self
         if self.parent:
             yield from self.parent.outward()
+
+    def inward(self) -> Iterator[LoopScope]:
+        """The scopes of the loops within this one that have been compiled, each before its own."""
+        for inner in filter(None, self._children.values()):
+            yield inner
+            yield from inner.inward()
 
     @property
     def top(self) -> LoopScope:
