@@ -29,6 +29,7 @@ from edibatch.edi.tolerance import TOLERATED
 from edibatch.ledger.bulk import add_many
 from edibatch.ledger.intake_tables import feeds, last_removed_copy
 from edibatch.ledger.received_tables import received_documents
+from edibatch.ledger.references import forget_references
 from edibatch.ledger.sql import add, among
 from edibatch.ledger.tables import NOT_KEPT, copies, maps, partners
 
@@ -298,7 +299,8 @@ def set_fingerprints(connection: Connection, revision_id: int, fingerprints: Map
 
 
 def forget_bodies(connection: Connection, ids: Collection[int]) -> None:
-    """For a purge: parts copies from their packs."""
+    """For a purge: parts copies from their packs and their references."""
+    forget_references(connection, ids)
     connection.execute(update(copies).where(among(connection, copies.c.id, ids)).values(pack_id=None))
 
 
