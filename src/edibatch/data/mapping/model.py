@@ -180,7 +180,9 @@ class Map:
     @cached_property
     def partner_value_places(self) -> dict[str, str]:
         """The names that `partner_value` is given, in lower case, each with a place where it is."""
-        return {name: place for place, node in self._nodes() if (name := _partner_value_name(node))}
+        # Every command asks this when it loads the configuration, and most have no other use for the SQL parser.
+        nodes = self._nodes(containing="partner_value")
+        return {name: place for place, node in nodes if (name := _partner_value_name(node))}
 
     def required_partner_values(self, partner: str) -> dict[str, str]:
         """Of those, the ones that this partner's documents use outside `try`."""
@@ -215,13 +217,15 @@ class Map:
         is_shared = not self.partners or "partner" in self.properties or partner == self.only_partner
         return is_shared and partner not in self.variants
 
-    def _nodes(self, roots: Sequence[Loop] = ()) -> Iterator[tuple[str, parsing.Node]]:
+    def _nodes(self, roots: Sequence[Loop] = (), containing: str = "") -> Iterator[tuple[str, parsing.Node]]:
         """Every node of every expression's parse tree, with its place: of the map and its variants, or of some."""
         loops = [item for item in walk(roots or self.roots) if isinstance(item, Loop)]
         codes = [*self.properties.values(), *(code for loop in loops for code in expressions(loop))]
-        trees = [(code.place, tree) for code in codes for tree in code.trees()]
-        trees += [(code.place, tree) for loop in loops for code in loop.order_by for tree in code.trees(order=True)]
-        return ((place, node) for place, tree in trees for node in parsing.walk(tree))
+        orders = [code for loop in loops for code in loop.order_by]
+        for code in (*codes, *orders):
+            if containing in code.text.lower():
+                for tree in code.trees(order=code in orders):
+                    yield from ((code.place, node) for node in parsing.walk(tree))
 
 
 def _partner_value_name(node: parsing.Node) -> str | None:
