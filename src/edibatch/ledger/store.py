@@ -97,8 +97,6 @@ class SqliteStore:
     @staticmethod
     def _configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.executescript("pragma synchronous = full; pragma cache_size = -32000; pragma fullfsync = on")
-        # So that a full temporary folder stops no transaction. Only work on whole tables needs files there.
-        connection.execute("pragma temp_store = memory")
 
     def is_there(self) -> bool:
         return self.path.exists()
@@ -112,9 +110,11 @@ class SqliteStore:
             connection.exec_driver_sql("pragma journal_mode = wal")
 
     def begin_read(self, connection: Connection) -> None:
+        connection.exec_driver_sql("pragma temp_store = file")  # A report may sort a whole table.
         connection.exec_driver_sql("begin")
 
     def begin_write(self, connection: Connection) -> None:
+        connection.exec_driver_sql("pragma temp_store = memory")  # A full temporary folder must stop no write.
         connection.exec_driver_sql("begin immediate")
 
     def try_lock(self, name: str) -> bool:
@@ -139,13 +139,11 @@ class SqliteStore:
         self._locks.pop(name).close()
 
     def inspect(self, connection: Connection) -> Sequence[str]:
-        connection.exec_driver_sql("pragma temp_store = file")
         return [line for line in connection.exec_driver_sql("pragma integrity_check(10)").scalars() if line != "ok"]
 
     def scrub(self) -> bool:
         """Only a vacuum will do: `secure_delete` misses the copies of a row that splitting a page leaves behind."""
         with self.engine.connect() as connection:
-            connection.detach()
             connection.exec_driver_sql("pragma temp_store = file")
             connection.exec_driver_sql("vacuum")
         return self.checkpoint()
@@ -177,7 +175,7 @@ class PostgresStore:
                 max_overflow=-1,
             )
         except ImportError:
-            remedy = 'Install it with: pip install ".[postgresql]"'
+            remedy = 'Install it with: pip install "edibatch[postgresql]"'
             raise ConfigError(Problem("missing-extra", "a PostgreSQL ledger needs psycopg", remedy)) from None
         event.listen(self.engine, "connect", self._configure)
         self._guard = threading.Lock()

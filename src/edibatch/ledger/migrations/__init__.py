@@ -21,6 +21,4 @@ def migrate(connection: Connection) -> None:
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
     if current is not None and current not in known:
         raise too_new(current)
-    if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("pragma temp_store = file")  # A new index sorts a whole table.
     command.upgrade(config, "head")
