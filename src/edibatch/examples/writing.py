@@ -12,6 +12,7 @@ DEFAULT = "orders"
 
 _WORKSPACES = Path(__file__).parent / "workspaces"
 _EXAMPLES = {
+    "order-to-cash": "an 850 comes in; its 997, 855, 856 and 810 go out, and are acknowledged",
     "850": "X12 purchase orders from two CSV files",
     "855": "X12 order acknowledgments from JSON with nested lines",
     "856": "X12 ship notices with shipment, order, pack and item levels, from one flat export",
