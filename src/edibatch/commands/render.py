@@ -92,7 +92,8 @@ class Render(Command[Rendering]):
     def _write_rows(self, configuration: Configuration, path: Path, output: BinaryIO, now: datetime) -> Rendering:
         partner = self.partner and configuration.require("partner", self.partner, configuration.settings.partners)
         rows = render_rows(configuration, configuration.inbound_maps[self.map], path, partner, now)
-        output.writelines(text.encode() for text in rows.text())
+        for text in rows.text():
+            output.write(text.encode())
         return Rendering(sum(map(len, rows.parts)), rows.faulty, rows=None if self.output else rows.records())
 
     def describe(self, result: Rendering) -> Iterator[str]:

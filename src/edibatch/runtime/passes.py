@@ -72,7 +72,8 @@ class Pass:
         with self.ledger.read() as connection:
             # One stored while this pass is under way may belong after data that the pass has not seen.
             triggers = stored_triggers(connection)
-        for each in chosen:
+        answering = [each for each in chosen if self.configuration.reads_received(each)]
+        for each in (each for each in chosen if each not in answering):
             self.take_map(each, map_ids, Feed(tables))
         # Twice if a trigger came, since its data may have been dropped in an inbox that was read just before.
         for _ in range(0 if maps else 2):
@@ -81,6 +82,10 @@ class Pass:
                 self.take_inbox(name, map_ids)
             if not any(file.triggers for file in self.outcome.files[before:]):
                 break
+        if answering:  # They see what this very pass has received.
+            self.pass_on_received()
+        for each in answering:
+            self.take_map(each, map_ids, Feed(tables))
         triggers += [trigger for file in self.outcome.files for trigger in file.triggers]
         # They stay stored while a file that may hold their data is being written.
         self.release(() if self._is_being_written else triggers, flush=flush)
