@@ -49,7 +49,7 @@ class Restore(Command[Restored]):
         stopped = f"It knows of nothing sent after {since}, so every batch is stopped."
         yield f"Restored it to {result.to}. {stopped} In order:"
         yield "  1. `edibatch numbers PARTNER --interchange N --group N`, past the last numbers that each partner has."
-        yield "  2. `edibatch run --baseline`, with only rows that have gone in the sources. Otherwise they go again."
+        yield "  2. `edibatch run --baseline --waiting`, with only sent rows in the sources. Otherwise they go again."
         yield f"  3. `edibatch discard` what has gone of the {counted(result.waiting, 'waiting document')}."
         yield f"  4. `edibatch settle` the {counted(result.in_doubt, 'delivery', 'deliveries')} in doubt; see `status`."
         yield "  5. `edibatch start BATCH` for each batch."

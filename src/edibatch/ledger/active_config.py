@@ -9,14 +9,14 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, Table, select, update
+from sqlalchemy import Connection, Table, bindparam, insert, select, update
 
 from edibatch.config import Configuration
 from edibatch.config.schedule import in_zone
 from edibatch.core.problems import ConfigError, Problem
 from edibatch.edi.writing.protocol import EnvelopeAddress
 from edibatch.ledger.copies import next_copy_id
-from edibatch.ledger.sql import AnyRow, add, find_or_add
+from edibatch.ledger.sql import AnyRow, add
 from edibatch.ledger.tables import NOBODY, addresses, batches, configurations, partners
 
 _LATEST = select(configurations).order_by(configurations.c.id.desc()).limit(1)
@@ -109,10 +109,7 @@ def unrecorded(connection: Connection, configuration: Configuration, *, to_route
     if to_route:
         return None
     partner_rows, batch_rows = match(connection, configuration)
-    address_ids = {
-        name: find_or_add(connection, addresses, **_address(writer.address, name, partner_rows.get(name)))
-        for name, writer in configuration.writers.items()
-    }
+    address_ids = _address_ids(connection, configuration, partner_rows)
     partner_ids, batch_ids = ({name: row.id for name, row in rows.items()} for rows in (partner_rows, batch_rows))
     return ActiveConfig(configuration, latest.id, partner_ids, address_ids, batch_ids, {}, {}, is_recorded=False)
 
@@ -145,18 +142,20 @@ def record(connection: Connection, configuration: Configuration, now: datetime) 
     configuration_id = add(connection, configurations, digest=configuration.digest, edited_at=configuration.edited_at)
     for table in (partners, batches):
         connection.execute(update(table).values(configured=False))
-    partner_ids, first_copy_id = {}, next_copy_id(connection)
+    address_ids, first_copy_id = _address_ids(connection, configuration, partner_rows), next_copy_id(connection)
+    new_partners: dict[str, dict[str, Any]] = {name: {"address_id": id_} for name, id_ in address_ids.items()}
     for name, writer in configuration.writers.items():
-        address_id = find_or_add(connection, addresses, **_address(writer.address, name, partner_rows.get(name)))
-        known, noted = partner_rows.get(name), dict[str, Any]()
-        if known is None:
-            noted["first_copy_id"] = first_copy_id
+        if (known := partner_rows.get(name)) is None:
+            new_partners[name]["first_copy_id"] = first_copy_id
         elif known.sender and (known.sender, known.receiver) != (writer.address.sender, writer.address.receiver):
-            noted["ids_changed"] = True
-        partner_ids[name] = _save(connection, partners, known, name=name, address_id=address_id, **noted)
-    for name, batch in configuration.settings.batches.items():
-        timing = _timing(configuration, name, batch_rows.get(name), now)
-        _save(connection, batches, batch_rows.get(name), name=name, partner_id=partner_ids[batch.partner], **timing)
+            new_partners[name]["ids_changed"] = True
+    _save(connection, partners, partner_rows, new_partners)
+    partner_ids = dict(connection.execute(select(partners.c.name, partners.c.id).where(partners.c.configured)).all())
+    new_batches = {
+        name: {"partner_id": partner_ids[batch.partner], **_timing(configuration, name, batch_rows.get(name), now)}
+        for name, batch in configuration.settings.batches.items()
+    }
+    _save(connection, batches, batch_rows, new_batches)
     return _read(connection, configuration, configuration_id)
 
 
@@ -235,11 +234,26 @@ class _Matching:
         self.rows = [row for row in self.rows if row.id not in taken]
 
 
-def _address(address: EnvelopeAddress, name: str, known: AnyRow | None) -> dict[str, Any]:
+def _address_ids(connection: Connection, configuration: Configuration, known: Mapping[str, AnyRow]) -> dict[str, int]:
+    """By partner name. The addresses that the ledger lacks are added."""
+
+    def stored() -> dict[EnvelopeAddress, int]:
+        query = select(addresses.c.id, *(addresses.c[name] for name in EnvelopeAddress._fields))
+        return {EnvelopeAddress(*row[1:]): row.id for row in connection.execute(query)}
+
+    wanted = {name: _address(writer.address, name, known.get(name)) for name, writer in configuration.writers.items()}
+    ids = stored()
+    if new := [address._asdict() for address in dict.fromkeys(wanted.values()) if address not in ids]:
+        connection.execute(insert(addresses), new)
+        ids = stored()
+    return {name: ids[address] for name, address in wanted.items()}
+
+
+def _address(address: EnvelopeAddress, name: str, known: AnyRow | None) -> EnvelopeAddress:
     """A custom partner has no ids for its counters to belong to, so its first name stands in as the receiver."""
     if not address.sender:
         address = address._replace(receiver=known.receiver if known and not known.sender else name)
-    return address._asdict()
+    return address
 
 
 def _timing(configuration: Configuration, name: str, known: AnyRow | None, now: datetime) -> dict[str, Any]:
@@ -257,10 +271,20 @@ def _timing(configuration: Configuration, name: str, known: AnyRow | None, now: 
     return values
 
 
-def _save(connection: Connection, table: Table, known: AnyRow | None, **values: Any) -> int:
-    if known is None:
-        return add(connection, table, **values)
-    if known.name != values["name"]:
-        values["former_names"] = [*(known.former_names or ()), known.name]
-    connection.execute(update(table).where(table.c.id == known.id), {"configured": True, **values})
-    return int(known.id)
+def _save(
+    connection: Connection, table: Table, known: Mapping[str, AnyRow], values: Mapping[str, Mapping[str, Any]]
+) -> None:
+    """Adds or updates the partners or batches with these names, in a few statements however many they are."""
+    new, changes = [], defaultdict(list)
+    for name, own in values.items():
+        if (row := known.get(name)) is None:
+            new.append({"name": name, **own})
+            continue
+        change = {"row": row.id, "name": name, "configured": True, **own}
+        if row.name != name:
+            change["former_names"] = [*(row.former_names or ()), row.name]
+        changes[frozenset(change)].append(change)
+    for alike in changes.values():
+        connection.execute(update(table).where(table.c.id == bindparam("row")), alike)
+    if new:
+        connection.execute(insert(table), new)

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
 
-from edibatch.core.columns import in_order
+from edibatch.core.columns import group_indexes, in_order, pick
 from edibatch.ledger.copies import State, in_state
 from edibatch.ledger.sql import among, read_columns
 from edibatch.ledger.tables import copies, queues
 
+_ENVELOPE_BYTES = 4096
+"""More than the longest envelope, group header and control numbers around one document."""
 _HERE = select(copies.c.id).where(in_state(State.WAITING), copies.c.queue_id == queues.c.id).limit(1)
 _HEAD = _HERE.order_by(copies.c.id).scalar_subquery()
 _HEAD_CAME = _HERE.with_only_columns(copies.c.received_at).order_by(copies.c.id).scalar_subquery()
@@ -34,6 +36,8 @@ class DueIf(NamedTuple):
 
     length: int | None = None
     """This many copies wait."""
+    size: int | None = None
+    """Its copies may fill this many bytes, with their envelopes."""
     came_outside: tuple[datetime, datetime] | None = None
     """Its head came no later than the first time, or after the second."""
 
@@ -62,7 +66,11 @@ def find_queues(connection: Connection, batch_ids: Collection[int], due_if: DueI
     """The queues of these batches that meet a condition. The database passes over the others, however many."""
     reasons: list[ColumnElement[bool]] = [queues.c.immediate_reason != ""]
     if due_if.length is not None:
-        reasons.append(_HERE.offset(due_if.length - 1).scalar_subquery().is_not(None))
+        reasons.append(_has_more_than(due_if.length - 1))
+    if due_if.size is not None:
+        # The count comes first, so that only short queues are added up.
+        total = _HERE.with_only_columns(func.sum(copies.c.bytes + _ENVELOPE_BYTES)).scalar_subquery()
+        reasons += [_has_more_than(due_if.size // _ENVELOPE_BYTES), total >= due_if.size]
     if due_if.came_outside is not None:
         earliest, latest = due_if.came_outside
         reasons += [earliest >= _HEAD_CAME, latest < _HEAD_CAME]
@@ -70,10 +78,26 @@ def find_queues(connection: Connection, batch_ids: Collection[int], due_if: DueI
     return [row for row in map(QueueRow._make, connection.execute(query)) if row.head is not None]
 
 
+def _has_more_than(count: int) -> ColumnElement[bool]:
+    return _HERE.offset(count).scalar_subquery().is_not(None)
+
+
 def read_waiting(connection: Connection, queue_id: int, after: int, through: int, most: int) -> Waiting:
     """Up to `most` copies of a queue, front first, whose ids lie after one and up to another."""
     asked = {"queue": queue_id, "after": after, "through": through, "most": most}
     return Waiting(*in_order(read_columns(connection, _WAITING, asked)))
+
+
+def read_fronts(connection: Connection, queue_ids: Collection[int], most: int) -> dict[int, tuple[Waiting, bool]]:
+    """Reads up to `most` copies in all. Returns, by queue, its first copies and whether they are all of it."""
+    query = select(*_WAITING.selected_columns, copies.c.queue_id)
+    query = query.where(in_state(State.WAITING), among(connection, copies.c.queue_id, queue_ids))
+    *columns, owners = in_order(read_columns(connection, query.order_by(copies.c.queue_id, copies.c.id).limit(most)))
+    cut_short = max(owners) if len(owners) == most else None
+    return {
+        queue_id: (Waiting(*(list(pick(column, at)) for column in columns)), queue_id != cut_short)
+        for queue_id, at in group_indexes(owners).items()
+    }
 
 
 def received_at(connection: Connection, copy_id: int) -> datetime:

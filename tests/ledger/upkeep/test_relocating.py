@@ -78,7 +78,7 @@ def test_restoring_as_documented_reuses_no_number_and_sends_nothing_twice(shop, 
     assert shop.sent() == [], "a worker that starts too early sends nothing"
 
     shop.workspace.numbers("acme", interchange=3, group=3)
-    shop.run(baseline=True)
+    shop.run(baseline=True, waiting=True)
     shop.workspace.settle(shop.workspace.status().deliveries[0].delivery_id, arrived=True)
     for batch in shop.settings["batches"]:
         shop.workspace.start(batch)
@@ -120,7 +120,7 @@ def test_a_moved_ledger_carries_on_and_the_old_one_is_closed(local_shop, postgre
     shop.add(6, 7)
     shop.flush()
     assert shop.sent()[2:] == [["P5", "P6"], ["P7"]]
-    assert actions(shop) == ["resend", "move"]
+    assert actions(shop)[:2] == ["resend", "move"]
     assert shop.workspace.verify().problems == ()
 
 

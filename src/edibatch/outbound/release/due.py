@@ -59,8 +59,14 @@ class Batch:
             return DueIf(length=1)
         if not self.is_active:
             return None
-        own = self.timing.settings.release.limits
-        return DueIf(rules.fewest_to_fill(own, self.release_limits) if own else None, self.young)
+        if not self.timing.settings.release.limits:
+            return DueIf(came_outside=self.young)
+        limits = self.release_limits
+        length = min(limits[rule] for rule in ("documents", "documents_per_group", "groups") if rule in limits)
+        sizes = [
+            limit for rule, limit in self.timing.settings.release.limits.items() if rule in ("characters", "bytes")
+        ]
+        return DueIf(length, min(sizes, default=None), self.young)
 
 
 def release_front(sealing: Sealing, queue: Queue, batch: Batch) -> bool:

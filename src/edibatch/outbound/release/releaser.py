@@ -14,12 +14,11 @@ from edibatch.core.problems import Problem
 from edibatch.ledger import Ledger, batches
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.history import queues_with_copies_of
-from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.queues import QueueRow, find_queues
 from edibatch.ledger.sql import AnyRow
 from edibatch.outbound.release import schedules, triggers
 from edibatch.outbound.release.due import Batch, release_front
-from edibatch.outbound.release.queue import ALL, Queue
+from edibatch.outbound.release.queue import ALL, Queue, ReadAhead
 from edibatch.outbound.release.sealing import NumbersUnavailable, Sealed, Sealing
 from edibatch.outbound.routing import Filters
 
@@ -107,11 +106,12 @@ class Releaser:
             return False
         partners = {found[row.batch_id].timing.settings.partner for row in candidates}
         sealing.counters.load([self._active_config.address_ids[partner] for partner in partners])
-        kinds, heap = read_kinds(connection), []
+        oldest = heapq.nsmallest(_TRANSACTION_INTERCHANGES, candidates, key=lambda row: row.head)
+        ahead, heap = ReadAhead(connection, [row.id for row in oldest]), []
         for row in candidates:
             batch = found[row.batch_id]
             through = ALL if batch.is_active else batch.due_through
-            heap.append((row.head, Queue(connection, row, batch.writer, kinds, through), batch))
+            heap.append((row.head, Queue(ahead, row, batch.writer, through), batch))
         heapq.heapify(heap)
         while heap and sealing.bytes < _TRANSACTION_BYTES and len(sealing.sealed) < _TRANSACTION_INTERCHANGES:
             _, queue, batch = heapq.heappop(heap)

@@ -117,13 +117,6 @@ def ceilings(limits: Limits, writer: Writer) -> Limits:
     return dict(sorted(found, key=lambda pair: -pair[1]))
 
 
-def fewest_to_fill(own: Limits, limits: Limits) -> int:
-    """With fewer documents, no rule of a batch is reached. `limits` are the ceilings of its `own`."""
-    if "characters" in own or "bytes" in own:
-        return 1
-    return min(limits[rule] for rule in ("documents", "documents_per_group", "groups") if rule in limits)
-
-
 def fill(front: Front, limits: Limits, writer: Writer, numbers: Numbers) -> Fill:
     """As many documents from the front as stay within every limit."""
 
