@@ -96,6 +96,7 @@ def _check_connections(configuration: Configuration, findings: Findings, now: da
         with findings.collecting(place("inboxes", name)) as found:
             found += inbox.check(root)
             load_transform(inbox, root)
+        findings.notes += (replace(each, place=place("inboxes", name)) for each in inbox.warnings(root, now))
     with findings.collecting(place("alarms")) as found:
         found += settings.alarms.check(root) if settings.alarms else []
 

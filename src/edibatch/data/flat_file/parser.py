@@ -38,6 +38,8 @@ def read_messages(file: BinaryIO, schema: FlatFileSchema, name: str, encoding: s
         line = content.count(b"\n", 0, error.start) + 1
         remedy = f"Save it so, or correct the `codepage` in {schema.file}."
         raise InputError(Problem("encoding", f"is not {encoding.upper()} text", remedy, f"{name}:{line}")) from None
+    if _BLANK_TO_THE_END.match(text):
+        raise InputError(Problem("bad-flat-file", "is empty", "Export it again.", name))
     return _Parser(text, schema, name).messages()
 
 

@@ -51,8 +51,6 @@ class Transform:
             chunk = documents(self._mapped(message, root, name, now), f"{name} (as mapped)", schemas)
             keys = [f"{kind.type}-{digest}-{seen[digest]}-{index}" for index, kind in enumerate(chunk.kinds, 1)]
             chunks.append(replace(chunk, keys=keys, source=name, rows=[number] * len(keys)))
-        if not chunks:
-            raise InputError(Problem("transform-failed", "is empty", "Drop the whole file again.", name))
         return chunks
 
     def _messages(self, file: BinaryIO, name: str) -> Iterator[bytes]:
