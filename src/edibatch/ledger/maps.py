@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select, update
@@ -23,10 +24,22 @@ class RecordedMap(NamedTuple):
     """Whether it has ever made a copy."""
 
 
+class RowsRead(NamedTuple):
+    """What the last whole run read. The ledger keeps it as JSON under these names."""
+
+    under: str = ""
+    """A digest of all but rows and lookups that decided which documents it made."""
+    lookups: str = ""
+    at: Mapping[str, str] = MappingProxyType({})
+    """The watermark of each source that has `since`."""
+    blocks: Sequence[str] = ()
+    """Digests of its documents. There are none once any other run has begun."""
+
+
 class LastRun(NamedTuple):
     version: int
     stamp: str | None
-    watermarks: Mapping[str, Any] | None
+    read: RowsRead
 
 
 class Revision(NamedTuple):
@@ -69,16 +82,17 @@ def start_baseline(connection: Connection, map_id: int) -> None:
 
 def last_run(connection: Connection, map_id: int) -> LastRun:
     query = select(maps.c.turn, maps.c.stamp, maps.c.marks).where(maps.c.id == map_id)
-    return LastRun._make(connection.execute(query).one())
+    version, stamp, read = connection.execute(query).one()
+    return LastRun(version, stamp, RowsRead(**(read or {})))
 
 
 def save_run(connection: Connection, map_id: int, run: LastRun) -> None:
-    _update(connection, map_id, turn=run.version, stamp=run.stamp, marks=run.watermarks)
+    _update(connection, map_id, turn=run.version, stamp=run.stamp, marks=run.read._asdict() | {"at": dict(run.read.at)})
 
 
 def check_version(connection: Connection, map_id: int, version: int) -> None:
     """Comes first in each transaction of a run, so that a worker that stalled cannot store what it read earlier."""
-    if last_run(connection, map_id).version != version:
+    if connection.scalar(select(maps.c.turn).where(maps.c.id == map_id)) != version:
         raise StaleRun
 
 

@@ -13,7 +13,7 @@ from edibatch.ledger.ledger import Ledger
 
 T = TypeVar("T")
 
-STEP = 2500
+STEP = 2000
 """How many known documents one transaction judges and rewrites."""
 _WORK_SECONDS = 0.3
 _PAUSE_SECONDS = 0.11

@@ -19,6 +19,7 @@ from support.workspaces import Shop, partner
 
 from edibatch import UsageError
 from edibatch.outbound.intake import from_map, map_run
+from edibatch.outbound.intake.stamps import KnownBlocks
 
 NUMBERS = st.integers(1, 3)
 PARTNERS = st.sampled_from(["ACME", "BOLT", "CORE"])
@@ -209,6 +210,7 @@ class Business(RuleBasedStateMachine):
         self.check_ledger(documents, wanted, flush)
         with (
             patch.object(map_run, "stamp_of", lambda *_: None),
+            patch.object(map_run, "KnownBlocks", lambda _: KnownBlocks(())),
             patch.object(from_map, "skip_unchanged", lambda chunk, routes, *_: (routes, chunk.keys)),
         ):
             assert not self.shop.run(flush=flush).sealed, "a pass that skips no work has nothing more to send"

@@ -73,3 +73,31 @@ def test_only_what_changed_or_is_suspended_is_judged(shop, monkeypatch):
     monkeypatch.setattr(from_map, "skip_unchanged", watched)
     shop.run()
     assert judged == ["4", "2"]
+
+
+def test_only_the_blocks_that_changed_are_made_again(local_shop, monkeypatch):
+    shop, made = local_shop, []
+    shop.add(*range(5000))
+    shop.flush()
+
+    def watched(chunk, *arguments):
+        made.extend(chunk.keys)
+        return skip_unchanged(chunk, *arguments)
+
+    monkeypatch.setattr(from_map, "skip_unchanged", watched)
+    del shop.rows[0]
+    shop.add(2500, qty=2)
+    shop.add(5000)
+    tally = shop.flush().documents
+    assert (tally.accepted, tally.suspended, tally.skipped) == (1, 1, 4998)
+    assert {"2500", "5000"} <= set(made) and len(made) < 2500
+
+
+def test_a_block_is_not_taken_for_known_after_its_document_was_sent_with_other_values(local_shop):
+    local_shop.add(1)
+    local_shop.run()
+    local_shop.add(1, qty=2)
+    local_shop.workspace.release("orders")
+    local_shop.add(1)
+    local_shop.run()
+    assert local_shop.codes() == {"1": ["changed-after-release"]}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -37,6 +37,8 @@ _OWN_BLOCK = Problem(
 )
 
 Columns = list[list[Any]]
+Choice = Callable[[Sequence[str], Mapping[str, Sequence[int]]], Sequence[str]]
+"""Given the keys of some documents and their fingerprints by reading, the keys of those to make."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +93,15 @@ class ChunkMaker:
             for partner in self._apart(chunk)
         }
         return replace(chunk, variants={partner: variant for partner, variant in variants.items() if variant})
+
+    def make_chosen(self, selection: Selection, choose: Choice) -> Chunk | None:
+        """As `make`, but it first fetches only keys and fingerprints, which costs a third of what bodies do."""
+        _, _, _, keys, *fingerprints = self._documents(
+            selection, None, "''", [self.program.key, *self.fingerprints.values()], []
+        )
+        if not keys or not (chosen := choose(keys, dict(zip(self.fingerprints, fingerprints, strict=True)))):
+            return None
+        return self.make(selection, chosen if len(chosen) < len(keys) else None)
 
     def _remake(self, selection: Selection, keys: Sequence[str], send_number: int) -> Chunk:
         chunk = replace(self, send_number=send_number).make(selection, keys)

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -23,7 +23,7 @@ from edibatch.data.expression.connection import (
     tune,
 )
 from edibatch.data.mapping.blank_row_groups import in_runs, indexed
-from edibatch.data.mapping.chunks import ChunkMaker, listed
+from edibatch.data.mapping.chunks import Choice, ChunkMaker, listed
 from edibatch.data.mapping.column_usage import ColumnUsage
 from edibatch.data.mapping.document_rows import DocumentRows
 from edibatch.data.mapping.fingerprint import Reading
@@ -161,8 +161,9 @@ class Renderer:
         *,
         only: Collection[str] | None = None,
         without: Collection[str] = (),
+        choose: Choice | None = None,
     ) -> Iterator[Chunk]:
-        """In source order, `only` the documents with some keys, or those `without` them.
+        """In source order, `only` the documents with some keys, or those `without` them. See `make_chosen`.
 
         The next chunk is made while the caller works on this one. A second call must have the same readings and names.
         """
@@ -173,7 +174,8 @@ class Renderer:
                 selections = maker.narrowed(selections, only, "IN")
             elif without:
                 selections = maker.narrowed(selections, without, "NOT IN")
-            yield from filter(None, prefetched(maker.make, selections, self._stack))
+            make = partial(maker.make_chosen, choose=choose) if choose else maker.make
+            yield from filter(None, prefetched(make, selections, self._stack))
 
     def keys(self, among: Collection[str] | None = None) -> set[str]:
         """The keys, or those `among` some, that a row of the map's own source has, whatever `where` says of it."""

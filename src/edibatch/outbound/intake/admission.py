@@ -141,6 +141,8 @@ class Admission:
                 continue
             for at, index in enumerate(new.indexes):
                 found = [*of_documents.get(index, ()), *plan.of(index).holds, *filter(None, [plan.target.problem])]
+                if plan.of(index).approved:
+                    found = _unlifted(found)
                 if found:
                     new.check.problems[at][:0] = found
 
@@ -149,7 +151,7 @@ class Admission:
         problems = new.check.problems
         for at in list(problems):
             if new.plan.of(new.indexes[at]).approved:
-                problems[at] = [each for each in problems[at] if each.code not in LIFTED_BY_RESUME]
+                problems[at] = _unlifted(problems[at])
             if not new.check.kind.type and not new.check.kind.layout:
                 # It is text outside every document, so that it has no type or batch is no news.
                 problems[at] = list(new.check.documents.problems.get(at, ())) or problems[at]
@@ -170,6 +172,10 @@ class Admission:
 def suspension(new: NewCopies, at: int) -> Suspension:
     check = new.check
     return Suspension(check.documents.keys[at], check.kind.type, new.plan.target.partner, check.problems[at])
+
+
+def _unlifted(problems: Sequence[Problem]) -> list[Problem]:
+    return [each for each in problems if each.code not in LIFTED_BY_RESUME]
 
 
 def _is_stored(origin: DocumentOrigin, new: NewCopies, at: int) -> bool:

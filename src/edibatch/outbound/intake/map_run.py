@@ -2,32 +2,37 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
-from edibatch.core.columns import pick, take
 from edibatch.core.documents import Chunk
 from edibatch.data.mapping import Map
 from edibatch.ledger import Ledger, copies, history
 from edibatch.ledger.feeds import save_stamp
 from edibatch.ledger.history import Copy
-from edibatch.ledger.maps import LastRun, Revision, StaleRun, check_version, last_run, read_revisions, save_run
+from edibatch.ledger.maps import (
+    LastRun,
+    Revision,
+    RowsRead,
+    StaleRun,
+    check_version,
+    last_run,
+    read_revisions,
+    save_run,
+)
 from edibatch.ledger.pacing import PacedWriter, steps
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.feeds import Feed
 from edibatch.outbound.intake.from_map import FromMap, RunFacts
 from edibatch.outbound.intake.holds import NOT_UNIQUE
+from edibatch.outbound.intake.map_chunks import in_parts, labelled
 from edibatch.outbound.intake.missing_rows import apply_missing_rows, is_news
 from edibatch.outbound.intake.planning import Baseline
-from edibatch.outbound.intake.slots import Slots
-from edibatch.outbound.routing.properties import with_constants
+from edibatch.outbound.intake.stamps import KnownBlocks, digest, selection_of, stamp_of
 
 if TYPE_CHECKING:
     from edibatch.data.mapping.renderer import Renderer
@@ -59,6 +64,7 @@ class MapRun:
         self._feed, self._now, self._baseline, self._only_open, self._keys = feed, now, baseline, only_open, keys
         self._is_fed = feed.feeds(self._configuration, each)
         self._kept_as = feed.file.kept_as if feed.file else None
+        self._selection = selection_of(admission.active_config, each, now)
         self._writer = PacedWriter(ledger)
         self._version, self._is_edited = 0, False
         self._feed_id: int | None = None
@@ -83,15 +89,15 @@ class MapRun:
                 return
             self._version = last.version + 1
             # Until this run is whole, the ledger matches no state of the sources.
-            save_run(
-                connection, self._id, LastRun(self._version, last.stamp if self._baseline else None, last.watermarks)
-            )
-        self._is_edited = not last.watermarks or last.watermarks["under"] != self._selection_digest()
+            unfinished = LastRun(self._version, last.stamp if self._baseline else None, last.read._replace(blocks=()))
+            save_run(connection, self._id, unfinished)
+        self._is_edited = last.read.under != self._selection
+        is_comparable = not (self._is_edited or self._is_fed or self._baseline or self._map.selects_by_clock)
         yield 0  # Loading the sources may take long, so the caller hears that it has begun.
         try:
-            watermarks = yield from self._read(last.watermarks if self._may_narrow(last) else None)
+            read = yield from self._read(last.read if is_comparable else RowsRead())
         except _NeedsAllRows:
-            watermarks = yield from self._read(None)
+            read = yield from self._read(RowsRead())
         # A file that changed between the stamp and the reading must be read again.
         is_steady = stamp == self._stamp()
         with self._ledger.write() as connection:
@@ -99,49 +105,77 @@ class MapRun:
             # The value that such a copy lacks can become free without any file changing.
             if not is_steady or history.has_suspended(connection, self._id, NOT_UNIQUE):
                 stamp = None
-            self._record(connection, stamp, last.watermarks, watermarks)
+            if (feed_id := self._kept_as or self._feed_id) and self._keys is None:
+                save_stamp(connection, feed_id, self._id, stamp)
+            stamp = stamp if self._is_whole and not self._baseline else None
+            save_run(connection, self._id, LastRun(self._version, stamp, read if self._is_whole else unfinished.read))
 
-    def _record(
-        self, connection: Connection, stamp: str | None, before: Mapping[str, Any] | None, after: Mapping[str, Any]
-    ) -> None:
-        """Records how far later runs can rely on this one."""
-        if (feed_id := self._kept_as or self._feed_id) and self._keys is None:
-            save_stamp(connection, feed_id, self._id, stamp)
-        is_whole = not (self._is_fed or self._only_open or (self._baseline and self._baseline.partner))
-        stamp = stamp if is_whole and not self._baseline else None
-        save_run(connection, self._id, LastRun(self._version, stamp, after if is_whole else before))
+    @property
+    def _is_whole(self) -> bool:
+        """Whether it takes every document of the map's own sources."""
+        return not (self._is_fed or self._only_open or (self._baseline and self._baseline.partner))
 
-    def _read(self, since: Mapping[str, Any] | None) -> Generator[int, None, Mapping[str, Any]]:
-        """Reads the sources, from the watermarks in `since` on, and returns the new watermarks."""
+    def _read(self, earlier: RowsRead) -> Generator[int, None, RowsRead]:
+        """Admits the open documents, and those that may have changed since the `earlier` run."""
         from edibatch.data.mapping.renderer import Renderer
 
         with self._ledger.read() as connection:
             readings = {each.reading for each in read_revisions(connection, self._id).values()}
             open_keys = self._open_keys(connection)
         if self._only_open and not open_keys:
-            return {}
-        catalog = self._feed.catalog(self._configuration, since=since["at"] if since else {}, also_keys=open_keys)
+            return earlier
+        is_narrowed = bool(earlier.at)
+        catalog = self._feed.catalog(self._configuration, since=earlier.at, also_keys=open_keys)
         with Renderer(self._map, catalog, self._now.astimezone(self._configuration.zone())) as renderer:
             renderer.load(readings)
-            if since and since.get("lookups") != renderer.lookups_digest:
+            same_lookups = earlier.lookups == renderer.lookups_digest
+            if is_narrowed and not same_lookups:
                 raise _NeedsAllRows
-            facts = self._facts(renderer, is_first=not readings, is_narrowed=bool(since))
+            facts = self._facts(renderer, is_first=not readings, is_narrowed=is_narrowed)
             words = {partner: self._admission.router.partners.words_for(partner) for partner in self._map.varies_for}
             if open_keys:
-                missing = set(open_keys)
-                for chunk in renderer.chunks(readings, words, only=open_keys):
-                    missing.difference_update(chunk.keys)
-                    for part in _parts(chunk):
-                        yield self._admit(part, facts)
-                self._miss(missing, is_narrowed=bool(since))
+                yield from self._admit_open(
+                    renderer.chunks(readings, words, only=open_keys), open_keys, facts, is_narrowed
+                )
+            blocks = KnownBlocks(earlier.blocks if same_lookups else ())
             if not self._only_open:
-                made = set[str]()
-                for chunk in renderer.chunks(readings, words, without=open_keys):
-                    made.update(chunk.keys if self._may_cancel else ())
-                    yield self._admit(chunk, facts)
+                choose = blocks.changed_keys if blocks.earlier else None
+                made = yield from self._admit_rest(
+                    renderer.chunks(readings, words, without=open_keys, choose=choose), blocks, facts
+                )
                 if self._may_cancel:
                     self._miss(renderer.keys() - made, is_narrowed=False)
-            return {"under": self._selection_digest(), "lookups": renderer.lookups_digest, "at": catalog.watermarks}
+            return RowsRead(
+                self._selection, renderer.lookups_digest, catalog.watermarks, () if self._baseline else blocks.found
+            )
+
+    def _admit_open(
+        self, chunks: Iterator[Chunk], keys: Collection[str], facts: RunFacts, is_narrowed: bool
+    ) -> Generator[int]:
+        missing = set(keys)
+        for chunk in chunks:
+            missing.difference_update(chunk.keys)
+            for part in in_parts(chunk):
+                with self._writer.write() as connection:
+                    self._admit(connection, part, facts)
+                yield len(part)
+        self._miss(missing, is_narrowed=is_narrowed)
+
+    def _admit_rest(
+        self, chunks: Iterator[Chunk], blocks: KnownBlocks, facts: RunFacts
+    ) -> Generator[int, None, set[str]]:
+        """Returns the keys that it made, if `_may_cancel` needs them."""
+        made = set[str]()
+        for chunk in chunks:
+            if self._is_whole and not blocks.earlier:
+                blocks.changed_keys(chunk.keys, chunk.fingerprints)
+            if self._may_cancel:
+                made.update(chunk.keys)
+            with self._ledger.write() as connection:
+                self._admit(connection, chunk, facts)
+            yield len(chunk)
+        self._admission.tally.skipped += sum(blocks.skipped)
+        return made
 
     @property
     def _may_cancel(self) -> bool:
@@ -162,8 +196,8 @@ class MapRun:
                 raise _NeedsAllRows
             return gone
 
-        digest = _digest(self._map.digest, renderer.lookups_digest, renderer.reading)
-        revision = Revision(self._id, digest, renderer.reading, self._map.digest)
+        made_by = digest(self._map.digest, renderer.lookups_digest, renderer.reading)
+        revision = Revision(self._id, made_by, renderer.reading, self._map.digest)
         return RunFacts(
             self._admission.active_config,
             self._map,
@@ -182,15 +216,12 @@ class MapRun:
             self._feed_id = self._feed.keep(connection)
         return self._feed_id
 
-    def _admit(self, chunk: Chunk, facts: RunFacts) -> int:
+    def _admit(self, connection: Connection, chunk: Chunk, facts: RunFacts) -> None:
+        check_version(connection, self._id, self._version)
         constants = {"map": self._map.name, **({"inbox": self._feed.file.inbox} if self._feed.file else {})}
-        # The first run of a large map has nothing to rewrite, and is not slowed by pauses.
-        with self._ledger.write() if facts.is_first else self._writer.write() as connection:
-            check_version(connection, self._id, self._version)
-            origin = FromMap(connection, _with_constants(chunk, constants), facts)
-            self._admission.admit(connection, origin, baseline=self._baseline)
-            origin.finish()
-        return len(chunk)
+        origin = FromMap(connection, labelled(chunk, constants), facts)
+        self._admission.admit(connection, origin, baseline=self._baseline)
+        origin.finish()
 
     def _miss(self, keys: Collection[str], *, is_narrowed: bool) -> None:
         for part in steps(sorted(keys)):
@@ -211,62 +242,4 @@ class MapRun:
         )
 
     def _stamp(self) -> str | None:
-        return stamp_of(self._admission, self._map, self._feed, self._now)
-
-    def _selection_digest(self) -> str:
-        """Of all but rows and lookups that decides which documents the map makes."""
-        slots = Slots(self._map.sending, self._configuration.zone())
-        return _digest(self._configuration.digest, str(slots.next_after(self._now)))
-
-    def _may_narrow(self, last: LastRun) -> bool:
-        """Whether rows from before the last run's watermarks would still make the same documents."""
-        has_watermarks = bool(last.watermarks and last.watermarks["at"])
-        return has_watermarks and not (self._is_edited or self._baseline or self._is_fed or self._map.selects_by_clock)
-
-
-def stamp_of(admission: Admission, each: Map, feed: Feed, now: datetime) -> str | None:
-    """Stays the same for as long as another run would change nothing. None where only a run can tell.
-
-    It leaves out an inbox's file, which is either new or kept as it was.
-    """
-    if each.reads_clock:
-        return None
-    active_config = admission.active_config
-    configuration = active_config.configuration
-    from_file = feed.sources(configuration) if feed.file else set()
-    sources = configuration.catalog(tables=feed.tables).stamp(each.all_sources - from_file)
-    next_slot = Slots(each.sending, configuration.zone()).next_after(now)
-    return sources and _digest(sources, each.digest, str(active_config.configuration_id), str(next_slot))
-
-
-def _parts(chunk: Chunk) -> Iterator[Chunk]:
-    """The chunk in parts that are small enough to rewrite in one short transaction."""
-    for members in steps(range(len(chunk))):
-        yield replace(
-            take(chunk, members),
-            fingerprints={reading: pick(values, members) for reading, values in chunk.fingerprints.items()},
-            variants=chunk.variants,
-            origins=partial(_origins_within, chunk, members),
-            remake=chunk.remake,
-            advice=chunk.advice,
-            unique_values=chunk.unique_values,
-        )
-
-
-def _origins_within(chunk: Chunk, members: Sequence[int], indexes: Sequence[int]) -> Any:
-    return chunk.origins(pick(members, indexes)) if chunk.origins else [()] * len(indexes)
-
-
-def _with_constants(chunk: Chunk, constants: Mapping[str, str]) -> Chunk:
-    """Also in its variants, and in what is made of it again."""
-    variants = {partner: with_constants(each, constants) for partner, each in chunk.variants.items()}
-    remake = chunk.remake
-    return replace(
-        with_constants(chunk, constants),
-        variants=variants,
-        remake=remake and (lambda keys, send_number: _with_constants(remake(keys, send_number), constants)),
-    )
-
-
-def _digest(*parts: str) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+        return stamp_of(self._admission.active_config, self._map, self._feed, self._now)

@@ -19,8 +19,9 @@ from edibatch.ledger.pacing import PacedWriter, steps
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.feeds import Feed, InboxFile
 from edibatch.outbound.intake.holds import STANDING
-from edibatch.outbound.intake.map_run import MapRun, stamp_of
+from edibatch.outbound.intake.map_run import MapRun
 from edibatch.outbound.intake.planning import Baseline
+from edibatch.outbound.intake.stamps import stamp_of
 
 
 def has_rows(configuration: Configuration, each: Map, feed: Feed, *, and_lookups: bool = False) -> bool:
@@ -79,7 +80,7 @@ class MapUpdate:
         name = Path("rows" + "".join(PurePosixPath(kept.name).suffixes[-2:]))
         if not feed_at(name).feeds(self.admission.active_config.configuration, self.map):
             return
-        stamp = stamp_of(self.admission, self.map, feed_at(name), self.now)
+        stamp = stamp_of(self.admission.active_config, self.map, feed_at(name), self.now)
         if stamp and stamp == kept.stamps.get(str(self.map_id)):
             return
         with temporary_folder() as folder:
