@@ -12,14 +12,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import accumulate, compress, repeat
 from operator import getitem, itemgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from edibatch.core.columns import group_indexes, pick
 from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT, DocumentType
 from edibatch.edi.marks import MARK, load_combine
 from edibatch.edi.notation import segment_texts
-from edibatch.edi.schema.model import Node, Schema
-from edibatch.edi.schema.order import Order
+
+if TYPE_CHECKING:
+    from edibatch.edi.schema.model import Node, Schema
 from edibatch.edi.spans import START_CHARACTERS, Spans
 from edibatch.edi.standards import STANDARDS
 
@@ -200,6 +201,8 @@ class _Cutter:
 
     def _find_loops(self, body: str, befores: Sequence[str]) -> list[Node | None]:
         """What repeats, by the schema, when what follows each of these texts is written again."""
+        from edibatch.edi.schema.order import Order  # The reporting commands never need the schemas.
+
         if not self._schema:
             return [None] * len(befores)
         nodes = Order(self._schema).place([text.split(ELEMENT) for text in segment_texts(body)]).nodes
