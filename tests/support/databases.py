@@ -55,7 +55,6 @@ def free_port():
 
 @contextmanager
 def postgresql():
-    pytest.importorskip("psycopg")
     folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb, postgres = _program("initdb", *folders), _program("postgres", *folders)
     with _home("postgres") as (home, user):
@@ -73,7 +72,6 @@ def postgresql():
 
 @contextmanager
 def mariadb():
-    pytest.importorskip("pymysql")
     install, mariadbd = _program("mariadb-install-db"), _program("mariadbd", "/usr/sbin")
     with _home("mysql") as (home, user):
         options = ["--no-defaults", f"--datadir={home}/data", f"--tmpdir={home}", "--innodb-log-file-size=8M"]

@@ -93,7 +93,6 @@ def endpoint(answer=lambda post: 200, tls=None, clients=None):
 @contextmanager
 def mock_edi():
     """Yields its URL. It is MOCKEDI, and knows ACME (X12) and EURODIS (EDIFACT)."""
-    pytest.importorskip("mockedi")
     with serving("-m", "mockedi", "--host", "127.0.0.1", "--deliver-to", "127.0.0.1", "-q", "--port") as url:
         yield url
 
@@ -101,7 +100,6 @@ def mock_edi():
 @contextmanager
 def moto_s3():
     """Yields its URL. While it runs, boto3 looks for no credentials or settings outside the test."""
-    pytest.importorskip("moto")
     isolated = {
         "AWS_EC2_METADATA_DISABLED": "true",
         "AWS_CONFIG_FILE": os.devnull,

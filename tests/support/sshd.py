@@ -35,7 +35,6 @@ class Sshd:
 @contextmanager
 def openssh(forbid=""):
     """`forbid` lists SFTP requests that the server refuses, as `posix-rename,mkdir`."""
-    pytest.importorskip("asyncssh")
     program = shutil.which("sshd", path="/usr/sbin:/usr/local/sbin") or pytest.skip("sshd is not installed")
     if os.geteuid() == 0:
         Path("/run/sshd").mkdir(exist_ok=True)  # Root's sshd needs it, and only the system's service makes it.

@@ -5,8 +5,6 @@ from support.databases import free_port
 from support.endpoints import endpoint
 from support.outbox import codes, payload
 
-pytest.importorskip("httpx")
-
 
 def test_each_interchange_is_posted_in_order_under_its_own_key(outbox):
     with endpoint() as server:

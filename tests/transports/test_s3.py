@@ -1,13 +1,12 @@
 from uuid import uuid4
 
+import boto3
 import pytest
 from support.databases import free_port
 from support.endpoints import S3_KEYS, moto_s3
 from support.outbox import codes, payload
 
 from edibatch.outbound import delivery
-
-boto3 = pytest.importorskip("boto3")
 
 
 @pytest.fixture(scope="module")

@@ -1,3 +1,4 @@
+from pathlib import Path
 from textwrap import dedent, indent
 
 import pytest
@@ -89,7 +90,7 @@ def test_a_variant_is_held_against_its_partners_schema(tmp_path):
     assert [(problem.code, problem.place) for problem in problems] == [("required-rule", "maps/acme.yaml:5")]
 
 
-def test_the_cases_have_no_mistakes(shared):
-    maps = [each for case in (shared / "cases").iterdir() for each in load_maps(case).values()]
+def test_the_cases_have_no_mistakes():
+    maps = [each for case in (Path(__file__).parents[2] / "cases").iterdir() for each in load_maps(case).values()]
     assert len(maps) >= 4
     assert [problem for each in maps for problem in check_map(each, Library(None), {})] == []

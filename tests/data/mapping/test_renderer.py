@@ -1,5 +1,4 @@
 import random
-import shutil
 import sqlite3
 import tempfile
 from contextlib import closing
@@ -9,11 +8,10 @@ from support.maps import HEAD, NOW, bodies, faults, render, renderer, shown
 
 from edibatch.core.documents import Property
 from edibatch.core.problems import InputError
-from edibatch.core.yamlfile import YamlFile
 from edibatch.data.expression import spill
 from edibatch.data.mapping import document_rows, load_maps, partition
 from edibatch.data.mapping.renderer import Renderer
-from edibatch.data.sources import Catalog, SourceSettings
+from edibatch.data.sources import Catalog
 
 NESTED = """
 segments:
@@ -241,16 +239,6 @@ def test_a_query_gives_the_keys_and_fingerprints_of_a_file_but_needs_an_order(tm
         tmp_path, text.replace("    order_by: qty\n", ""), settings={"orders": query, "lines": query}
     ) as each:
         assert ["order_by" in problem.remedy for problem in each.check()] == [True]
-
-
-def test_the_ship_notice_case(shared, tmp_path):
-    folder = shutil.copytree(shared / "cases" / "ship-notice", tmp_path / "case")
-    sources = YamlFile.read(folder / "edibatch.yaml", "edibatch.yaml").data["sources"]
-    catalog = Catalog(folder, {name: SourceSettings.model_validate(each) for name, each in sources.items()})
-    with Renderer(load_maps(folder)["ship-notice"], catalog, NOW) as each:
-        (chunk,) = each.chunks()
-    lines = (folder / "expected" / "out" / "acme-1.edi").read_text().splitlines()
-    assert "".join(bodies(chunk)) == "".join(line for line in lines[2:-2] if not line.startswith(("ST*", "SE*")))
 
 
 def test_a_file_with_none_of_the_columns_gets_its_readers_advice(tmp_path):

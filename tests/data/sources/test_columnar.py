@@ -2,13 +2,15 @@ from datetime import date, datetime
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
+import numpy
+import pandas
+import polars
+import pyarrow
 import pytest
+from pyarrow import parquet
 from support.sources import refusal
 
 from edibatch.data.sources import BLOCK, ROW, RequestedColumns
-
-pyarrow = pytest.importorskip("pyarrow")
-parquet = pytest.importorskip("pyarrow.parquet")
 
 SHIPPED = datetime(2027, 1, 4, 23, 30, tzinfo=ZoneInfo("America/Chicago"))
 RECORDS = [
@@ -35,9 +37,9 @@ TABLES = {
     "arrow": lambda: pyarrow.Table.from_pylist(RECORDS),
     "arrow batch": lambda: pyarrow.RecordBatch.from_pylist(RECORDS),
     "arrow stream": lambda: pyarrow.Table.from_pylist(RECORDS).to_reader(),
-    "polars": lambda: pytest.importorskip("polars").DataFrame(RECORDS),
-    "lazy polars": lambda: pytest.importorskip("polars").LazyFrame(RECORDS),
-    "pandas": lambda: pytest.importorskip("pandas").DataFrame(RECORDS, index=[7, 7]),
+    "polars": lambda: polars.DataFrame(RECORDS),
+    "lazy polars": lambda: polars.LazyFrame(RECORDS),
+    "pandas": lambda: pandas.DataFrame(RECORDS, index=[7, 7]),
 }
 
 
@@ -59,7 +61,7 @@ def test_parquet_shows_an_instant_in_the_workspaces_zone(sources):
 
 
 def test_a_late_decimal_with_more_places_is_not_rounded(sources):
-    frame = pytest.importorskip("pandas").DataFrame({"price": [Decimal("1.5")] * 5001 + [Decimal("1.005"), Decimal(2)]})
+    frame = pandas.DataFrame({"price": [Decimal("1.5")] * 5001 + [Decimal("1.005"), Decimal(2)]})
     assert sources.load({}, "price", tables={"rows": frame}).values("price")[-3:] == ["1.5", "1.005", "2"]
     assert frame["price"][0] == Decimal("1.5")
 
@@ -80,7 +82,6 @@ def test_pythons_numbers_are_written_plainly(sources, values, plain):
 
 
 def test_dicts_that_came_from_pandas(sources):
-    pandas, numpy = pytest.importorskip("pandas"), pytest.importorskip("numpy")
     values = [pandas.NA, pandas.NaT, numpy.int64(7), numpy.float32(0.1), pandas.Timestamp("2027-01-04 09:05")]
     loaded = sources.load({}, "a", tables={"rows": [{"a": value} for value in [*values, numpy.array([1, 2])]]})
     assert loaded.values("a") == [None, None, "7", "0.1", "2027-01-04T09:05:00", None]

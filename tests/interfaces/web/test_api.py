@@ -1,7 +1,6 @@
 import csv
 import io
 
-import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from support.as2_partner import As2Partner
 from support.endpoints import endpoint, make_identity
@@ -155,7 +154,6 @@ def test_health_follows_the_ledger(client, person, local_shop):
 
 
 def test_a_signed_receipt_needs_no_token(local_shop, tmp_path_factory):
-    pytest.importorskip("asn1crypto")
     folder = tmp_path_factory.mktemp("as2")
     us, them = make_identity(folder, "us"), make_identity(folder, "partner")
     with endpoint(partner := As2Partner(them, us, folder)) as theirs:

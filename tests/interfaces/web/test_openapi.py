@@ -1,4 +1,5 @@
 import pytest
+import schemathesis
 from hypothesis import settings
 from support.serving import TOKEN, acknowledgment, bearer, served
 from support.workspaces import Shop
@@ -6,8 +7,6 @@ from support.workspaces import Shop
 from edibatch import Workspace
 from edibatch.interfaces.web.access import Tokens
 from edibatch.interfaces.web.app import create_app
-
-schemathesis = pytest.importorskip("schemathesis")
 
 
 @pytest.fixture(scope="module")
