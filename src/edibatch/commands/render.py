@@ -20,6 +20,7 @@ from edibatch.config import Configuration
 from edibatch.core.columns import concatenate, group_indexes, take
 from edibatch.core.documents import REPETITION, Chunk
 from edibatch.core.json_output import counted
+from edibatch.core.names import Names
 from edibatch.core.problems import InputError, Problem, UsageError
 from edibatch.core.progress import Progress
 from edibatch.data.mapping.model import Map, Segment, walk
@@ -31,7 +32,6 @@ from edibatch.outbound.intake.admission import Suspension
 from edibatch.outbound.intake.checks import DocumentCheck, find_faults
 from edibatch.outbound.intake.reading import opened
 from edibatch.outbound.release.combining import Combiner
-from edibatch.outbound.routing.names import Names
 from edibatch.outbound.routing.properties import PARTNER
 
 
@@ -114,7 +114,7 @@ class _MapWriter:
         )
         self._configuration, self._map = configuration, each
         self._partner = partner and configuration.require("partner", partner, partners)
-        self._names = Names("partner", {name: settings.party_id for name, settings in partners.items()}, {})
+        self._names = Names("partner", {name: settings.party_id for name, settings in partners.items()})
         if partner and partners[partner].standard != each.kind.standard:
             message = (
                 f"map {each.name} is {each.kind.standard}, but partner {partner} takes {partners[partner].standard}"
@@ -130,11 +130,10 @@ class _MapWriter:
     ) -> Rendering:
         rendering, kept, written = Rendering(), [], 0
         numbering = self._writer.document_numbers
-        words = {partner: self._names.words_for(partner) for partner in self._map.varies_for}
         local_now = now.astimezone(self._configuration.zone())
         with Renderer(self._map, self._configuration.catalog(tables=tables), local_now) as renderer:
             renderer.load()
-            checked = (self._checked(chunk, rendering, progress) for chunk in renderer.chunks((), words))
+            checked = (self._checked(chunk, rendering, progress) for chunk in renderer.chunks((), self._names))
             for sets in self._combined(list(checked), rendering, now) if self._map.combine else checked:
                 first = numbering.step(numbering.start, written) if numbering else 0
                 output.write(self._writer.documents(edi.OutgoingGroup(0, first, sets.kinds, sets.bodies)))

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from edibatch.config import Configuration
 from edibatch.core.documents import ValueType
+from edibatch.core.names import Names
 from edibatch.core.problems import ConfigError, InputError, Problem
 from edibatch.data.extraction import InboundMap
 from edibatch.data.extraction.computed import ComputedColumns, lookup_columns
@@ -106,7 +107,8 @@ def _check_map(configuration: Configuration, each: Map, findings: Findings) -> N
         partners = configuration.settings.partners.items()
         preferred = {name: partner.schemas for name, partner in partners if partner.standard == each.kind.standard}
         tolerances = [partner.tolerance for name, partner in partners if name in preferred]
-        faults = check_map(each, configuration.schemas, preferred)
+        names = Names("partner", {name: partner.party_id for name, partner in partners})
+        faults = check_map(each, configuration.schemas, preferred, names)
         found += (fault for fault in faults if not any(tolerance.covers(fault) for tolerance in tolerances))
         if not each.kind.layout and configuration.schemas.find(each.kind) is None:
             message = (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from edibatch.config import Configuration
 from edibatch.core.problems import Problem
-from edibatch.data.expression import evaluate, parsing
+from edibatch.data.expression import evaluate
 from edibatch.data.mapping import Map
 from edibatch.outbound.routing import Filters, properties
 
@@ -25,10 +25,7 @@ def missing_partner_values(configuration: Configuration, filters: Filters) -> It
 
 def _may_receive(configuration: Configuration, filters: Filters, each: Map) -> list[str]:
     """The partners that the map can address, and that have a batch whose filter does not rule its documents out."""
-    addressed = each.properties.get("partner")
-    constant = next((parsing.text_constant(tree) for tree in addressed.trees()), None) if addressed else None
-    words = (constant.strip(), *constant.split()) if constant else ()
-    named = {each.partner_words.get(word.lower()) for word in words} or set(each.partners)
+    named = each.partner_names.named(each.constant_partner) if each.constant_partner else set(each.partners)
     known = properties.constants(
         {"map": each.name, **{name: getattr(each.kind, name) for name in properties.OF_KIND}}, 1
     )

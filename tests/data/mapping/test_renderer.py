@@ -7,6 +7,7 @@ import pytest
 from support.maps import HEAD, NOW, bodies, faults, render, renderer, shown
 
 from edibatch.core.documents import Property
+from edibatch.core.names import Names
 from edibatch.core.problems import InputError
 from edibatch.data.expression import spill
 from edibatch.data.mapping import document_rows, load_maps, partition
@@ -141,7 +142,7 @@ VARIED = {"orders": "id,to,extra\n1,other,x\n2,other ACME,2\n3,77,y\n", "lines":
 
 def test_a_variant_makes_its_partners_documents(tmp_path):
     with renderer(tmp_path, "properties: {partner: '\"to\"'}" + BASE, variants=[VARIANT], **VARIED) as each:
-        for chunk in each.chunks(partner_names={"acme": ["acme", "77"]}):
+        for chunk in each.chunks(partner_names=Names("partner", {"acme": "77"})):
             variant = chunk.variants["acme"]
             assert variant.origins([0])[0][0].place == "maps/v0.yaml:5"
     assert bodies(chunk)[1] == "BEG*2~PO1*b~NTE*n~CTT*1~"

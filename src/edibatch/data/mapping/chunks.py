@@ -12,6 +12,7 @@ from uuid import uuid4
 from edibatch.core import limits
 from edibatch.core.columns import in_order, joined, transposed
 from edibatch.core.documents import ELEMENT, SEGMENT, Chunk, DocumentType, Origin, Property
+from edibatch.core.names import Names
 from edibatch.core.problems import Problem
 from edibatch.data.expression import faults
 from edibatch.data.expression.connection import complaint, fetch_with_room, literal
@@ -47,7 +48,7 @@ class ChunkMaker:
     program: Program
     fingerprints: Mapping[str, str]
     """SQL, by reading."""
-    partner_names: Mapping[str, Collection[str]]
+    partner_names: Names
     send_number: int = 1
     partner: str | None = None
     """Whose values `partner_value` gives, whichever partners the documents name."""
@@ -119,8 +120,7 @@ class ChunkMaker:
 
     def _naming(self, partner: str, texts: Iterable[str | None]) -> set[str]:
         """Those values of the `partner` property that name this partner, alone or among others."""
-        names = {name.casefold() for name in (partner, *self.partner_names.get(partner, ()))}
-        return {text for text in texts if text and names & {text.strip().casefold(), *text.casefold().split()}}
+        return {text for text in texts if text and partner in self.partner_names.named(text)}
 
     def _variant(self, selection: Selection, base: Chunk, partner: str) -> Chunk | None:
         body, chosen = self.program.variants.get(partner, self.program.body), [True] * len(base)

@@ -6,12 +6,12 @@ that no data could mend.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from edibatch.core.documents import ELEMENT, SEGMENT, DocumentType
+from edibatch.core.names import Names
 from edibatch.core.problems import Problem
 from edibatch.data.mapping.model import Block, Item, Loop, Map, Segment, walk
 from edibatch.data.mapping.template import Placeholder, Separator, Template, notation_of
@@ -30,15 +30,16 @@ class _Written(NamedTuple):
     item: Item
 
 
-def check_map(map: Map, library: Library, partners: Mapping[str, Sequence[str]]) -> list[Problem]:
-    """`partners` gives each partner's own schemas, by its name.
+def check_map(
+    map: Map, library: Library, partners: Mapping[str, Sequence[str]], names: Names | None = None
+) -> list[Problem]:
+    """`partners` gives each partner's own schemas, by its name. `names` knows their ids too.
 
     Which partners get the map's documents may depend on the data. A fault then counts only if each would find it.
     """
-    addressed = map.properties.get("partner")
-    literal = re.fullmatch(r"\s*'([^']*)'\s*", addressed.text) if addressed else None
+    addressed = (names or Names("partner", dict.fromkeys(partners))).named(map.constant_partner)
     receivers = [name for name in partners if name not in map.variants]
-    receivers = [name for name in receivers if literal and name in literal[1].split()] or receivers
+    receivers = [name for name in receivers if name in addressed] or receivers
     schemas = dict.fromkeys(library.find(map.kind, partners[name]) for name in receivers) or [library.find(map.kind)]
     first, *others = (_Sampler(map, map.kind, map.root, schema).problems() for schema in schemas)
     problems = [problem for key, problem in first.items() if all(key in other for other in others)]

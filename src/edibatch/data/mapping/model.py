@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from edibatch.core.documents import DocumentType
+from edibatch.core.names import Names
 from edibatch.core.problems import ConfigError
 from edibatch.data.expression import parsing
 from edibatch.data.mapping.sending import SEND_NUMBER, SendingRules
@@ -194,6 +195,19 @@ class Map:
             elif (name := _partner_value_name(node)) and id(node) not in optional:
                 places.setdefault(name, place)
         return places
+
+    @property
+    def partner_names(self) -> Names:
+        """Of the partners that the map itself knows."""
+        return Names(
+            "partner", dict.fromkeys(self.variants) | {name: each.party_id for name, each in self.partners.items()}
+        )
+
+    @property
+    def constant_partner(self) -> str | None:
+        """Its `partner` property, if that is the same for every document."""
+        addressed = self.properties.get("partner")
+        return next(map(parsing.text_constant, addressed.trees()), None) if addressed else None
 
     @cached_property
     def partner_words(self) -> dict[str, str]:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from edibatch.core.documents import Chunk, ValueType
+from edibatch.core.names import Names
 from edibatch.core.problems import ConfigError, EdibatchError, InputError, Problem, suggestion
 from edibatch.core.scratch import TemporaryFolderFull
 from edibatch.data.expression.connection import (
@@ -157,7 +158,7 @@ class Renderer:
     def chunks(
         self,
         readings: Iterable[str] = (),
-        partner_names: Mapping[str, Collection[str]] | None = None,
+        partner_names: Names | None = None,
         *,
         only: Collection[str] | None = None,
         without: Collection[str] = (),
@@ -168,7 +169,9 @@ class Renderer:
         The next chunk is made while the caller works on this one. A second call must have the same readings and names.
         """
         with self._working():
-            self._partitioned = self._partitioned or self._partition(list(readings), partner_names or {})
+            self._partitioned = self._partitioned or self._partition(
+                list(readings), partner_names or self._map.partner_names
+            )
             maker, selections = self._partitioned
             if only is not None:
                 selections = maker.narrowed(selections, only, "IN")
@@ -186,9 +189,7 @@ class Renderer:
         with self._working():
             return {key for (key,) in fetch_with_room(self._connection, query)}
 
-    def _partition(
-        self, readings: Sequence[str], partner_names: Mapping[str, Collection[str]]
-    ) -> tuple[ChunkMaker, Sequence[Selection]]:
+    def _partition(self, readings: Sequence[str], partner_names: Names) -> tuple[ChunkMaker, Sequence[Selection]]:
         program = self._loaded(readings)
         evaluable = {
             text: reading

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
@@ -132,17 +133,13 @@ class MapRun:
             if is_narrowed and not same_lookups:
                 raise _NeedsAllRows
             facts = self._facts(renderer, is_first=not readings, is_narrowed=is_narrowed)
-            words = {partner: self._admission.router.partners.words_for(partner) for partner in self._map.varies_for}
+            chunks = partial(renderer.chunks, readings, self._admission.router.partners)
             if open_keys:
-                yield from self._admit_open(
-                    renderer.chunks(readings, words, only=open_keys), open_keys, facts, is_narrowed
-                )
+                yield from self._admit_open(chunks(only=open_keys), open_keys, facts, is_narrowed)
             blocks = KnownBlocks(earlier.blocks if same_lookups else ())
             if not self._only_open:
                 choose = blocks.changed_keys if blocks.earlier else None
-                made = yield from self._admit_rest(
-                    renderer.chunks(readings, words, without=open_keys, choose=choose), blocks, facts
-                )
+                made = yield from self._admit_rest(chunks(without=open_keys, choose=choose), blocks, facts)
                 if self._may_cancel:
                     self._miss(renderer.keys() - made, is_narrowed=False)
             return RowsRead(

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from edibatch.core.columns import group_indexes, is_constant
 from edibatch.core.documents import Chunk, Property, ValueType
+from edibatch.core.names import Names
 from edibatch.core.problems import InputError, Problem
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.outbound.routing import properties
 from edibatch.outbound.routing.filters import Filters
-from edibatch.outbound.routing.names import Names
 
 _REMEMBERED = 100_000
 _ADDRESSING = (
