@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from datetime import date
+from datetime import date, timedelta
 
 from edibatch.commands.context import Context
-from edibatch.reports import acknowledgments, audit, interchanges, resends, search, shown, traffic, triggers
+from edibatch.ledger.received import holds
+from edibatch.reports import acknowledgments, audit, deliveries, interchanges, resends, search, shown, traffic, triggers
+from edibatch.reports import received_interchanges as received
 from edibatch.reports.annotated import Annotated, annotate
 from edibatch.reports.audit import AuditEvent, AuditSelection
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import History, Interchange, Stage
 from edibatch.reports.received.status import received_by_partner
+from edibatch.reports.received_interchanges import ReceivedInterchange, Reply
 from edibatch.reports.search import Page
 from edibatch.reports.shown import Shown
 from edibatch.reports.trace import Trace
@@ -37,6 +40,10 @@ class Reports:
     def document(self, copy_id: int) -> Trace:
         with self._read() as connection:
             return trace(connection, Selection(ids=[copy_id]))[0]
+
+    def with_key_or_reference(self, number: str) -> list[int]:
+        """The ids of the documents, in the order they came."""
+        return sorted({*self.ids(Selection([number])), *self.ids(Selection(reference=number))})
 
     def annotated(self, document: Document, start: int | None = None) -> Annotated:
         with self._read() as connection:
@@ -98,9 +105,9 @@ class Reports:
         with self._read() as connection:
             return interchanges.history(connection, interchange_id)
 
-    def interchange_of(self, delivery_id: int) -> int | None:
+    def delivery(self, delivery_id: int) -> deliveries.Delivery:
         with self._read() as connection:
-            return interchanges.of_delivery(connection, delivery_id)
+            return deliveries.with_id(connection, delivery_id)
 
     def latest_interchange_id(self) -> int:
         with self._read() as connection:
@@ -109,6 +116,37 @@ class Reports:
     def acknowledged_by(self, source: str, count: int) -> list[int]:
         with self._read() as connection:
             return acknowledgments.interchanges_answered(connection, source, count)
+
+    # Received interchanges
+
+    def received(
+        self,
+        size: int = PAGE,
+        *,
+        partner: str | None = None,
+        control_number: str | None = None,
+        before: int | None = None,
+    ) -> Page[ReceivedInterchange]:
+        with self._read() as connection:
+            return received.listing(connection, size, partner, control_number, before)
+
+    def received_interchange(self, interchange_id: int) -> tuple[ReceivedInterchange, list[Reply]]:
+        with self._read() as connection:
+            return received.with_id(connection, interchange_id), received.replies_to(connection, interchange_id)
+
+    def received_with(self, document_id: int) -> ReceivedInterchange | None:
+        with self._read() as connection:
+            return received.holding(connection, document_id)
+
+    def received_lately(self, partner: str, days: int) -> int:
+        first_day = self._clock().astimezone(self.zone).date() - timedelta(days=days - 1)
+        with self._read() as connection:
+            return received.count_since(connection, partner, traffic.start_of(first_day, self.zone))
+
+    def held(self) -> set[str]:
+        """The row ports, and our acknowledgments, that wait for `start`."""
+        with self._read() as connection:
+            return holds.held(connection)
 
     # Triggers
 

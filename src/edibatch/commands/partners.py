@@ -9,8 +9,10 @@ from edibatch.commands.context import Context
 from edibatch.commands.numbers import Numbers
 from edibatch.commands.repairs.numbers import NextNumbers
 from edibatch.commands.status import ShowStatus
+from edibatch.inbound.exporting import row_ports
 from edibatch.reports import partners, traffic
 from edibatch.reports.deliveries import Undelivered
+from edibatch.reports.received_interchanges import count_since
 from edibatch.reports.status import BatchStatus
 
 
@@ -41,6 +43,8 @@ class PartnerSummary:
     acknowledge_within_seconds: float | None
     sent: traffic.Traffic
     """Since the ledger began."""
+    received: int
+    """Documents, likewise."""
     owed: tuple[partners.Owed, ...]
     batches: tuple[BatchStatus, ...]
     ports: tuple[PartnerPort, ...]
@@ -57,15 +61,20 @@ def summary(context: Context, name: str) -> PartnerSummary:
     batches = tuple(each for each in status.batches if each.partner == name)
     queues = [each for each in status.deliveries if each.partner == name]
     port_names = [port for batch in batches for port in pipeline.filters.ports(batch.name, address.test)]
+    port_names += (
+        port for map in configuration.inbound_maps for port in row_ports(configuration, map, name, address.test)
+    )
     ports = []
     for port in dict.fromkeys([*port_names, *(each.port for each in queues)]):
         settings = configuration.settings.ports.get(port)
         destination = settings.for_partner(name).destination if settings else "no longer configured"
         ports.append(PartnerPort(port, destination, tuple(each for each in queues if each.port == port)))
-    in_use = [configuration.settings.ports[port] for port in port_names]
+    inboxes = [each for each in configuration.settings.inboxes.values() if name in each.partners]
+    in_use = [*(configuration.settings.ports[port] for port in port_names), *inboxes]
     certificates = {Certificate(*each): None for settings in in_use for each in settings.certificates(context.root)}
     with pipeline.ledger.read() as connection:
         sent = traffic.by_partner(connection, name).get(name, traffic.Traffic(0, 0, 0))
+        received = count_since(connection, name, None)
         owed = tuple(partners.owed(connection, name, within, context.now()))
     [numbers] = Numbers(name).run(context)
     seconds = within.total_seconds() if within else None
@@ -77,6 +86,7 @@ def summary(context: Context, name: str) -> PartnerSummary:
         address.test,
         seconds,
         sent,
+        received,
         owed,
         batches,
         tuple(ports),

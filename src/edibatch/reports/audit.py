@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select, union_all
 
+from edibatch.ledger.received_tables import received_documents
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import copies, events, partners
-from edibatch.reports.documents import like
+from edibatch.reports.documents import INBOUND, OUTBOUND, Direction, like
 from edibatch.reports.search import Page, page
 
 DOCUMENTS_NAMED = 10
@@ -19,9 +20,15 @@ DOCUMENTS_NAMED = 10
 _IS_ACTION = events.c.copy_id.is_(None)
 _ACTIONS = select(events.c.id, events.c.at, events.c.actor, events.c.action, events.c.detail).where(_IS_ACTION)
 _REACHED = (
-    select(events.c.id, events.c.at, events.c.action, events.c.copy_id, copies.c.key, partners.c.name)
+    select(
+        *events.c["id", "at", "action", "copy_id"],
+        func.coalesce(copies.c.key, received_documents.c.key).label("key"),
+        partners.c.name,
+        received_documents.c.id.is_not(None).label("is_inbound"),
+    )
     .outerjoin(copies, copies.c.id == events.c.copy_id)
-    .outerjoin(partners, partners.c.id == copies.c.partner_id)
+    .outerjoin(received_documents, received_documents.c.id == events.c.copy_id)
+    .outerjoin(partners, partners.c.id == func.coalesce(copies.c.partner_id, received_documents.c.partner_id))
 )
 
 
@@ -30,6 +37,13 @@ class ReachedCopy:
     id: int
     key: str
     partner: str | None
+    direction: Direction
+
+    @property
+    def label(self) -> str:
+        return (
+            f"{self.key} {'from' if self.direction == INBOUND else 'for'} {self.partner}" if self.partner else self.key
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +115,9 @@ def _reached(action: AnyRow, following: dict[int, AnyRow]) -> tuple[ReachedCopy,
         if row is None or row.copy_id is None or (row.at, row.action) != (action.at, action.action):
             break
         if row.key is not None:
-            found[row.key, row.name] = ReachedCopy(row.copy_id, row.key, row.name)
+            found[row.key, row.name] = ReachedCopy(
+                row.copy_id, row.key, row.name, INBOUND if row.is_inbound else OUTBOUND
+            )
     return tuple(found.values())
 
 
@@ -111,5 +127,7 @@ def _reaching(connection: Connection, key: str) -> Sequence[int]:
     its_action = select(func.max(events.c.id)).where(
         _IS_ACTION, events.c.action == reached.c.action, events.c.at == reached.c.at, events.c.id < reached.c.id
     )
-    of_key = reached.c.copy_id.in_(select(copies.c.id).where(copies.c.key == key))
+    of_key = reached.c.copy_id.in_(
+        union_all(*(select(each.c.id).where(each.c.key == key) for each in (copies, received_documents)))
+    )
     return [each for each in connection.scalars(select(its_action.scalar_subquery()).where(of_key)) if each]

@@ -9,7 +9,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, case, func, select
 
-from edibatch.core.problems import Problem
+from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.deliveries.repairs import settlement
 from edibatch.ledger.deliveries.states import AWAITING, FINISHED, QUEUED, shown_problem, stored_problem
 from edibatch.ledger.sql import among
@@ -91,6 +91,12 @@ def undelivered(connection: Connection) -> list[Undelivered]:
 
 def history(connection: Connection, interchange_id: int) -> list[Delivery]:
     return matching_deliveries(connection, deliveries.c.interchange_id == interchange_id)
+
+
+def with_id(connection: Connection, delivery_id: int) -> Delivery:
+    if not (found := matching_deliveries(connection, deliveries.c.id == delivery_id)):
+        raise UsageError(Problem("not-found", f"there is no delivery {delivery_id}"))
+    return found[0]
 
 
 def matching_deliveries(connection: Connection, condition: ColumnElement[bool]) -> list[Delivery]:

@@ -24,7 +24,9 @@ Stage = Literal["undelivered", "unanswered", "rejected"]
 _UNFINISHED = union(*(select(deliveries.c.interchange_id).where(each) for each in (QUEUED, AWAITING)))
 _STAGES = {
     "undelivered": interchanges.c.delivered_at.is_(None) | interchanges.c.id.in_(_UNFINISHED),
-    "unanswered": interchanges.c.acknowledged_at.is_(None) & interchanges.c.delivered_at.is_not(None),
+    "unanswered": interchanges.c.acknowledged_at.is_(None)
+    & interchanges.c.delivered_at.is_not(None)
+    & (interchanges.c.documents > 0),
     "rejected": interchanges.c.rejected > 0,
 }
 
@@ -33,7 +35,8 @@ _STAGES = {
 class Interchange:
     id: int
     partner: str
-    batch: str
+    batch: str | None
+    """None for one of our own acknowledgments."""
     test: bool
     control_number: str
     documents: int
@@ -147,11 +150,6 @@ def with_ids(connection: Connection, ids: Collection[int]) -> list[Interchange]:
     return [
         Interchange(**row._mapping, delivery=unfinished.get(row.id)) for row in sorted(rows, key=lambda row: row.id)
     ]
-
-
-def of_delivery(connection: Connection, delivery_id: int) -> int | None:
-    found: int | None = connection.scalar(select(deliveries.c.interchange_id).where(deliveries.c.id == delivery_id))
-    return found
 
 
 def history(connection: Connection, interchange_id: int) -> History:

@@ -54,6 +54,8 @@ class BatchStatus:
     """Those in which documents wait. Each fills and comes of age by itself."""
     starts_at: datetime | None
     """The start of its active range."""
+    deferred: tuple[str, ...] = ()
+    """What some of its documents wait for before they join it. It is in `waits_for` too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,9 +133,10 @@ def status(connection: Connection, configuration: Configuration, now: datetime) 
         found.append(
             _with_deferred(_batch(name, timing, row, parts, gauges, held, now), outside[row.id] if row else ())
         )
-    warnings = [
-        each for port in configuration.settings.ports.values() for each in port.warnings(configuration.root, now)
-    ]
+    transports = [*configuration.settings.ports.values(), *configuration.settings.inboxes.values()]
+    warnings = list(
+        dict.fromkeys(each for transport in transports for each in transport.warnings(configuration.root, now))
+    )
     strays = unmatched(connection)
     warnings += [each.problem for each in strays]
     warnings += inbound_warnings(connection, configuration)
@@ -164,6 +167,7 @@ def _with_deferred(batch: BatchStatus, outside: Sequence[Deferred]) -> BatchStat
         batch,
         waiting=batch.waiting + sum(each.documents for each in outside),
         oldest=min(filter(None, [batch.oldest, *(each.since for each in outside)])),
+        deferred=tuple(reasons),
         waits_for=(*reasons, *(batch.waits_for if batch.waiting else ())),
     )
 

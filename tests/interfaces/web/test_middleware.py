@@ -8,12 +8,12 @@ from support.workspaces import x12
 from edibatch import UsageError
 from edibatch.core import limits
 from edibatch.interfaces.web import access, api, app, as2, logs
-from edibatch.interfaces.web.console import actions, pages, partner_pages
+from edibatch.interfaces.web.console import actions, document_pages, interchange_pages, pages, partner_pages
 
 ROUTES = [
     (method, re.sub(r"\{[^}]+\}", "1", route.path))
-    for router in (api.router, app.router, as2.router, pages.router, partner_pages.router, actions.router)
-    for route in router.routes
+    for module in (api, app, as2, pages, document_pages, interchange_pages, partner_pages, actions)
+    for route in module.router.routes
     for method in route.methods
 ]
 

@@ -22,6 +22,7 @@ from edibatch.interfaces.web.submissions import read_uploads
 from edibatch.reports.audit import AuditEvent
 from edibatch.reports.documents import Document
 from edibatch.reports.interchanges import History, Interchange
+from edibatch.reports.received_interchanges import ReceivedInterchange
 from edibatch.reports.search import Cause, Page
 from edibatch.reports.trace import Trace
 
@@ -93,7 +94,7 @@ def documents(workspace: Acting, search: Annotated[searches.DocumentSearch, Quer
 @router.get("/documents.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}})
 def export(workspace: Acting, search: Annotated[searches.DocumentSearch, Query()]) -> Response:
     """All that a search finds, whatever the `limit`."""
-    return exports.documents(workspace, search)
+    return exports.documents(workspace, search.selection(workspace.reports.zone))
 
 
 @router.get("/documents/{id}", response_model=Trace)
@@ -112,6 +113,12 @@ def suspended(workspace: Acting) -> Response:
 def interchanges(workspace: Acting, search: Annotated[searches.InterchangeSearch, Query()]) -> Response:
     """The latest first."""
     return json_response(workspace.reports.interchanges(search.limit, **search.where()))
+
+
+@router.get("/interchanges/received", response_model=Page[ReceivedInterchange])
+def received_interchanges(workspace: Acting, search: Annotated[searches.ReceivedSearch, Query()]) -> Response:
+    """Those that partners sent us, the latest first."""
+    return json_response(workspace.reports.received(search.limit, **search.where()))
 
 
 @router.get("/interchanges/{id}", response_model=History)

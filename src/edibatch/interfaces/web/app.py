@@ -16,7 +16,7 @@ from edibatch.interfaces.web import api, as2, metrics
 from edibatch.interfaces.web.access import Tokens
 from edibatch.interfaces.web.app_state import AppState, state_of
 from edibatch.interfaces.web.bodies import BodyMiddleware
-from edibatch.interfaces.web.console import actions, login, pages, partner_pages
+from edibatch.interfaces.web.console import actions, document_pages, interchange_pages, login, pages, partner_pages
 from edibatch.interfaces.web.console.rendering import STATIC
 from edibatch.interfaces.web.idempotency import IdempotencyMiddleware
 from edibatch.interfaces.web.middleware import AccessMiddleware, error_response
@@ -80,7 +80,7 @@ def create_app(workspace: Workspace, tokens: Tokens) -> FastAPI:
     app.include_router(api.router)
     app.include_router(as2.router)
     app.include_router(router)
-    for console in (login, pages, partner_pages, actions):
+    for console in (login, pages, document_pages, interchange_pages, partner_pages, actions):
         app.include_router(console.router, include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     # The last that is added sees a request first.

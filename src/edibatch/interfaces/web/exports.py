@@ -13,9 +13,9 @@ from urllib.parse import quote
 from starlette.responses import Response, StreamingResponse
 
 from edibatch.interfaces.python import Workspace
-from edibatch.interfaces.web.searches import AuditSearch, DocumentSearch
+from edibatch.interfaces.web.searches import AuditSearch
 from edibatch.reports.audit import AuditEvent
-from edibatch.reports.documents import Document
+from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import File
 from edibatch.reports.search import Page
 
@@ -34,6 +34,8 @@ _DOCUMENT_COLUMNS = (
     "control_number",
     "codes",
     "problems",
+    "direction",
+    "references",
 )
 _AUDIT_COLUMNS = ("at", "actor", "action", "detail", "documents")
 
@@ -50,9 +52,8 @@ def _as_download(file: File) -> Response:
     return Response(file.content, media_type="application/octet-stream", headers=_attachment(file.name))
 
 
-def documents(workspace: Workspace, search: DocumentSearch) -> Response:
+def documents(workspace: Workspace, selection: Selection) -> Response:
     reports = workspace.reports
-    selection = search.selection(reports.zone)
 
     def read(before: int | None) -> Page[Document]:
         return reports.documents(replace(selection, before=before), _AT_ONCE)
@@ -72,9 +73,11 @@ def documents(workspace: Workspace, search: DocumentSearch) -> Response:
             each.control_number,
             codes,
             messages,
+            each.direction,
+            "; ".join(dict.fromkeys(reference.value for reference in each.references)),
         ]
 
-    return _export(workspace, "documents", _DOCUMENT_COLUMNS, read, search.before, cells)
+    return _export(workspace, "documents", _DOCUMENT_COLUMNS, read, selection.before, cells)
 
 
 def audit(workspace: Workspace, search: AuditSearch) -> Response:
@@ -85,7 +88,7 @@ def audit(workspace: Workspace, search: AuditSearch) -> Response:
         return reports.audit(replace(selection, before=before), _AT_ONCE)
 
     def cells(each: AuditEvent) -> Sequence[str | None]:
-        reached = "; ".join(f"{copy.key} for {copy.partner or 'no partner'}" for copy in each.documents)
+        reached = "; ".join(copy.label for copy in each.documents)
         return [_local(each.at, reports.zone), each.actor, each.action, each.detail, reached]
 
     return _export(workspace, "audit", _AUDIT_COLUMNS, read, search.before, cells)

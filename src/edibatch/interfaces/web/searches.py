@@ -78,13 +78,16 @@ class DocumentSearch(Dated):
         )
 
 
-class InterchangeSearch(Paged):
+class ReceivedSearch(Paged):
     partner: Word | None = None
     control_number: Word | None = None
-    stage: Stage | None = None
 
     def where(self) -> dict[str, Any]:
         return self.model_dump(exclude={"limit"})
+
+
+class InterchangeSearch(ReceivedSearch):
+    stage: Stage | None = None
 
 
 class AuditSearch(Dated):

@@ -15,6 +15,7 @@ from edibatch.commands.options import Id, Word
 from edibatch.commands.repair import Repaired
 from edibatch.commands.resend import Resend
 from edibatch.commands.results import Outcome, PartlyDone, log_outcome
+from edibatch.core.json_output import counted
 from edibatch.core.problems import EdibatchError, Problem
 from edibatch.interfaces.web.access import Notice
 from edibatch.interfaces.web.app_state import Acting, cookie_name, state_of, visitor_of
@@ -63,9 +64,9 @@ def trigger(
 def repair(
     request: Request,
     workspace: Acting,
-    action: Literal["resume", "restore", "discard"],
+    action: Literal["resume", "restore", "accept", "discard"],
     shown: Annotated[list[str], Form(default_factory=list)],
-    state: Annotated[Literal["suspended", "waiting", "rejected", "discarded"], Form()] = "suspended",
+    state: Annotated[Literal["suspended", "waiting", "rejected", "received", "discarded"], Form()] = "suspended",
 ) -> Response:
     """Reaches only the copies that the page showed, and only if they still have the state and cause that it showed.
 
@@ -87,7 +88,7 @@ def repair(
         if not ids:  # With none, a repair would reach every copy in the state.
             result = Repaired(())
         elif action != "discard":
-            result = workspace.resume(ids=ids, discarded=action == "restore")
+            result = workspace.resume(ids=ids, discarded=action == "restore", accept=action == "accept")
         else:
             result = workspace.discard(ids=ids, state="suspended" if state == "discarded" else state)
         return notices.of_repair(reports, result, max(0, listed - len(result.documents)))
@@ -125,14 +126,34 @@ def resend(
     return _do(request, act)
 
 
+@router.post("/documents/{id}/rows")
+def give_rows_again(request: Request, workspace: Acting, id: Id) -> Response:
+    def act() -> Notice:
+        earlier = {each.id for each in workspace.reports.document(id).deliveries}
+        log_outcome(Resend(rows=True, ids=[id]).run(workspace.context))
+        new = [each for each in workspace.reports.document(id).deliveries if each.id not in earlier]
+        return notices.of_deliveries(new) if new else Notice("warning", "Its rows wait for their ports.")
+
+    return _do(request, act)
+
+
+@router.post("/holds/lift")
+def lift_hold(request: Request, workspace: Acting, name: Annotated[Word, Form()]) -> Response:
+    def act() -> Notice:
+        outcome = workspace.start(name)
+        log_outcome(outcome)
+        return Notice("good", f"The hold on {name} is lifted. {counted(len(outcome.delivered), 'file')} delivered.")
+
+    return _do(request, act)
+
+
 @router.post("/deliveries/{id}/settle")
 def settle(request: Request, workspace: Acting, id: Id, arrived: Annotated[bool, Form()]) -> Response:
     def act() -> Notice:
         log_outcome(workspace.settle(id, arrived))
         if arrived:
             return Notice("good", "The delivery is recorded as arrived, on your word. Nothing was sent.")
-        reports = workspace.reports
-        return notices.about(reports, reports.interchanges_with([reports.interchange_of(id) or 0]))
+        return notices.of_deliveries([workspace.reports.delivery(id)])
 
     return _do(request, act)
 

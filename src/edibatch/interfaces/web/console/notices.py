@@ -11,7 +11,8 @@ from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.interfaces.web.access import Notice, Tone
 from edibatch.interfaces.web.console.wording import changes_in_brief
-from edibatch.reports.documents import Document
+from edibatch.reports.deliveries import Delivery
+from edibatch.reports.documents import INBOUND, Document
 from edibatch.reports.interchanges import Interchange
 
 NAMED = 5
@@ -45,6 +46,15 @@ def about(reports: Reports, interchanges: Sequence[Interchange]) -> Notice:
     return notice
 
 
+def of_deliveries(deliveries: Sequence[Delivery]) -> Notice:
+    """How far these files have got."""
+    notice = Notice("good", "")
+    for each in deliveries:
+        tone, text, _ = _DELIVERY.get(None if each.state == "delivered" else each.state, _DELIVERY["pending"])
+        notice += Notice(tone, f"{each.name} {text}.", (each.problem,) if each.problem else ())
+    return notice
+
+
 def of_release(reports: Reports, batch: str, released: Sequence[Interchange]) -> Notice:
     if not released:
         return Notice("warning", f"Batch {batch} released nothing.")
@@ -73,7 +83,8 @@ def of_repair(reports: Reports, result: Repaired, passed_over: int) -> Notice:
     """`passed_over` counts the documents that the page showed, but that were no longer as it showed them."""
     by_state = defaultdict(list)
     for each in result.documents:
-        by_state["resumed" if each.state in ("waiting", "released", "delivered") else each.state].append(each)
+        goes_on = each.state in ("waiting", "released", "delivered", "received")
+        by_state[("taken in" if each.direction == INBOUND else "resumed") if goes_on else each.state].append(each)
     notice = Notice("good", "") if by_state else Notice("warning", "Nothing was changed.")
     for state, same in by_state.items():
         documents = counted(len(same), "document")
@@ -81,7 +92,7 @@ def of_repair(reports: Reports, result: Repaired, passed_over: int) -> Notice:
             text = f"{documents} checked again, and still suspended."
             notice += Notice("warning", text, _first_problems(same), links_to(same))
         elif state == "rejected":
-            notice += Notice("warning", f"{documents} brought back as rejected. Resend to send.", (), links_to(same))
+            notice += Notice("warning", f"{documents} brought back as rejected.", (), links_to(same))
         else:
             notice += Notice("good", f"{documents} {state}.", (), links_to(same))
     if repeats := [each for each in by_state["resumed"] if each.edition > 1]:

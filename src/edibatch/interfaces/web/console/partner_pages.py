@@ -20,7 +20,14 @@ router = APIRouter()
 def partners(request: Request, workspace: Acting) -> Response:
     reports = workspace.reports
     configured = reports.configuration.settings.partners
-    return page(request, "partners.html", reports, partners=configured, traffic=reports.traffic_by_partner())
+    return page(
+        request,
+        "partners.html",
+        reports,
+        partners=configured,
+        traffic=reports.traffic_by_partner(),
+        received=reports.received_by_partner(),
+    )
 
 
 @router.get("/partners/{name:path}")
@@ -32,9 +39,11 @@ def partner(request: Request, workspace: Acting, name: Word) -> Response:
         "partner.html",
         reports,
         partner=found,
+        received_lately=reports.received_lately(found.name, DAYS),
+        latest_received=reports.received(3, partner=found.name).items if found.received else (),
         overdue=[each for each in found.owed if each.due_at and each.due_at < now],
         most_owed=OWED_COUNTED,
         next_releases={each.name: wording.next_release(each, batches[each.name], now) for each in found.batches},
         chart=chart(reports.traffic_by_day(DAYS, found.name)),
-        latest=reports.interchanges(LATEST, partner=found.name).items,
+        latest=reports.interchanges(LATEST, partner=found.name).items if found.sent.sent or found.received else (),
     )

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlencode
 
 import jinja2
 from markupsafe import Markup, escape
+from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
@@ -20,6 +21,9 @@ from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.interfaces.web.app_state import state_of
 from edibatch.interfaces.web.console import wording
+from edibatch.reports.search import Page
+
+Search = TypeVar("Search", bound=BaseModel)
 
 STATIC = Path(__file__).with_name("static")
 
@@ -34,6 +38,16 @@ def page(request: Request, template: str, reports: Reports, **values: Any) -> HT
     if "x-refresh" not in request.headers:
         values["notices"], visitor.notices = visitor.notices, []
     return _render(request, template, 400 if values.get("mistakes") else 200, values)
+
+
+def searched(request: Request, model: type[Search], find: Callable[[Search], Page[Any]]) -> dict[str, Any]:
+    """What a search page shows. A mistyped field is named beside the form, and nothing is found until it is right."""
+    try:
+        search = model.model_validate(dict(request.query_params))
+    except ValidationError as error:
+        mistakes = {str(each["loc"][0]): each["msg"] for each in error.errors()}
+        return {"found": Page((), None), "mistakes": mistakes}
+    return {"found": find(search), "mistakes": {}}
 
 
 def login_page(request: Request, status: int, back: str, wrong: bool = False) -> HTMLResponse:
@@ -138,6 +152,7 @@ _templates = jinja2.Environment(
     auto_reload=False,
 )
 _templates.globals["link"] = _link
+_templates.tests["repeat"] = wording.is_repeat
 _templates.filters |= {
     "time": _time,
     "relative": _relative,

@@ -32,11 +32,13 @@ def of_files(workspace: Workspace, files: Sequence[Received], last_interchange: 
             notice += Notice("bad", "refused.", tuple(file.refusal))
         if file.documents:
             notice += _of_documents(reports, file)
+        if file.inbound.total:
+            notice += _of_received(reports, file)
         if file.acknowledgments:
             notice += _of_acknowledgments(reports, file)
         for trigger in file.triggers:
             notice += _of_stored_trigger(workspace, trigger, stored[trigger], last_interchange, deadline)
-        if not (file.refusal or file.documents or file.acknowledgments or file.triggers):
+        if not (file.refusal or file.documents or file.inbound.total or file.acknowledgments or file.triggers):
             notice += Notice("warning", "it holds nothing to take in.")
         found.append(notice)
     return found
@@ -91,6 +93,21 @@ def _of_documents(reports: Reports, file: Received) -> Notice:
     links = tuple((f"{each.type or 'Document'} {each.key}", f"/documents/{each.id}") for each in reversed(copies))
     problems = tuple(problem for each in tally.suspensions[: notices.NAMED] for problem in each.problems[:1])
     return Notice("warning" if tally.suspended else "good", text or "Its documents were read.", problems, links)
+
+
+def _of_received(reports: Reports, file: Received) -> Notice:
+    tally = file.inbound
+    counts = {
+        "received": tally.received,
+        "suspended": tally.suspended,
+        "rejected": tally.rejected,
+        "already known": tally.repeated,
+    }
+    text = " ".join(f"{counted(count, 'inbound document')} {what}." for what, count in counts.items() if count)
+    problems = tuple(problem for each in tally.not_taken[: notices.NAMED] for problem in each.problems[:1])
+    came = [each for each in reports.received().items if each.file == file.name and tally.total > tally.repeated]
+    links = tuple((f"Interchange {each.control_number}", f"/interchanges/received/{each.id}") for each in came[:1])
+    return Notice("warning" if tally.not_taken else "good", text, problems, links)
 
 
 def _of_acknowledgments(reports: Reports, file: Received) -> Notice:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from edibatch.config import BatchSettings
+from edibatch.reports.documents import Document
 from edibatch.reports.resends import Comparison
 from edibatch.reports.status import BatchStatus
 
@@ -15,10 +16,11 @@ _SEGMENT_CHARACTERS = 120
 
 # Remedies are written for the command line. Here the buttons and pages that do the same are named instead.
 _FOR_THE_CONSOLE = {
-    r"`(edibatch )?resume( KEY)? --discarded`": "Bring back",
-    r"`(edibatch )?resume( KEY| --all)?`": "Resume",
-    r"`(edibatch )?resume( KEY)? --accept`": "Accept",
-    r"`(edibatch )?discard( KEY)?`": "Discard",
+    r"`(edibatch )?resume[^`]* --discarded`": "Bring back",
+    r"`(edibatch )?resume[^`]* --accept`": "Accept",
+    r"`(edibatch )?resume(?![^`]*--skipped)[^`]*`": "Resume",
+    r"`(edibatch )?discard[^`]*`": "Discard",
+    r"`edibatch start[^`]*`": "Start",
     r" ?`edibatch dismiss --acknowledgment \d+` takes it off this list\.": "",
     r"`(edibatch )?dismiss[^`]*`": "Dismiss",
     r"`(edibatch )?resend --rebuild`|(?<=[Uu]se )--rebuild": "Resend > Rebuilt",
@@ -50,6 +52,11 @@ def for_the_console(remedy: str) -> str:
     return re.sub(r"(^|\. )(settle|the overview)", lambda found: found[1] + found[2].capitalize(), remedy)
 
 
+def is_repeat(document: Document) -> bool:
+    """Whether letting it go on gives the partner, or our own system, a document that it already has."""
+    return document.edition > 1 or any(each.code == "duplicate" for each in document.problems)
+
+
 def changes_in_brief(comparison: Comparison) -> str:
     if comparison.changes is None:
         return "The two cannot be compared, since a body is no longer kept."
@@ -66,6 +73,16 @@ def changes_in_brief(comparison: Comparison) -> str:
 
 
 def next_release(batch: BatchStatus, settings: BatchSettings, now: datetime) -> NextRelease:
+    found = _next_of_queued(batch, settings, now)
+    if not batch.deferred:
+        return found
+    awaited = "; ".join(batch.deferred)
+    if batch.partitions == 0 and batch.state == "active":
+        return NextRelease(f"All wait for {awaited}", conditions=f"Then: {_rules(settings)}")
+    return replace(found, conditions=". ".join(filter(None, [found.conditions, f"Some first wait for {awaited}"])))
+
+
+def _next_of_queued(batch: BatchStatus, settings: BatchSettings, now: datetime) -> NextRelease:
     rules = _rules(settings)
     if batch.state == "stopped":
         return NextRelease("Nothing goes while it is stopped", conditions=f"Once started: {rules}")

@@ -9,8 +9,9 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+from edibatch.commands.results import Upload
 from edibatch.interfaces.python import Workspace
-from edibatch.interfaces.web.demo.partners import answer
+from edibatch.interfaces.web.demo.partners import answer, orders
 
 _DAYS = 13
 _COLUMNS = (
@@ -53,6 +54,7 @@ class _Business:
         self.root, self.now = root, now
         self.workspace = Workspace(root, lambda: self.now, env="").acting_as("demo")
         self._random, self._numbers = Random(1), count(10401)
+        self._order_files = count(701)
         self._rows: dict[str, list[dict[str, object]]] = {"invoices": [], "orders": []}
 
     def cut_over(self) -> None:
@@ -63,7 +65,9 @@ class _Business:
     def trade(self, days_ago: int) -> None:
         busy = 1 if self.now.weekday() < 5 else 0.25
         for partner, most in (("acme", 45), ("harbor", 22), ("nordic", 24)):
-            self._add(partner, round(busy * self._random.randint(most // 2, most)))
+            keys = self._add(partner, round(busy * self._random.randint(most // 2, most)))
+            if partner == "acme":
+                self._receive_orders(keys)
         if days_ago in (1, 5):
             self._add("acme", 3, unit="DZ")
         if days_ago in (2, 9):
@@ -90,17 +94,30 @@ class _Business:
         self.workspace.stop("summit-invoices", hold=True)
         self._rows["invoices"][-30]["quantity"] = 999
         for partner, documents in (("acme", 31), ("harbor", 9), ("summit", 4), ("nordic", 14)):
-            self._add(partner, documents)
+            keys = self._add(partner, documents)
+            if partner == "acme":
+                self._receive_orders(keys[1:])
+                self._receive_orders(keys[:1], test=True)
         unwanted = self._add("harbor", 1, quantity="TBD")
         for price in ("12,5O", "n/a", "$8.40"):
             self._add("acme", 1, price=price)
         self._add("harbor", 2, description="Gift set 3*MUG-12")
-        self._add("acme", 1, unit="EACH")
+        self._receive_orders(self._add("acme", 1, unit="EACH"))  # We reject the order, for that unit.
         self._add("acmee", 1)
         self._save()
         self.workspace.run()
         self.now += timedelta(minutes=12)
         self.workspace.discard(unwanted)
+        self._rows["orders"] = [row for row in self._rows["orders"] if row["number"] != keys[0]]
+        self._save()
+        self.workspace.run()
+
+    def _receive_orders(self, invoices: list[str], *, test: bool = False) -> None:
+        """Those that these invoices answer."""
+        rows = [row for row in self._rows["invoices"] if row["number"] in invoices]
+        number = next(self._order_files)
+        content = orders(number, rows, self.now.date(), test=test).encode()
+        self.workspace.submit(Upload(f"acme-orders-{number}.edi", content))
 
     def _take_answers(self) -> None:
         for partner in ("acme", "harbor", "nordic"):

@@ -1,11 +1,13 @@
-"""Stands in for the demo's partners: takes their files away, and answers each with a 997 or a CONTRL."""
+"""Stands in for the demo's partners: they take their files away, answer each with a 997 or a CONTRL, and order."""
 
 from __future__ import annotations
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import date
+from itertools import groupby
 from pathlib import Path
 
 _SECONDS = 3.0
@@ -33,9 +35,25 @@ def answering(root: Path, stop: threading.Event) -> Iterator[None]:
 def answer(root: Path, partner: str) -> None:
     for file in sorted((root / "out" / partner).glob("*.edi")):
         text = file.read_text("latin-1")
-        (root / "in").mkdir(exist_ok=True)
-        (root / "in" / f"answer-to-{file.name}").write_text(_997(text) if text.startswith("ISA") else _contrl(text))
+        if "~ST*997*" not in text:
+            (root / "in").mkdir(exist_ok=True)
+            (root / "in" / f"answer-to-{file.name}").write_text(_997(text) if text.startswith("ISA") else _contrl(text))
         file.unlink()
+
+
+def orders(number: int, rows: Sequence[Mapping[str, object]], day: date, *, test: bool = False) -> str:
+    """Acme's 850s for these invoice lines, in an interchange with this control number."""
+    sets = []
+    for at, (reference, same) in enumerate(groupby(rows, lambda row: row["reference"]), 1):
+        lines = list(same)
+        body = [f"ST*850*{at:04}", f"BEG*00*SA*{reference}**{day:%Y%m%d}", f"N1*ST*{lines[0]['site']}"]
+        body += ("PO1*{line}*{quantity}*{unit}*{price}**VN*{item}".format_map(line) for line in lines)
+        sets.append("~".join([*body, f"SE*{len(body) + 1}*{at:04}~"]))
+    ids = f"ZZ*{'ACME':15}*ZZ*{'MYCO':15}"
+    return (
+        f"ISA*00*{'':10}*00*{'':10}*{ids}*{day:%y%m%d}*0600*U*00401*{number:09}*0*{'T' if test else 'P'}*>~"
+        f"GS*PO*ACME*MYCO*{day:%Y%m%d}*0600*{number}*X*004010~{''.join(sets)}GE*{len(sets)}*{number}~IEA*1*{number:09}~"
+    )
 
 
 def _997(interchange: str) -> str:

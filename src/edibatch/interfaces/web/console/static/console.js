@@ -25,7 +25,7 @@ function question(button) {
   const repeats = boxes.filter((box) => "repeat" in box.dataset).length;
   const words = {
     ticked: `${boxes.length} ${boxes.length === 1 ? "document" : "documents"} (${keys})`,
-    repeats: repeats ? `The partner already has ${repeats} of them, and gets a second copy.` : "",
+    repeats: repeats ? `${repeats} of them would go as a second copy.` : "",
   };
   return button.dataset.confirm.replace(/{(ticked|repeats)}/g, (_, name) => words[name]).trim();
 }

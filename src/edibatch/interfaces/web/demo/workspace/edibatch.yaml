@@ -5,7 +5,7 @@ sources:
   orders: data/orders.csv
 
 inboxes:
-  acknowledgments: {from: in}
+  partners: {from: in}
 
 partners:
   acme:
@@ -48,3 +48,4 @@ ports:
   harbor-out: {filter: partner = 'harbor', to: out/harbor}
   summit-out: {filter: partner = 'summit', to: out/summit}
   nordic-out: {filter: partner = 'nordic', to: out/nordic}
+  erp: {map: customer-order, to: out/erp}

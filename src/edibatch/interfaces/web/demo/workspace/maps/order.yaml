@@ -4,6 +4,7 @@ type: ORDERS
 version: D:96A:UN
 for_each: orders
 key: number
+missing_rows: withdraw
 properties:
   partner: partner
 segments:
