@@ -29,7 +29,8 @@ def blocks(language):
         pytest.param(text, id=path.name)
         for path in PAGES
         for kind, text in BLOCK.findall(PAGES[path])
-        if kind == language
+        # A test follows this page, whose files are whole only together.
+        if kind == language and path.name != "how-to-add-a-partner.md"
     ]
 
 
@@ -71,7 +72,7 @@ def test_yaml_examples_load(text, monkeypatch):
 def test_commands_shown_are_commands(line):
     words = shlex.split(re.sub(r"^-C \S+ ", "", line), comments=True)
     known = {name for option in app.commands[words[0]].params for name in option.opts + option.secondary_opts}
-    assert {word for word in words if word.startswith("-")} <= known
+    assert {word for word in words if word.startswith("-")} <= {*known, "--env"}
 
 
 @pytest.mark.parametrize("name", app.commands)

@@ -9,7 +9,7 @@ from pathlib import Path
 from edibatch.config.layers import FILE, environment_file, matching_files, patterns, read_layer
 from edibatch.core.file_version import FileVersion, file_version
 from edibatch.core.problems import ConfigError
-from edibatch.core.yamlfile import is_yaml
+from edibatch.core.yamlfile import is_yaml, read_text
 
 Versions = tuple[tuple[str, FileVersion], ...]
 """By path within the workspace. Folders are listed too, since only a folder's time tells when a file was removed."""
@@ -33,6 +33,8 @@ def versions(root: Path, environment: str | None = None) -> Versions:
 @lru_cache(maxsize=64)
 def _include_patterns(root: Path, layer: str, _version: FileVersion | None) -> list[str]:
     try:
+        if "include" not in read_text(root / layer, layer):  # A file of a thousand partners is slow to parse.
+            return []
         include = read_layer(root, layer).entries.get("include")
     except ConfigError:
         return []
