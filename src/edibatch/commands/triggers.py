@@ -11,6 +11,7 @@ from edibatch.commands.options import (
     Batch,
 )
 from edibatch.commands.pass_command import PassCommand
+from edibatch.ledger.batches import Action
 from edibatch.ledger.events import record_event
 from edibatch.ledger.received import holds
 from edibatch.outbound.release import triggers
@@ -52,7 +53,7 @@ class Stop(PassCommand):
         return _trigger(context, self.batch, "hold" if self.hold else "stop")
 
 
-def _trigger(context: Context, batch: str, action: triggers.Action) -> Outcome:
+def _trigger(context: Context, batch: str, action: Action) -> Outcome:
     """`batch` is a name, or BizTalk's id for it."""
     work = context.start_pass("look" if action == "hold" else "send")
     name = work.pipeline.router.batches.find(str(batch))
@@ -85,7 +86,7 @@ def _can_be_held(work: Pass) -> set[str]:
     }
 
 
-def _hold_or_lift(work: Pass, name: str, action: triggers.Action, actor: str) -> None:
+def _hold_or_lift(work: Pass, name: str, action: Action, actor: str) -> None:
     with work.ledger.write() as connection:
         (holds.lift if action == "start" else holds.hold)(connection, [name])
         record_event(connection, work.now, actor, "start" if action == "start" else "stop", name)

@@ -31,9 +31,6 @@ class StaleConfiguration(ConfigError):
         super().__init__(Problem("configuration-superseded", message, remedy, "edibatch.yaml"))
 
 
-Superseded = StaleConfiguration
-
-
 @dataclass(frozen=True)
 class ActiveConfig:
     """A configuration as the ledger has recorded it."""
@@ -69,8 +66,6 @@ class ActiveConfig:
         if latest.id != self.configuration_id:
             raise StaleConfiguration
         return latest
-
-    fence = check_version
 
     def mark_applied(self, connection: Connection) -> None:
         """Records that every open copy has been routed by this configuration."""

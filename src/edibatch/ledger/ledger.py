@@ -135,7 +135,7 @@ class Ledger:
         """Asked in every write, since a worker may have been running since before a move or an upgrade."""
         moved_to, moved, revision = connection.exec_driver_sql(_STANDING).one()
         if revision != schema.REVISION:
-            raise too_new(revision)
+            raise schema.too_new(revision)
         if moved_to:
             message = f"the ledger at {self.store.label} is closed: it was moved to {moved_to}"
             remedy = "Set `store` to that database." if moved else "That was cut short. Run the same `move` again."
@@ -191,11 +191,6 @@ class Ledger:
             remedy = "Nothing is lost. Put that right, and the next pass carries on."
             message = f"the ledger at {self.store.label} cannot be used: {cause}"
             raise LedgerError(Problem("ledger-unavailable", message, remedy)) from error
-
-
-def too_new(revision: str) -> LedgerError:
-    message = f"the ledger was written by a newer release of edibatch (format {revision})"
-    return LedgerError(Problem("ledger-too-new", message, "Upgrade edibatch here. The ledger was not changed."))
 
 
 def read_id(path: Path) -> str | None:

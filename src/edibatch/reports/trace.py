@@ -13,7 +13,7 @@ from edibatch.ledger.answers import ANSWERED
 from edibatch.ledger.packs import read_packs
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, events, groups, interchanges
-from edibatch.ledger.transaction_sets import set_holding
+from edibatch.ledger.transaction_sets import TransactionSet, set_holding
 from edibatch.outbound import acknowledgments
 from edibatch.outbound.routing.properties import source_of
 from edibatch.reports.deliveries import Delivery, history
@@ -67,10 +67,11 @@ def trace_copy(connection: Connection, document: Document) -> Trace:
     group = connection.execute(select(groups).where(groups.c.id == copy.group_id)).first()
     number, deliveries = None, []
     if group:
-        number = set_holding(connection, group, copy.id).control_number or None
+        sent_in = set_holding(connection, group, copy.id)
+        number = sent_in.control_number or None
         deliveries = history(connection, group.interchange_id)
         interchange = connection.execute(select(interchanges).where(interchanges.c.id == group.interchange_id)).one()
-        steps += _journey(document, interchange, group, number, deliveries)
+        steps += _journey(document, interchange, group, sent_in, deliveries)
         steps += _acknowledged(document, acknowledgments.answers_to(connection, interchange.id), is_answered)
     steps.sort(key=lambda step: step.at)
     group_number = group.control_number if group else None
@@ -108,11 +109,18 @@ def _journey(
     document: Document,
     interchange: AnyRow,
     group: AnyRow,
-    number: str | None,
+    sent_in: TransactionSet,
     deliveries: Sequence[Delivery],
 ) -> Iterator[Step]:
-    numbers = {"interchange": interchange.control_number, "group": group.control_number, "document": number}
+    numbers = {
+        "interchange": interchange.control_number,
+        "group": group.control_number,
+        "document": sent_in.control_number,
+    }
     named = ", ".join(f"{name} {value}" for name, value in numbers.items() if value)
+    if sent_in.spans:
+        numbered = f" numbered {sent_in.reference}" if sent_in.reference else ""
+        named += f" (a set of {len(sent_in.copy_ids):,}{numbered})"
     yield Step(interchange.sealed_at, "released", f"{named}, from batch {document.batch} ({interchange.reason})")
     for each in deliveries:
         if each.delivered_at and each.settled_by:

@@ -14,7 +14,8 @@ from edibatch.data.mapping import Map
 from edibatch.inbound.exporting import Exporter
 from edibatch.inbound.mdns import post_mdns
 from edibatch.ledger import incidents
-from edibatch.ledger.active_config import Superseded
+from edibatch.ledger.active_config import StaleConfiguration
+from edibatch.ledger.batches import stored_triggers
 from edibatch.ledger.copies import next_copy_id
 from edibatch.ledger.events import record_event
 from edibatch.ledger.feeds import delete_unneeded_files
@@ -31,7 +32,7 @@ from edibatch.outbound.intake.planning import Baseline
 from edibatch.outbound.intake.recorded_maps import record_maps
 from edibatch.outbound.release import Releaser, Sealed
 from edibatch.outbound.release.replies import seal_replies
-from edibatch.outbound.release.triggers import apply_stored, stored_triggers
+from edibatch.outbound.release.triggers import apply_stored
 from edibatch.runtime.outcome import Outcome
 from edibatch.runtime.pipeline import Pipeline
 from edibatch.runtime.receiving import Rereading
@@ -128,7 +129,7 @@ class Pass:
 
     def record_maps(self, baselined: Collection[str] = (), excused: Collection[str] = ()) -> dict[str, int]:
         with self.ledger.write() as connection:
-            self.active_config.fence(connection)
+            self.active_config.check_version(connection)
             return record_maps(connection, self.configuration, baselined, excused)
 
     def start_intake(self) -> dict[str, int]:
@@ -138,7 +139,7 @@ class Pass:
         try:
             map_ids = self.record_maps()
         except ConfigError as error:
-            if not isinstance(error, Superseded):
+            if not isinstance(error, StaleConfiguration):
                 incidents.report(self.ledger, "intake", "", error.problems, self.now)
             raise
         inboxes = self.configuration.settings.inboxes
@@ -244,7 +245,7 @@ class Pass:
         self._seal_due(releaser)
         for trigger in stored:
             with self.ledger.write() as connection:
-                self.active_config.fence(connection)
+                self.active_config.check_version(connection)
                 if problem := apply_stored(connection, self.active_config, trigger, self.now):
                     self.outcome.attention.append(problem)
             self._seal_due(releaser)
@@ -334,7 +335,7 @@ class Pass:
         """One source that cannot be read, or one map that does not fit its source, stops no other."""
         try:
             yield
-        except Superseded:
+        except StaleConfiguration:
             raise
         except (InputError, ConfigError) as error:
             self.outcome.errors += error.problems

@@ -1,6 +1,7 @@
 """Many documents in one transaction set."""
 
 import re
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -51,7 +52,9 @@ def test_sets_are_filled_in_order_and_a_level_starts_again_at_the_repeat_limit(l
     assert [level.count("CLM*") for level in text.split("*22*0~")[1:]] == [100, 10, 100, 10, 10]
     assert re.findall(r"BHT\*0019\*00\*(\d+)", text) == ["1", "2", "3"]
     assert pyx12_answer(text).endswith("AK9*A*3*3*3~")
-    assert local_claims.workspace.trace("C221")[0].document_number == "0003"
+    [trace] = local_claims.workspace.trace("C221")
+    assert "document 0003 (a set of 10 numbered 3)" in trace.timeline[1].detail
+    assert trace.properties == {"map": "claim"}
 
 
 def test_12000_claims_make_three_sets(local_claims):
@@ -132,6 +135,18 @@ def test_render_shows_the_sets_that_a_release_makes(local_claims):
     assert rendering.content.decode() == text[text.index("ST*837") : text.index("GE*2")]
     assert (rendering.documents, [each.key for each in rendering.faulty]) == (4, ["C3"])
     assert local_claims.workspace.render("claim", against=local_claims.root / "out/payer-1.edi").differences == []
+
+
+def test_a_restored_ledger_gives_no_set_id_again(local_claims):
+    backup = local_claims.root / "backup.db"
+    local_claims.workspace.run()
+    local_claims.workspace.backup(backup)
+    local_claims.workspace.close()
+    shutil.rmtree(local_claims.root / ".edibatch")
+    local_claims.workspace.restore(backup)
+    local_claims.workspace.start("claims")
+    local_claims.workspace.run(flush=True)
+    assert "BHT*0019*00*1000001*" in local_claims.sent(1)
 
 
 def test_a_note_is_only_on_its_own_claim(local_claims):

@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
-from edibatch.ledger.ledger import too_new
+from edibatch.ledger.schema import too_new
 
 
 def migrate(connection: Connection) -> None:

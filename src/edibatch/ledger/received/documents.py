@@ -17,7 +17,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, literal_column, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, literal_column, or_, select, update
 
 from edibatch.core.problems import Problem
 from edibatch.ledger.bulk import add_many
@@ -42,6 +42,15 @@ _columns = received_documents.c
 def in_received_state(state: ReceivedState) -> ColumnElement[bool]:
     """Written as a literal, since a planner uses a partial index only for a condition that it can see."""
     return _columns.state == literal_column(f"'{state}'")
+
+
+_later = received_documents.alias("later")
+UNRESOLVED = in_received_state(ReceivedState.REJECTED) & ~exists().where(
+    *(_later.c[name] == received_documents.c[name] for name in ("key", "partner_id", "map", "test")),
+    _later.c.id > received_documents.c.id,
+    _later.c.state != ReceivedState.DISCARDED.value,
+)
+"""Rejected, and the partner has not sent that key again."""
 
 
 _ALL = select(received_documents)

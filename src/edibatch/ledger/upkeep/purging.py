@@ -20,13 +20,12 @@ from edibatch.ledger.deliveries.repairs import purge as purge_deliveries
 from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.events import record_event
 from edibatch.ledger.feeds import delete_unneeded_files
-from edibatch.ledger.received import upkeep as received
-from edibatch.ledger.received.documents import ReceivedState, in_received_state
+from edibatch.ledger.received.documents import UNRESOLVED, ReceivedState, in_received_state
 from edibatch.ledger.received_tables import received_documents, received_files
 from edibatch.ledger.sql import among
 from edibatch.ledger.tables import acknowledgments, contents, copies, deliveries, groups, interchanges
+from edibatch.ledger.upkeep import received
 from edibatch.ledger.upkeep.compact import trim_packs
-from edibatch.reports.received.documents import UNRESOLVED
 
 _INTERCHANGES_AT_ONCE = 100
 _FILES_AT_ONCE = 20

@@ -17,7 +17,6 @@ from edibatch.ledger.contents import decompress
 from edibatch.ledger.copies import OPEN, State, in_state
 from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.packs import Pack
-from edibatch.ledger.received.upkeep import broken_invariants
 from edibatch.ledger.received_tables import received_documents
 from edibatch.ledger.sql import AnyRow, pages
 from edibatch.ledger.store import Store
@@ -33,6 +32,7 @@ from edibatch.ledger.tables import (
     packs,
     queues,
 )
+from edibatch.ledger.upkeep.received import broken_invariants
 
 _NAMED = 5
 _REMEDY = "Stop the workers and keep a `backup` of the ledger as it is. Then `restore` the last one that was sound."

@@ -10,12 +10,10 @@ from sqlalchemy import Connection
 from edibatch.core.problems import Problem
 from edibatch.ledger import batches, queues
 from edibatch.ledger.active_config import ActiveConfig
-from edibatch.ledger.batches import Action, store_trigger, stored_triggers
+from edibatch.ledger.batches import Action
 from edibatch.ledger.events import record_event
 from edibatch.ledger.sql import AnyRow
 from edibatch.outbound.release.timing import Timing
-
-__all__ = ["Action", "apply", "apply_stored", "flush", "make_due", "store_trigger", "stored_triggers", "timing"]
 
 
 def timing(active_config: ActiveConfig, batch_id: int) -> Timing:

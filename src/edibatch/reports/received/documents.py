@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, exists, false, func, select
 from edibatch.core.problems import Problem
 from edibatch.edi.references import Reference
 from edibatch.ledger.deliveries.states import FINISHED
-from edibatch.ledger.received.documents import ReceivedState, in_received_state
+from edibatch.ledger.received.documents import UNRESOLVED, ReceivedState, in_received_state
 from edibatch.ledger.received_tables import received_documents, received_interchanges, row_files, row_sets
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import deliveries, partners
@@ -29,13 +29,6 @@ ROWS_DELIVERED = exists().where(
     row_files.c.export_id == row_sets.c.export_id,
     row_sets.c.export_id.not_in(_ON_THEIR_WAY),
 )
-_later = received_documents.alias("later")
-UNRESOLVED = in_received_state(ReceivedState.REJECTED) & ~exists().where(
-    *(_later.c[name] == _own[name] for name in ("key", "partner_id", "map", "test")),
-    _later.c.id > _own.id,
-    _later.c.state != ReceivedState.DISCARDED.value,
-)
-"""Rejected, and the partner has not sent that key again."""
 
 DOCUMENTS = (
     select(

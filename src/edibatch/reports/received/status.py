@@ -13,10 +13,10 @@ from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.edi.notation import printable
 from edibatch.ledger.received import holds, rows
-from edibatch.ledger.received.documents import ReceivedState, in_received_state
+from edibatch.ledger.received.documents import UNRESOLVED, ReceivedState, in_received_state
 from edibatch.ledger.received_tables import received_documents, received_interchanges, row_sets
 from edibatch.ledger.tables import partners
-from edibatch.reports.received.documents import UNRESOLVED, count
+from edibatch.reports.received.documents import count
 
 _own = received_documents.c
 
