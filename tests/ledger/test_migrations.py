@@ -7,6 +7,7 @@ from edibatch.core.problems import LedgerError
 from edibatch.ledger import Ledger
 from edibatch.ledger.ledger import version
 from edibatch.ledger.migrations import migrate
+from edibatch.ledger.migrations.format_0003 import bodies
 from edibatch.ledger.schema import REVISION, metadata
 from edibatch.ledger.store import open_store
 
@@ -54,3 +55,19 @@ def test_a_ledger_of_a_newer_release_is_refused_by_running_workers_and_by_new_on
             shop.flush()
         shop.workspace.close()
     assert shop.sent() == []
+
+
+def test_bodies_are_taken_back_out_of_an_interchange_of_format_0002():
+    delimiters = {"element": "+", "component": ":", "repetition": "*", "segment": "'", "release": "?", "suffix": "\r\n"}
+    segments = [
+        "UNB+UNOY:4",
+        "UNH+1+ORDERS",
+        "FTX+a?'UNT?+1??+b:c*d",
+        "UNT+3+1",
+        "UNH+2+ORDERS",
+        "UNS+S",
+        "UNT+3+2",
+        "UNZ+2",
+    ]
+    found = bodies._bodies("".join(f"{each}'\r\n" for each in segments), delimiters, "UNH", "UNT")
+    assert found == ["FTX\x01a'UNT+1?\x01b\x02c\x03d\x04", "UNS\x01S\x04"]
