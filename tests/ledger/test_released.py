@@ -29,22 +29,22 @@ def workspace(request, tmp_path, store):
 
 def to_postgresql(root, revision, url):
     """Makes the ledger that the release would have written there: its format's tables, with the recorded rows."""
-    with closing(open_store(None, root)) as old, closing(open_store(url, root)) as new:
-        with old.engine.connect() as source, new.engine.begin() as target:
-            config = Config(attributes={"connection": target})
-            config.set_main_option("script_location", str(Path(migrations.__file__).parent))
-            command.upgrade(config, revision)
-            recorded = MetaData()
-            recorded.reflect(source, only=lambda name, _: name != "alembic_version")
-            for table in recorded.sorted_tables:
-                for column in table.c:
-                    if isinstance(column.type, JSON):
-                        column.type = JSON(none_as_null=True)
-                if rows := source.execute(select(table)).mappings().all():
-                    target.execute(insert(table), rows)
-                    if "id" in table.c:
-                        sequence = func.pg_get_serial_sequence(table.name, "id")
-                        target.execute(select(func.setval(sequence, func.max(table.c.id))))
+    old, new = open_store(None, root), open_store(url, root)
+    with closing(old), closing(new), old.engine.connect() as source, new.engine.begin() as target:
+        config = Config(attributes={"connection": target})
+        config.set_main_option("script_location", str(Path(migrations.__file__).parent))
+        command.upgrade(config, revision)
+        recorded = MetaData()
+        recorded.reflect(source, only=lambda name, _: name != "alembic_version")
+        for table in recorded.sorted_tables:
+            for column in table.c:
+                if isinstance(column.type, JSON):
+                    column.type = JSON(none_as_null=True)
+            if rows := source.execute(select(table)).mappings().all():
+                target.execute(insert(table), rows)
+                if "id" in table.c:
+                    sequence = func.pg_get_serial_sequence(table.name, "id")
+                    target.execute(select(func.setval(sequence, func.max(table.c.id))))
     shutil.rmtree(root / ".edibatch")
     with (root / "edibatch.yaml").open("a") as settings:
         settings.write(f"store: {url}\n")

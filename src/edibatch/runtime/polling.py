@@ -13,7 +13,7 @@ from functools import partial
 from edibatch.core.problems import EdibatchError, Problem
 from edibatch.core.progress import Progress
 from edibatch.ledger import incidents
-from edibatch.ledger.active_config import Superseded
+from edibatch.ledger.active_config import StaleConfiguration
 from edibatch.ledger.batches import stored_triggers
 from edibatch.outbound.delivery.workers import Workers
 from edibatch.outbound.intake.feeds import Feed
@@ -176,7 +176,7 @@ class Poller:
                 whole = True
         except EdibatchError as error:
             # If the ledger cannot take even this, or the configuration has been replaced, the other steps say so.
-            if not isinstance(error, Superseded):
+            if not isinstance(error, StaleConfiguration):
                 with suppress(EdibatchError):
                     incidents.report(pipeline.ledger, kind, name, error.problems, pipeline.clock())
             return None
