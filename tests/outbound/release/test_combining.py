@@ -6,7 +6,8 @@ from datetime import timedelta
 
 import pytest
 from support.claims import CASE, Claims, pyx12_answer
-from support.workspaces import partner
+from support.serving import acknowledgment
+from support.workspaces import partner, x12
 
 
 @pytest.fixture
@@ -263,3 +264,42 @@ def test_a_size_limit_holds_for_the_sets_as_they_are_written(stock):
     stock.add(1, 2, 3)
     stock.flush()
     assert [text.count("~ST*") for text in stock.files().values()] == [1, 1, 1]
+
+
+def test_each_partner_s_values_and_variant_are_combined_apart(stock):
+    stock.add_partner("bolt")
+    stock.add_partner("core")
+    for name, settings in stock.settings["partners"].items():
+        settings["values"] = {"vendor": name.upper()}
+    stock.map["segments"][1] = {"id": "place", "segment": "N1*WH*{partner_value('vendor')}"}
+    stock.write("maps/core.yaml", "{extends: order, partner: core, after: {place: ['N3*{hhmm(now)}', 'N4*DAYTON']}}")
+    stock.add(1, 2, partner="acme bolt core")
+    stock.flush()
+    lines = "LIN**VN*P1~QTY*33*1*EA~LIN**VN*P2~QTY*33*1*EA~CTT*2"
+    heads = ["ACME", "BOLT", "CORE~N3*1530~N4*DAYTON"]
+    assert [body.partition("N1*WH*")[2] for body in bodies(stock)] == [f"{head}~{lines}" for head in heads]
+
+
+def test_what_goes_again_after_an_edit_is_combined_as_it_was_made_beside_other_documents(stock):
+    stock.add(1, 2, 3)
+    stock.flush()
+    stock.map["segments"].insert(1, "REF*IA*1")
+    stock.workspace.stop("orders", hold=True)
+    stock.submit(x12(("846", "IB", "BIA*00*MB*F*20270104~LIN**VN*F~")), partner="acme")
+    stock.add(4, 5)
+    stock.run()
+    stock.workspace.resend(keys=["1", "3"], renumber=True)
+    stock.workspace.start("orders")
+    stock.flush()
+    outlines = [re.findall(r"REF|VN\*(?:P\d|F)", body) for body in bodies(stock)[1:]]
+    assert outlines == [["VN*P1", "VN*P3"], ["VN*F"], ["REF", "VN*P4", "VN*P5"]]
+    stock.submit(acknowledgment("A", "R", group=3, type_="846", functional_id="IB"))
+    assert [each.key for each in stock.workspace.documents("rejected")] == ["4", "5"]
+    assert stock.workspace.verify().exit_status == 0
+
+
+def test_a_fault_that_the_partner_tolerates_does_not_split_a_set(stock):
+    stock.acme["tolerate"] = ["too-long LIN03"]
+    stock.add(1, 2, po="X" * 60)
+    stock.flush()
+    assert [body.count("LIN") for body in bodies(stock)] == [2]
