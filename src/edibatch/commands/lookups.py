@@ -13,9 +13,9 @@ from edibatch.reports.annotated import Annotated, annotate
 from edibatch.reports.audit import AuditEvent, AuditSelection
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import History, Interchange, Stage
+from edibatch.reports.pages import Page
 from edibatch.reports.received.status import received_by_partner
 from edibatch.reports.received_interchanges import ReceivedInterchange, Reply
-from edibatch.reports.search import Page
 from edibatch.reports.shown import Shown
 from edibatch.reports.trace import Trace
 from edibatch.reports.traces import trace

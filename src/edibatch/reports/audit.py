@@ -12,7 +12,7 @@ from edibatch.ledger.received_tables import received_documents
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import copies, events, partners
 from edibatch.reports.documents import INBOUND, OUTBOUND, Direction, like
-from edibatch.reports.search import Page, page
+from edibatch.reports.pages import Page, page
 
 DOCUMENTS_NAMED = 10
 

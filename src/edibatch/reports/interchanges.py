@@ -17,7 +17,7 @@ from edibatch.ledger.tables import addresses, batches, contents, deliveries, gro
 from edibatch.outbound import acknowledgments
 from edibatch.reports import deliveries as delivery_reports
 from edibatch.reports.documents import named, numbered
-from edibatch.reports.search import Page, page
+from edibatch.reports.pages import Page, page
 
 Stage = Literal["undelivered", "unanswered", "rejected"]
 

@@ -11,7 +11,7 @@ from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.received_tables import received_documents, received_files, received_interchanges, replies
 from edibatch.ledger.tables import partners
 from edibatch.reports.documents import named
-from edibatch.reports.search import Page, page
+from edibatch.reports.pages import Page, page
 
 _own = received_interchanges.c
 _WITH_FILES = received_interchanges.join(received_files, received_files.c.id == _own.file_id)

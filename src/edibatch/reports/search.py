@@ -2,31 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from sqlalchemy import Connection, Table, func, select
 
-from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import batches, kinds, partners
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.listing import in_order, sides
+from edibatch.reports.pages import Page
 from edibatch.reports.shown import Shown, shown
-
-T = TypeVar("T")
 
 _EXAMPLES = 5
 _SUSPENDED = Selection(state="suspended")
-
-
-@dataclass(frozen=True)
-class Page(Generic[T]):
-    """The latest first. Pages are cut by id, so the thousandth costs no more than the first and none overlap."""
-
-    items: tuple[T, ...]
-    next: int | None
-    """The `before` of the next page, if there is one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,11 +33,6 @@ class Names:
     partners: Sequence[str]
     batches: Sequence[str]
     types: Sequence[str]
-
-
-def page(rows: Sequence[AnyRow], size: int, make: Callable[[AnyRow], T]) -> Page[T]:
-    """Of rows that were asked for with a limit of one more than `size`."""
-    return Page(tuple(map(make, rows[:size])), rows[size - 1].id if len(rows) > size else None)
 
 
 def search(connection: Connection, selection: Selection, size: int) -> Page[Document]:

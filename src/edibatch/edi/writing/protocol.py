@@ -113,3 +113,9 @@ class Writer(Protocol):
 
     def documents(self, group: OutgoingGroup) -> bytes:
         """The documents with their ST/SE or UNH/UNT, and no envelope."""
+
+
+def schema_kind(writer: Writer, kind: DocumentType) -> DocumentType:
+    """What finds a document's schema: its type, with the guide that the partner's settings add to its version."""
+    version = writer.written_version(kind)
+    return kind._replace(header="", version=version if version.startswith(kind.version) else kind.version)

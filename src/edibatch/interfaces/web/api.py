@@ -22,8 +22,9 @@ from edibatch.interfaces.web.submissions import read_uploads
 from edibatch.reports.audit import AuditEvent
 from edibatch.reports.documents import Document
 from edibatch.reports.interchanges import History, Interchange
+from edibatch.reports.pages import Page
 from edibatch.reports.received_interchanges import ReceivedInterchange
-from edibatch.reports.search import Cause, Page
+from edibatch.reports.search import Cause
 from edibatch.reports.trace import Trace
 
 

@@ -17,7 +17,7 @@ from edibatch.interfaces.web.searches import AuditSearch
 from edibatch.reports.audit import AuditEvent
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import File
-from edibatch.reports.search import Page
+from edibatch.reports.pages import Page
 
 T = TypeVar("T")
 

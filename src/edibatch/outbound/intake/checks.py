@@ -13,6 +13,7 @@ from edibatch.core.documents import Chunk, DocumentType
 from edibatch.core.problems import Problem, new_faults
 from edibatch.edi import ENVELOPE_FAULTS, Prepared, Writer
 from edibatch.edi.tolerance import Tolerance
+from edibatch.edi.writing.protocol import schema_kind
 from edibatch.outbound.release import rules
 from edibatch.outbound.routing.properties import source_of
 
@@ -44,10 +45,7 @@ class DocumentCheck:
         self.documents = take(self.whole, self.positions)
         self.kind = self.documents.kinds[0]
         self.bare_kind = self.kind._replace(header="") if self.kind.header else self.kind
-        version = self.writer.written_version(self.kind)
-        self.schema_kind = self.bare_kind._replace(
-            version=version if version.startswith(self.kind.version) else self.kind.version
-        )
+        self.schema_kind = schema_kind(self.writer, self.kind)
         self.prepared = self.writer.prepare(self.kind, self.documents.bodies)
 
 

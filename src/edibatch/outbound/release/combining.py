@@ -14,7 +14,9 @@ from edibatch.core.problems import Problem
 from edibatch.edi import Writer
 from edibatch.edi.combining import CombinedSet, combine
 from edibatch.edi.marks import load_combine
+from edibatch.edi.schema import Validator
 from edibatch.edi.spans import Spans
+from edibatch.edi.writing.protocol import schema_kind
 
 if TYPE_CHECKING:
     from edibatch.data.mapping.release_values import SetValues
@@ -64,9 +66,11 @@ class Combiner:
         self, kind: DocumentType, indexes: Sequence[int], bodies: Sequence[str], outlines: Sequence[str]
     ) -> Iterator[WrittenSet]:
         """A set that is not valid, though each of its documents is alone, is halved until the halves are."""
-        schema = self._library.find(kind, self._settings.schemas if self._settings else ())
-        for combined in combine(kind, schema, indexes, pick(bodies, indexes), pick(outlines, indexes)):
-            written = self._check(kind, combined)
+        validator = self._library.validator(
+            schema_kind(self._writer, kind), self._settings.schemas if self._settings else ()
+        )
+        for combined in combine(kind, validator.schema, indexes, pick(bodies, indexes), pick(outlines, indexes)):
+            written = self._check(kind, combined, validator)
             if written.problems and len(members := sorted(combined.members)) > 1:
                 for half in (members[: len(members) // 2], members[len(members) // 2 :]):
                     yield from self._write(kind, half, bodies, outlines)
@@ -74,10 +78,9 @@ class Combiner:
                 self.next_set_id += not written.problems
                 yield written
 
-    def _check(self, kind: DocumentType, combined: CombinedSet) -> WrittenSet:
+    def _check(self, kind: DocumentType, combined: CombinedSet, validator: Validator) -> WrittenSet:
         values = self._next_values(kind)
         prepared = self._writer.prepare(kind, [combined.body(values.texts)])
-        validator = self._library.validator(kind, self._settings.schemas if self._settings else ())
         problems = values.problems or [*prepared.problems.get(0, ()), *validator.validate(prepared.bodies).get(0, ())]
         if self._settings:
             problems, _ = self._settings.tolerance.split(problems)

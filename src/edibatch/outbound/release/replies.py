@@ -14,7 +14,7 @@ from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.interchanges import NO_BATCH, NewInterchanges, file_number
 from edibatch.ledger.received import holds, replies
 from edibatch.ledger.sql import AnyRow
-from edibatch.outbound.release.counters import Counters, used_up
+from edibatch.outbound.release.counters import Counters, still_unanswered, used_up
 from edibatch.outbound.release.rules import plan
 from edibatch.outbound.release.sealing import Sealed
 from edibatch.outbound.routing import Filters
@@ -79,7 +79,11 @@ class _ReplySealing:
         control_number = writer.interchange_numbers.text(numbers.interchange)
         in_names = file_number(self._connection, self._active_config, partner, control_number)
         names = self._filters.reply_file_names(partner, in_names or control_number, writer.address.test, self._now)
-        if problem := used_up(self._configuration, partner, after) or (None if names else _no_port(partner)):
+        problem = used_up(self._configuration, partner, after) or (None if names else _no_port(partner))
+        # A 997 names a group by its functional id too, so only the interchange's number could be mistaken.
+        if problem := problem or still_unanswered(
+            self._connection, self._configuration, partner, address_id, numbers.interchange, []
+        ):
             return problem
         first_document = planned[0].first_document if planned else 0
         group = OutgoingGroup(numbers.group, first_document, [kind] * len(bodies), bodies)

@@ -21,7 +21,7 @@ from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.interfaces.web.app_state import state_of
 from edibatch.interfaces.web.console import wording
-from edibatch.reports.search import Page
+from edibatch.reports.pages import Page
 
 Search = TypeVar("Search", bound=BaseModel)
 
