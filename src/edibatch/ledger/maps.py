@@ -81,18 +81,24 @@ def start_baseline(connection: Connection, map_id: int) -> None:
 
 
 def last_run(connection: Connection, map_id: int) -> LastRun:
-    query = select(maps.c.turn, maps.c.stamp, maps.c.marks).where(maps.c.id == map_id)
+    query = select(maps.c.version, maps.c.stamp, maps.c.rows_read).where(maps.c.id == map_id)
     version, stamp, read = connection.execute(query).one()
     return LastRun(version, stamp, RowsRead(**(read or {})))
 
 
 def save_run(connection: Connection, map_id: int, run: LastRun) -> None:
-    _update(connection, map_id, turn=run.version, stamp=run.stamp, marks=run.read._asdict() | {"at": dict(run.read.at)})
+    _update(
+        connection,
+        map_id,
+        version=run.version,
+        stamp=run.stamp,
+        rows_read=run.read._asdict() | {"at": dict(run.read.at)},
+    )
 
 
 def check_version(connection: Connection, map_id: int, version: int) -> None:
     """Comes first in each transaction of a run, so that a worker that stalled cannot store what it read earlier."""
-    if connection.scalar(select(maps.c.turn).where(maps.c.id == map_id)) != version:
+    if connection.scalar(select(maps.c.version).where(maps.c.id == map_id)) != version:
         raise StaleRun
 
 

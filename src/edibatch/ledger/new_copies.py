@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import NamedTuple
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, delete, insert, select
 
 from edibatch.core.documents import DocumentType
 from edibatch.ledger.bulk import add_many
 from edibatch.ledger.contents import compressing
-from edibatch.ledger.packs import kind_text
+from edibatch.ledger.history import Copy
+from edibatch.ledger.packs import kind_text, read_packs
 from edibatch.ledger.sql import among, find_or_add, next_id
 from edibatch.ledger.tables import kinds, packs, queues
 
@@ -51,3 +53,19 @@ def adding_packs(connection: Connection, first_id: int, contents: Sequence[bytes
     with compressing(contents) as compressed:
         yield
         add_many(connection, packs, {"id": range(first_id, first_id + len(contents)), "content": compressed()})
+
+
+def delete_replaced_packs(connection: Connection, replaced: Iterable[Copy]) -> None:
+    """Deletes each pack whose copies have all been made again, as a map that writes the time does on every pass.
+
+    A purge clears out the rest. Call it after adding packs, so that the last one stays and no id is given again.
+    """
+    slots = defaultdict(set)
+    # A copy that is being resent shares its slot with the one that was sent.
+    for copy in (each for each in replaced if each.copy_number == 1 or not each.approved):
+        slots[copy.pack_id].add(copy.slot)
+    from_the_start = [pack_id for pack_id, used in slots.items() if max(used) == len(used) - 1]
+    if whole := [
+        id_ for id_, stored in read_packs(connection, from_the_start).items() if len(stored) == len(slots[id_])
+    ]:
+        connection.execute(delete(packs).where(among(connection, packs.c.id, whole)))

@@ -59,10 +59,11 @@ maps = table(
     # Its file is gone, and a baseline has settled that no other map continues it.
     required("retired", Boolean, False),
     # Raised by each worker that starts on the map, so that one who stalled cannot store what it read earlier.
-    required("turn", BigInteger, 0),
+    required("version", BigInteger, 0),
     # A digest of all that went into the last whole pass.
     Column("stamp", Text),
-    Column("marks", Json),
+    # See maps.RowsRead.
+    Column("rows_read", Json),
     Index("maps_name", "name", unique=True),
 )
 

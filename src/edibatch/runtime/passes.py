@@ -67,7 +67,7 @@ class Pass:
         self._first_copy = self._accepted_at_release = 0
 
     def run(self, maps: Sequence[str], tables: Mapping[str, object], *, flush: bool) -> Outcome:
-        """Naming maps leaves the inboxes and the other maps alone."""
+        """Naming maps leaves the inboxes alone, and takes nothing new from the other maps."""
         chosen = self.maps(maps, tables)
         map_ids = self.start_intake()
         with self.ledger.read() as connection:
@@ -87,6 +87,8 @@ class Pass:
             self.pass_on_received()
         for each in answering:
             self.take_map(each, map_ids, Feed(tables))
+        if maps:
+            self.refresh_waiting(maps, tables)
         triggers += [trigger for file in self.outcome.files for trigger in file.triggers]
         # They stay stored while a file that may hold their data is being written.
         self.release(() if self._is_being_written else triggers, flush=flush)
@@ -204,13 +206,13 @@ class Pass:
                 self.progress(each.name, documents)
         return update.finished
 
-    def refresh_waiting(self) -> None:
-        """For a command that releases without taking anything in: makes what waits again from today's rows."""
+    def refresh_waiting(self, but: Collection[str] = (), tables: Mapping[str, object] | None = None) -> None:
+        """For a command that releases without running every map: makes what waits again from today's rows."""
         with self.ledger.read() as connection:
             in_use, recorded = maps_with_waiting_copies(connection), recorded_maps(connection)
         map_ids = {name: each.id for name, each in recorded.items() if each.id in in_use}
-        for name in map_ids.keys() & self.configuration.maps.keys():
-            self.take_map(self.configuration.maps[name], map_ids, Feed(), only_open=True)
+        for name in (map_ids.keys() & self.configuration.maps.keys()).difference(but):
+            self.take_map(self.configuration.maps[name], map_ids, Feed(tables or {}), only_open=True)
         update_deferred(self.ledger, self.active_config, self.now)
 
     def take_inbox(self, name: str, map_ids: Mapping[str, int], stability: FileStability | None = None) -> bool:

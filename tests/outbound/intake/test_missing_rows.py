@@ -4,6 +4,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+import yaml
+
+from edibatch.ledger.tables import packs
 
 
 def cancel(shop, id_, how):
@@ -66,6 +69,23 @@ def test_a_trigger_sends_only_what_the_rows_still_make(orders):
     orders.add(3)
     orders.workspace.release("orders")
     assert orders.sent() == [["NEW"]]
+
+
+def test_a_run_of_another_map_sends_only_what_the_rows_still_make(orders):
+    orders.write("maps/other.yaml", yaml.safe_dump({**orders.map, "name": "other", "where": "false"}))
+    cancel(orders, 1, "deleted")
+    orders.workspace.run("other", flush=True)
+    assert orders.sent() == [["P2"]]
+
+
+def test_a_map_that_writes_the_time_does_not_fill_the_ledger_while_its_documents_wait(local_shop):
+    local_shop.map["segments"].insert(1, "DTM*002*{ccyymmdd(now)}*{hhmm(now)}")
+    local_shop.add(1, 2)
+    for _ in range(3):
+        local_shop.wait(minutes=1)
+        assert local_shop.run().documents.accepted == 2
+    with local_shop.workspace.runtime.ledger().read() as connection:
+        assert len(connection.execute(packs.select()).all()) == 1
 
 
 def test_rows_that_a_program_gives_are_never_missed_but_can_be_cancelled(local_shop):

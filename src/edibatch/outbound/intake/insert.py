@@ -18,7 +18,7 @@ from edibatch.edi.references import REFERENCE, with_references
 from edibatch.ledger import copies
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.copies import AWAITING_REBUILD, State
-from edibatch.ledger.new_copies import QueueKey, adding_packs, kind_ids, next_pack_id, queue_ids
+from edibatch.ledger.new_copies import QueueKey, adding_packs, delete_replaced_packs, kind_ids, next_pack_id, queue_ids
 from edibatch.ledger.packs import DOCUMENTS, pack
 from edibatch.ledger.references import set_references
 from edibatch.outbound.intake.checks import DocumentCheck
@@ -76,6 +76,8 @@ def store_copies(
         parts.append(columns)
     with adding_packs(connection, first_pack, packs):
         ids = _write(connection, origin, removed, [(new.plan, new.indexes) for new in all_new], parts)
+    planned = (new.plan.of(index) for new in all_new if new.plan.known for index in new.indexes)
+    delete_replaced_packs(connection, [each.replaces for each in planned if each.replaces])
     set_references(connection, ids, joined(_references(new.check) for new in all_new))
 
 

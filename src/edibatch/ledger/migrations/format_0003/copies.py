@@ -25,6 +25,8 @@ _LAST_SEEN = sa.text("select max(copy_id) from events")
 
 def upgrade() -> None:
     op.execute("alter table copies rename column edition to copy_number")
+    op.execute("alter table maps rename column turn to version")
+    op.execute("alter table maps rename column marks to rows_read")
     op.execute("alter table queues rename column urgency to immediate_reason")
     op.add_column("copies", sa.Column("folded_key", TEXT))
     op.add_column("copies", sa.Column("feed_id", sa.BigInteger))
