@@ -261,7 +261,8 @@ class Pass:
 
     def pass_on_received(self) -> None:
         """Reads again what an edit may have freed, seals our acknowledgments, and makes the files of rows."""
-        self.rereading().read_stale(patient=self.patient)
+        if self.patient:  # `serve` does it on a thread of its own, since it may wait for a database.
+            self.rereading().read_stale(patient=True)
         if sealed := seal_replies(self.ledger, self.active_config, self.pipeline.filters, self.now):
             self._start_delivering(sealed)
         for partner_id in Exporter(self.ledger, self.active_config, self.now).export():

@@ -31,7 +31,7 @@ class _Stopping(BaseException):
 
 
 class Service:
-    """Reloading, intake, release and review each have a thread, so that none delays another."""
+    """Each of its steps has a thread, so that none delays another."""
 
     def __init__(self, runtime: Runtime, stop: threading.Event) -> None:
         self._runtime, self._stop = runtime, stop
@@ -49,6 +49,7 @@ class Service:
         steps = {
             "reload": (self._reload, self._await_edits),
             "intake": (self._take_in, self._tick),
+            "reread": (self._read_again, self._await_edits),
             "release": (self._release, self._await_arrivals),
             "review": (self._review, self._await_review),
         }
@@ -129,6 +130,11 @@ class Service:
     def _take_in(self, pipeline: Pipeline) -> Outcome:
         work = self._pass(pipeline)
         self._poller.step(work, lambda: self._reloader.is_edit_pending(pipeline) or not pipeline.is_in_force())
+        return work.outcome
+
+    def _read_again(self, pipeline: Pipeline) -> Outcome:
+        work = self._pass(pipeline)
+        work.rereading().read_stale(patient=False)
         return work.outcome
 
     def _release(self, pipeline: Pipeline) -> Outcome:
