@@ -58,13 +58,13 @@ def test_sets_are_filled_in_order_and_a_level_starts_again_at_the_repeat_limit(l
     assert trace.properties == {"map": "claim"}
 
 
-def test_12000_claims_make_three_sets(local_claims):
+def test_12000_claims_make_three_sets_that_pyx12_accepts(local_claims):
     local_claims.fill(12_000, members=700)
     assert local_claims.workspace.run(flush=True).exit_status == 0
     sets = local_claims.sets(1)
     assert list(map(len, sets)) == [5000, 5000, 2000]
     assert sorted(int(claim[1:]) for each in sets for claim in each) == list(range(1, 12_001))
-    assert local_claims.workspace.validate(local_claims.root / "out/payer-1.edi").exit_status == 0
+    assert pyx12_answer(local_claims.sent(1)).count("IK5*A~") == 3
 
 
 def test_a_999_puts_each_fault_on_its_claim_and_the_whole_set_goes_again(claims):
