@@ -298,6 +298,16 @@ def test_what_goes_again_after_an_edit_is_combined_as_it_was_made_beside_other_d
     assert stock.workspace.verify().exit_status == 0
 
 
+def test_a_batch_that_is_held_draws_no_set_ids(stock):
+    stock.acme["numbers"] = {"interchange": {"end": 1}}
+    for id_ in (1, 2, 3):
+        stock.add(id_)
+        stock.flush()
+    del stock.acme["numbers"]
+    stock.flush()
+    assert [body.split("*")[3] for body in bodies(stock)] == ["1", "2"]
+
+
 def test_a_fault_that_the_partner_tolerates_does_not_split_a_set(stock):
     stock.acme["tolerate"] = ["too-long LIN03"]
     stock.add(1, 2, po="X" * 60)

@@ -58,6 +58,9 @@ class Sealing:
         """Arranges the copies of one interchange in groups and transaction sets, and draws the ids of combined sets."""
         if not queued.outlines:
             return Grouping(plain_groups(queued), {})
+        # A batch that is held would otherwise be combined anew, and draw ids, on every pass.
+        numbers = self.numbers(partner)
+        self._require_numbers(partner, numbers, *plan({"": 1}, self._configuration.writers[partner], numbers))
         if partner not in self._combiners:
             self._combiners[partner] = Combiner(
                 self._configuration, partner, self._configuration.writers[partner], self._now
