@@ -37,6 +37,18 @@ batches:
 ports:
   out: {to: out, filter: "true"}
 """
+INBOUND_MAP = """
+name: customer-order
+direction: inbound
+standard: x12
+type: 850
+into: orders
+key: po
+segments:
+  - BEG*00*SA*{po}**{ccyymmdd(ordered)}
+  - into: lines
+    segment: PO1*{line}*{num(qty)}*EA*{num(price)}**VN*{sku}
+"""
 EMPTY = """
 import socket, uvicorn, fastapi
 app = fastapi.FastAPI()
@@ -54,13 +66,22 @@ PAGES = [
     "/documents?before=500",
     "/documents?key=none",
     "/documents?key=*none*",
+    "/documents?key=P1-7",
+    "/references/P1-7",
+    "/api/documents?reference=P1-7",
+    "/documents?direction=inbound",
+    "/interchanges/received",
     "/documents?partner=rare",
     "/documents?batch=rare-orders",
     "/documents?type=810",
-    *(f"/documents?state={state}" for state in ("waiting", "suspended", "released", "delivered", "accepted")),
+    *(
+        f"/documents?state={state}"
+        for state in ("waiting", "suspended", "released", "delivered", "accepted", "received")
+    ),
     "/documents?control_number=1",
     "/documents?until=2020-01-01",
     "/documents/1",
+    "/documents/1007",
     "/suspended",
     "/interchanges",
     "/interchanges/1",
@@ -80,13 +101,13 @@ PAGES = [
 ]
 
 
-def interchange(number, documents=1, date="20270102"):
+def interchange(number, documents=1, date="20270102", ids=("ERP", "HUB")):
     lines = "".join(f"PO1*{line}*{line * 6}*EA*3.5**VN*SKU-{line}~" for line in (1, 2, 3))
     sets = "".join(
         f"ST*850*{each:04}~BEG*00*SA*P{number}-{each}**{date}~N1*ST*Store 12~{lines}CTT*3~SE*8*{each:04}~"
         for each in range(1, documents + 1)
     )
-    return enveloped(sets, documents, number, "PO", "ERP", "HUB")
+    return enveloped(sets, documents, number, "PO", *ids)
 
 
 def enveloped(sets, documents, number, functional_id, sender, receiver):
@@ -198,13 +219,22 @@ def throughput():
 def fill(root, state):
     """One interchange goes in any case, so that there is one to look at."""
     file, step = root / "orders.edi", min(options.documents, 50_000)
+    if state == "received":
+        (root / "maps").mkdir()
+        (root / "maps/customer-order.yaml").write_text(INBOUND_MAP)
+        with (root / "edibatch.yaml").open("a") as settings:
+            settings.write("  erp: {map: customer-order, to: erp}\n")
     with Workspace(root) as opened:
         file.write_bytes(interchange(999_999, 1000))
         opened.submit(file, set={"partner": "acme"})
         opened.stop("orders") if state == "waiting" else opened.run()
         for number in range(1, options.documents // step + 1):
-            file.write_bytes(interchange(number, step, "20270231" if state == "suspended" else "20270102"))
-            opened.submit(file, set={"partner": "acme"})
+            if state == "received":
+                file.write_bytes(interchange(number, step, ids=("ACME", "MYCO")))
+                opened.submit(file)
+            else:
+                file.write_bytes(interchange(number, step, "20270231" if state == "suspended" else "20270102"))
+                opened.submit(file, set={"partner": "acme"})
         opened.run()
 
 
@@ -221,7 +251,7 @@ def time_pages(served):
 def pages():
     """Searches that find nothing are among them, since those read the most."""
     medians = {}
-    for state in ("delivered", "waiting", "suspended"):
+    for state in ("delivered", "waiting", "suspended", "received"):
         with workspace(1000) as root:
             fill(root, state)
             with serve(root) as served:
