@@ -35,7 +35,7 @@ class NewUser:
 class Users(Command[list[User] | NewUser | User]):
     """`add` prints the user's token, once. `remove` ends that token and its logins at once."""
 
-    example = "users add dana --role operator"
+    example = "users add billing --role operator"
 
     action: Annotated[Literal["add", "remove"] | None, Argument(metavar="[add|remove]")] = None
     name: Annotated[str | None, Argument()] = None

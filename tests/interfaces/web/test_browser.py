@@ -100,11 +100,11 @@ def test_bulk_discard_and_stopping_on_a_phone(page, client, local_shop):
 def test_the_printed_link_asks_for_a_name_and_a_users_link_takes_over(page, client, local_shop):
     enter(page, client)
     page.get_by_text("Give your name").click()
-    page.get_by_label("Your name").fill("Lee")
+    page.get_by_label("Your name").fill("Dispatch")
     page.get_by_role("button", name="Save").click()
-    expect(page.locator(".visitor")).to_have_text("Lee")
-    page.goto(f"{client.base_url}/audit#token={local_shop.workspace.users('add', 'dana').token}")
-    expect(page.locator(".who :is(.visitor, .badge)")).to_have_text(["dana", "read-only"])
+    expect(page.locator(".visitor")).to_have_text("Dispatch")
+    page.goto(f"{client.base_url}/audit#token={local_shop.workspace.users('add', 'billing').token}")
+    expect(page.locator(".who :is(.visitor, .badge)")).to_have_text(["billing", "read-only"])
     expect(page.get_by_role("link", name="Submit")).to_have_count(0)
 
 
@@ -156,7 +156,7 @@ def test_mending_rejections_and_finding_it_in_the_audit_trail(page, shop):
     shop.submit(acknowledgment("R", "R"))
     shop.add(1, qty="1O")
     with served(shop.workspace) as client:
-        enter(page, client, "/documents/1", shop.workspace.users("add", "dana", role="operator").token)
+        enter(page, client, "/documents/1", shop.workspace.users("add", "billing", role="operator").token)
         page.locator("summary", has_text="Resend").click()
         page.get_by_role("button", name="Rebuilt").click()
         confirm(page, "Resend")
@@ -170,14 +170,14 @@ def test_mending_rejections_and_finding_it_in_the_audit_trail(page, shop):
         expect(page.get_by_role("link", name="went again in 2")).to_be_visible()
 
         page.get_by_role("link", name="Audit").click()
-        page.get_by_label("Who").fill("dana")
+        page.get_by_label("Who").fill("billing")
         page.get_by_label("Action").select_option("resend")
         page.get_by_label("From").fill("2027-01-04")
         page.get_by_role("button", name="Search").click()
         expect(page.locator("td .links")).to_have_text(["2 for acme", "1 for acme"])
         with page.expect_download() as download:
             page.get_by_role("link", name="Export CSV").click()
-        assert download.value.path().read_text("utf-8-sig").count('"dana"') == 2
+        assert download.value.path().read_text("utf-8-sig").count('"billing"') == 2
 
 
 def test_release_then_stop_asks_first_and_each_file_gets_its_result(page, client, local_shop, tmp_path):

@@ -42,8 +42,8 @@ def test_a_key_is_for_one_request_of_one_user_for_a_week(client, sent):
     sent.wait(days=6)
     client.post("/api/resend", json=RESEND, headers=KEY)
     assert len(sent.files()) == 2
-    dana = sent.workspace.users("add", "dana", role="operator")
-    client.post("/api/resend", json=RESEND, headers=KEY | bearer(dana.token))
+    billing = sent.workspace.users("add", "billing", role="operator")
+    client.post("/api/resend", json=RESEND, headers=KEY | bearer(billing.token))
     assert len(sent.files()) == 3
     sent.wait(days=2)
     client.post("/api/resend", json=RESEND, headers=KEY)

@@ -102,5 +102,10 @@ def as_document(row: AnyRow, references: tuple[Reference, ...] = ()) -> Document
 
 def _in_shown_state(state: str) -> ColumnElement[bool]:
     if state in (DELIVERED, ReceivedState.RECEIVED):
-        return in_received_state(ReceivedState.RECEIVED) & (ROWS_DELIVERED if state == DELIVERED else ~ROWS_DELIVERED)
+        # The sets are found once, and not for each document that a search passes over.
+        gone = select(row_files.c.export_id).where(row_files.c.export_id.not_in(_ON_THEIR_WAY))
+        is_delivered = func.coalesce(_own.row_set_id, 0).in_(
+            select(row_sets.c.id).where(row_sets.c.export_id.in_(gone))
+        )
+        return in_received_state(ReceivedState.RECEIVED) & (is_delivered if state == DELIVERED else ~is_delivered)
     return in_received_state(ReceivedState(state)) if state in set(ReceivedState) else false()

@@ -26,8 +26,10 @@ _FOR_THE_CONSOLE = {
     r"`(edibatch )?resend --rebuild`|(?<=[Uu]se )--rebuild": "Resend > Rebuilt",
     r"`(edibatch )?resend --renumber`|(?<=[Uu]se )--renumber": "Resend > Renumbered",
     r"`(edibatch )?resend( --key)?`": "Resend",
+    r"run `edibatch settle DELIVERY` with --arrived or --lost": "press “The partner has it” or “Send afresh”",
+    r"`edibatch settle \S+ --arrived`": "press “The partner has it”",
+    r"`edibatch settle \S+ --lost`|settle the delivery as --lost": "press “Send afresh”",
     r"`(edibatch )?settle( DELIVERY)?`": "settle",
-    r"with --arrived or --lost": "with “The partner has it” or “Send afresh”",
     r"Start it with: edibatch start \S+": "Press Start.",
     r"See why with: edibatch documents --state rejected": "Each document's page says why.",
     r"with --set partner=NAME": "with a partner under “Send to”",
@@ -49,7 +51,7 @@ class NextRelease:
 def for_the_console(remedy: str) -> str:
     for pattern, words in _FOR_THE_CONSOLE.items():
         remedy = re.sub(pattern, words, remedy)
-    return re.sub(r"(^|\. )(settle|the overview)", lambda found: found[1] + found[2].capitalize(), remedy)
+    return re.sub(r"(^|\. )(settle|press|the overview)", lambda found: found[1] + found[2].capitalize(), remedy)
 
 
 def is_repeat(document: Document) -> bool:
