@@ -33,6 +33,18 @@ def test_it_follows_sources_inboxes_and_the_clock(shop, caplog):
     assert "SECRET" not in str([vars(record) for record in caplog.records])
 
 
+def test_a_snapshot_goes_in_the_slot_that_its_map_shares_with_its_batch(shop):
+    shop.settings["poll"] = "1h"
+    shop.map["repeat"] = "0 6 * * *"
+    shop.batch["release"] = {"schedule": "0 6 * * *"}
+    shop.add(1)
+    shop.flush()
+    with serving(shop):
+        for files in (2, 3):
+            shop.wait(days=1)
+            eventually(lambda files=files: len(shop.files()) == files)
+
+
 def test_an_order_that_was_cancelled_while_it_was_down_does_not_go_when_it_starts(shop):
     shop.batch["release"] = {"age": "1h"}
     shop.add(1, 2)

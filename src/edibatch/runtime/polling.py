@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 
 from edibatch.core.problems import EdibatchError, Problem
@@ -17,6 +18,7 @@ from edibatch.ledger.active_config import StaleConfiguration
 from edibatch.ledger.batches import stored_triggers
 from edibatch.outbound.delivery.workers import Workers
 from edibatch.outbound.intake.feeds import Feed
+from edibatch.outbound.intake.slots import Slots
 from edibatch.runtime.logs import internal_error, log_outcome
 from edibatch.runtime.passes import Pass
 from edibatch.runtime.pipeline import Pipeline
@@ -28,6 +30,8 @@ _SILENT_READING_SECONDS = 600.0
 _SILENT_SHARE_SECONDS = 30.0
 _STALE_SECONDS = 10.0
 """How long beyond `settle` a map's waiting documents are kept back for it to read its changed files."""
+_SNAPSHOT_SECONDS = 30.0
+"""How long release waits for a map with `repeat` to make the documents of a new slot."""
 
 
 @dataclass
@@ -63,6 +67,10 @@ class Poller:
         self._watches: dict[Subject, Watch] = {}
         self._readings: dict[Subject, _Reading] = {}
         self._triggers: dict[int, _Trigger] = {}
+        self._slots_read: dict[str, datetime | None] = {}
+        """For each map with `repeat`, the end of the slot in which it was last read."""
+        self._slots_awaited: dict[str, tuple[datetime | None, float]] = {}
+        """The same for the slot that release last waited for, with when it began to."""
 
     def step(self, work: Pass, must_wait: Callable[[], bool]) -> None:
         """Starts the readings that are due unless it `must_wait`, and applies the triggers that wait for no more."""
@@ -97,6 +105,16 @@ class Poller:
         maps = (watch for watch in self._watches.values() if watch.subject[0] == "map" and not watch.failing)
         return {watch.subject[1] for watch in maps if (watch.stale_since or -math.inf) > oldest}
 
+    def awaits_snapshot(self, work: Pass) -> bool:
+        """Whether a map with `repeat` is about to make a new slot's documents, which a batch's slot would miss."""
+        awaits, now = False, time.monotonic()
+        for name in work.configuration.maps:
+            if (end := _slot_end(work, name)) != self._slots_read.get(name):
+                if self._slots_awaited.get(name, (None,))[0] != end:
+                    self._slots_awaited[name] = end, now
+                awaits |= now - self._slots_awaited.get(name, (end, -math.inf))[1] < _SNAPSHOT_SECONDS
+        return awaits
+
     def close(self, patience: float) -> None:
         """Lets each reading reach its next commit. One that hangs is left behind, and has stored nothing by halves."""
         wait([each.done for each in self._readings.copy().values()], patience)
@@ -116,6 +134,8 @@ class Poller:
         if has_source_files and not watch.stability.is_still("", state, work.configuration.settings.settle):
             return False
         is_awaited = any(each.waits_for.get(watch.subject, ()) is None for each in self._triggers.values())
+        if watch.subject[0] == "map" and _slot_end(work, watch.subject[1]) != self._slots_read.get(watch.subject[1]):
+            return True
         return state != watch.read or now >= watch.poll_at or (is_awaited and not watch.failing)
 
     def _is_ready(self, trigger: _Trigger) -> bool:
@@ -196,7 +216,15 @@ class Poller:
             watch.read = None
         else:
             watch.read, watch.stale_since = state, None
+        if watch.subject[0] == "map":
+            self._slots_read[watch.subject[1]] = _slot_end(work, watch.subject[1])
         if outcome.documents.total or outcome.files or (was_stale and watch.stale_since is None):
             self._wake_release()
         if outcome.files or watch.failing != was_failing:
             self._wake_review()
+
+
+def _slot_end(work: Pass, name: str) -> datetime | None:
+    """When the slot of a map's `repeat` that this pass is in ends. None for a map without one."""
+    rules = work.configuration.maps[name].sending
+    return Slots(rules, work.configuration.zone()).next_after(work.now) if rules.repeat else None

@@ -139,7 +139,8 @@ class Service:
 
     def _release(self, pipeline: Pipeline) -> Outcome:
         work = self._pass(pipeline)
-        work.release(stale=self._poller.stale_maps(pipeline))
+        if not self._poller.awaits_snapshot(work):
+            work.release(stale=self._poller.stale_maps(pipeline))
         work.deliver()
         return work.outcome
 
