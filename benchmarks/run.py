@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import yaml
-from workloads import Workload
+from workloads import Workload, write_receiver
 
 HERE = Path(__file__).parent
 LIBRARIES = (
@@ -306,6 +306,31 @@ def rebatch():
 
     timing = edibatch(folder, "run", "--flush", before=drop)
     report(f"re-batching {workload.orders:,} documents from one file", timing, plain(workload))
+
+
+def received(workload):
+    """Takes in the files that a run sent."""
+    flush(workload)
+    write_receiver(folder := Path(tempfile.mkdtemp(dir=scratch)))
+
+    def drop():
+        reset(folder)
+        shutil.rmtree(folder / "in", ignore_errors=True)
+        shutil.copytree(workspace(workload) / "out", folder / "in")
+
+    timing = edibatch(folder, "run", before=drop)
+    if not any(folder.glob("out/erp/lines-*.csv")):
+        sys.exit(f"no rows were made of {workload}")
+    return timing
+
+
+@case
+def receive():
+    timing = received(workload := orders(300_000))
+    yardstick = timed(HERE / "reader.py", workspace(workload) / "out", scratch / "read")
+    report(f"receiving {workload.orders:,} orders, to 997s and CSV files", timing, yardstick, "plain reading")
+    short, long = Workload(1, lines=10_000), Workload(1, lines=100_000)
+    report("receiving one order of 100,000 lines", received(long), received(short), "one of 10,000")
 
 
 @case

@@ -26,6 +26,21 @@ X12 = {
         "CTT*{line_count}",
     ],
 }
+INBOUND = {
+    "name": "main",
+    "direction": "inbound",
+    "standard": "x12",
+    "type": "850",
+    "into": "orders",
+    "key": "po_number",
+    "segments": [
+        *X12["segments"][:4],
+        {
+            "into": "lines",
+            "segments": ["PO1*{line_no}*{num(qty)}*{uom}*{num(price)}**UP*{upc}", "PID*F****{description}"],
+        },
+    ],
+}
 EDIFACT = {
     "standard": "edifact",
     "type": "ORDERS",
@@ -167,3 +182,16 @@ class Workload:
             writer = csv.writer(file)
             writer.writerow(columns)
             writer.writerows(rows)
+
+
+def write_receiver(folder: Path) -> None:
+    """The workspace of the partner that gets the X12 orders."""
+    ids = {"sender": {"qualifier": "ZZ", "id": "ACME"}, "receiver": {"qualifier": "ZZ", "id": "MYCO"}}
+    settings = {
+        "inboxes": {"edi": {"from": "in"}},
+        "partners": {"myco": {"standard": "x12", **ids}},
+        "ports": {"out": {"to": "out"}, "erp": {"map": "main", "to": "out/erp"}},
+    }
+    (folder / "maps").mkdir()
+    (folder / "maps/main.yaml").write_text(yaml.safe_dump(INBOUND, sort_keys=False, width=200))
+    (folder / "edibatch.yaml").write_text(yaml.safe_dump(settings))

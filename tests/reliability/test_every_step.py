@@ -5,7 +5,6 @@ import shutil
 from itertools import count
 
 import pytest
-from sqlalchemy import create_engine
 from support.databases import execute
 from support.faults import Crash, DiskFull, failing_step
 from support.workspaces import Shop, control_message, x12
@@ -58,16 +57,7 @@ class Trial(Shop):
 
 
 @pytest.fixture
-def trial(tmp_path, store, monkeypatch):
-    """A store that is opened again gets its engine back, without connections but with its SQL compiled."""
-    engines = {}
-
-    def reusing(url, **options):
-        if url not in engines:
-            engines[url] = create_engine(url, **options)
-        return engines[url]
-
-    monkeypatch.setattr("edibatch.ledger.store.create_engine", reusing)
+def trial(tmp_path, store, reused_engines):
     return Trial(tmp_path, store)
 
 
