@@ -10,6 +10,7 @@ needs POSIX signals.
 from __future__ import annotations
 
 import argparse
+import csv
 import logging
 import multiprocessing
 import os
@@ -48,6 +49,7 @@ inboxes:
 include: [partners/*.yaml]
 ports:
   out: {to: out, filter: "true"}
+  erp: {map: received, to: erp}
 """
 PARTNER = """\
 partners:
@@ -69,6 +71,15 @@ properties: {{partner: partner}}
 segments: ["BEG*00*SA*{{po}}**20270102", "PO1*1*1*EA*1"]
 where: po not like 'DRAFT%'
 """
+INBOUND_MAP = """\
+name: received
+direction: inbound
+standard: x12
+type: 850
+into: orders
+key: po
+segments: ["BEG*00*SA*{po}", {into: lines, segment: "PO1*{line}"}]
+"""
 
 # Forked from a process that has done the importing, so that kills fall on work and not on start-up.
 processes = multiprocessing.get_context("forkserver")
@@ -78,12 +89,13 @@ processes.set_forkserver_preload(
 
 
 def write_workspace(root: Path, store: str | None) -> None:
-    for folder in ("maps", "partners", "in/rows", "in/edi", "out", "scratch"):
+    for folder in ("maps", "partners", "in/rows", "in/edi", "out", "erp", "scratch"):
         (root / folder).mkdir(parents=True)
     (root / "edibatch.yaml").write_text((f"store: {store}?stall={STALL_SECONDS}\n" if store else "") + CONFIGURATION)
     for name, documents in zip(PARTNERS, (3, 40, 1000), strict=True):
         (root / f"partners/{name}.yaml").write_text(PARTNER.format(name=name, documents=documents))
     (root / "table.csv").write_text("po,partner\n")
+    (root / "maps/received.yaml").write_text(INBOUND_MAP)
     for source in ("table", "rows"):
         (root / f"maps/{source}.yaml").write_text(MAP.format(source=source))
 
@@ -119,16 +131,18 @@ class Editor:
 
 
 class Supplier:
-    """Orders come three ways: T in a table that changes, R in files of rows, and E in EDI files."""
+    """Orders come four ways: T in a table that changes, R in files of rows, E in EDI files, and I from a partner."""
 
     def __init__(self, root: Path, chance: random.Random) -> None:
         self._root, self._chance, self._count = root, chance, 0
         self._table: list[str] = []
         self.large_files = 0
+        self.groups: defaultdict[str, list[str]] = defaultdict(list)
+        """The numbers of those that each partner has sent."""
         self.given: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
     def supply(self) -> None:
-        way, partner = self._chance.choice("TRE"), self._chance.choice(PARTNERS)
+        way, partner = self._chance.choice("TREI"), self._chance.choice(PARTNERS)
         is_large = way != "T" and self._chance.randrange(SUPPLIES_PER_LARGE_FILE) == 0
         size = self._chance.randint(2000, 5000) if is_large else self._chance.randint(1, 12)
         orders = [f"{way}{self._count + number}" for number in range(size)]
@@ -141,18 +155,22 @@ class Supplier:
             self._save("table.csv", "".join(["po,partner\n", *self._table]))
         elif way == "R":
             self._save(f"in/rows/{self._count:09}.csv", "".join(["po,partner\n", *rows]))
+        elif way == "E":
+            self._save(f"in/edi/{self._count:09}.edi", self._interchange("ERP", "HUB", partner, orders))
         else:
-            self._save(f"in/edi/{self._count:09}.edi", self._interchange(partner, orders))
+            self.groups[partner].append(str(self._count))
+            self._save(f"in/edi/{self._count:09}.edi", self._interchange(partner, "MYCO", "MYCO", orders))
 
-    def _interchange(self, partner: str, orders: list[str]) -> str:
+    def _interchange(self, sender: str, receiver: str, group_receiver: str, orders: list[str]) -> str:
         number = f"{self._count:09}"
         sets = (
             f"ST*850*{at:04}~BEG*00*SA*{order}**20270102~PO1*1*1*EA*1~SE*4*{at:04}~"
             for at, order in enumerate(orders, 1)
         )
         return (
-            f"ISA*00*{'':10}*00*{'':10}*ZZ*{'ERP':15}*ZZ*{'HUB':15}*270104*1530*U*00401*{number}*0*P*>~"
-            f"GS*PO*ERP*{partner}*20270104*1530*1*X*004010~{''.join(sets)}GE*{len(orders)}*1~IEA*1*{number}~"
+            f"ISA*00*{'':10}*00*{'':10}*ZZ*{sender:15}*ZZ*{receiver:15}*270104*1530*U*00401*{number}*0*P*>~"
+            f"GS*PO*{sender}*{group_receiver}*20270104*1530*{self._count}*X*004010~"
+            f"{''.join(sets)}GE*{len(orders)}*{self._count}~IEA*1*{number}~"
         )
 
     def _save(self, name: str, text: str) -> None:
@@ -161,11 +179,12 @@ class Supplier:
 
 
 class Partners:
-    """They take each file as it appears, so nothing in the folder tells a worker what has gone."""
+    """They and the ERP take each file as it appears, so nothing in a folder tells a worker what has gone."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.files: defaultdict[str, list[str]] = defaultdict(list)
+        self.row_files: list[tuple[int, str, list[dict[str, str]]]] = []
 
     def collect(self) -> None:
         # A listing can miss a file that came before one that it shows. A second one cannot.
@@ -175,6 +194,14 @@ class Partners:
                 path = self._folder / f"{partner}-{number}.edi"
                 self.files[partner].append(path.read_text())
                 path.unlink()
+        for path in self._folder.with_name("erp").glob("*.csv"):
+            table, number = path.stem.split("-")
+            self.row_files.append((int(number), table, list(csv.DictReader(path.read_text().splitlines()))))
+            path.unlink()
+
+    def rows(self, table: str, partner: str) -> list[dict[str, str]]:
+        files = sorted((each for each in self.row_files if each[1] == table), key=lambda each: each[0])
+        return [row for _, _, rows in files for row in rows if row["partner"] == partner]
 
     def count(self) -> int:
         return sum(len(self.files[partner]) for partner in PARTNERS)
@@ -185,7 +212,7 @@ class Partners:
 
 
 def judge(supplier: Supplier, partners: Partners) -> Counter[str]:
-    faults = Counter(lost=0, doubled=0, reordered=0, renumbered=0, torn=0, excluded=0)
+    faults = Counter(lost=0, doubled=0, reordered=0, renumbered=0, torn=0, excluded=0, unacknowledged=0)
     for partner in PARTNERS:
         files = partners.files[partner]
         for expected, text in enumerate(files, 1):
@@ -193,7 +220,14 @@ def judge(supplier: Supplier, partners: Partners) -> Counter[str]:
             faults["renumbered"] += text[90:99] != f"{expected:09}" or f"*{expected}*X*004010~" not in text
         orders = re.findall(r"BEG\*00\*SA\*(\w+)", "".join(files))
         faults["excluded"] += sum(order.startswith("DRAFT") for order in orders)
-        for way in "TRE":
+        faults["doubled"] += sum(order.startswith("I") for order in orders)
+        received, lines = partners.rows("orders", partner), partners.rows("lines", partner)
+        faults["torn"] += [row["document_id"] for row in received] != [row["document_id"] for row in lines]
+        orders += [row["po"] for row in received]
+        sent, answered = Counter(supplier.groups[partner]), Counter(re.findall(r"AK1\*PO\*(\d+)", "".join(files)))
+        faults["unacknowledged"] += (sent - answered).total()
+        faults["doubled"] += (answered - sent).total()
+        for way in "TREI":
             given, got = supplier.given[partner, way], [order for order in orders if order.startswith(way)]
             faults["lost"] += len(set(given) - set(got))
             faults["doubled"] += len(got) - len(set(got) & set(given))

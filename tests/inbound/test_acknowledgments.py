@@ -133,7 +133,7 @@ def test_a_contrl_is_sent_only_if_asked_for_and_answers_each_group(seller):
     [("", "", "A"), ("*CH~", "*ZZ~", "R"), ("BHT*0019*00*B1", "BHT*0019*00*", "R"), ("*20270104*", "*20271304*", "R")],
 )
 def test_pyx12_accepts_our_999_and_finds_the_same_faults(local_supplier, old, new, verdict):
-    body = HEALTH_DOCUMENTS[PROFESSIONAL].replace("\n", "").replace(old, new, 1)
+    body = re.sub(r"~\s+", "~", HEALTH_DOCUMENTS[PROFESSIONAL]).replace(old, new, 1)
     text = interchange(body, type="837", group="HC", version=PROFESSIONAL.version).replace("*>~", "*:~", 1)
     ours = answers(local_supplier, text)
     assert x12n_document(params(), io.StringIO(ours), None, None)

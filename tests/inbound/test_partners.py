@@ -15,7 +15,9 @@ def test_mock_edi_orders_over_as2_and_agrees_with_our_confirmation_shipment_and_
         settings = yaml.safe_load((tmp_path / "edibatch.yaml").read_text())
         as2 = {"sender": "NORTHWIND", "receiver": "MOCKEDI", "sign": "none", "encrypt": "none"}
         ids = {"sender": {"qualifier": "ZZ", "id": "NORTHWIND"}, "receiver": {"qualifier": "ZZ", "id": "MOCKEDI"}}
-        settings["partners"]["acme"].update(ids)
+        settings["partners"]["acme"].update(ids, test=True)  # mock-edi marks all that it sends as a test.
+        for each in (settings["sources"]["orders"], settings["sources"]["order_lines"], settings["ports"]["erp"]):
+            each["test"] = True
         settings["inboxes"]["acme"].update({"from": "as2", "as2": as2})
         settings["ports"]["acme-out"].update(to=f"as2+{url}/as2", as2={**as2, "receipt": "unsigned"})
         (tmp_path / "edibatch.yaml").write_text(yaml.safe_dump(settings))
@@ -27,10 +29,9 @@ def test_mock_edi_orders_over_as2_and_agrees_with_our_confirmation_shipment_and_
             lines = [{"sku": "WIDGET-001", "quantity": "24", "uom": "EA", "price": "3.50"}]
             mock.post("/_mock/purchase", json={"partner": "NORTHWIND", "po_number": "PO-7001", "lines": lines})
             eventually(workspace.documents)
-            print(workspace.trace("PO-7001"))
-            print(workspace.run(flush=True))
+            assert workspace.run(flush=True).attention == []
             shipments.write_text(header + shipped)
-            print(workspace.run(flush=True))
+            assert workspace.run(flush=True).attention == []
             eventually(lambda: [each.state for each in workspace.documents()].count("accepted") == 3)
 
         assert sorted((each.type, each.state) for each in workspace.documents()) == [

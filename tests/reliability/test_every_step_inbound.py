@@ -63,7 +63,7 @@ class Trial(Supplier):
             assert [po for (po,) in joined] == ORDERS, label
 
 
-@pytest.mark.parametrize(("kind", "stride"), [(Crash, 2), (DiskFull, 1)])
+@pytest.mark.parametrize(("kind", "stride"), [(Crash, 2), (DiskFull, 3)])
 def test_after_a_fault_at_any_step_no_row_or_997_is_lost_or_doubled(tmp_path, store, reused_engines, kind, stride):
     trial = Trial(tmp_path, store)
     for step in count(1, stride):

@@ -24,7 +24,7 @@ def received_tables(
     tables = {}
     for source, named in ((name, each.received) for name, each in settings.sources.items() if each.received):
         try:
-            tables[source] = received_table(named, inbound)
+            tables[source] = replace(received_table(named, inbound), test=bool(settings.sources[source].test))
         except LookupError as error:
             message, place = f"no inbound map has a table named {named}", file.place("sources", source, "received")
             raise ConfigError(Problem("unknown-name", message, str(error), place)) from None

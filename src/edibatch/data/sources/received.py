@@ -30,8 +30,8 @@ class ReceivedRows(Protocol):
     def stamp(self) -> str:
         """Changes whenever any table's rows do."""
 
-    def batches(self, maps: Sequence[str], table: str) -> Iterator[Mapping[str, Sequence[str]]]:
-        """The cells by column, some documents at a time, in the order they came. Test documents are left out."""
+    def batches(self, maps: Sequence[str], table: str, test: bool) -> Iterator[Mapping[str, Sequence[str]]]:
+        """The cells by column, some documents at a time, in the order they came. Of test documents, or of the others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +40,7 @@ class ReceivedTable:
     maps: Sequence[str]
     """Those that fill it."""
     columns: Mapping[str, ColumnType]
+    test: bool = False
 
 
 @dataclass
@@ -57,7 +58,7 @@ class ReceivedSources:
         """A column that an older form of the map did not have is empty."""
         assert self.rows, "the ledger is opened before any map is run"
         table = self.tables[source]
-        for cells in self.rows.batches(table.maps, table.name):
+        for cells in self.rows.batches(table.maps, table.name, table.test):
             folded = {name.lower(): column for name, column in cells.items()}
             folded[SENDER] = [partner.lower() for partner in cells["partner"]]
             yield [folded.get(name.lower()) or [""] * len(cells["partner"]) for name in columns]

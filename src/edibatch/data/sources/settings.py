@@ -148,6 +148,8 @@ class SourceSettings(Settings):
     """The source whose rows hold this one's: as a nested `array`, or as the `record` lines that follow each."""
     received: str | None = None
     """A table of an inbound map, as `lines` or `customer-order.lines`: the rows that partners have sent."""
+    test: bool | None = None
+    """With `received`: the rows of test documents, in place of the others."""
     database: str | None = Field(default=None, repr=False)
     """A SQLAlchemy URL. Keep the password out of the file with `${NAME}`."""
     query: str | None = None
@@ -201,7 +203,9 @@ class SourceSettings(Settings):
     @model_validator(mode="after")
     def _keys_agree(self) -> Self:
         if self.received is not None:
-            self._refuse("received", *(key for key in type(self).model_fields if key not in ("received", "types")))
+            self._refuse(
+                "received", *(key for key in type(self).model_fields if key not in ("received", "test", "types"))
+            )
         if self.database is not None:
             self._refuse("database", *_FILE_KEYS, "columns", "record", "array", "within")
         if self.flat_file:
@@ -213,7 +217,7 @@ class SourceSettings(Settings):
             if bool(self.array) == bool(self.record):
                 raise ValueError("`within` needs either `array` or `record`")
         needs = {"database": "query", "query": "database", "since": "database", "overlap": "since"}
-        needs |= {"record": "columns", "record_column": "record", "ignore_records": "record"}
+        needs |= {"record": "columns", "record_column": "record", "ignore_records": "record", "test": "received"}
         for key, needed in needs.items():
             if getattr(self, key) not in (None, ()) and not getattr(self, needed):
                 raise ValueError(f"`{key}` needs `{needed}`")

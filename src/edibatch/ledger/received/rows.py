@@ -91,9 +91,9 @@ def row_set(connection: Connection, row_set_id: int) -> AnyRow:
     return connection.execute(_OUTLINES.where(row_sets.c.id == row_set_id)).one()
 
 
-def production_sets(connection: Connection, maps: Collection[str]) -> Sequence[AnyRow]:
-    """Those of these maps that are neither tests nor purged, in the order of their documents."""
-    query = _OUTLINES.where(row_sets.c.map.in_(maps), ~row_sets.c.test, row_sets.c.content.is_not(None))
+def kept_sets(connection: Connection, maps: Collection[str], test: bool) -> Sequence[AnyRow]:
+    """Those of these maps and this test flag that are not purged, in the order of their documents."""
+    query = _OUTLINES.where(row_sets.c.map.in_(maps), row_sets.c.test == test, row_sets.c.content.is_not(None))
     return connection.execute(query.order_by(row_sets.c.first_document_id, row_sets.c.id)).all()
 
 

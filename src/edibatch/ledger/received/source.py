@@ -34,14 +34,14 @@ class LedgerRows:
         with self.ledger.read() as connection:
             return str(tuple(connection.execute(_STAMP).one()))
 
-    def batches(self, maps: Sequence[str], table: str) -> Iterator[Mapping[str, Sequence[str]]]:
-        return (each.cells for each in self.tables(maps, table))
+    def batches(self, maps: Sequence[str], table: str, test: bool) -> Iterator[Mapping[str, Sequence[str]]]:
+        return (each.cells for each in self.tables(maps, table, test))
 
-    def tables(self, maps: Sequence[str], table: str) -> Iterator[RowTable]:
+    def tables(self, maps: Sequence[str], table: str, test: bool = False) -> Iterator[RowTable]:
         """Those of the documents that are received, from one snapshot, under their partners' present names."""
         with self.ledger.read() as connection:
             names = dict(connection.execute(select(partners.c.id, partners.c.name)).all())
-            for outline in rows.production_sets(connection, maps):
+            for outline in rows.kept_sets(connection, maps, test):
                 if stored := rows.read_rows(connection, outline):
                     identified = stored.rows.identified(stored.document_ids, names[outline.partner_id])
                     yield from (each for each in identified.tables if each.shape.name == table and len(each))
