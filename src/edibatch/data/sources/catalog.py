@@ -101,7 +101,7 @@ class Catalog:
         parts = [self._timezone]
         for name in sorted(names):
             if self.is_received(name):
-                parts += [name, self._received.stamp()]
+                parts += [name, repr(self._received.tables[name]), self._received.stamp()]
                 continue
             if not (paths := self._files_read(name)):
                 return None

@@ -31,7 +31,7 @@ class ReceivedRows(Protocol):
         """Changes whenever any table's rows do."""
 
     def batches(self, maps: Sequence[str], table: str, test: bool) -> Iterator[Mapping[str, Sequence[str]]]:
-        """The cells by column, some documents at a time, in the order they came. Of test documents, or of the others."""
+        """The cells by column, some documents at a time, in the order they came."""
 
 
 @dataclass(frozen=True, slots=True)

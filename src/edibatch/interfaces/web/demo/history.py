@@ -98,6 +98,7 @@ class _Business:
             if partner == "acme":
                 self._receive_orders(keys[1:])
                 self._receive_orders(keys[:1], test=True)
+                self._receive_orders(keys[1:2])  # It comes twice.
         unwanted = self._add("harbor", 1, quantity="TBD")
         for price in ("12,5O", "n/a", "$8.40"):
             self._add("acme", 1, price=price)

@@ -3,6 +3,8 @@ settle: 1s
 sources:
   invoices: data/invoices.csv
   orders: data/orders.csv
+  customer_orders: {received: customer_orders}
+  customer_lines: {received: customer_lines}
 
 inboxes:
   partners: {from: in}
@@ -31,8 +33,17 @@ partners:
     numbers: {interchange: {start: 8801}}
 
 batches:
+  acme-confirmations:
+    partner: acme
+    filter: type = '855'
+    release: {age: 5m}
+  acme-ship-notices:
+    partner: acme
+    filter: type = '856'
+    release: {age: 4h}
   acme-invoices:
     partner: acme
+    filter: type = '810'
     release: {documents: 50, schedule: 0 17 * * *}
   harbor-invoices:
     partner: harbor
