@@ -8,12 +8,16 @@ import sys
 from contextlib import ExitStack, closing, contextmanager
 from itertools import count
 
+import duckdb
+import openpyxl
 import psycopg
 import pytest
 from support.databases import execute
 from support.endpoints import endpoint
+from support.file_servers import ftp_server
 from support.serving import eventually, served, serving
 from support.sshd import openssh
+from support.supplier import Supplier, order
 from support.workspaces import partner, x12
 
 from edibatch.runtime import service
@@ -22,21 +26,31 @@ MAP = """\
 {{name: {0}, standard: x12, type: 850, version: "004010", for_each: {0}, key: po, properties: {{partner: "'acme'"}},
   segments: ["BEG*00*SA*{{po}}**20270102", "PO1*1*1*EA*1"]}}
 """
-FILE_SOURCES = {"text": ("t.csv", "po\n"), "lines": ("j.jsonl", '{"po": "J"}\n')}
+FILE_SOURCES = {
+    "tree": ("x.xml", "<order><po>X</po></order>"),
+    "text": ("t.csv", "po\n"),
+    "lines": ("j.jsonl", '{"po": "J"}\n'),
+}
+AS2 = {"sender": "MYCO", "receiver": "AS2", "sign": "none", "encrypt": "none", "receipt": "none"}
 
 
 class Site:
     """One map for each kind of source, an inbox of each kind, and a partner for each kind of port."""
 
-    def __init__(self, shop, sshd, database, remote_partner, webhook):
+    def __init__(self, shop, sshd, ftp, database, remote_partner, webhook):
         self.shop, self.root, self.database, self.remote_partner = shop, shop.root, database, remote_partner
         self.numbers = count(100)
         execute(database, "create table orders (po text)")
         with closing(sqlite3.connect(self.root / "erp.db")) as erp:
             erp.execute("create table orders (po text)")
-        for folder in ("remote-in", "remote-out"):
+        for folder in ("remote-in", "remote-out", "ftp/in/out", "ftp/in/back"):
             (self.root / folder).mkdir()
         sources = {name: shop.write(file, text).name for name, (file, text) in FILE_SOURCES.items()}
+        workbook = openpyxl.Workbook()
+        workbook.active.append(["po"])
+        workbook.save(self.root / "w.xlsx")
+        duckdb.connect().sql("select 'Q' as po").write_parquet(str(self.root / "p.parquet"))
+        sources |= {"sheet": "w.xlsx", "columnar": "p.parquet"}
         sources["embedded"] = {"database": "sqlite:///erp.db", "query": "select po from orders"}
         sources["server"] = {"database": database, "query": "select po from orders", "timeout": "2s"}
         for name in sources:
@@ -44,7 +58,9 @@ class Site:
         ports = {
             "folder": {"to": "folder/out"},
             "sftp": {"to": sshd.url(self.root / "remote-out"), **sshd.login},
+            "ftp": {"to": f"{ftp.url}/out", **ftp.login},
             "http": {"to": remote_partner.url},
+            "as2": {"to": f"as2+{remote_partner.url}/as2", "as2": AS2},
         }
         shop.batch["release"] = {"documents": 1}
         shop.settings["ports"]["out"]["filter"] = "partner = 'acme'"
@@ -57,9 +73,11 @@ class Site:
         shop.settings["inboxes"] = {
             "local": {"from": "in", **for_acme},
             "remote": {"from": sshd.url(self.root / "remote-in"), **sshd.login, **for_acme},
+            "ftp": {"from": f"{ftp.url}/back", **ftp.login, **for_acme},
         }
         shop.settings.update(settle="0s", poll="1s", alarms={"webhook": webhook.url})
         shop.write("partners/more.yaml", "")
+        shop.write("schemas/own.yaml", "extends: x12-004010-810\n")
         shop.settings["include"] = "partners/*.yaml"
         self.workspace = shop.workspace
 
@@ -81,13 +99,18 @@ class Site:
         self.shop.write(name, before)
 
     @contextmanager
-    def moved_away(self, name, file_in_its_place=False):
+    def moved_away(self, name):
         away = (self.root / name).rename(self.root / "away")
-        if file_in_its_place:
-            (self.root / name).touch()
         yield
-        (self.root / name).unlink(missing_ok=True)
         away.rename(self.root / name)
+
+    @contextmanager
+    def spoiled(self, name):
+        (self.root / "away").write_bytes(whole := (self.root / name).read_bytes())
+        (self.root / "cut").write_bytes(whole[: len(whole) // 2])
+        (self.root / "cut").replace(self.root / name)
+        yield
+        (self.root / "away").replace(self.root / name)
 
     @contextmanager
     def locked_table(self):
@@ -129,18 +152,25 @@ class Site:
         """The code that each shows under, and the fault as a context."""
         yield "ragged-row", self.replaced("t.csv", lambda text: text + "A,B\n")
         yield "bad-json", self.replaced("j.jsonl", lambda text: text + "{\n")
+        yield "xml-syntax", self.replaced("x.xml", lambda text: text[:-3])
+        yield "unreadable", self.spoiled("w.xlsx")
+        yield "unreadable", self.spoiled("p.parquet")
         yield "missing-file", self.moved_away("t.csv")
         yield "missing-file", self.moved_away("erp.db")
         yield "source-timeout", self.locked_table()
         yield "cut-short", self.refused_file("in")
         yield "cut-short", self.refused_file("remote-in")
+        yield "cut-short", self.refused_file("ftp/in/back")
         yield "inbox-unavailable", self.local_inbox_is_a_file()
         yield "sftp-refused", self.moved_away("remote-in")
         yield "folder-unwritable", self.failing_port("folder", self.file_in_the_way("folder"))
         yield "folder-missing", self.failing_port("sftp", self.moved_away("remote-out"))
+        yield "folder-missing", self.failing_port("ftp", self.moved_away("ftp/in/out"))
+        yield "http-status", self.failing_port("as2", self.answering(503))
         yield "http-status", self.failing_port("http", self.answering(503))
         yield "yaml-syntax", self.replaced("edibatch.yaml", lambda text: text + "\tpoll: 1s\n")
         yield "unknown-key", self.replaced("partners/more.yaml", lambda _: "partner:\n")
+        yield "unknown-key", self.replaced("schemas/own.yaml", lambda text: text + "segmnts: {}\n")
         yield "missing-column", self.replaced("maps/order.yaml", lambda text: text.replace("{po}", "{pop}"))
 
 
@@ -148,10 +178,12 @@ def test_each_fault_shows_everywhere_once_holds_up_nothing_else_and_clears(
     local_shop, postgresql_server, caplog, monkeypatch
 ):
     monkeypatch.setattr(service, "_REVIEW_SECONDS", 0.1)
+    monkeypatch.setattr(service, "_idle_rest", lambda _: 0.1)
     caplog.set_level(logging.INFO, "edibatch")
     with ExitStack() as stack:
         sshd, remote_partner, webhook = map(stack.enter_context, (openssh(), endpoint(), endpoint()))
-        site = Site(local_shop, sshd, postgresql_server.new_database(), remote_partner, webhook)
+        ftp = stack.enter_context(ftp_server(local_shop.root / "ftp"))
+        site = Site(local_shop, sshd, ftp, postgresql_server.new_database(), remote_partner, webhook)
         client = stack.enter_context(served(site.workspace, passes=True))
 
         def shown():
@@ -172,8 +204,8 @@ def test_each_fault_shows_everywhere_once_holds_up_nothing_else_and_clears(
                 assert site.workspace.status().exit_status == 1
                 assert f'edibatch_attention{{code="{code}"}} 1' in client.get("/metrics").text
                 assert "Needs attention" in client.get("/").text
-                order = site.add_row()
-                eventually(lambda: [order] in local_shop.sent())  # noqa: B023
+                po = site.add_row()
+                eventually(lambda: [po] in local_shop.sent())  # noqa: B023
                 assert client.get("/healthz").status_code == 200
                 eventually(lambda: len(told()) >= len(expected) and len(logged()) >= len(expected))
             eventually(lambda: not shown())
@@ -216,3 +248,13 @@ def test_the_webhook_hears_once_of_a_batch_that_is_held(local_shop):
             local_shop.flush()
     [post] = webhook.posts
     assert [each["details"]["code"] for each in json.loads(post.body)["alarms"]] == ["numbers-used-up"]
+
+
+def test_serve_reads_a_suspended_order_again_after_its_map_is_corrected(tmp_path):
+    with Supplier(tmp_path) as supplier:
+        supplier.settings["settle"] = "0s"
+        supplier.receive(order("P1", purpose="05"))
+        with serving(supplier):
+            supplier.inbound["segments"][0] = "BEG*{purpose}*SA*{po}"
+            supplier.save()
+            assert eventually(supplier.taken) == ["P1"]
