@@ -30,6 +30,19 @@ def test_a_sent_document_whose_partner_changes_is_suspended_naming_who_has_it(sh
     assert shop.sent("bolt") == [["P2"]]
 
 
+def test_a_sent_document_that_changes_to_an_unknown_partner_is_suspended(local_shop):
+    local_shop.add(1)
+    local_shop.flush()
+    local_shop.add(1, partner="bolt")
+    local_shop.flush()
+    assert held(local_shop) == [("1", None, "unknown-address")]
+    local_shop.add_partner("bolt")
+    local_shop.flush()
+    assert held(local_shop) == [("1", "bolt", "changed-after-release")]
+    local_shop.add(1)
+    assert local_shop.flush().exit_status == 0
+
+
 def test_a_waiting_document_follows_its_partner_under_a_new_id(shop):
     shop.add_partner("bolt")
     shop.add(1)

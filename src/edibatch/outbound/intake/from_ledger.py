@@ -47,7 +47,7 @@ class FromLedger:
     def made_at(self, index: int) -> datetime:
         return self.own[index].made_at
 
-    def same_values(self, index: int, copy: Copy) -> bool:
+    def same_values(self, index: int, copy: Copy, *, exactly: bool = False) -> bool:
         return copy.fingerprint == self.own[index].fingerprint
 
     def speaks_for(self, index: int, copy: Copy) -> bool:

@@ -93,11 +93,13 @@ class FromMap:
     def made_at(self, index: int) -> datetime:
         return self._run.now
 
-    def same_values(self, index: int, copy: Copy) -> bool:
+    def same_values(self, index: int, copy: Copy, *, exactly: bool = False) -> bool:
         if self._same_fingerprint(index, copy) or (self._ignores_changes and not copy.is_open):
             return True
         # If the columns that it read are gone, or the change makes no difference to the body, nothing is new.
-        if copy.was_sent and (copy.revision_id not in self._fingerprints or self._same_body(index, copy)):
+        if copy.was_sent and (
+            copy.revision_id not in self._fingerprints or (not exactly and self._same_body(index, copy))
+        ):
             self._standing_for[copy.id] = index
             return True
         return False

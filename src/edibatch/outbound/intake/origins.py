@@ -46,8 +46,8 @@ class DocumentOrigin(Protocol):
     def made_at(self, index: int) -> datetime:
         """When the document was made, which decides its slot if its map has `repeat`."""
 
-    def same_values(self, index: int, copy: Copy) -> bool:
-        """Whether the document has the values that a copy was made from."""
+    def same_values(self, index: int, copy: Copy, *, exactly: bool = False) -> bool:
+        """Whether the document has the values that a copy was made from, or unless `exactly`, its sent body."""
 
     def speaks_for(self, index: int, copy: Copy) -> bool:
         """Whether an unsent copy is to be removed if the document is no longer routed to its partner."""
@@ -91,7 +91,7 @@ class FromFile:
     def made_at(self, index: int) -> datetime:
         return self._now
 
-    def same_values(self, index: int, copy: Copy) -> bool:
+    def same_values(self, index: int, copy: Copy, *, exactly: bool = False) -> bool:
         return True
 
     def speaks_for(self, index: int, copy: Copy) -> bool:

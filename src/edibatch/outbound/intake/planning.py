@@ -173,7 +173,9 @@ class _Planner:
         if self._origin.map_id == SUBMITTED and target.problem and target.problem.code != "no-batch":
             return False  # It came again with an address that is wrong, and may be meant for one more partner.
         others = (copy for copy in known if copy.partner_id != NOBODY and copy.state != State.WITHDRAWN)
-        return any(self._origin.same_values(index, copy) for copy in others)
+        # A partner's name need not be in the body, and a change to one that nobody has must not pass unseen.
+        exactly = target.problem is not None and target.problem.code == "unknown-address"
+        return any(self._origin.same_values(index, copy, exactly=exactly) for copy in others)
 
     def _is_spared(self, copy: Copy) -> bool:
         """Whether a baseline must leave this copy alone."""
