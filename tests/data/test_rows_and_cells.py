@@ -69,6 +69,43 @@ def test_a_line_without_a_parent_suspends_the_waiting_orders_on_each_side(shop, 
     assert skus(shop) == {"P1": ["A"], "P2": ["B"], "P3": ["C"]}
 
 
+@pytest.mark.parametrize("neighbours", ["sent", "left out"])
+def test_a_line_without_a_parent_needs_attention_though_no_order_is_left_to_suspend(shop, neighbours):
+    shop.add(1, 2)
+    shop.map["where"] = "store = 'A'" if neighbours == "sent" else "store = 'B'"
+    with_lines(shop, "1,A,1\n2,B,1\n")
+    shop.flush()
+    with_lines(shop, "1,A,1\n9,X,1\n9,Y,1\n2,B,1\n")
+    for outcome in (shop.flush(), shop.flush(), shop.workspace.status()):
+        assert [(each.code, each.row, each.value) for each in outcome.attention] == [("unmatched-row", 4, "9")]
+    assert shop.codes() == {}
+
+    shop.workspace.dismiss(all=True)
+    with_lines(shop, "1,A,1\n2,B,1\n9,X,1\n")
+    assert shop.flush().exit_status == 0
+    assert [each.value for each in shop.workspace.status().warnings] == ["9"]
+    with_lines(shop, "1,A,1\n2,B,1\n9,X,1\n8,Z,1\n")
+    assert [each.value for each in shop.flush().attention] == ["8", "9"]
+    with_lines(shop, "1,A,1\n2,B,1\n")
+    assert (shop.flush().exit_status, shop.workspace.status().warnings) == (0, ())
+
+
+def test_the_lines_of_a_sent_order_may_stay_when_its_own_row_is_archived(shop):
+    shop.add(1, 2)
+    with_lines(shop, "1,A,1\n2,B,1\n")
+    shop.flush()
+    del shop.rows[1]
+    assert (shop.flush().exit_status, shop.workspace.status().warnings) == (0, ())
+
+
+def test_lines_without_a_parent_that_a_baseline_found_are_only_noted(shop):
+    shop.add(1)
+    with_lines(shop, "1,A,1\n9,X,1\n")
+    shop.run(baseline=True)
+    assert shop.flush().exit_status == 0
+    assert [each.value for each in shop.workspace.status().warnings] == ["9"]
+
+
 def test_lines_may_lack_their_parents_where_those_are_only_this_runs(shop):
     shop.add(1)
     with_lines(shop, "1,A,1\n9,X,1\n")

@@ -1,4 +1,4 @@
-"""Finds the copies of a map with `after` or `hold_for` that may join their batches, and those that must leave them."""
+"""Finds the deferred copies that may join their batches, and the waiting ones that must leave them."""
 
 from __future__ import annotations
 
@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, exists, func, or_, select, true
 
+from edibatch.config import Configuration
 from edibatch.data.mapping.sending import After
 from edibatch.ledger.copies import State, in_state
+from edibatch.ledger.incidents import MAP, open_names
 from edibatch.ledger.tables import NOBODY, addresses, copies, groups, interchanges, maps
 
 MADE_AT = func.coalesce(copies.c.changed_at, copies.c.received_at)
+FROM_SOURCES = copies.c.feed_id.is_(None)
 
 
 class StillSince(NamedTuple):
@@ -25,9 +28,30 @@ def of_map(name: str) -> ColumnElement[bool]:
     return copies.c.map_id == select(maps.c.id).where(maps.c.name == name).scalar_subquery()
 
 
-def ready_ids(connection: Connection, map_name: str, after: After | None, still: StillSince | None) -> list[int]:
+def maps_with_deferred_copies(connection: Connection) -> set[str]:
+    has_one = exists().where(in_state(State.DEFERRED), copies.c.map_id == maps.c.id)
+    return set(connection.scalars(select(maps.c.name).where(has_one)))
+
+
+def unreadable_maps(connection: Connection, configuration: Configuration) -> set[str]:
+    """Those whose unsent documents wait, because the rows that could cancel or correct them cannot be read."""
+    failing = open_names(connection, MAP) & configuration.maps.keys()
+    return {name for name in failing if configuration.maps[name].sending.missing_rows != "send"}
+
+
+def unconfirmed_ids(connection: Connection, map_name: str) -> list[int]:
+    """The waiting copies that were made from the map's own sources."""
+    query = select(copies.c.id).where(in_state(State.WAITING), of_map(map_name), FROM_SOURCES)
+    return list(connection.scalars(query))
+
+
+def ready_ids(
+    connection: Connection, map_name: str, after: After | None, still: StillSince | None, is_unreadable: bool
+) -> list[int]:
     """The deferred copies that wait for nothing more."""
     conditions = [in_state(State.DEFERRED), of_map(map_name), has_predecessor(after) if after else true()]
+    if is_unreadable:
+        conditions.append(~FROM_SOURCES)
     if still:
         conditions.append(or_(still.latest >= MADE_AT, still.impossible < MADE_AT))
     return list(connection.scalars(select(copies.c.id).where(*conditions)))

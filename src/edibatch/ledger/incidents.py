@@ -18,7 +18,11 @@ from edibatch.ledger.ledger import Ledger
 from edibatch.ledger.service_tables import incidents
 from edibatch.ledger.sql import AnyRow, add, among
 
-_PROBLEMS_KEPT = 10
+PROBLEMS_KEPT = 10
+MAP = "map"
+"""The kind of incident of a map whose sources cannot be read."""
+ROWS = "rows of map"
+"""The kind of incident of a map that has rows which are in no document."""
 
 _OF_SUBJECT = select(incidents).where(incidents.c.kind == bindparam("kind"), incidents.c.name == bindparam("name"))
 _NAMES = select(incidents.c.name).where(incidents.c.kind == bindparam("kind"))
@@ -53,8 +57,10 @@ def report(ledger: Ledger, kind: str, name: str, problems: Sequence[Problem], no
             record(connection, kind, name, problems, now)
 
 
-def record(connection: Connection, kind: str, name: str, problems: Sequence[Problem], now: datetime) -> None:
-    """As `report`, within the caller's write transaction."""
+def record(
+    connection: Connection, kind: str, name: str, problems: Sequence[Problem], now: datetime, *, dismissed: bool = False
+) -> None:
+    """As `report`, within the caller's write transaction. `dismissed` applies if this raises the incident."""
     row = connection.execute(_OF_SUBJECT, {"kind": kind, "name": name}).first()
     if row and problems and row.problems[0]["code"] == problems[0].code:
         connection.execute(update(incidents).where(incidents.c.id == row.id).values(problems=_stored(problems)))
@@ -62,7 +68,19 @@ def record(connection: Connection, kind: str, name: str, problems: Sequence[Prob
     if row:
         connection.execute(delete(incidents).where(incidents.c.id == row.id))
     if problems:
-        add(connection, incidents, kind=kind, name=name, problems=_stored(problems), raised_at=now)
+        times = {"raised_at": now, "dismissed_at": now if dismissed else None}
+        add(connection, incidents, kind=kind, name=name, problems=_stored(problems), **times)
+
+
+def problems_of(connection: Connection, kind: str, name: str) -> Sequence[Problem]:
+    """Those of a subject's incident, dismissed or not."""
+    row = connection.execute(_OF_SUBJECT, {"kind": kind, "name": name}).first()
+    return _incident(row).problems if row else ()
+
+
+def open_names(connection: Connection, kind: str) -> set[str]:
+    """The subjects of one kind whose incident nobody has dismissed."""
+    return set(connection.scalars(_NAMES.where(incidents.c.dismissed_at.is_(None)), {"kind": kind}))
 
 
 def names(connection: Connection, kind: str) -> set[str]:
@@ -79,12 +97,17 @@ def open_incidents(connection: Connection) -> list[Incident]:
     return [_incident(row) for row in connection.execute(_OPEN)]
 
 
+def dismissed_incidents(connection: Connection, kind: str) -> list[Incident]:
+    query = select(incidents).where(incidents.c.kind == kind, incidents.c.dismissed_at.is_not(None))
+    return [_incident(row) for row in connection.execute(query.order_by(incidents.c.id))]
+
+
 def dismiss(connection: Connection, ids: Collection[int], now: datetime) -> None:
     connection.execute(update(incidents).where(among(connection, incidents.c.id, ids)).values(dismissed_at=now))
 
 
 def _stored(problems: Sequence[Problem]) -> list[dict[str, object]]:
-    return [each.as_dict() for each in list(dict.fromkeys(problems))[:_PROBLEMS_KEPT]]
+    return [each.as_dict() for each in list(dict.fromkeys(problems))[:PROBLEMS_KEPT]]
 
 
 def _incident(row: AnyRow) -> Incident:

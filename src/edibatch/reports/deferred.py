@@ -1,4 +1,4 @@
-"""What the documents of maps with `after` or `hold_for` are waiting for."""
+"""What deferred documents are waiting for."""
 
 from __future__ import annotations
 
@@ -12,7 +12,14 @@ from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.data.mapping import Map
 from edibatch.ledger.copies import State, in_state
-from edibatch.ledger.deferral import MADE_AT, has_predecessor, of_map
+from edibatch.ledger.deferral import (
+    FROM_SOURCES,
+    MADE_AT,
+    has_predecessor,
+    maps_with_deferred_copies,
+    of_map,
+    unreadable_maps,
+)
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, queues
 
@@ -33,17 +40,22 @@ class Deferred:
 
 
 def deferred(connection: Connection, configuration: Configuration, now: datetime) -> list[Deferred]:
-    found = []
-    for each in configuration.maps.values():
-        after, hold_for = each.sending.after, each.sending.hold_for
-        if after:
-            found += _lacking_predecessors(connection, each)
-        if after or hold_for:
-            for batch_id, documents, first in _by_batch(connection, each, *([has_predecessor(after)] if after else [])):
-                until = (first.made_at + (hold_for or timedelta())).astimezone(configuration.zone())
-                reason = f"{each.name} {first.key} to stay unchanged until {until:%Y-%m-%d %H:%M}"
-                reason = reason if until > now else "the next pass"
-                found.append(Deferred(batch_id, each.name, documents, first.key, first.received_at, reason))
+    found, unreadable = [], unreadable_maps(connection, configuration)
+    for name in sorted(maps_with_deferred_copies(connection) & configuration.maps.keys()):
+        each = configuration.maps[name]
+        others: list[ColumnElement[bool]] = []
+        if name in unreadable:
+            reason, others = f"the sources of map {name} to be read, or its incident to be dismissed", [~FROM_SOURCES]
+            for batch_id, documents, first in _by_batch(connection, each, FROM_SOURCES):
+                found.append(Deferred(batch_id, name, documents, first.key, first.received_at, reason))
+        if after := each.sending.after:
+            found += _lacking_predecessors(connection, each, *others)
+            others.append(has_predecessor(after))
+        for batch_id, documents, first in _by_batch(connection, each, *others):
+            until = (first.made_at + (each.sending.hold_for or timedelta())).astimezone(configuration.zone())
+            reason = f"{name} {first.key} to stay unchanged until {until:%Y-%m-%d %H:%M}"
+            reason = reason if until > now else "the next pass"
+            found.append(Deferred(batch_id, name, documents, first.key, first.received_at, reason))
     return found
 
 

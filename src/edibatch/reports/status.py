@@ -15,7 +15,7 @@ from edibatch.core.problems import Problem
 from edibatch.edi import Writer
 from edibatch.ledger import active_config
 from edibatch.ledger.copies import State, in_state
-from edibatch.ledger.incidents import Incident, open_incidents
+from edibatch.ledger.incidents import ROWS, Incident, dismissed_incidents, open_incidents
 from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import copies, queues
@@ -140,6 +140,7 @@ def status(connection: Connection, configuration: Configuration, now: datetime) 
     strays = unmatched(connection)
     warnings += [each.problem for each in strays]
     warnings += inbound_warnings(connection, configuration)
+    warnings += [problem for each in dismissed_incidents(connection, ROWS) for problem in each.problems]
     known = incidents_only(connection)
     return replace(
         known,

@@ -149,7 +149,8 @@ class Pass:
         with self.ledger.read() as connection:
             gone = {
                 "intake": incidents.names(connection, "intake"),
-                "map": incidents.names(connection, "map") - self.configuration.maps.keys(),
+                incidents.MAP: incidents.names(connection, incidents.MAP) - self.configuration.maps.keys(),
+                incidents.ROWS: incidents.names(connection, incidents.ROWS) - self.configuration.maps.keys(),
                 "inbox": incidents.names(connection, "inbox") - inboxes.keys(),
                 "file": {name for name in incidents.names(connection, "file") if not name.endswith(endings)},
             }
@@ -175,14 +176,15 @@ class Pass:
         if still_open := {_shown(path, self.configuration.root): path for path in paths if is_being_written(path)}:
             self.outcome.left += still_open
             if stalled := [left_open(name) for name, path in still_open.items() if has_stalled(file_version(path))]:
-                self.report("map", each.name, stalled)
+                self.report(incidents.MAP, each.name, stalled)
             self._is_being_written |= not stalled
             return True
         before = len(self.outcome.errors)
         whole = self.read_map(each, map_ids, feed, only_open=only_open, keys=keys)
-        # Neither a caller's own rows nor a few documents say how the sources are.
-        if whole and not only_open and each.all_sources.isdisjoint(feed.tables):
-            self.report("map", each.name, self.outcome.errors[before:])
+        errors = self.outcome.errors[before:]
+        # A caller's own rows say nothing of the sources, and a few chosen keys cannot show that all is well with them.
+        if whole and (errors or keys is None) and each.all_sources.isdisjoint(feed.tables):
+            self.report(incidents.MAP, each.name, errors)
         return whole
 
     def read_map(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -35,7 +35,7 @@ from edibatch.data.mapping.partition import Selection, partition
 from edibatch.data.mapping.prefetch import prefetched
 from edibatch.data.mapping.program import Program
 from edibatch.data.mapping.tables import Loaded, profile
-from edibatch.data.mapping.unmatched_rows import charge_unmatched_rows
+from edibatch.data.mapping.unmatched_rows import charge_unmatched_rows, unmatched_rows
 from edibatch.data.sources import Catalog, RequestedColumns, Table
 
 if TYPE_CHECKING:
@@ -188,6 +188,11 @@ class Renderer:
             query += f" WHERE {program.key_sql} IN ({listed(among)})"
         with self._working():
             return {key for (key,) in fetch_with_room(self._connection, query)}
+
+    def unmatched_rows(self) -> Generator[list[Problem]]:
+        """The rows of its loops that match no parent and are not expected to, in parts."""
+        with self._working():
+            yield from unmatched_rows(self._connection, self._loaded())
 
     def _partition(self, readings: Sequence[str], partner_names: Names) -> tuple[ChunkMaker, Sequence[Selection]]:
         program = self._loaded(readings)

@@ -6,7 +6,7 @@ the documents of the rows on each side of it, if all its parents are known and t
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 
 _ROWS_NAMED = 10
 """For one document and loop."""
+_ROWS_FETCHED = 2500
+UNMATCHED_ROW = "unmatched-row"
+_REMEDY = f"Correct the row, or add its parent. {ADVICE} If such rows are expected, set `unmatched: ignore`."
 
 
 def charge_unmatched_rows(connection: DuckDBPyConnection, program: Program, rows: DocumentRows) -> None:
@@ -43,6 +46,15 @@ def charge_unmatched_rows(connection: DuckDBPyConnection, program: Program, rows
                 tables[same] = f"unmatched_{len(tables)}"
                 _Search(connection, rows, scope, tables[same]).run()
             program.charge(scope, tables[same])
+
+
+def unmatched_rows(connection: DuckDBPyConnection, program: Program) -> Iterator[list[Problem]]:
+    """One problem for each key that such rows have, in parts. The last of each file comes first."""
+    known = list(program.root.frame.plan.faults)
+    for table in program.charges:
+        connection.execute(f"SELECT fault FROM {table}_keys ORDER BY {ORDINAL} DESC")
+        while part := connection.fetchmany(_ROWS_FETCHED):
+            yield [problem for (fault,) in part for problem in faults.extract(fault, known)[1]]
 
 
 def _may_have_unmatched(scope: LoopScope, rows: DocumentRows) -> bool:
@@ -70,7 +82,10 @@ def _loosely(text: str) -> str:
 
 
 class _Search:
-    """Makes one loop's table, with a row for each document that is charged: its `key`, `faults` and `respelled`."""
+    """Makes one loop's table, with a row for each document that is charged: its `key`, `faults` and `respelled`.
+
+    A second table, whose name ends in `_keys`, has a `fault` for each key of the rows that were charged.
+    """
 
     def __init__(self, connection: DuckDBPyConnection, rows: DocumentRows, scope: LoopScope, name: str) -> None:
         self._execute = connection.execute
@@ -94,8 +109,14 @@ class _Search:
         if left_out := _left_out(self._scope, unmatched):
             self._execute(f"DELETE FROM {unmatched} WHERE {ORDINAL} IN ({left_out})")
         self._execute(f"CREATE TABLE {respelled} AS {self._respelled(unmatched)}")
-        charges = f"FROM {respelled}"
-        if not _expects_unmatched(self._scope):
+        charges, is_expected = f"FROM {respelled}", _expects_unmatched(self._scope)
+        unexpected = f"{unmatched} SEMI JOIN {respelled} USING ({ORDINAL})" if is_expected else unmatched
+        fault = self._fault("is in no document", _REMEDY)
+        self._execute(
+            f"CREATE TABLE {self._name}_keys AS SELECT max({ORDINAL}) AS {ORDINAL},"
+            f" arg_max({fault}, {ORDINAL}) AS fault FROM {unexpected} GROUP BY {self._shown}"
+        )
+        if not is_expected:
             self._execute(f"DELETE FROM {unmatched} WHERE {ORDINAL} IN (SELECT {ORDINAL} FROM {respelled})")
             if self._execute(f"FROM {unmatched} LIMIT 1").fetchall():
                 charges += f" UNION ALL {self._neighbours(unmatched)}"
@@ -116,8 +137,7 @@ class _Search:
 
     def _neighbours(self, unmatched: str) -> str:
         """The first row of each run of unmatched rows. If no row matches at all, every document is charged."""
-        remedy = f"Correct the row, or add its parent. {ADVICE} If such rows are expected, set `unmatched: ignore`."
-        fault = self._fault("this document may be missing that row", remedy)
+        fault = self._fault("this document may be missing that row", _REMEDY)
         rows = f"SELECT {ORDINAL}, {fault} AS fault FROM {unmatched}"
         matched = f"{self._name}_matched"
         if not self._execute(f"CREATE TABLE {matched} AS {self._matched}").fetchall()[0][0]:
@@ -141,7 +161,7 @@ class _Search:
         message = (
             f'{names} "{faults.VALUE}" matches no row of {self._scope.parent.table.table.label}, and {consequence}'
         )
-        problem = Problem("unmatched-row", message, remedy, self._scope.loop.place, self._table.label)
+        problem = Problem(UNMATCHED_ROW, message, remedy, self._scope.loop.place, self._table.label)
         row = faults.Row(self._table.label, ROW, FILE if self._table.many_files else "NULL")
         return faults.fault_if(self._scope.frame.plan.number(problem), "true", self._shown, row)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Generator, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 
 from edibatch.core.documents import Chunk
 from edibatch.data.mapping import Map
-from edibatch.ledger import Ledger, copies, history
+from edibatch.ledger import Ledger, copies, history, incidents
 from edibatch.ledger.feeds import save_stamp
 from edibatch.ledger.history import Copy
 from edibatch.ledger.maps import (
@@ -34,6 +34,7 @@ from edibatch.outbound.intake.map_chunks import in_parts, labelled
 from edibatch.outbound.intake.missing_rows import apply_missing_rows, is_news
 from edibatch.outbound.intake.planning import Baseline
 from edibatch.outbound.intake.stamps import KnownBlocks, digest, selection_of, stamp_of
+from edibatch.outbound.intake.unmatched import report_unmatched
 
 if TYPE_CHECKING:
     from edibatch.data.mapping.renderer import Renderer
@@ -67,7 +68,7 @@ class MapRun:
         self._kept_as = feed.file.kept_as if feed.file else None
         self._selection = selection_of(admission.active_config, each, now)
         self._writer = PacedWriter(ledger)
-        self._version, self._is_edited = 0, False
+        self._version, self._is_edited, self._is_first_read = 0, False, False
         self._feed_id: int | None = None
         self.finished = False
         """Still False after `chunks` if another worker had the map."""
@@ -92,7 +93,9 @@ class MapRun:
             # Until this run is whole, the ledger matches no state of the sources.
             unfinished = LastRun(self._version, last.stamp if self._baseline else None, last.read._replace(blocks=()))
             save_run(connection, self._id, unfinished)
-        self._is_edited = last.read.under != self._selection
+            if self._map.name in incidents.open_names(connection, incidents.ROWS):
+                last = last._replace(read=last.read._replace(at={}))  # Only all rows can show that it is cured.
+        self._is_edited, self._is_first_read = last.read.under != self._selection, not last.read.lookups
         is_comparable = not (self._is_edited or self._is_fed or self._baseline or self._map.selects_by_clock)
         yield 0  # Loading the sources may take long, so the caller hears that it has begun.
         try:
@@ -142,6 +145,8 @@ class MapRun:
                 made = yield from self._admit_rest(chunks(without=open_keys, choose=choose), blocks, facts)
                 if self._may_cancel:
                     self._miss(renderer.keys() - made, is_narrowed=False)
+            if self._is_whole and not is_narrowed:
+                self._report_unmatched(renderer, is_history=bool(self._baseline or (readings and self._is_first_read)))
             return RowsRead(
                 self._selection, renderer.lookups_digest, catalog.watermarks, () if self._baseline else blocks.found
             )
@@ -173,6 +178,11 @@ class MapRun:
             yield len(chunk)
         self._admission.tally.skipped += sum(blocks.skipped)
         return made
+
+    def _report_unmatched(self, renderer: Renderer, *, is_history: bool) -> None:
+        with self._ledger.write() as connection, closing(renderer.unmatched_rows()) as rows:
+            check_version(connection, self._id, self._version)
+            report_unmatched(connection, self._id, self._map.name, rows, self._now, is_history=is_history)
 
     @property
     def _may_cancel(self) -> bool:

@@ -1,6 +1,7 @@
 inboxes:
   ReceiveOrders:
     from: in/orders
+    forward: true   # the files come from our ERP, addressed to us, and are to be sent on
 
 partners:
   east:
