@@ -16,6 +16,8 @@ either = pytest.mark.parametrize("kind", [ORDER, NO_SCHEMA], ids=["schema", "no 
         ("num(x)", "002.50", "2.5"),
         ("num(x)", "-.0", "0"),
         ("num(x)", "1200", "1200"),
+        ("num(x)", "10.00", "10"),
+        ("num(x)", "0.050", "0.05"),
         ("num(x)", "1.5E3", "1500"),
         ("num(x)", "15E-3", "0.015"),
         ("fixed(x, 2)", "3.5", "3.50"),

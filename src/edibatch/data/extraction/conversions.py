@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, time
 from typing import NamedTuple
 
 from edibatch.data.sources import ColumnType
 
 _NUMBER = re.compile(r"([-+]?)(?=\.?[0-9])0*([0-9]*)\.?([0-9]*)(?:[Ee]([-+]?[0-9]{1,2}))?")
+_PLAIN_NUMBERS = re.compile(r"(?:(?:[1-9][0-9]*+|0)(?:\.[0-9]++)?+,|,)*+")
 _WHOLE = re.compile(r"[-+]?[0-9]+")
 _CLOCK = re.compile(r"([0-9]{2})([0-9]{2})(?:([0-9]{2})([0-9]{0,2}))?")
 _FIRST_YEAR_OF_LAST_CENTURY = 69
@@ -96,6 +97,16 @@ class Converted(dict[str, str | None]):
 
     def __init__(self, conversion: Conversion) -> None:
         self._read, self._places = FUNCTIONS[conversion.function].read, conversion.places
+
+    def column(self, texts: Sequence[str]) -> Sequence[str | None]:
+        """Prices are too many to remember, but mostly need no more than the loss of their last zeros."""
+        if self._read is _number and not self._places:
+            text = ",".join(texts) + ","
+            if text.count(",") == len(texts) and _PLAIN_NUMBERS.fullmatch(text):
+                if "." not in text:
+                    return texts
+                return [each.rstrip("0").rstrip(".") if each[-1:] == "0" and "." in each else each for each in texts]
+        return list(map(self.__getitem__, texts))
 
     def __missing__(self, text: str) -> str | None:
         if len(self) >= self._REMEMBERED:

@@ -169,7 +169,7 @@ class Extractor:
             return texts
         if value.conversion not in self._converted:
             self._converted[value.conversion] = Converted(value.conversion)
-        converted = list(map(self._converted[value.conversion].__getitem__, texts))
+        converted = self._converted[value.conversion].column(texts)
         if all(converted) or None not in converted:
             return converted  # type: ignore[return-value]
         function = FUNCTIONS[value.conversion.function]
