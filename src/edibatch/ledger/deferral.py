@@ -80,4 +80,6 @@ def has_predecessor(after: After) -> ColumnElement[bool]:
         *same_document, later.c.copy_number > first.c.copy_number, later.c.group_id.is_not(None)
     )
     named = (first.c.key == copies.c.after_key, first.c.map_id == its_map)
-    return exists().where(*named, baselined | (sent & got_so_far), ~sent_again)
+    # One that went before its map had `after`, and is resent as it was, names no other.
+    resent_as_it_was = copies.c.after_key.is_(None) & copies.c.approved & (copies.c.copy_number > 1)
+    return resent_as_it_was | exists().where(*named, baselined | (sent & got_so_far), ~sent_again)

@@ -19,7 +19,7 @@ from edibatch.ledger.deferral import (
     unreadable_maps,
     unready_ids,
 )
-from edibatch.outbound.intake.slots import CLOCK_JUMP
+from edibatch.outbound.release.schedules import CLOCK_JUMP
 
 
 def update_deferred(ledger: Ledger, active_config: ActiveConfig, now: datetime) -> int:

@@ -12,6 +12,7 @@ class Poller:
 
     def __init__(self, sources, url):
         self.sources, self.url, self.watermarks = sources, url, {}
+        self.also_keys = ()
         self.execute = partial(execute, url)
         stamp = "timestamp" if url.startswith("postgresql") else "datetime"
         self.execute(
@@ -27,7 +28,7 @@ class Poller:
         return {"database": self.url, "query": f"select * from {table}", **settings}
 
     def load(self, settings, **requested):
-        catalog = self.sources.catalog(settings, since=self.watermarks)
+        catalog = self.sources.catalog(settings, since=self.watermarks, also_keys=self.also_keys)
         loaded = self.sources.load_all(catalog, **requested)
         self.watermarks = catalog.watermarks
         return loaded
@@ -64,6 +65,16 @@ def test_a_late_commit_within_the_overlap_is_not_missed(erp, since):
     erp.execute("insert into orders values (3, '2020-01-05 10:30:00', 4500, '2020-01-04')")
     assert erp.poll(since=since)[0] == "23"
     assert erp.poll(since=since, overlap="0")[0] == "2"
+
+
+@pytest.mark.parametrize(
+    ("keys", "fetched"),
+    [({"1"}, "12"), ({"7"}, "2"), ({"1", "PO-1"}, "12"), ({"1", *map(str, range(10, 1500))}, "12"), ({"it's"}, "12")],
+)
+def test_keys_are_fetched_again_or_else_everything_is(erp, keys, fetched):
+    erp.poll()
+    erp.also_keys = keys
+    assert erp.poll()[0] == fetched
 
 
 def test_a_changed_item_brings_its_whole_order(erp):

@@ -76,6 +76,13 @@ class TestAfter:
         shop.flush()
         assert shop.sent() == [["S1"], ["S1"], ["P1"]]
 
+    def test_what_went_before_the_map_had_it_can_be_resent(self, local_shop):
+        local_shop.add(1, note="S1")
+        local_shop.flush()
+        with_notices(local_shop, "")
+        local_shop.workspace.resend(keys=["1"], renumber=True)
+        assert local_shop.sent() == [["P1"], ["P1"]]
+
     def test_an_empty_key_suspends_it(self, local_shop):
         with_notices(local_shop)
         local_shop.add(1, note="")

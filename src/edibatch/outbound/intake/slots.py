@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, tzinfo
 from functools import cache
 
 from edibatch.config.schedule import parse_schedule
 from edibatch.data.mapping.sending import SendingRules
-
-CLOCK_JUMP = timedelta(hours=2)
-"""A recorded time that is further ahead than this was recorded by a wrong clock."""
+from edibatch.outbound.release.schedules import CLOCK_JUMP
 
 
 class Slots:
