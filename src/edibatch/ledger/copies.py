@@ -60,7 +60,7 @@ OPEN = (State.SUSPENDED, State.DEFERRED, State.WAITING)
 GIVEN_UP = (State.DISCARDED, State.WITHDRAWN)
 
 
-class Event(Enum):
+class CopyEvent(Enum):
     REMOVE = auto()
     SUSPEND = auto()
     DEFER = auto()
@@ -81,19 +81,19 @@ class Transition(NamedTuple):
 
 _ANSWERABLE = (State.RELEASED, State.ACCEPTED, State.REJECTED)
 
-TRANSITIONS: Mapping[Event, Transition] = {
+TRANSITIONS: Mapping[CopyEvent, Transition] = {
     # Making a copy again removes it, and inserts it under the same id in one of the FIRST_STATES.
-    Event.REMOVE: Transition((*OPEN, *GIVEN_UP), None),
-    Event.SUSPEND: Transition(OPEN, State.SUSPENDED),
-    Event.DEFER: Transition((State.WAITING,), State.DEFERRED),
-    Event.ENQUEUE: Transition((State.DEFERRED,), State.WAITING),
-    Event.RELEASE: Transition((State.WAITING,), State.RELEASED),
-    Event.ACCEPT: Transition(_ANSWERABLE, State.ACCEPTED),
-    Event.REJECT: Transition(_ANSWERABLE, State.REJECTED),
-    Event.WITHDRAW: Transition(OPEN, State.WITHDRAWN),
-    Event.DISCARD: Transition((*OPEN, State.REJECTED), State.DISCARDED),
-    Event.RESUME: Transition((State.SUSPENDED, State.DISCARDED, State.SKIPPED), State.SUSPENDED),
-    Event.RESTORE_REJECTED: Transition((State.DISCARDED,), State.REJECTED),
+    CopyEvent.REMOVE: Transition((*OPEN, *GIVEN_UP), None),
+    CopyEvent.SUSPEND: Transition(OPEN, State.SUSPENDED),
+    CopyEvent.DEFER: Transition((State.WAITING,), State.DEFERRED),
+    CopyEvent.ENQUEUE: Transition((State.DEFERRED,), State.WAITING),
+    CopyEvent.RELEASE: Transition((State.WAITING,), State.RELEASED),
+    CopyEvent.ACCEPT: Transition(_ANSWERABLE, State.ACCEPTED),
+    CopyEvent.REJECT: Transition(_ANSWERABLE, State.REJECTED),
+    CopyEvent.WITHDRAW: Transition(OPEN, State.WITHDRAWN),
+    CopyEvent.DISCARD: Transition((*OPEN, State.REJECTED), State.DISCARDED),
+    CopyEvent.RESUME: Transition((State.SUSPENDED, State.DISCARDED, State.SKIPPED), State.SUSPENDED),
+    CopyEvent.RESTORE_REJECTED: Transition((State.DISCARDED,), State.REJECTED),
 }
 FIRST_STATES = frozenset((*OPEN, State.SKIPPED))
 
@@ -163,12 +163,12 @@ def remove(connection: Connection, ids: Collection[int]) -> None:
     if (highest := max(ids)) == next_copy_id(connection) - 1:
         connection.execute(delete(last_removed_copy))
         add(connection, last_removed_copy, id=highest)
-    unsent = copies.c.state.in_(TRANSITIONS[Event.REMOVE].before) & copies.c.group_id.is_(None)
+    unsent = copies.c.state.in_(TRANSITIONS[CopyEvent.REMOVE].before) & copies.c.group_id.is_(None)
     removed = connection.execute(delete(copies).where(among(connection, copies.c.id, ids), unsent)).rowcount
     assert removed == len(ids), "a copy that was sent is never removed"
 
 
-class Claim(NamedTuple):
+class GroupRange(NamedTuple):
     """The waiting copies of one queue and document type, from one id to another, that go in one group."""
 
     queue: int
@@ -178,7 +178,7 @@ class Claim(NamedTuple):
     group: int
 
 
-def release(connection: Connection, claims: Sequence[Claim]) -> int:
+def release(connection: Connection, claims: Sequence[GroupRange]) -> int:
     """Marks copies as sealed in their groups, and returns how many there were."""
     if not claims:
         return 0
@@ -189,17 +189,17 @@ def release(connection: Connection, claims: Sequence[Claim]) -> int:
 def _releasing() -> Update:
     in_range = copies.c.id.between(bindparam("first"), bindparam("last"))
     claimed = (copies.c.queue_id == bindparam("queue"), in_range, copies.c.kind_id == bindparam("kind"))
-    return _apply(Event.RELEASE).where(*claimed).values(group_id=bindparam("group"))
+    return _apply(CopyEvent.RELEASE).where(*claimed).values(group_id=bindparam("group"))
 
 
 def suspend(connection: Connection, problems: Mapping[int, Sequence[Problem]]) -> None:
     """Suspends open copies, by id, for these problems in place of any that they had."""
-    _set_problems(connection, Event.SUSPEND, problems)
+    _set_problems(connection, CopyEvent.SUSPEND, problems)
 
 
 def withdraw(connection: Connection, problems: Mapping[int, Sequence[Problem]]) -> None:
     """Cancels open copies, by id. The first problem says why."""
-    _set_problems(connection, Event.WITHDRAW, problems)
+    _set_problems(connection, CopyEvent.WITHDRAW, problems)
 
 
 def acknowledge(connection: Connection, accepted: bool, findings: Mapping[int, Sequence[Problem]]) -> None:
@@ -209,7 +209,7 @@ def acknowledge(connection: Connection, accepted: bool, findings: Mapping[int, S
     findings = dict(findings)
     for copy, problems in connection.execute(with_problems).all():
         findings[copy] = [*findings[copy], *(Problem(**each) for each in problems if each.get("remedy") == TOLERATED)]
-    statement = _apply(Event.ACCEPT if accepted else Event.REJECT)
+    statement = _apply(CopyEvent.ACCEPT if accepted else CopyEvent.REJECT)
     if plain := [copy for copy, found in findings.items() if not found]:
         connection.execute(statement.where(among(connection, copies.c.id, plain)).values(problems=None))
     if noted := [{"copy": copy, "new_problems": _as_json(found)} for copy, found in findings.items() if found]:
@@ -233,16 +233,16 @@ def _recount_sendings(connection: Connection, answered: Collection[int]) -> None
 
 def defer(connection: Connection, ids: Collection[int]) -> None:
     """Takes waiting copies out of their batches, because what they come after no longer stands."""
-    connection.execute(_apply(Event.DEFER).where(among(connection, copies.c.id, ids)))
+    connection.execute(_apply(CopyEvent.DEFER).where(among(connection, copies.c.id, ids)))
 
 
 def enqueue(connection: Connection, ids: Collection[int]) -> None:
     """Lets deferred copies into their batches."""
-    connection.execute(_apply(Event.ENQUEUE).where(among(connection, copies.c.id, ids)))
+    connection.execute(_apply(CopyEvent.ENQUEUE).where(among(connection, copies.c.id, ids)))
 
 
 def discard(connection: Connection, ids: Collection[int]) -> None:
-    connection.execute(_apply(Event.DISCARD).where(among(connection, copies.c.id, ids)).values(approved=False))
+    connection.execute(_apply(CopyEvent.DISCARD).where(among(connection, copies.c.id, ids)).values(approved=False))
 
 
 def resume(connection: Connection, ids: Collection[int], approved: Collection[int]) -> None:
@@ -251,10 +251,10 @@ def resume(connection: Connection, ids: Collection[int], approved: Collection[in
     A copy that was rejected and then discarded is rejected again, and can be resent.
     """
     these = among(connection, copies.c.id, ids)
-    connection.execute(_apply(Event.RESTORE_REJECTED).where(these, copies.c.group_id.is_not(None)))
+    connection.execute(_apply(CopyEvent.RESTORE_REJECTED).where(these, copies.c.group_id.is_not(None)))
     today = select(partners.c.address_id).where(partners.c.id == copies.c.partner_id).scalar_subquery()
     is_approved = copies.c.approved | among(connection, copies.c.id, approved)
-    connection.execute(_apply(Event.RESUME).where(these).values(approved=is_approved, address_id=today))
+    connection.execute(_apply(CopyEvent.RESUME).where(these).values(approved=is_approved, address_id=today))
 
 
 def resend(connection: Connection, places: Mapping[int, int | None], now: datetime, *, rebuild: bool) -> list[int]:
@@ -310,13 +310,13 @@ def rewrite_problems(connection: Connection, problems: Mapping[int, Sequence[Map
         connection.execute(update(copies).where(_ONE).values(problems=_NEW_PROBLEMS), changes)
 
 
-def _apply(event: Event) -> Update:
+def _apply(event: CopyEvent) -> Update:
     """The statement for an event. It passes over any copy whose state does not allow it."""
     before, after = TRANSITIONS[event]
     return update(copies).where(in_state(*before)).values(state=after)
 
 
-def _set_problems(connection: Connection, event: Event, problems: Mapping[int, Sequence[Problem]]) -> None:
+def _set_problems(connection: Connection, event: CopyEvent, problems: Mapping[int, Sequence[Problem]]) -> None:
     changes = [
         {"copy": copy, "new_problems": _as_json(found), "new_cause": found[0].code} for copy, found in problems.items()
     ]

@@ -19,7 +19,7 @@ from edibatch.ledger.tables import NOT_KEPT, copies
 _MOST_BYTES = 512 << 20
 """Compressed. Both stores refuse a value of 1 GB."""
 
-IN_A_FEED = (copies.c.feed_id > literal_column("0")) & copies.c.group_id.is_(None)
+_IN_A_FEED = (copies.c.feed_id > literal_column("0")) & copies.c.group_id.is_(None)
 
 
 class PackedFile(NamedTuple):
@@ -58,7 +58,7 @@ def keep_file(connection: Connection, file: PackedFile) -> int:
 
 def kept_files(connection: Connection, map_id: int) -> list[KeptFile]:
     """Those from which the map has open copies, oldest first."""
-    is_used = exists().where(IN_A_FEED, copies.c.feed_id == feeds.c.id, copies.c.map_id == map_id, in_state(*OPEN))
+    is_used = exists().where(_IN_A_FEED, copies.c.feed_id == feeds.c.id, copies.c.map_id == map_id, in_state(*OPEN))
     query = select(*(feeds.c[name] for name in KeptFile._fields)).where(is_used).order_by(feeds.c.id)
     return list(map(KeptFile._make, connection.execute(query)))
 
@@ -81,4 +81,4 @@ def save_stamp(connection: Connection, feed_id: int, map_id: int, stamp: str | N
 def delete_unneeded_files(connection: Connection) -> None:
     """A discarded document needs its file until it is purged, since it may be resumed."""
     unsent = (in_state(*OPEN, State.DISCARDED), copies.c.pack_id.is_not(None))
-    connection.execute(delete(feeds).where(~exists().where(IN_A_FEED, copies.c.feed_id == feeds.c.id, *unsent)))
+    connection.execute(delete(feeds).where(~exists().where(_IN_A_FEED, copies.c.feed_id == feeds.c.id, *unsent)))

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Table, exists, func, insert, select, update
 
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.contents import compressing
-from edibatch.ledger.copies import Claim, State, release
+from edibatch.ledger.copies import GroupRange, State, release
 from edibatch.ledger.set_tables import transaction_sets
 from edibatch.ledger.sql import AnyRow, next_id
 from edibatch.ledger.tables import addresses, contents, copies, deliveries, groups, interchanges, kinds
@@ -50,7 +50,7 @@ class NewInterchanges:
             self._add(transaction_sets, set_row(group_id, each))
         return group_id
 
-    def save(self, claims: Sequence[Claim] = ()) -> int:
+    def save(self, claims: Sequence[GroupRange] = ()) -> int:
         """Writes what was gathered, and marks the claimed copies as released. Returns how many those were."""
         if not self._contents:
             return 0

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Literal, NamedTuple
 
 MissingRows = Literal["suspend", "withdraw", "send"]
-Progress = Literal["delivered", "accepted"]
+AfterState = Literal["delivered", "accepted"]
 
 SEND_NUMBER = "send_number"
 
@@ -18,7 +18,7 @@ class After(NamedTuple):
     map: str
     key_properties: tuple[str, ...]
     """The hidden properties that hold the parts of its key."""
-    state: Progress
+    state: AfterState
     place: str
 
 

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, GetJsonSchemaHandle
 from edibatch.core import limits
 from edibatch.core.documents import RESERVED
 from edibatch.core.settings import Duration, OneOrMany, Settings
-from edibatch.data.mapping.sending import MissingRows, Progress
+from edibatch.data.mapping.sending import AfterState, MissingRows
 from edibatch.edi import StandardName
 
 _LOOP_KEYS = ("match", "separated_by", "unmatched", "where", "order_by", "totals", "values")
@@ -173,7 +173,7 @@ class AfterSettings(Settings):
     """The name of its map."""
     key: OneOrMany[str] = ()
     """An expression for each column of its key. The default is this map's own key."""
-    state: Progress = "delivered"
+    state: AfterState = "delivered"
     """How far it must have got: delivered, or accepted by the partner."""
 
 

@@ -17,7 +17,7 @@ from edibatch.ledger.events import record_suspensions_ended
 from edibatch.outbound.intake.checks import DocumentCheck, find_faults
 from edibatch.outbound.intake.holds import LIFTED_BY_RESUME
 from edibatch.outbound.intake.insert import NewCopies, ended_suspensions, store_copies, store_skipped
-from edibatch.outbound.intake.origins import DocumentOrigin, Rendering
+from edibatch.outbound.intake.origins import DocumentOrigin, PartnerBodies
 from edibatch.outbound.intake.planning import Baseline, TargetPlan, make_plan
 from edibatch.outbound.release import rules
 from edibatch.outbound.routing import Router
@@ -100,7 +100,7 @@ class Admission:
             rendering, indexes = origin.rendering(plan.target.partner, number), pick(plan.indexes, members)
             positions = rendering.positions
             if positions is not None and (lacking := [index for index in indexes if index not in positions]):
-                at_hand = Rendering(origin.chunk, origin.rendering(None, 1).variant)
+                at_hand = PartnerBodies(origin.chunk, origin.rendering(None, 1).variant)
                 for new in self._by_kind(plan, lacking, at_hand, None):
                     for at in range(len(new.indexes)):
                         new.check.problems[at].append(_NEEDS_VARIANT)
@@ -110,7 +110,7 @@ class Admission:
                 yield from self._by_kind(plan, indexes, rendering, plan.target.batch)
 
     def _by_kind(
-        self, plan: TargetPlan, indexes: Sequence[int], rendering: Rendering, batch: str | None
+        self, plan: TargetPlan, indexes: Sequence[int], rendering: PartnerBodies, batch: str | None
     ) -> Iterator[NewCopies]:
         partner, chunk = plan.target.partner, rendering.chunk
         settings = self._configuration.settings.partners[partner] if partner else None

@@ -48,8 +48,10 @@ class Feed:
     def sources(self, configuration: Configuration) -> set[str]:
         """Those that it stands in for, and those within them."""
         names = [self.file.source] if self.file else list(self.tables)
-        catalog = self.catalog(configuration) if names else None
-        return {each for name in names for each in catalog.feeds(name)} if catalog else set()
+        if not names:
+            return set()
+        catalog = self.catalog(configuration)
+        return {each for name in names for each in catalog.feeds(name)}
 
     def feeds(self, configuration: Configuration, each: Map) -> bool:
         """Whether the map makes documents of its rows. Standing in for a lookup is not enough."""

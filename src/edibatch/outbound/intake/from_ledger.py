@@ -16,7 +16,7 @@ from edibatch.ledger.history import Copy
 from edibatch.outbound.intake import holds
 from edibatch.outbound.intake.checks import DocumentCheck
 from edibatch.outbound.intake.identity import CopyPlan
-from edibatch.outbound.intake.origins import SUBMITTED_RULES, Columns, Rendering, folded_key_column
+from edibatch.outbound.intake.origins import SUBMITTED_RULES, Columns, PartnerBodies, folded_key_column
 from edibatch.outbound.routing import Routes
 
 _FOUND_FROM_ROWS = frozenset({holds.KEY_RESPELLED, holds.NOT_UNIQUE, holds.ROW_MISSING.code, AWAITING_REBUILD.code})
@@ -77,9 +77,9 @@ class FromLedger:
     def claim_unique_values(self, checks: Sequence[DocumentCheck]) -> None:
         """An open document has kept its values since it was made."""
 
-    def rendering(self, partner: str | None, send_number: int) -> Rendering:
+    def rendering(self, partner: str | None, send_number: int) -> PartnerBodies:
         fits = partner is None or self.map is None or self.map.fits(self.variant, partner)
-        return Rendering(self.chunk, self.variant, None if fits else {})
+        return PartnerBodies(self.chunk, self.variant, None if fits else {})
 
     def columns(self, indexes: Sequence[int], plans: Mapping[int, CopyPlan]) -> Columns:
         own = pick(self.own, indexes)

@@ -22,7 +22,7 @@ from edibatch.ledger.packs import read_packs
 from edibatch.ledger.unique_values import release_unsent
 from edibatch.outbound.intake.checks import DocumentCheck
 from edibatch.outbound.intake.identity import CopyPlan
-from edibatch.outbound.intake.origins import Columns, Rendering, folded_key_column
+from edibatch.outbound.intake.origins import Columns, PartnerBodies, folded_key_column
 from edibatch.outbound.intake.respelled import find_respelled
 from edibatch.outbound.intake.slots import Slots
 from edibatch.outbound.intake.unchanged import skip_unchanged
@@ -72,7 +72,7 @@ class FromMap:
         self._ignores_changes = bool(self.rules.repeat) and not self.rules.sends_changes and not run.is_fed
         self._pack = lru_cache(maxsize=8)(lambda pack_id: read_packs(connection, [pack_id]).get(pack_id))
         self._known: Mapping[str, Sequence[Copy]] = {}
-        self._renderings: dict[int, Mapping[str | None, Rendering]] = {}
+        self._renderings: dict[int, Mapping[str | None, PartnerBodies]] = {}
         self._standing_for: dict[int, int] = {}
         """By id, the index of the document that a sent copy is found to stand for although its values differ."""
 
@@ -151,7 +151,7 @@ class FromMap:
             for position, problems in refused.items():
                 check.problems[position] += problems
 
-    def rendering(self, partner: str | None, send_number: int) -> Rendering:
+    def rendering(self, partner: str | None, send_number: int) -> PartnerBodies:
         if send_number not in self._renderings:
             self._renderings[send_number] = self._render(send_number)
         renderings = self._renderings[send_number]
@@ -198,15 +198,15 @@ class FromMap:
             return now
         return earlier.made_at
 
-    def _render(self, send_number: int) -> Mapping[str | None, Rendering]:
+    def _render(self, send_number: int) -> Mapping[str | None, PartnerBodies]:
         """By the partner whose variant it is, or None. Only a document that the ledger knows has a later number."""
         chunk = self.chunk
         if send_number > 1 and chunk.remake and self._run.map.uses_send_number:
             chunk = chunk.remake(list(self._known), send_number)
-        base = Rendering(chunk) if chunk is self.chunk else Rendering(chunk, None, self._positions(chunk))
-        renderings: dict[str | None, Rendering] = {None: base}
+        base = PartnerBodies(chunk) if chunk is self.chunk else PartnerBodies(chunk, None, self._positions(chunk))
+        renderings: dict[str | None, PartnerBodies] = {None: base}
         for partner, each in chunk.variants.items():
-            renderings[partner] = Rendering(each, partner, self._positions(each))
+            renderings[partner] = PartnerBodies(each, partner, self._positions(each))
         return renderings
 
     def _positions(self, other: Chunk) -> Mapping[int, int]:

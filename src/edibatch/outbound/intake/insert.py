@@ -23,7 +23,7 @@ from edibatch.ledger.packs import DOCUMENTS, pack
 from edibatch.ledger.references import set_references
 from edibatch.outbound.intake.checks import DocumentCheck
 from edibatch.outbound.intake.origins import Columns, DocumentOrigin
-from edibatch.outbound.intake.planning import Plan, TargetPlan
+from edibatch.outbound.intake.planning import AdmissionPlan, TargetPlan
 
 
 @dataclass
@@ -93,7 +93,7 @@ def ended_suspensions(all_new: Sequence[NewCopies]) -> dict[int, str]:
     return ended
 
 
-def store_skipped(connection: Connection, origin: DocumentOrigin, plan: Plan) -> int:
+def store_skipped(connection: Connection, origin: DocumentOrigin, plan: AdmissionPlan) -> int:
     """Records the planned copies as sent by another system, without their bodies. Returns how many they are."""
     if not plan.targets:
         copies.remove(connection, plan.removed)

@@ -24,7 +24,7 @@ Columns = dict[str, Sequence[Any]]
 SUBMITTED_RULES = SendingRules(broadcast=True)
 
 
-class Rendering(NamedTuple):
+class PartnerBodies(NamedTuple):
     """The bodies that one partner gets."""
 
     chunk: Chunk
@@ -70,7 +70,7 @@ class DocumentOrigin(Protocol):
     def claim_unique_values(self, checks: Sequence[DocumentCheck]) -> None:
         """Records the values that these copies passed through `unique`, and adds a problem to those that cannot."""
 
-    def rendering(self, partner: str | None, send_number: int) -> Rendering: ...
+    def rendering(self, partner: str | None, send_number: int) -> PartnerBodies: ...
 
     def columns(self, indexes: Sequence[int], plans: Mapping[int, CopyPlan]) -> Columns:
         """The columns of the copies table that depend on the origin. An index without a plan is a first copy."""
@@ -116,8 +116,8 @@ class FromFile:
     def claim_unique_values(self, checks: Sequence[DocumentCheck]) -> None:
         pass
 
-    def rendering(self, partner: str | None, send_number: int) -> Rendering:
-        return Rendering(self.chunk)
+    def rendering(self, partner: str | None, send_number: int) -> PartnerBodies:
+        return PartnerBodies(self.chunk)
 
     def columns(self, indexes: Sequence[int], plans: Mapping[int, CopyPlan]) -> Columns:
         count = len(indexes)

@@ -58,7 +58,7 @@ class TargetPlan:
 
 
 @dataclass
-class Plan:
+class AdmissionPlan:
     targets: list[TargetPlan] = field(default_factory=list)
     removed: set[int] = field(default_factory=set)
     """The ids of copies to delete, apart from those that a new copy replaces."""
@@ -71,12 +71,12 @@ def make_plan(
     origin: DocumentOrigin,
     routes: Routes,
     baseline: Baseline | None,
-) -> Plan:
+) -> AdmissionPlan:
     if baseline and baseline.partner:
         routes = {target: indexes for target, indexes in routes.items() if target.partner == baseline.partner}
     routed = _count(routes)
     routes, known = origin.sort_out(routes)
-    plan = Plan(skipped=routed - _count(routes))
+    plan = AdmissionPlan(skipped=routed - _count(routes))
     if not known:
         plan.targets = [_for_target(active_config, target, indexes, baseline) for target, indexes in routes.items()]
         return plan
@@ -127,7 +127,7 @@ class _Planner:
         connection: Connection,
         active_config: ActiveConfig,
         origin: DocumentOrigin,
-        plan: Plan,
+        plan: AdmissionPlan,
         baseline: Baseline | None,
     ) -> None:
         self._active_config, self._origin, self._plan, self._baseline = active_config, origin, plan, baseline

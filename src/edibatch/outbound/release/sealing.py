@@ -45,7 +45,7 @@ class Sealing:
         self._configuration = active_config.configuration
         self.counters = Counters(connection)
         self._new = NewInterchanges(connection)
-        self._claims: list[copies.Claim] = []
+        self._claims: list[copies.GroupRange] = []
         self._claimed = 0
         self._combiners: dict[str, Combiner] = {}
         self.sealed: list[Sealed] = []
@@ -138,4 +138,4 @@ class Sealing:
             numbering=writer.document_numbers and asdict(writer.document_numbers),
         )
         first, last = group.copy_ids[0], group.copy_ids[-1]
-        self._claims += [copies.Claim(queue_id, first, last, kind_id, group_id) for kind_id in set(group.kind_ids)]
+        self._claims += [copies.GroupRange(queue_id, first, last, kind_id, group_id) for kind_id in set(group.kind_ids)]
