@@ -79,6 +79,9 @@ class ReferenceRule:
         start = self.tag + ELEMENT
         return re.compile(rf"{start}(?<![^\x04]{start}){self.before}{_VALUE}{self.after}")
 
+    def occurs_in(self, text: str) -> bool:
+        return self._pattern.search(text) is not None
+
     def texts(self, bodies: Sequence[str]) -> list[str]:
         """For each body, the text of the references that this rule finds."""
         name = self.name
@@ -103,9 +106,9 @@ def find_references(rules: Sequence[ReferenceRule], bodies: Sequence[str]) -> li
 def _find(rules: Sequence[ReferenceRule], bodies: Sequence[str]) -> list[str]:
     """Most rules find nothing, which one search of all the bodies tells."""
     texts: list[str] = []
-    joined = SEGMENT + "".join(bodies)
+    joined = SEGMENT.join(bodies)
     for rule in rules:
-        if rule.once or SEGMENT + rule.tag in joined:
+        if rule.once or rule.occurs_in(joined):
             found = rule.texts(bodies)
             texts = list(map(add, texts, found)) if texts else found
     return texts or [""] * len(bodies)
