@@ -38,7 +38,7 @@ def outcome(sources, **source):
     ),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     block=st.sampled_from([3, 20, 1000]),
-    source=st.sampled_from([{}, {"footer": 0}, {"footer": 2}, {"columns": ["id", "a", "b"], "delimiter": ","}]),
+    source=st.sampled_from([{}, {"footer": 1}, {"footer": 2}, {"columns": ["id", "a", "b"], "delimiter": ","}]),
 )
 def test_both_ways_give_the_same_rows_or_the_same_fault(sources, lines, ending, block, source):
     sources.write("rows.csv", ending.join(["id,a,b", *lines]))
@@ -56,6 +56,14 @@ def test_a_plain_file_is_left_to_duckdb_and_every_row_has_its_number(sources, on
     lines = ["Orders", "id,note", *(f"{number},{note}" for number in range(3, 103)), ",", "", ""]
     loaded = sources.read(ending.join(lines), "id note")
     assert loaded.select("id", ROW) == [(str(number), number) for number in range(3, 103)]
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_empty_rows_and_a_footer_are_left_to_duckdb(sources, only_duckdb, ending):
+    gaps = {3: "", 4: ",", 50: "", 101: " , "}
+    lines = ["Orders", "id,note", *(gaps.get(number, f"{number},x") for number in range(3, 103))]
+    loaded = sources.read(ending.join([*lines, "", '"Total",1,2', '"",', "(96 rows)", ""]), "id note", footer=2)
+    assert loaded.select("id", ROW) == [(str(number), number) for number in range(3, 103) if number not in gaps]
 
 
 @pytest.mark.parametrize("content", ["id\r\n2\r\n3\n", "id\n2\r\n3", "id\r2\r3\r"])

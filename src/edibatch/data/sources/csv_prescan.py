@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -25,26 +26,36 @@ class OtherLineEnds(NotPlain):
 class Prescan(NamedTuple):
     lines: int
     """Below the header, without the blank ones at the end."""
+    blanks: Sequence[int]
+    """Those of the `lines` that hold only delimiters and spaces, counted from 1."""
     is_ordinary: bool
+
+    @property
+    def rows(self) -> int:
+        return self.lines - len(self.blanks)
 
 
 def prescan(path: Path, header: Header) -> Prescan:
     """Goes through a UTF-8 file once, a block at a time."""
-    blank = b" \t\r\n" + header.delimiter.encode()[:1]
+    blank = b" \t\r" + header.delimiter.encode()[:1]
+    before_blank_line = re.compile(rb"\n(?=[%b]*+\n)" % re.escape(blank))
     seen = count = 0
+    blanks: list[int] = []
     ordinary = True
     with path.open("rb") as file:
         top = b"".join(file.readline(limits.SOURCE_ROW_BYTES) for _ in range(header.line))
         returns_per_line = int((top or file.peek()).partition(b"\n")[0].endswith(b"\r"))
         _count_lines(top, returns_per_line)
         for block in _blocks(file):
+            *pieces, _ = before_blank_line.split(b"\n" + block)
+            blanks += (seen + line for line in accumulate(piece.count(b"\n") + 1 for piece in pieces))
             seen += _count_lines(block, returns_per_line)
             if _would_be_misread(block, header):
                 raise NotPlain
             ordinary = ordinary and is_ordinary(block, header.delimiter)
-            if filled := len(block.rstrip(blank)):
+            if filled := len(block.rstrip(blank + b"\n")):
                 count = seen - block.count(b"\n", filled) + 1
-    return Prescan(count, ordinary)
+    return Prescan(count, [line for line in blanks if line < count], ordinary)
 
 
 def _count_lines(text: bytes, returns_per_line: int) -> int:

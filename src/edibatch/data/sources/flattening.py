@@ -25,6 +25,7 @@ _Field = tuple[Sequence[Record], Any]
 _Fields = dict[str, list[_Field]]
 _RECORD = (dict, Mapping)
 """The first is the quickest to test for."""
+_LIST = (list, tuple)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +47,7 @@ def flatten(records: Iterable[tuple[int, Any]], request: Request) -> Rows:
 
 def listed(value: Any) -> Sequence[Any]:
     """Converters from XML write a list of one as the one itself."""
-    return value if isinstance(value, list | tuple) else () if value is None else [value]
+    return value if isinstance(value, _LIST) else () if value is None else [value]
 
 
 class _Walk:

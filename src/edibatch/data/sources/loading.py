@@ -24,7 +24,6 @@ from edibatch.data.sources.settings import Format
 from edibatch.data.sources.staging import StagingTable, drop
 from edibatch.data.sources.tables import ID, PARENT, Table, fold
 from edibatch.data.sources.temp_csv import Batch, to_temp_csv
-from edibatch.data.sources.xml_records import read_xml
 
 
 @contextmanager
@@ -115,7 +114,13 @@ def _read_excel(path: Path, request: Request) -> Rows:
     return read_excel(path, request)
 
 
-_READERS = {"xlsx": _read_excel, "xml": read_xml, "parquet": read_parquet, "json": read_json, "jsonl": read_json_lines}
+def _read_xml(path: Path, request: Request) -> Rows:
+    from edibatch.data.sources.xml_records import read_xml
+
+    return read_xml(path, request)
+
+
+_READERS = {"xlsx": _read_excel, "xml": _read_xml, "parquet": read_parquet, "json": read_json, "jsonl": read_json_lines}
 
 
 def load_table(request: Request, table: Any) -> Table:

@@ -11,7 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from io import BytesIO
+from io import BufferedReader, BytesIO
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser, fromstring
 from zipfile import ZipFile
@@ -32,6 +32,7 @@ _VALUE, _FORMULA, _CELL, _INLINE, _TEXT, _RUN = (_MAIN + tag for tag in ("v", "f
 _MERGED = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+)(\d+):[A-Z]+(\d+)["']""")
 _MOST_ROWS = 1 << 24
 """Well past Excel's own limit, which not every exporter keeps."""
+_UNPACKED_BYTES = 1 << 17
 _PIECE_BYTES = 4096
 """So small that a piece's elements are gone before the garbage collector looks at them."""
 _REMEMBERED_VALUES = 65536
@@ -103,7 +104,7 @@ class Workbook:
         builder = TreeBuilder()
         document = builder.start("document", {})
         parser = XMLParser(target=builder)
-        with self._archive.open(name) as part:
+        with BufferedReader(self._archive.open(name), _UNPACKED_BYTES) as part:  # type: ignore[type-var]
             while piece := part.read(_PIECE_BYTES):
                 parser.feed(piece)
                 if (element := document.find(parent)) is not None:
