@@ -7,7 +7,6 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from edibatch.core.problems import Problem
-from edibatch.edi.notation import printable
 
 if TYPE_CHECKING:
     from edibatch.inbound.tally import NotTaken
@@ -48,6 +47,8 @@ def timestamp(moment: datetime | None) -> str | None:
 
 def references_text(document: Document) -> str:
     """The first few, as `BIG02 1001, BIG04 PO-7`."""
+    from edibatch.edi.notation import printable  # Here, since --help needs this module and none of `edi`.
+
     shown = [printable(f"{each.name} {each.value}") for each in document.references[:_REFERENCES]]
     more = len(document.references) - len(shown)
     return ", ".join(shown) + (f" and {more:,} more" if more else "")

@@ -12,7 +12,6 @@ from edibatch.core.documents import BETWEEN, Chunk
 from edibatch.data.extraction import ID_COLUMNS, DocumentRows, RowTable
 from edibatch.data.sources import ColumnType
 from edibatch.edi.schema import Schema
-from edibatch.migrating.biztalk.writer import InstanceWriter
 from edibatch.transports.database.payload import Payload
 
 _NEEDS_QUOTES = re.compile('[,"\r\n]')
@@ -107,6 +106,8 @@ def _json_members(name: str, type_: ColumnType, cells: Sequence[str]) -> list[st
 
 def biztalk_xml_files(batch: RowBatch, _number: int) -> Iterator[RowFile]:
     """One instance for each document, whole, whatever the map reads of it."""
+    from edibatch.migrating.biztalk.writer import InstanceWriter
+
     table, document_ids = batch.rows.tables[0].shape.name, iter(batch.document_ids)
     for chunk, schema in batch.documents():
         writer = InstanceWriter(chunk.kinds[0], schema)

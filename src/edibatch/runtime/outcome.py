@@ -9,7 +9,7 @@ from edibatch.inbound.tally import InboundTally
 from edibatch.outbound.delivery import Delivered
 from edibatch.outbound.intake.admission import Tally
 from edibatch.outbound.intake.uploads import Received
-from edibatch.outbound.release import Sealed
+from edibatch.outbound.release.sealing import Sealed
 
 
 @dataclass

@@ -30,8 +30,9 @@ from edibatch.outbound.intake.file_stability import FileStability, has_stalled, 
 from edibatch.outbound.intake.map_runs import MapUpdate, has_rows
 from edibatch.outbound.intake.planning import Baseline
 from edibatch.outbound.intake.recorded_maps import record_maps
-from edibatch.outbound.release import Releaser, Sealed
+from edibatch.outbound.release.releaser import Releaser
 from edibatch.outbound.release.replies import seal_replies
+from edibatch.outbound.release.sealing import Sealed
 from edibatch.outbound.release.triggers import apply_stored
 from edibatch.runtime.outcome import Outcome
 from edibatch.runtime.pipeline import Pipeline

@@ -31,3 +31,8 @@ def test_a_command_imports_only_what_it_needs(local_shop, command, needed, spare
     )
     assert needed in imported
     assert imported & (NEVER | spared) == set()
+
+
+def test_help_imports_no_large_library():
+    printed = subprocess.run([sys.executable, "-c", PROGRAM, "--help"], capture_output=True, text=True, check=True)
+    assert set(printed.stderr.split()) & {"duckdb", "pydantic", "sqlalchemy"} == set()
