@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -93,12 +93,12 @@ def open_ids(connection: Connection) -> list[int]:
     return sorted(connection.scalars(union_all(*(select(copies.c.id).where(in_state(state)) for state in OPEN))))
 
 
-def open_keys(connection: Connection, map_id: int, feed_id: int | None, states: Iterable[State] = OPEN) -> set[str]:
+def open_keys(connection: Connection, map_id: int, feed_id: int | None) -> set[str]:
     """The keys of a map's open copies whose rows are in a feed or, with None, in the map's own sources."""
     query = select(copies.c.key).where(copies.c.map_id == map_id, copies.c.feed_id == feed_id)
     if feed_id:
         query = query.where(copies.c.feed_id > literal_column("0"), copies.c.group_id.is_(None))  # As the index has it.
-    return set(connection.scalars(union_all(*(query.where(in_state(state)) for state in states))))
+    return set(connection.scalars(union_all(*(query.where(in_state(state)) for state in OPEN))))
 
 
 def maps_with_waiting_copies(connection: Connection) -> set[int]:
