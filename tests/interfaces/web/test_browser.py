@@ -56,7 +56,9 @@ def test_an_invoice_from_suspended_to_accepted(page, tmp_path, store):
         page.keyboard.press("Enter")
         page.get_by_role("link", name="INV-9001").click()
         expect(page.locator("h1")).to_have_text("INV-9001 accepted")
-        expect(page.locator(".timeline strong")).to_have_text(["Received", "Released", "Delivered", "Acknowledged"])
+        expect(page.locator(".timeline strong")).to_have_text(
+            ["Received", "Suspended", "Released", "Delivered", "Acknowledged"]
+        )
 
         page.get_by_role("link", name="Audit").click()
         expect(page.locator("td.lead")).to_have_text(["submit", "download", "release", "login"])
@@ -174,10 +176,11 @@ def test_mending_rejections_and_finding_it_in_the_audit_trail(page, shop):
         page.get_by_label("Action").select_option("resend")
         page.get_by_label("From").fill("2027-01-04")
         page.get_by_role("button", name="Search").click()
-        expect(page.locator("td .links")).to_have_text(["2 for acme", "1 for acme"])
+        expect(page.locator("td.lead")).to_have_text(["resend --rebuild", "resend failed", "resend --rebuild"])
+        expect(page.locator("td .links")).to_have_text(["2 for acme", "1 for acme", "1 for acme"])
         with page.expect_download() as download:
             page.get_by_role("link", name="Export CSV").click()
-        assert download.value.path().read_text("utf-8-sig").count('"billing"') == 2
+        assert download.value.path().read_text("utf-8-sig").count('"billing"') == 3
 
 
 def test_release_then_stop_asks_first_and_each_file_gets_its_result(page, client, local_shop, tmp_path):

@@ -40,7 +40,7 @@ def test_sftp_over_https(page, shop, identities, tmp_path_factory):
                 page.get_by_role("link", name="Download").click()
             assert download.value.path().read_bytes() == (theirs / "acme-1.edi").read_bytes()
 
-            theirs.rename(theirs.with_name("gone"))
+            theirs.rename(theirs.with_suffix(".gone"))
             page.locator("summary", has_text="Resend").click()
             page.get_by_role("button", name="The same file").click()
             confirm(page, "Resend")
