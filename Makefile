@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WINDOWS_TESTS ?= $(shell grep -e ^tests -e ^--deselect scripts/windows-tests.txt)
 
-.PHONY: demo test lint bench system
+.PHONY: demo test test-windows lint bench system
 
 demo: .venv/installed
 	rm -rf demo
@@ -12,6 +13,9 @@ demo: .venv/installed
 test: .venv/installed-dev system
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto --dist worksteal
+
+test-windows: .venv-windows/installed
+	.venv-windows/python -m pytest -q -p no:cacheprovider -k "not postgresql" $(WINDOWS_TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -35,3 +39,7 @@ $(BIN)/python:
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -e ".[dev]"
 	touch $@ .venv/installed
+
+.venv-windows/installed: pyproject.toml scripts/windows-setup.sh scripts/windows-packages.txt | $(BIN)/python
+	sh scripts/windows-setup.sh
+	touch $@

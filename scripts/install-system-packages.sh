@@ -1,7 +1,7 @@
 #!/bin/sh
-# Installs the servers and the browser that the tests run against. Without apt, the tests that need them are skipped.
+# Installs the Debian packages that the given file lists: by default, the servers and the browser that the tests use.
 set -eu
-packages=$(grep -v '^#' "$(dirname "$0")/system-packages.txt")
+packages=$(grep -v '^#' "${1:-$(dirname "$0")/system-packages.txt}")
 if ! command -v apt-get >/dev/null; then
     echo "No apt-get here. Some tests are skipped unless you install:" $packages
     exit 0

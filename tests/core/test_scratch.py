@@ -46,6 +46,7 @@ def test_a_killed_process_leaves_nothing_for_good_and_a_living_one_loses_nothing
     assert [path.name for path in tmp_path.iterdir()] == ["edibatch-workspace"]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="it cannot limit the size of a process's files")
 @pytest.mark.parametrize("gap", ["", "\n"], ids=["written by DuckDB", "written by Python"])
 def test_a_full_temporary_folder_is_not_blamed_on_the_file(tmp_path, gap):
     (path := tmp_path / "rows.csv").write_text(f"id,a\n{gap}" + "".join(f"{n},x\n" for n in range(20_000)))

@@ -86,6 +86,7 @@ def send_many(root):
         assert shop.flush().documents.accepted == 2000
 
 
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="the system cannot fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_a_forked_process_can_run_after_its_parent_has(tmp_path):
     send_many(tmp_path / "parent")

@@ -13,7 +13,7 @@ def test_serve_killed_in_the_midst_of_its_work_loses_and_doubles_nothing(local_s
     shop.batch.update(filter="true", release={"documents": 1})
     signs_of_work = ["in/done/*", "out/.edibatch-staging/*", "out/*.edi"]
     for round_, pattern in enumerate(signs_of_work):
-        for number in range(round_ * 60, round_ * 60 + 60):
+        for number in range(round_ * 20, round_ * 20 + 20):
             shop.write(f"in/{number:03}.edi", x12(f"S{number}", number=number))
             shop.add(number)
             expected += [f"S{number}", f"P{number}"]

@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 from support.endpoints import endpoint
 from support.serving import eventually, serving
-from support.workspaces import x12
+from support.workspaces import save_whole, x12
 
 from edibatch import EdibatchError, Workspace
 from edibatch.interfaces.cli.app import app
@@ -137,8 +137,7 @@ def test_no_delivery_is_lost_to_a_file_that_stays_cut_short_and_is_taken(tmp_pat
         for name, cut in CUTS:
             if name in ("edibatch.yaml", "partners/acme.yaml", "edibatch.prod.yaml"):
                 for text in ("".join(site.lines(name)[:cut]), site.files[name]):
-                    (tmp_path / "saving").write_text(text)
-                    (tmp_path / "saving").replace(tmp_path / name)
+                    save_whole(tmp_path / name, text)
                     looked()
     (tmp_path / "out").unlink()
     site.workspace.run()

@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pytest
 from support.databases import free_port
@@ -62,6 +63,8 @@ def test_a_file_changed_within_the_same_second_and_size_is_read(shop):
 def test_a_lost_ledger_is_refused(local_shop):
     local_shop.add(1)
     local_shop.flush()
+    if sys.platform == "win32":  # It lets nobody delete a ledger that is open.
+        local_shop.workspace.close()
     shutil.rmtree(local_shop.root / ".edibatch")
     for command in (Workspace.run, Workspace.status):
         with pytest.raises(LedgerError, match="ledger-missing"):

@@ -39,7 +39,8 @@ def make_identity(folder, name, days=365):
         pytest.skip("openssl is not installed")
     identity = Identity(folder / f"{name}.crt", folder / f"{name}.key")
     subject = ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1", "-days", days]
-    files = ["-keyout", identity.key, "-out", identity.certificate]
+    subject += ["-addext", "basicConstraints=critical,CA:TRUE", "-addext", "subjectKeyIdentifier=hash"]
+    files = ["-config", os.devnull, "-keyout", identity.key, "-out", identity.certificate]
     openssl("req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, *files)
     return identity
 
@@ -47,6 +48,8 @@ def make_identity(folder, name, days=365):
 def openssl(*arguments, data=b""):
     done = subprocess.run(["openssl", *map(str, arguments)], input=data, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
+    if os.name == "nt" and "-binary" not in arguments and arguments[:2] in (("cms", "-sign"), ("cms", "-verify")):
+        return done.stdout.replace(b"\r\n", b"\n")  # Windows has put a CR before each LF, even one that had its own.
     return done.stdout
 
 

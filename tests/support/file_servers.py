@@ -47,6 +47,9 @@ def sftp_server(root, host_keys=None, **options):
     """`options` are asyncssh's. The login trusts the first host key's fingerprint."""
     mailbox = _mailbox(root)
 
+    def local(path):
+        return root / path.decode().lstrip("/")
+
     class Login(asyncssh.SSHServer):
         def password_auth_supported(self):
             return True
@@ -59,7 +62,7 @@ def sftp_server(root, host_keys=None, **options):
             if "read" in mailbox.denied and not flags & asyncssh.FXF_WRITE:
                 raise asyncssh.SFTPPermissionDenied("no")
             file = super().open(path, flags, attributes)
-            file.real_path = Path(os.fsdecode(self.map_path(path)))
+            file.real_path = local(path)
             return file
 
         def close(self, file):
@@ -69,8 +72,8 @@ def sftp_server(root, host_keys=None, **options):
         async def scandir(self, path):
             if "list" in mailbox.denied:
                 raise asyncssh.SFTPPermissionDenied("no")
-            for entry in list(os.scandir(self.map_path(path))):
-                yield asyncssh.SFTPName(entry.name, attrs=asyncssh.SFTPAttrs.from_local(entry.stat()))
+            for entry in list(os.scandir(local(path))):
+                yield asyncssh.SFTPName(entry.name.encode(), attrs=asyncssh.SFTPAttrs.from_local(entry.stat()))
 
     def deniable(method, word):
         def call(server, *arguments):

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import time
 from datetime import UTC, datetime, timedelta
 
 import yaml
@@ -35,6 +36,19 @@ def x12(*documents, number=1, version="004010"):
 
 def control_message(action="EdiBatchOverride", **fields):
     return CONTROL.format(action=action, fields="".join(f"<{name}>{value}</{name}>" for name, value in fields.items()))
+
+
+def save_whole(path, text):
+    """Replaces the file in one step. Windows refuses that for as long as a reader has it open."""
+    saving, deadline = path.with_name(".saving"), time.monotonic() + 10
+    saving.write_bytes(text.encode())
+    while True:
+        try:
+            return saving.replace(path)
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
 
 
 class Shop:
@@ -94,10 +108,9 @@ class Shop:
     def write(self, name, text):
         """A file that already holds the text is left alone, as a user would leave it."""
         path = self.root / name
-        if not path.exists() or path.read_text("utf-8") != text:
+        if not path.exists() or path.read_bytes() != text.encode():
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.with_name(".saving").write_text(text, "utf-8")
-            path.with_name(".saving").replace(path)
+            save_whole(path, text)
         return path
 
     def add(self, *ids, **values):

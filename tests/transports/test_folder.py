@@ -35,7 +35,7 @@ def test_a_name_that_is_taken_holds_it_and_those_behind(outbox, monkeypatch, exc
 
 
 def test_a_file_that_appears_at_the_last_moment_is_not_replaced(tmp_path, monkeypatch):
-    if folder._exclusive_rename() is None:
+    if os.name != "nt" and folder._exclusive_rename() is None:
         pytest.skip("this system has no exclusive rename")
     monkeypatch.setattr(folder, "_exists", lambda path: False)
     (tmp_path / "ours").write_text("ours")
@@ -45,9 +45,10 @@ def test_a_file_that_appears_at_the_last_moment_is_not_replaced(tmp_path, monkey
     assert files_in(tmp_path) == {"ours": b"ours", "theirs": b"theirs"}
 
 
-@pytest.mark.parametrize(
-    ("failing_sync", "code"), list(enumerate([errno.EROFS, errno.ENOSPC, errno.EIO, errno.EIO], 1))
-)
+FILE_SYNCS, FOLDER_SYNCS = [errno.EROFS, errno.ENOSPC], [] if os.name == "nt" else [errno.EIO, errno.EIO]
+
+
+@pytest.mark.parametrize(("failing_sync", "code"), list(enumerate(FILE_SYNCS + FOLDER_SYNCS, 1)))
 def test_a_disk_fault_at_any_sync_is_named_and_the_next_pass_carries_on(outbox, monkeypatch, code, failing_sync):
     outbox.port("out")
     (outbox.root / "out").mkdir()

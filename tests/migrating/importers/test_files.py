@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,7 @@ def test_a_failed_write_leaves_nothing(root, monkeypatch, step):
     assert contents(root) == {}
 
 
+@pytest.mark.skipif(os.name == "nt", reason="con.xml cannot be made there")
 def test_names_from_the_file_stay_names(root):
     text = edimap(
         f'<medi:segment segcode="A" xmltag="../../${{HOME}}: #1" maxOccurs="2">{fields("a}b")}</medi:segment>'
