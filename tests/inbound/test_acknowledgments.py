@@ -143,3 +143,20 @@ def test_pyx12_accepts_our_999_and_finds_the_same_faults(local_supplier, old, ne
         return [each.split("*")[: 3 if each < "IK4" else 2] for each in said(answer, "IK[345]|AK[129]")]
 
     assert places(ours) == places("~" + pyx12_answer(text))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "shown"),
+    [
+        ("*0001~", "*é001~", "AK2*850*X001~"),
+        ("GS*PO*ACME", "GS*PO*ACMÉ", "GS*FA*MYCO*ACMX*"),
+        ("*004010~", "*004010é~", "*004010~"),
+    ],
+)
+def test_what_cannot_be_sent_back_does_not_stop_the_reply(local_supplier, old, new, shown):
+    local_supplier.acme["transliterate"] = True
+    assert shown in answers(local_supplier, interchange(ORDER).replace(old, new))
+
+
+def test_a_number_never_breaks_the_reply_with_a_delimiter(local_supplier):
+    assert "AK2*850*AX01~" in answers(local_supplier, interchange(ORDER).replace("*", "|").replace("|0001~", "|A*01~"))

@@ -5,11 +5,15 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from string import ascii_letters, digits
 from typing import Any, ClassVar, NamedTuple
 
-from edibatch.core.documents import ELEMENT, SEGMENT, DocumentType
+from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT, DocumentType
 from edibatch.core.problems import Problem
 from edibatch.edi.writing.protocol import Writer
+
+_ALWAYS_WRITABLE = dict.fromkeys(map(ord, ascii_letters + digits))
 
 EnvelopeFields = Mapping[str, str]
 """By the names of the reader's properties, as `isa06`. An empty field is absent."""
@@ -82,10 +86,22 @@ class Replier(ABC):
         """Tells whether a text can stand in a reply just as it is."""
 
         def is_writable(text: str) -> bool:
-            prepared = self.writer(partner, kind, envelope).prepare(kind, [body := f"ZZZ{ELEMENT}{text}{SEGMENT}"])
-            return text.isprintable() and not prepared.problems and prepared.bodies[0] == body
+            return not writer().prepare(kind, [f"ZZZ{ELEMENT}{text}{SEGMENT}"]).problems
 
-        return lambda text: (text.isascii() and text.isdigit()) or is_writable(text)
+        verbatim = {"replace": {}, "transliterate": False}
+        writer = cache(lambda: self.writer(partner.model_copy(update=verbatim), kind, envelope))
+        return lambda text: (text.isascii() and text.isdigit()) or (text.isprintable() and is_writable(text))
+
+    def writable(self, partner: Any, reply: Reply) -> Reply:
+        """With an X for each character of a received id or number that cannot be sent back."""
+        can_quote = self.quoter(partner, reply.kind, reply.envelope)
+
+        def mended(text: str, separators: str = "") -> str:
+            odd = set(text.translate(_ALWAYS_WRITABLE)).difference(separators)
+            return text.translate({ord(each): "X" for each in odd if not can_quote(each)}) if odd else text
+
+        bodies = [mended(body, ELEMENT + SEGMENT + COMPONENT) for body in reply.bodies]
+        return Reply(reply.kind, bodies, {name: mended(value) for name, value in reply.envelope.items()})
 
 
 def is_about_envelope(problem: Problem, tags: Sequence[str]) -> bool:

@@ -66,10 +66,12 @@ class _ReplySealing:
         return list(sealed.values())
 
     def _seal(self, reply_id: int, partner: str) -> Sealed | Problem:
-        kind, bodies, envelope = replies.read_reply(self._connection, reply_id)
+        reply = replies.read_reply(self._connection, reply_id)
+        kind = reply.kind
         settings, replier = self._configuration.settings.partners[partner], STANDARDS[kind.standard].replier
         if not replier or settings.standard != kind.standard:
             return Problem("wrong-standard", f"a {kind.type} waits, but the partner now takes {settings.standard}")
+        _, bodies, envelope = replier.writable(settings, reply)
         writer = replier.writer(settings, kind, envelope)
         address_id = replies.address_id(
             self._connection, self._configuration.writers[partner].address, writer.address.test

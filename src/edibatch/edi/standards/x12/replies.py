@@ -26,6 +26,8 @@ from edibatch.edi.writing.protocol import Writer
 from edibatch.edi.writing.writer import segment
 
 _HIPAA_GUIDE = re.compile(r"00[5-9]\d{3}X\d{3}")
+_VERSION = re.compile(RELEASE.pattern + "[0-9A-Za-z]{0,6}")
+_USUAL_VERSION = "004010"
 _GUIDE_OF_999 = "005010X231A1"
 _INTERCHANGE, _GROUP = ("ISA", "IEA"), ("GS", "GE")
 _LONGEST_COPY = 99
@@ -99,9 +101,8 @@ class X12Replier(Replier):
 
     def writer(self, partner: X12Settings, kind: DocumentType, envelope: EnvelopeFields) -> Writer:
         header, version = self.header(envelope), envelope.get("isa12", "")
-        group = X12Group.model_construct(
-            sender=envelope.get("gs03"), receiver=envelope.get("gs02"), time_format=partner.group.time_format
-        )
+        ours, theirs = (id_ if 2 <= len(id_ := envelope.get(name, "")) <= 15 else None for name in ("gs03", "gs02"))
+        group = X12Group.model_construct(sender=ours, receiver=theirs, time_format=partner.group.time_format)
         mirrored: dict[str, object] = {
             "sender": X12Party.model_construct(qualifier=header.receiver.qualifier.ljust(2), id=header.receiver.id),
             "receiver": X12Party.model_construct(qualifier=header.sender.qualifier.ljust(2), id=header.sender.id),
@@ -119,8 +120,8 @@ def _reply_kind(envelope: EnvelopeFields) -> DocumentType:
     version = envelope.get("gs08", "")
     if _HIPAA_GUIDE.match(version):
         return DocumentType("x12", "999", _GUIDE_OF_999, "FA", _GUIDE_OF_999)
-    if not RELEASE.match(version):
-        version = envelope.get("isa12", "") + "0"
+    versions = (version, version[:6], envelope.get("isa12", "") + "0", _USUAL_VERSION)
+    version = next(each for each in versions if _VERSION.fullmatch(each))
     return DocumentType("x12", "997", re.sub(r"(?<=^\d{6})X\d{3}.*", "", version), "FA")
 
 
@@ -129,8 +130,9 @@ def _interchange_reply(group: CheckedGroup) -> Reply:
     verdict, code = "R" if faults else "E" if notes else "A", "000"
     if found := faults or notes:
         code = _code_of(found[0], _INTERCHANGE_CODES) or _OTHER_INTERCHANGE_FAULT
-    number, date, time = (group.envelope.get(name, "") for name in ("isa13", "isa09", "isa10"))
-    body = segment("TA1", number.zfill(9), date, time, verdict, code)
+    widths = {"isa13": 9, "isa09": 6, "isa10": 4}
+    copied = (group.envelope.get(name, "").zfill(width)[-width:] for name, width in widths.items())
+    body = segment("TA1", *copied, verdict, code)
     return Reply(DocumentType("x12", "TA1"), [body], group.envelope)
 
 
