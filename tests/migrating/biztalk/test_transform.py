@@ -158,3 +158,29 @@ def test_the_public_maps_compile_and_run_on_their_inputs(shared):
             ran[path.name] = sheet.run(source.read_bytes(), stock | {call.name: lambda *_: "1" for call in own})
     assert len(ran) == 20
     assert [name for name, made in ran.items() if not made] == []
+
+
+@pytest.mark.parametrize(
+    ("expression", "value", "made"),
+    [
+        ("number(A)", "0004000862141404", "4000862141404"),
+        ("A div 1000000", "3", "0.000003"),
+        ("A", "1e+10", "1e+10"),
+        ("string-length(A)", "\n  ", "0"),
+        ("string-length(A)", " a ", "3"),
+    ],
+)
+def test_numbers_and_white_space_come_out_as_in_biztalk(expression, value, made):
+    sheet = Stylesheet(stylesheet(f'<R><xsl:value-of select="{expression}"/></R>'), "map.xsl")
+    [result] = sheet.run(f'<Orders xmlns="urn:shop"><A xmlns="">{value}</A></Orders>'.encode(), {})
+    assert result.endswith(f">{made}</R>".encode())
+
+
+def test_a_function_with_a_hyphen_in_its_name_can_have_a_stand_in(application):
+    body = ORDER_MAP.replace("userCSharp:DateCurrentDate()", "msxsl:format-date()")
+    application.write("Map.btm.cs", compiled(stylesheet(body)))
+    assert "`def format_date(...)`" in application.workspace.check().problems[0].remedy
+    application.write("mine.py", f"{FUNCTIONS}\ndef format_date():\n    return '2027-02-03'\n")
+    application.write("in/a.txt", ORDERS_TEXT)
+    application.flush()
+    assert segments(application)[0] == "BEG*00*SA*PO-1**20270203"

@@ -224,3 +224,30 @@ def test_the_public_bindings(shared, workspace):
 
 def bindings_in(shared):
     return sorted((shared / "corpus/biztalk/bindings").iterdir())
+
+
+def template(envelope):
+    """A deployment template with one EDIFACT agreement, whose ids are a variable and a parameter."""
+    sending = {
+        "senderBusinessIdentity": {"qualifier": "14", "value": "[variables('us')]"},
+        "receiverBusinessIdentity": {"qualifier": "14", "value": "[parameters('them')]"},
+        "protocolSettings": {"envelopeSettings": envelope},
+    }
+    return {
+        "parameters": {"them": {"defaultValue": "THEIRS"}, "host": {"defaultValue": "OURS"}},
+        "variables": {"us": "[parameters('host')]"},
+        "resources": [{"properties": {"guestPartner": "Nordic", "content": {"edifact": {"sendAgreement": sending}}}}],
+    }
+
+
+def test_a_templates_variables_and_defaults_are_filled_in(workspace):
+    imported(workspace, template({}), "template.json")
+    partner = partner_file(workspace, "Nordic")["partners"]["Nordic"]
+    assert (partner["sender"]["id"], partner["receiver"]["id"]) == ("OURS", "THEIRS")
+
+
+@pytest.mark.parametrize("has_groups", [False, True])
+def test_an_edifact_agreements_group_numbers_count_only_if_it_has_groups(workspace, has_groups):
+    envelope = {"createGroupingSegments": has_groups, "rolloverGroupControlNumber": True}
+    imported(workspace, template(envelope), "template.json")
+    assert ("group" in partner_file(workspace, "Nordic")["partners"]["Nordic"]["numbers"]) == has_groups

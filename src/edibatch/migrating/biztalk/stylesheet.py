@@ -26,6 +26,7 @@ _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*\?>")
 _XPATH_ATTRIBUTES = ("select", "test", "match", "use", "value", "count", "from")
 _XPATH_LITERAL = re.compile(r"""'[^']*'|"[^"]*\"""")
 _CALL = re.compile(r"(?<![\w.:-])([A-Za-z_][\w.-]*):([A-Za-z_][\w.-]*)\s*\(")
+_WITH_EXPONENT = re.compile(rb"(?<=>)-?[0-9](?:\.[0-9]+)?e[+-][0-9]{2}(?=<)")
 _SCRIPT_COMMENT = re.compile(r"/\*.*?\*/|^\s*//.*?$", re.DOTALL | re.MULTILINE)
 
 Function = Callable[..., str | bool]
@@ -40,6 +41,10 @@ class Call:
     place: str
     signature: str
     """As the map's script declares it. Empty for a function of an external assembly."""
+
+    @property
+    def python_name(self) -> str:
+        return re.sub("[-.]", "_", self.name)
 
     @property
     def returns_truth(self) -> bool:
@@ -75,6 +80,9 @@ class Stylesheet:
         for element in self._tree.iter(f"{_XSLT}include", f"{_XSLT}import"):
             remedy = "Copy that file's templates into this one."
             raise self._error(f"includes {element.get('href')}, and a map reads no file", element.sourceline, remedy)
+        if self._tree.find(f"{_XSLT}preserve-space") is None:
+            # BizTalk drops the input's text that is only white space, so such a field counts as empty.
+            etree.SubElement(self._tree, f"{_XSLT}strip-space", elements="*")
         self.calls = self._calls()
         self._functions: Mapping[str, Function] = {}
         extensions: Any = {(call.namespace, call.name): self._extension(call) for call in self.calls}
@@ -94,7 +102,8 @@ class Stylesheet:
             raise StylesheetError(f"{self.name}{f':{lines[0]}' if lines else ''}: {error}") from None
         if first is None:
             return []
-        return [etree.tostring(each, with_tail=False) for each in (first, *first.itersiblings(etree.Element))]
+        made = (etree.tostring(each, with_tail=False) for each in (first, *first.itersiblings(etree.Element)))
+        return [_without_exponents(each, source) for each in made]
 
     def expected_roots(self) -> list[str]:
         """The elements at which its templates start, with their namespaces."""
@@ -129,6 +138,15 @@ def _parse(content: bytes, url: str) -> etree._Element:
     parser = etree.XMLParser(resolve_entities=False, no_network=True, load_dtd=False)
     parser.resolvers.add(_NoFiles())
     return etree.fromstring(content, parser, base_url=url)
+
+
+def _without_exponents(made: bytes, source: bytes) -> bytes:
+    """lxml writes a very large or small number with an exponent, as it would `number(Ean)`. BizTalk writes it out."""
+
+    def written_out(match: re.Match[bytes]) -> bytes:
+        return match[0] if match[0] in source else format(Decimal(match[0].decode()), "f").encode()
+
+    return _WITH_EXPONENT.sub(written_out, made)
 
 
 def _expressions(element: etree._Element) -> Iterator[str]:

@@ -76,9 +76,9 @@ class Transform:
         """New for each message, since BizTalk starts a map's variables afresh for each."""
         functions: dict[str, Any] = {**stock_functoids(now), **self._own_functions()}
         return {
-            call.name: self._wrapped(call, functions[call.name])
+            call.name: self._wrapped(call, functions[call.python_name])
             for call in self._stylesheet.calls
-            if call.name in functions
+            if call.python_name in functions
         }
 
     def _own_functions(self) -> Mapping[str, Any]:
@@ -116,7 +116,7 @@ class Transform:
     def _no_stand_in(self, call: Call) -> Problem:
         what = f"`{call.signature}`" if call.signature else f"{call.name} of an external assembly"
         where = self._functions_file or "a Python file, and name that as the inbox's `functions:`"
-        remedy = f"Write `def {call.name}(...)`, taking and returning text, in {where}."
+        remedy = f"Write `def {call.python_name}(...)`, taking and returning text, in {where}."
         return Problem("missing-function", f"the map calls {what}, which has no stand-in", remedy, call.place)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
@@ -11,13 +12,15 @@ from edibatch.core.byte_order_marks import marked_encoding
 from edibatch.migrating.importers.agreements.model import Agreement, Application, Values
 from edibatch.migrating.importers.model import unusable
 
+_TEMPLATE_VALUE = re.compile(r"\[(parameters|variables)\('([^']+)'\)\]")
+
 
 def read_agreements(stream: BinaryIO, file: str, name: str) -> Application:
     """`name` is for an agreement that names no partner."""
     content = stream.read(limits.JSON_FILE_BYTES)
     try:
         data = json.loads(content.decode(marked_encoding(content) or "utf-8"))
-        agreements = list(_find(data, {}, name))
+        agreements = list(_find(_filled_in(data, Values(data)), {}, name))
     except json.JSONDecodeError as error:
         raise unusable(f"is not valid JSON at column {error.colno}: {error.msg}", f"{file}:{error.lineno}") from None
     except (ValueError, RecursionError):
@@ -26,6 +29,19 @@ def read_agreements(stream: BinaryIO, file: str, name: str) -> Application:
         remedy = "Export the whole agreement. A batch is imported with the agreement that it belongs to."
         raise unusable("holds no agreement: nothing in it has a sendAgreement", file, remedy)
     return Application(agreements)
+
+
+def _filled_in(data: Any, template: Values) -> Any:
+    """With a deployment template's variables, and its parameters' defaults, in the places that only name one."""
+    if isinstance(data, list):
+        return [_filled_in(item, template) for item in data]
+    if isinstance(data, dict):
+        return {key: _filled_in(value, template) for key, value in data.items()}
+    if isinstance(data, str) and (match := _TEMPLATE_VALUE.fullmatch(data)):
+        declared = template.part(match[1])
+        value = declared.raw(match[2]) if match[1] == "variables" else declared.part(match[2]).raw("defaultValue")
+        return data if value is None else _filled_in(value, template)
+    return data
 
 
 def _find(data: Any, around: dict[str, Any], name: str) -> Iterator[Agreement]:

@@ -136,6 +136,7 @@ def _edifact(settings: ProtocolSettings, partner: dict[str, Any], notes: list[st
         partner[side]["routing"] = settings.text(f"{side}InternalIdentification", f"{side}ReverseRoutingAddress")
         partner[side]["sub_id"] = settings.text(f"{side}InternalSubIdentification")
     group, document_types = _edifact_group(settings), _document_types(settings, _edifact_group, notes)
+    numbers = _numbers(settings, largest="9" * 14)
     return {
         "test": settings.flag("IsTestInterchange") or None,
         "syntax": f"{settings.choice('CharacterSet', _CHARACTER_SETS) or 'UNOB'}:{version}",
@@ -150,7 +151,7 @@ def _edifact(settings: ProtocolSettings, partner: dict[str, Any], notes: list[st
         "ung": has_groups or None,
         "group": group if has_groups else None,
         "document_types": document_types if has_groups else None,
-        "numbers": _numbers(settings, largest="9" * 14),
+        "numbers": numbers if has_groups else numbers | {"group": None},
     }
 
 
