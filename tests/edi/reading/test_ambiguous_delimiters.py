@@ -32,6 +32,8 @@ def test_one_character_for_repeats_and_components_holds_the_documents_that_use_i
         ("REF*ZZ*A>1~", ">", "REF02", "A>1"),
         ("ZZZ*1*https://example.com~", ":", "ZZZ02", "https://example.com"),
         ("ZZZ*NOTE: FRAGILE~", ":", "ZZZ01", "NOTE: FRAGILE"),
+        ("ZZZ*1*OPEN AT 10:30~", ":", "ZZZ02", "OPEN AT 10:30"),
+        ("QTY*01*1:2~", ":", "QTY02", "1:2"),
         ("AMT*T*12.50~", ".", "AMT02", "12.50"),
     ],
 )
@@ -42,6 +44,7 @@ def test_a_separator_that_stands_in_data_holds_its_document(segment, component, 
 
 def test_true_composites_and_repeats_pass():
     assert faults(interchange("REF*ZZ*1**A>B~CLM*1*2***11>B>1~EB*1**1^33~N10*A>B~")) == [[]]
+    assert faults(interchange("QTY*01*1*EA>2~CTX*SUBSCRIBER NAME>A~SV1*HC>SOME TEXT>1~")) == [[]]
 
 
 @pytest.mark.parametrize("end", ["~", "~\r\n", "\n"])

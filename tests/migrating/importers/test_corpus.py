@@ -41,7 +41,7 @@ def differing_codes(ours, theirs):
 
 
 def outline(slot):
-    return slot.segment and slot.label, slot.usage, slot.repeat, list(map(outline, slot.slots))
+    return slot.segment and slot.label, slot.usage, slot.repeat, list(map(outline, slot.nodes))
 
 
 @pytest.mark.parametrize("message", TYPES)

@@ -15,11 +15,12 @@ from edibatch.edi.notation import FIRST_POSITION, element_name, quoted
 from edibatch.edi.standards.grammar import Opening
 
 _SIMPLE = """
-    ACK AT7 B10 B2 BAK BCH BEG BGN BHT BIA BIG BPR BSN CAD CUR DTM DTP FOB G61 G62 G69 IT1 ITD K1 L11 L5 LIN MAN MSG
-    MTX N1 N2 N3 N4 NM1 NTE PER PID PKG PO1 PO4 PRF SAC SDQ SN1 TD1 TD5 TRN W01 W05 W06 W12
+    ACK ADX AMT AT7 AT8 B10 B2 B3 BAK BCA BCH BCT BEG BGN BHT BIA BIG BPR BSN CAD CSH CTT CUR DTM DTP FOB G50 G61 G62
+    G68 G69 G72 ISS IT1 IT3 ITA ITD K1 L11 L3 L5 LIN MAN MIT MS1 MS3 MSG MTX N1 N2 N3 N4 NM1 NTE OTI PER PID PKG PO1 PO3
+    PO4 PRF RMR S5 SAC SBR SCH SDQ SN1 TD1 TD3 TD4 TD5 TDS TRN TXI W01 W03 W04 W05 W06 W10 W11 W12 W17 W27 W66 W76
 """.split()  # noqa: SIM905
 """Common segments that have no composite or repeating element in any version."""
-_SIMPLE_AT_FIRST = {"REF": 3, "N9": 6, "CLM": 4, "TED": 2}
+_SIMPLE_AT_FIRST = {"REF": 3, "N9": 6, "CLM": 4, "TED": 2, "K3": 2, "QTY": 2, "MEA": 3, "CTP": 4, "POC": 4, "SLN": 4}
 """How many elements of these come before any that is a composite."""
 
 _PARTS = f"[{COMPONENT}{REPETITION}]"
@@ -29,6 +30,10 @@ _STARTS = [f"(?:{'|'.join(_SIMPLE)}){ELEMENT}[^{COMPONENT}-{SEGMENT}]*+"] + [
 ]
 _IN_SIMPLE_ELEMENT = re.compile(f"{SEGMENT}(?:{'|'.join(_STARTS)}){_PARTS}")
 _IN_PROSE = re.compile(f"{COMPONENT}(?=//| ++[^{ELEMENT}-{SEGMENT}])")
+_AFTER_WORDS = re.compile(f"{ELEMENT}(?<!CTX{ELEMENT})[^ {ELEMENT}-{SEGMENT}]++ ++[^{ELEMENT}-{SEGMENT}]++{COMPONENT}")
+"""A composite starts with a code, which has no space. That of a 999's CTX starts with a name."""
+_AFTER_A_SPACE = re.compile(f" [^ {ELEMENT}-{SEGMENT}]*+{COMPONENT}")
+"""Much quicker, and rules out `_AFTER_WORDS` for nearly all files."""
 _ANY_COMPONENT = re.compile(COMPONENT)
 _LIKELY_SEPARATOR = re.compile(r"[:>^<\\|]")
 
@@ -40,6 +45,8 @@ def separator_faults(bodies: Sequence[str], opening: Opening) -> dict[int, list[
     if COMPONENT not in text and REPETITION not in text:
         return {}
     patterns = [_ANY_COMPONENT] if opening.ambiguous_separator else [_IN_PROSE, _IN_SIMPLE_ELEMENT]
+    if not opening.ambiguous_separator and _AFTER_A_SPACE.search(text):
+        patterns.append(_AFTER_WORDS)
     faults = {}
     for pattern in patterns:
         for index, body in enumerate(bodies) if pattern.search(text) else ():
