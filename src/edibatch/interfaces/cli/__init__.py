@@ -3,6 +3,8 @@
 import gc
 import os
 import sys
+import threading
+from contextlib import suppress
 
 from edibatch.interfaces.cli.app import app
 
@@ -17,6 +19,14 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     try:
         app(prog_name="edibatch")
+    except SystemExit as ending:
+        # `serve` may leave behind a thread that hangs. One that wakes inside DuckDB while Python shuts down aborts.
+        if any(thread.daemon for thread in threading.enumerate()) and isinstance(ending.code, int):
+            with suppress(OSError):
+                sys.stderr.flush()
+                sys.stdout.flush()
+            os._exit(ending.code)
+        raise
     finally:
         # The command has closed what it opened. Collecting the modules on the way out takes a fifth of a short run.
         gc.freeze()
