@@ -323,7 +323,7 @@ def test_mock_edi_takes_our_order_and_answers_by_as2(local_shop):
             eventually(lambda: {each["status"] for each in mock.get("/_mock/outbox").json()} == {"delivered"})
 
 
-def test_serve_has_a_port_for_as2_alone_and_speaks_tls(mine, pyas2, identities):
+def test_serve_has_a_port_for_as2_alone_and_speaks_tls(mine, identities):
     us = identities["us"]
     options = ["--port", "0", "--as2-port", "0", "--tls-certificate", us.certificate, "--tls-key", us.key]
     command = [sys.executable, "-m", "edibatch", "-C", mine.root, "serve", *options]
@@ -332,7 +332,7 @@ def test_serve_has_a_port_for_as2_alone_and_speaks_tls(mine, pyas2, identities):
             console = process.stdout.readline().split()[-1]
             as2 = next(line for line in process.stdout if "AS2" in line).split()[-1]
             with httpx.Client(verify=ssl.create_default_context(cafile=us.certificate), trust_env=False) as client:
-                headers, body = pyas2.message(ANSWER, **SECURE)
+                headers, body, _ = from_openssl(identities["partner"], us)
                 assert disposition(client.post(as2, headers=headers, content=body, timeout=60).content) == "processed"
                 for path in ("/", "/login", "/healthz", "/api/status", "/static/console.css", "/openapi.json"):
                     assert client.get(as2.removesuffix("/as2") + path).status_code == 404
