@@ -145,6 +145,9 @@ def test_a_row_of_totals_among_the_orders_gets_the_same_advice_whatever_its_prob
     advised = {each.row: "`footer:`" in each.remedy and "`where:`" in each.remedy for each in problems(shop)}
     assert advised == {2: False, 3: True}
     assert all("`footer:`" in each.remedy for each in problems(shop) if each.row == 3)
+    shop.settings["sources"]["orders"] = {"file": "orders.csv", "footer": 1}
+    shop.flush()
+    assert shop.states() == [("1", "suspended")]
 
 
 @pytest.mark.parametrize("cure", ["nulls", "text"])

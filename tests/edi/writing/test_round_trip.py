@@ -36,7 +36,8 @@ def test_x12(marks, suffix, texts, encoding):
         assert set(joined) & set(marks[:4]) or not (joined.isprintable() and joined.isascii())
         return
     content = written(partner, CLAIM, text, text)
-    held = ["ambiguous-delimiter"] if texts[2].startswith((" ", "//")) and texts[2].strip(" ") else []
+    is_prose = (texts[2].startswith((" ", "//")) and texts[2].strip(" ")) or re.match("[^ ]+ +[^ ]", texts[1])
+    held = ["ambiguous-delimiter"] if is_prose else []
     assert [(document.body, document.codes) for document in read(content)] == [(text, held)] * 2
 
     reader = X12Reader(io.StringIO(content.decode()))

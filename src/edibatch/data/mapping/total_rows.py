@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -21,6 +22,11 @@ def looks_like_total(table: Table) -> str:
     empty = " + ".join(f"CAST({each} IS NULL AS INTEGER)" for each in cells)
     has_label = f"regexp_matches(concat_ws(' ', {', '.join(cells)}), '{_LABEL}')"
     return f"({has_label} OR {ORDINAL} = {table.rows - 1} AND 2 * ({empty}) >= {len(cells)})"
+
+
+def is_total(key: str, problems: Sequence[Problem]) -> bool:
+    """Whether a document was made of such a row: its key is the row's label, and it was suspended with ADVICE."""
+    return bool(re.search(_LABEL, key)) and any(ADVICE in (each.remedy or "") for each in problems)
 
 
 def with_advice(tables: Mapping[str, Loaded], problems: Sequence[Problem]) -> list[Problem]:

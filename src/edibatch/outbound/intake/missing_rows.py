@@ -7,8 +7,10 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
+from edibatch.core.problems import Problem
 from edibatch.data.mapping import Map
 from edibatch.data.mapping.keys import UNUSABLE
+from edibatch.data.mapping.total_rows import is_total
 from edibatch.ledger import copies
 from edibatch.ledger.history import Copy
 from edibatch.outbound.intake import holds
@@ -47,7 +49,9 @@ def apply_missing_rows(connection: Connection, admission: Admission, each: Map, 
 
 
 def _was_never_a_document(each: Map, copy: Copy) -> bool:
-    """It stood for a row whose key was unusable or misspelled, and the row has been corrected."""
+    """It stood for a row whose key was unusable or misspelled, or for a row of totals, and that has been corrected."""
     if each.sending.missing_rows == "send":
         return False
-    return copy.key.startswith(UNUSABLE) or (not copy.approved and bool(copy.problems_with({holds.KEY_RESPELLED})))
+    if copy.key.startswith(UNUSABLE) or is_total(copy.key, [Problem(**each) for each in copy.problems or ()]):
+        return True
+    return not copy.approved and bool(copy.problems_with({holds.KEY_RESPELLED}))
