@@ -110,7 +110,7 @@ def test_tolerated_faults_are_accepted_with_their_errors_noted(local_supplier):
     assert local_supplier.replies() == ["AK1*PO*7~AK2*850*0001~AK3*CTT*4**8~AK4*1**7*2~AK5*E*5~AK9*E*1*1*1"]
 
 
-@pytest.mark.parametrize("ids", [{"sender": "OTHER"}, {"receiver": "OTHER"}])
+@pytest.mark.parametrize("ids", [{"sender": "OTHER"}, {"receiver": "OTHER"}, {"sender": "acme", "receiver": "myco"}])
 def test_where_only_one_id_fits_nothing_is_acknowledged_or_sent(local_supplier, ids):
     local_supplier.batch["filter"] = "true"
     assert [code for _, code in held(local_supplier.receive("P1", **ids))] == ["unknown-party"]

@@ -35,11 +35,12 @@ class Parties:
     def __init__(self, configuration: Configuration) -> None:
         self._by_their_id: dict[tuple[str, str], list[_Ids]] = defaultdict(list)
         self._our_ids: set[tuple[str, str]] = set()
+        """Both in capitals, so that an id in other letter case is held for a person, and not sent on."""
         for name, partner in configuration.settings.partners.items():
             if STANDARDS[partner.standard].replier:
                 ids = _ids_of(name, partner)
-                self._our_ids.add((partner.standard, ids.ours.id))
-                for id_ in dict.fromkeys(each.id for each in ids.theirs):
+                self._our_ids.add((partner.standard, ids.ours.id.upper()))
+                for id_ in dict.fromkeys(each.id.upper() for each in ids.theirs):
                     self._by_their_id[partner.standard, id_].append(ids)
 
     def sender_of(
@@ -62,18 +63,18 @@ class Parties:
             return _held(subject + claim, _only(allowed))
         if self._between(standard, header.receiver, header.sender):
             return None
-        if known := self._by_their_id.get((standard, header.sender.id)):
+        if known := self._by_their_id.get((standard, header.sender.id.upper())):
             mine = known[0]
             cause = f"{subject}, but partner {mine.partner} sends from {mine.theirs[0]} to {mine.ours}"
             return _held(cause, "Correct the partner's ids, or add a partner that has these.")
-        if (standard, header.receiver.id) in self._our_ids:
+        if (standard, header.receiver.id.upper()) in self._our_ids:
             return _held(
                 f"{subject}, and no partner has that sender's id", "Add the partner, or the id to `also_from`."
             )
         return None
 
     def _between(self, standard: str, theirs: PartyId, ours: PartyId) -> list[_Ids]:
-        candidates = self._by_their_id.get((standard, theirs.id), ())
+        candidates = self._by_their_id.get((standard, theirs.id.upper()), ())
         return [
             each for each in candidates if _fits(ours, each.ours) and any(_fits(theirs, id_) for id_ in each.theirs)
         ]

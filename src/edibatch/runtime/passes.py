@@ -293,7 +293,7 @@ class Pass:
             return is_named or not sealed_for.isdisjoint(queues.partner_ids)
 
         self.deliver(is_concerned)
-        return self.outcome
+        return self.outcome.checked()
 
     def review(self) -> None:
         """Adds what needs a person to the outcome, apart from the errors that it has already."""

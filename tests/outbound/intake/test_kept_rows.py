@@ -41,6 +41,15 @@ def test_a_corrected_lookup_rebuilds_them_and_then_the_file_is_let_go(inbox):
     assert (inbox.sent(), kept(inbox)) == ([["P1"], ["P2"]], [])
 
 
+def test_they_go_once_a_source_that_was_away_is_back_unchanged(inbox):
+    inbox.run()
+    (inbox.root / "units.csv").rename(inbox.root / "away.csv")
+    assert (inbox.flush().exit_status, inbox.sent()) == (1, [])
+    (inbox.root / "away.csv").rename(inbox.root / "units.csv")
+    inbox.flush()
+    assert inbox.sent() == [["P1"]]
+
+
 def test_lines_that_arrive_later_complete_them(inbox):
     inbox.settings["sources"]["lines"] = inbox.write("lines.csv", "id,n\n").name
     inbox.map["segments"][1] = {"for_each": "lines", "match": "id", "segments": ["PO1*1*{n}*EA*1"]}

@@ -1,7 +1,5 @@
 """While a map's source cannot be read, nothing shows that its waiting documents are still meant to go."""
 
-from contextlib import suppress
-
 import pytest
 
 from edibatch import InputError
@@ -26,7 +24,7 @@ def export(shop, *ids):
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_its_documents_wait_until_it_can_be_read_and_hold_up_no_others(orders, command):
-    with suppress(InputError):
+    with pytest.raises(InputError, match="ragged-row"):
         COMMANDS[command](orders)
     assert [each.code for each in orders.workspace.status().attention] == ["ragged-row"]
     orders.add(3)

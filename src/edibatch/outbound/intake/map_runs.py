@@ -14,7 +14,7 @@ from edibatch.core.scratch import temporary_folder
 from edibatch.data.mapping import Map
 from edibatch.ledger import Ledger, copies, history
 from edibatch.ledger.active_config import StaleConfiguration
-from edibatch.ledger.feeds import KeptFile, kept_files, write_out
+from edibatch.ledger.feeds import KeptFile, kept_files, save_stamp, write_out
 from edibatch.ledger.pacing import PacedWriter, steps
 from edibatch.outbound.intake.admission import Admission
 from edibatch.outbound.intake.feeds import Feed, InboxFile
@@ -96,7 +96,9 @@ class MapUpdate:
 
     def _suspend_all(self, kept: KeptFile, error: ConfigError | InputError) -> None:
         """A kept file cannot be corrected, so a map that no longer fits it is a fault of its documents."""
-        with self.ledger.read() as connection:
+        with self.ledger.write() as connection:
+            # The fault may lie in another source, which may come back just as it was.
+            save_stamp(connection, kept.id, self.map_id, None)
             keys = sorted(history.open_keys(connection, self.map_id, kept.id))
         writer = PacedWriter(self.ledger)
         for part in steps(keys):
