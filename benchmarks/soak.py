@@ -1,6 +1,6 @@
 """Kills three workers at random while orders keep coming, then checks what the partners got.
 
-    python benchmarks/soak.py [--kills 1000] [--store postgresql|sqlite] [--seed 1]
+    python benchmarks/soak.py [--kills 1000] [--store postgresql|sqlite] [--seed 1] [--life 1.5]
 
 Now and then thousands of orders come at once, the configuration is edited, PostgreSQL crashes, and a worker is paused
 for longer than the ledger waits for it. The verdict comes from the delivered files alone, and then from `verify`. It
@@ -36,7 +36,6 @@ PARTNERS = ("acme", "bolt", "crane")
 STALL_SECONDS = 3
 PAUSE_SECONDS = 12
 KILLS_PER_PAUSE = KILLS_PER_CRASH = 50
-LONGEST_LIFE_SECONDS = 1.5
 SUPPLIES_PER_EDIT = 12
 SUPPLIES_PER_LARGE_FILE = 40
 
@@ -250,7 +249,8 @@ def work(root: Path, serves: bool, ready: Semaphore) -> None:
 
 
 class Chaos:
-    def __init__(self, root: Path, server: Cluster | None, partners: Partners, kills: int) -> None:
+    def __init__(self, root: Path, server: Cluster | None, partners: Partners, kills: int, life: float) -> None:
+        self._life = life
         self._root, self._server, self._partners, self._kills = root, server, partners, kills
         self._guard, self._pausing = threading.Lock(), threading.Lock()
         self.done: Counter[str] = Counter()
@@ -264,7 +264,7 @@ class Chaos:
                 worker.start()
             try:
                 ready.acquire(timeout=60)
-                time.sleep(chance.uniform(0, LONGEST_LIFE_SECONDS))
+                time.sleep(chance.uniform(0, self._life))
                 if number % KILLS_PER_PAUSE == KILLS_PER_PAUSE // 2:
                     self._pause(worker.pid)
                 elif self._server and number % KILLS_PER_CRASH == 0:
@@ -301,10 +301,10 @@ class Chaos:
         time.sleep(2)
 
 
-def soak(root: Path, server: Cluster | None, kills: int, seed: int) -> bool:
+def soak(root: Path, server: Cluster | None, kills: int, seed: int, life: float) -> bool:
     write_workspace(root, server and server.new_database())
     supplier, partners = Supplier(root, random.Random(seed)), Partners(root / "out")
-    chaos, started = Chaos(root, server, partners, kills), time.monotonic()
+    chaos, started = Chaos(root, server, partners, kills, life), time.monotonic()
     editor, chance = Editor(root, random.Random(seed)), random.Random(f"{seed} edits")
     with ThreadPoolExecutor() as pool:
         lives = [pool.submit(chaos.torment, number > 0, random.Random(f"{seed} {number}")) for number in range(3)]
@@ -337,7 +337,7 @@ def soak(root: Path, server: Cluster | None, kills: int, seed: int) -> bool:
     }
     print(*(f"{count:>9,}  {what}" for what, count in figures.items()), sep="\n")
     print(*(problem.describe() for problem in problems), sep="\n")
-    return not (faults.total() or problems) and chaos.done["kills"] == kills
+    return not (faults.total() or problems) and chaos.done["kills"] == kills and during > 0
 
 
 def main() -> None:
@@ -345,12 +345,13 @@ def main() -> None:
     parser.add_argument("--kills", type=int, default=1000)
     parser.add_argument("--store", choices=["postgresql", "sqlite"], default="postgresql")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--life", type=float, default=1.5, help="A worker's longest life. Raise it on a busy machine.")
     options = parser.parse_args()
     with (
         tempfile.TemporaryDirectory(prefix="edibatch-soak-") as folder,
         cluster() if options.store == "postgresql" else nullcontext() as server,
     ):
-        sys.exit(0 if soak(Path(folder), server, options.kills, options.seed) else 1)
+        sys.exit(0 if soak(Path(folder), server, options.kills, options.seed, options.life) else 1)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ SECTIONS = {
         Entry("backup", "backup.Backup", "Write a verified copy of the ledger, to a new file or a folder."),
         Entry("restore", "backup.Restore", "Put a backup in place of a lost ledger, and stop every batch."),
         Entry("move", "backup.Move", "Move the ledger from SQLite to an empty PostgreSQL database."),
-        Entry("adopt", "adopt.Adopt", "Run a shared ledger from this folder, after the workspace has moved."),
+        Entry("adopt", "adopt.Adopt", "Run a shared ledger from this folder, after a move."),
         Entry("purge", "purge.Purge", "Remove old bodies."),
         Entry("users", "users.Users", "List, add or remove those who have a token of their own."),
     ],
