@@ -14,6 +14,11 @@ main()
 NEVER = {"alembic", "fastapi", "pandas", "rich", "sqlalchemy.dialects.postgresql"}
 
 
+def imported_by(command, folder):
+    arguments = [sys.executable, "-c", PROGRAM, *command.split()]
+    return set(subprocess.run(arguments, cwd=folder, capture_output=True, text=True, check=True).stderr.split())
+
+
 @pytest.mark.parametrize(
     ("command", "needed", "spared"),
     [
@@ -25,14 +30,17 @@ NEVER = {"alembic", "fastapi", "pandas", "rich", "sqlalchemy.dialects.postgresql
 def test_a_command_imports_only_what_it_needs(local_shop, command, needed, spared):
     local_shop.add(1)
     local_shop.save()
-    arguments = [sys.executable, "-c", PROGRAM, *command.split()]
-    imported = set(
-        subprocess.run(arguments, cwd=local_shop.root, capture_output=True, text=True, check=True).stderr.split()
-    )
+    imported = imported_by(command, local_shop.root)
     assert needed in imported
     assert imported & (NEVER | spared) == set()
 
 
-def test_help_imports_no_large_library():
-    printed = subprocess.run([sys.executable, "-c", PROGRAM, "--help"], capture_output=True, text=True, check=True)
-    assert set(printed.stderr.split()) & {"duckdb", "pydantic", "sqlalchemy"} == set()
+def test_help_imports_no_large_library(tmp_path):
+    assert imported_by("--help", tmp_path) & {"duckdb", "pydantic", "sqlalchemy"} == set()
+
+
+def test_a_run_with_nothing_new_does_without_duckdb(local_shop):
+    local_shop.add(1)
+    local_shop.save()
+    assert "duckdb" in imported_by("run", local_shop.root)
+    assert "duckdb" not in imported_by("run", local_shop.root)

@@ -141,7 +141,7 @@ class Map:
     def lookup_places(self) -> dict[str, str]:
         """The sources that `lookup` reads, each with the first place where it does."""
         places: dict[str, str] = {}
-        for place, node in self._nodes():
+        for place, node in self._nodes(containing="lookup"):
             if call := lookup_call(node):
                 places.setdefault(call.source, place)
         return places
@@ -181,7 +181,6 @@ class Map:
     @cached_property
     def partner_value_places(self) -> dict[str, str]:
         """The names that `partner_value` is given, in lower case, each with a place where it is."""
-        # Every command asks this when it loads the configuration, and most have no other use for the SQL parser.
         nodes = self._nodes(containing="partner_value")
         return {name: place for place, node in nodes if (name := _partner_value_name(node))}
 
@@ -232,7 +231,10 @@ class Map:
         return is_shared and partner not in self.variants
 
     def _nodes(self, roots: Sequence[Loop] = (), containing: str = "") -> Iterator[tuple[str, parsing.Node]]:
-        """Every node of every expression's parse tree, with its place: of the map and its variants, or of some."""
+        """Every node of every expression's parse tree, with its place: of the map and its variants, or of some.
+
+        `containing` passes over expressions that lack a word. That spares many a command the loading of the SQL parser.
+        """
         loops = [item for item in walk(roots or self.roots) if isinstance(item, Loop)]
         codes = [*self.properties.values(), *(code for loop in loops for code in expressions(loop))]
         orders = [code for loop in loops for code in loop.order_by]

@@ -93,7 +93,8 @@ def is_ordinary(text: bytes, delimiter: str) -> bool:
     if any(sign[-1:] in text and sign in text for sign in signs if sign != delimiter.encode()):
         return False
     edge = rb'\r\n"' + re.escape(delimiter.encode())
-    return not re.search(rb" (?:(?![^%b])|(?<![^%b] ))" % (edge, edge), text)
+    space_at_edge = rb"(?s) .(?<![^%b] [^%b])" % (edge, edge)
+    return not (text.endswith(b" ") or re.search(space_at_edge, text))
 
 
 def ragged(request: Request, line: int, found: int, expected: int) -> InputError:

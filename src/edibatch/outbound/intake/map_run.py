@@ -106,8 +106,8 @@ class MapRun:
         is_steady = stamp == self._stamp()
         with self._ledger.write() as connection:
             check_version(connection, self._id, self._version)
-            # The value that such a copy lacks can become free without any file changing.
-            if not is_steady or history.has_suspended(connection, self._id, NOT_UNIQUE):
+            # The clock moves, and the value that such a copy lacks can become free, without any file changing.
+            if not is_steady or self._map.reads_clock or history.has_suspended(connection, self._id, NOT_UNIQUE):
                 stamp = None
             if (feed_id := self._kept_as or self._feed_id) and self._keys is None:
                 save_stamp(connection, feed_id, self._id, stamp)

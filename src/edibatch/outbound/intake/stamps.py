@@ -27,10 +27,9 @@ _BLOCK = 256
 def stamp_of(active_config: ActiveConfig, each: Map, feed: Feed, now: datetime) -> str | None:
     """Stays the same for as long as another run would change nothing. None where only a run can tell.
 
-    It leaves out an inbox's file, which is either new or kept as it was.
+    It leaves out an inbox's file, which is either new or kept as it was. It leaves out the clock too, so it is never
+    saved for a map that reads the clock.
     """
-    if each.reads_clock:
-        return None
     configuration = active_config.configuration
     from_file = feed.sources(configuration) if feed.file else set()
     sources = configuration.catalog(tables=feed.tables).stamp(each.all_sources - from_file)
