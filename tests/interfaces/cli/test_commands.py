@@ -55,7 +55,7 @@ def test_documents_as_json_are_one_object_a_line(edibatch):
         (["start", "orders"], 0, "Nothing"),
         (["numbers", "acme", "--interchange", "77"], 0, "77"),
         (["render", "order"], 1, "ST*850*0001~"),
-        (["run", "--baseline"], 0, "2 skipped"),
+        (["run", "--baseline"], 0, "1 document recorded as sent"),
         (["release", "odrers"], 2, "Did you mean orders?"),
         (["documents", "--state", "sent"], 2, "not a state"),
         (["trace", "9"], 2, "no document 9"),

@@ -121,6 +121,14 @@ def test_when_a_batch_goes_next(client, local_shop, settings, action, said):
     assert said in text_of(client.get("/").text)
 
 
+def test_documents_that_wait_for_their_map_are_not_said_to_go_with_the_batch(client, local_shop):
+    local_shop.batch["release"] = {"age": "1m"}
+    local_shop.map["hold_for"] = "10m"
+    local_shop.add(1)
+    local_shop.run()
+    assert re.search("All wait for .*unchanged.* Then: when the oldest comes of age", text_of(client.get("/").text))
+
+
 def test_a_timeline_keeps_earlier_suspensions(shop):
     for values in ({"qty": "x"}, {"qty": "y"}, {"date": "soon"}, {}):
         shop.add(1, **values)
