@@ -1,5 +1,7 @@
 """Which documents are a partner's, and what becomes of them."""
 
+from random import Random
+
 import pytest
 from support.supplier import interchange, order
 from support.workspaces import control_message, partner, x12
@@ -186,3 +188,8 @@ def test_a_large_interchange_has_one_acknowledgment(local_supplier):
     assert local_supplier.taken() == numbers
     (reply,) = local_supplier.replies()
     assert (reply.count("AK2*"), reply.rpartition("~")[2]) == (12_001, "AK9*A*12001*12001*12001")
+
+
+def test_a_key_of_any_length_is_stored(supplier):
+    supplier.receive(Random(1).randbytes(4000).hex(), "P2")
+    assert [state for _, state in supplier.states()] == ["rejected", "delivered"]

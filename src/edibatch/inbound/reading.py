@@ -8,7 +8,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple, Self
 
+from xxhash import xxh3_128_hexdigest
+
 from edibatch.config import Configuration
+from edibatch.core import limits
 from edibatch.core.columns import group_indexes, take
 from edibatch.core.documents import Chunk, DocumentType
 from edibatch.core.problems import ConfigError, Problem, new_faults
@@ -31,6 +34,8 @@ _HARMLESS = (
     *(f"{code} {tag}" for code in ("too-short", "too-long", "not-a-date") for tag in ("UNB", "UNG")),
 )
 """Faults that real partners' envelopes often have, and that leave no doubt about the data. They are only noted."""
+
+_KEY_START = 100
 
 
 class Checked(NamedTuple):
@@ -97,7 +102,7 @@ class DocumentReader:
         except ConfigError as error:
             return Reading(map, [None] * count, problems=dict.fromkeys(range(count), error.problems))
         found = self._rows.read(map, partner, schema, documents)
-        keys = document_keys(map, found.rows)
+        keys = [key and shortened(key) for key in document_keys(map, found.rows)]
         for index in (index for index, key in enumerate(keys) if key is None) if map.key and None in keys else ():
             found.problems.setdefault(index, [_no_key(map)])
         return Reading(map, keys, found.rows, dict(found.problems), found.unread)
@@ -146,6 +151,13 @@ def _no_map(partner: str | None, kind: DocumentType) -> Problem:
     message = f"no inbound map reads a {quoted(kind.type)} of version {quoted(kind.version)} from {partner}"
     remedy = "Write one, or draft one with `edibatch import FILE --inbound`. The document is then read by itself."
     return Problem(NO_MAP, message, remedy)
+
+
+def shortened(key: str) -> str:
+    """Fit for an index. Keys that differ still do."""
+    if len(key) <= limits.KEY_CHARACTERS:
+        return key
+    return f"{key[:_KEY_START]}...{xxh3_128_hexdigest(key.encode(errors='replace'))}"
 
 
 def _no_key(map: InboundMap) -> Problem:
