@@ -40,6 +40,7 @@ def test_help_imports_no_large_library(tmp_path):
 
 
 def test_a_run_with_nothing_new_does_without_duckdb(local_shop):
+    del local_shop.settings["ports"]["out"]["filter"]  # A filter is SQL, which is parsed in every pass.
     local_shop.add(1)
     local_shop.save()
     assert "duckdb" in imported_by("run", local_shop.root)
