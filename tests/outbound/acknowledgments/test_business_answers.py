@@ -214,3 +214,9 @@ def test_other_programs_answers_are_read(shared):
     assert decisions("277-277CA-receiver-rejected.edi") == [('number "200203207890"', False)]
     verdicts = [accepted for _, accepted in decisions("277-X214-payer-response-multiple-responders.edi")]
     assert verdicts == [True, False, False, True, True, False]
+
+
+def test_an_answer_that_is_a_test_changes_no_production_document(local_shop):
+    shop = invoices(local_shop, 1)
+    outcome = shop.submit(application_advice(REJECTION).replace("*P*:~", "*T*:~"))
+    assert (states(shop), codes(outcome)) == (["delivered"], ["acknowledgment-unmatched"])

@@ -34,7 +34,9 @@ def find_named(connection: Connection, answers: Iterable[BusinessAnswer]) -> Ref
 
 def match_answer(connection: Connection, answer: BusinessAnswer, referring: Referring) -> tuple[list[Match], list[str]]:
     """Returns what it means for each interchange, and why any of its decisions changes nothing."""
-    finder = _Finder(connection, address_id_of(connection, answer.address), referring)
+    # Partners build their tests from real invoices, so a test that names one says nothing of it.
+    address_id = address_id_of(connection, answer.address, tests_only=answer.address.test)
+    finder = _Finder(connection, address_id, referring)
     matches: dict[int, Match] = {}
     unmatched = []
 

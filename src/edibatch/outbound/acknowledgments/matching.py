@@ -47,13 +47,13 @@ def match(connection: Connection, acknowledgment: Acknowledgment) -> Match:
     return _apply(connection, interchange, acknowledgment.reports)
 
 
-def address_id_of(connection: Connection, address: EnvelopeAddress) -> int:
+def address_id_of(connection: Connection, address: EnvelopeAddress, *, tests_only: bool = False) -> int:
     """Partners are careless with qualifiers and the test flag, so the ids will do where they single out one address."""
     exact = interchanges.used_addresses(connection, address.standard, (address.sender, address.receiver))
     rows = [row for row in exact if row.test == address.test]
     if not rows:
         rows = [row for row in interchanges.used_addresses(connection, address.standard) if _ids(row) == _ids(address)]
-        rows = [row for row in rows if row.test == address.test] or rows
+        rows = [row for row in rows if row.test == address.test] or ([] if tests_only else rows)
     if len(rows) != 1:
         raise NoMatchError(f"answers {_traffic(address)}, and there has been none")
     return int(rows[0].id)
