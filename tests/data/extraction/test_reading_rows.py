@@ -277,3 +277,9 @@ def test_documents_of_many_shapes_keep_their_order_and_survive_storing(tmp_path)
     for some in (rows, rows.take([0]), rows.take([3, 599])):
         assert DocumentRows.loads(some.dumps()) == some
     assert rows.take([2, 4, 5]).tables[1].cells["line"] == ["2.0", "2.1", "5.0"]
+
+
+def test_an_edifact_number_may_have_a_decimal_comma_unless_it_could_group_thousands(tmp_path):
+    text = "segments: [BGM+220, {into: lines, segments: [LIN, 'QTY+21:{num(qty)}']}]"
+    assert tables(extract(tmp_path, text, "BGM+220'LIN+1'QTY+21:1,25'", kind=ORDERS))["lines"] == [("1.25",)]
+    assert codes(extract(tmp_path, text, "BGM+220'LIN+1'QTY+21:1,250'", kind=ORDERS)) == {0: ["not-a-number"]}

@@ -105,6 +105,8 @@ class Extractor:
         self._remembered = 0
 
     def extract(self, bodies: Sequence[str]) -> Extraction:
+        if with_points := self._planner.roles.with_points:
+            bodies = [with_points(body) if "," in body else body for body in bodies]
         starts = range(0, len(bodies), _DOCUMENTS_AT_ONCE)
         parts = [self._extract(bodies[start : start + _DOCUMENTS_AT_ONCE]) for start in starts]
         whole = Extraction(DocumentRows.concatenate([part.rows for part in parts]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 
@@ -22,3 +22,5 @@ class SegmentRoles:
     """The tags that only count or divide the other segments, so that nothing is lost if no map reads them."""
     whole_elements: bool = False
     """Whether a placeholder that stands alone in an element reads all of it, and not only its first component."""
+    with_points: Callable[[str], str] | None = None
+    """Gives a body whose decimal commas are points, in a standard that allows both."""

@@ -1,5 +1,6 @@
 """What EDIFACT's common segments are for."""
 
+from edibatch.edi.standards.edifact.decimals import with_points
 from edibatch.edi.standards.roles import SegmentRoles
 
 ROLES = SegmentRoles(
@@ -11,4 +12,5 @@ ROLES = SegmentRoles(
     parties={"NAD": ("LOC", "FII", "RFF", "CTA", "COM")},
     summary=frozenset(["UNS", "CNT"]),
     controls=frozenset(["UNS", "CNT"]),
+    with_points=with_points,
 )
