@@ -77,3 +77,11 @@ def test_an_unknown_table_is_refused(two_buyers):
     two_buyers.settings["sources"]["pos"] = {"received": "order"}
     with pytest.raises(ConfigError, match="Did you mean orders"):
         two_buyers.run()
+
+
+def test_a_lookup_that_finds_no_order_says_whose_it_looked_for(two_buyers):
+    two_buyers.map["segments"] = ["BEG*00*SA*{po}**{ccyymmdd(lookup('pos', 'po', 'ordered', po))}", "PO1*1*1*EA"]
+    two_buyers.add(9, po="P404")
+    two_buyers.run()
+    (held,) = two_buyers.workspace.documents(key="9")
+    assert held.problems[0].message == 'BEG05 "P404" is not in po of pos, as received from this partner'

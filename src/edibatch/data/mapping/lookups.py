@@ -13,6 +13,7 @@ from edibatch.data.expression.values import TEXT, Context, Value, derived
 from edibatch.data.mapping.cells import MEANINGS, bad_cell, unwritable
 from edibatch.data.mapping.tables import Loaded, as_number, tidy
 from edibatch.data.sources import Column
+from edibatch.data.sources.received import SENDER
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -40,11 +41,15 @@ class Lookups:
             ours.append(_compared(spelled.sql, numeric=numeric))
         table, sought = self._table(source, results, theirs), context.bind(_joined(ours))
         result, matches, bad_text = (context.scope.frame.fetch(table, sought, name) for name in _FETCHED)
-        given = derived(f"concat_ws(', ', {', '.join(each.sql for each in texts)})", TEXT, *texts)
-        where = f"{', '.join(key.name for key in searched)} of {loaded.table.label}"
-        missing = Problem(
-            "lookup-no-match", f'{{subject}} "{{value}}" is not in {where}', "Add it, or correct the row."
-        )
+        shown = {key.name: each.sql for key, each in zip(searched, texts, strict=True) if key.name != SENDER}
+        given = derived(f"concat_ws(', ', {', '.join(shown.values())})", TEXT, *texts)
+        where, remedy = f"{', '.join(shown)} of {loaded.table.label}", "Add it, or correct the row."
+        if SENDER in keys:
+            where += ", as received from this partner"
+            remedy = (
+                "Correct the row, or wait for the partner's document. Suspended, test and purged ones do not count."
+            )
+        missing = Problem("lookup-no-match", f'{{subject}} "{{value}}" is not in {where}', remedy)
         repeated = Problem("lookup-ambiguous", f'{{subject}} "{{value}}" is more than once in {where}', "Keep one.")
         fault_sql = faults.together(
             context.fault_if(f"{matches} IS NULL AND {sought} IS NOT NULL", missing, given, given.sql),
