@@ -11,6 +11,7 @@ from edibatch.commands.options import (
     Batch,
 )
 from edibatch.commands.pass_command import PassCommand
+from edibatch.core.problems import Problem
 from edibatch.ledger.batches import Action
 from edibatch.ledger.events import record_event
 from edibatch.ledger.received import holds
@@ -90,3 +91,9 @@ def _hold_or_lift(work: Pass, name: str, action: Action, actor: str) -> None:
     with work.ledger.write() as connection:
         (holds.lift if action == "start" else holds.hold)(connection, [name])
         record_event(connection, work.now, actor, "start" if action == "start" else "stop", name)
+        others = sorted(holds.held(connection) - {name})
+    ports = work.configuration.settings.ports
+    for other in others if action == "start" and name in ports else ():
+        if other in ports and (ports[other].map, ports[other].test) == (ports[name].map, ports[name].test):
+            message = f"the rows of map {ports[name].map} go to all their ports together, and {other} is still held"
+            work.outcome.attention.append(Problem("held", message, f"`edibatch start {other}` lets them go."))

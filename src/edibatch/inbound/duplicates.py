@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 
 from edibatch.core.problems import Problem
 from edibatch.ledger.received.documents import Scope, taken_with
+from edibatch.ledger.sql import AnyRow
 
 DUPLICATE = "duplicate"
 _REMEDY = "If it is a new one after all, `edibatch resume` it by its key. Otherwise `edibatch discard` it."
@@ -21,21 +22,30 @@ class Candidates(NamedTuple):
     ids: Sequence[int]
     digests: Sequence[int]
     keys: Sequence[str | None]
+    type: str
 
 
 def find_duplicates(
     connection: Connection,
     scope: Scope,
+    maps: Collection[str],
     candidates: Candidates,
     since: datetime,
     left_out: Collection[int],
     approved: Collection[int] = (),
 ) -> dict[int, list[Problem]]:
-    """By index. Documents that are `left_out` will not be taken, and those `approved` will be in any case."""
-    ids, digests, keys = candidates
+    """By index. Documents that are `left_out` will not be taken, and those `approved` will be in any case.
+
+    What a map took of this type counts too if it is no longer among the `maps`, since it may only have been renamed.
+    """
+    ids, digests, keys, type_ = candidates
+
+    def earlier(column: str, values: Collection[object]) -> list[AnyRow]:
+        taken = taken_with(connection, scope, column, values, since) if values else []
+        return [row for row in taken if row.map == scope.map or (row.map not in maps and row.type == type_)]
+
     given_keys = {key for key in keys if key is not None}
-    same_content = taken_with(connection, scope, "digest", digests, since)
-    same_key = taken_with(connection, scope, "key", given_keys, since) if given_keys else []
+    same_content, same_key = earlier("digest", digests), earlier("key", given_keys)
     if not (same_content or same_key) and len(set(digests)) == len(ids) and len(given_keys) in (0, len(ids)):
         return {}
     own = set(ids)

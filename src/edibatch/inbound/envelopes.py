@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import compress, count, pairwise
 from operator import ne
 from typing import BinaryIO, NamedTuple
@@ -46,20 +47,29 @@ def interchange_fields(fields: dict[str, str]) -> dict[str, str]:
     return {name: value for name, value in fields.items() if _is_field(name, _INTERCHANGE)}
 
 
-def last_envelope(file: BinaryIO, name: str) -> tuple[str, dict[str, str]] | None:
-    """The standard, and the fields of the interchange and group that are open where a file breaks off."""
+@dataclass
+class LastInterchange:
+    """The one that is open where a file breaks off. Each group is given by the fields of its header."""
+
+    standard: str
+    fields: dict[str, str]
+    closed_groups: list[dict[str, str]] = field(default_factory=list)
+    open_group: dict[str, str] | None = None
+
+
+def last_interchange(file: BinaryIO, name: str) -> LastInterchange | None:
     opening: Opening | None = None
-    fields: dict[str, str] = {}
-    group: dict[str, str] = {}
+    found: LastInterchange | None = None
     file.seek(0)
     with suppress(InputError):
         for _, event in Scanner(file, name).scan():
             if isinstance(event, Opening):
-                opening, fields, group = event, header_fields(event, event.header), {}
-            elif opening and isinstance(event, Boundary):
+                opening, found = event, LastInterchange(event.grammar.standard, header_fields(event, event.header))
+            elif opening and found and isinstance(event, Boundary):
+                found.closed_groups += [found.open_group] if found.open_group else []
                 is_header = event.terminated and Elements(event.text).tag == opening.grammar.group.header
-                group = header_fields(opening, event.text) if is_header else {}
-    return (opening.grammar.standard, fields | group) if opening and fields else None
+                found.open_group = header_fields(opening, event.text) if is_header else None
+    return found if found and found.fields else None
 
 
 def _is_field(name: str, prefixes: tuple[str, ...]) -> bool:

@@ -117,7 +117,7 @@ class Exporter:
         self, connection: Connection, scope: Scope, export_id: int, batch: RowBatch, ports: Sequence[str]
     ) -> None:
         settings = self._configuration.settings.ports
-        series = {f"map {scope.map} {scope.test}", *(f"to {settings[port].destination}" for port in ports)}
+        series = {rows.map_series(scope.map, test=scope.test), *(f"to {settings[port].destination}" for port in ports)}
         number = rows.draw_file_number(connection, series)
         by_format: dict[str, list[str]] = defaultdict(list)
         for port in ports:

@@ -182,8 +182,9 @@ class ReceivedInterchange:
         verdicts = Verdicts(map.name if map else "", names, rejected, suspended)  # type: ignore[arg-type]
         if map and part.rows:
             scope, since = Scope(partner_id, map.name, self.header.test), now - map.duplicates_within
-            candidates = Candidates(ids, part.digests, keys)
-            suspended |= find_duplicates(connection, scope, candidates, since, {*rejected, *suspended})
+            candidates = Candidates(ids, part.digests, keys, part.type)
+            maps = self.active_config.configuration.inbound_maps
+            suspended |= find_duplicates(connection, scope, maps, candidates, since, {*rejected, *suspended})
             if len(rejected) + len(suspended) < len(ids):
                 verdicts.row_set_id = rows.add_row_set(connection, interchange_id, scope, map.digest, ids, part.rows)
                 rows.note_unread(connection, scope, map.digest, part.reading.unread, now)

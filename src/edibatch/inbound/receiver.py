@@ -16,7 +16,7 @@ from edibatch.core.limits import MIB
 from edibatch.core.problems import InputError, Problem
 from edibatch.core.progress import Progress
 from edibatch.edi import STANDARDS, is_acknowledgment, is_business_answer
-from edibatch.inbound.envelopes import envelope_runs, interchange_fields, last_envelope
+from edibatch.inbound.envelopes import envelope_runs, interchange_fields, last_interchange
 from edibatch.inbound.interchanges import ReceivedInterchange
 from edibatch.inbound.parties import Parties
 from edibatch.inbound.reading import DocumentReader, reading_stamp
@@ -160,13 +160,16 @@ class Receiver:
     def _note_damage(self, file: IncomingFile, problems: Sequence[Problem]) -> None:
         """A partner's file that is cut short is kept, and rejected as far as its envelopes can be read."""
         file.current = None
-        if problems[0].code != "cut-short" or not (found := last_envelope(file.content, file.name)):
+        if problems[0].code != "cut-short" or not (found := last_interchange(file.content, file.name)):
             return
-        standard, fields = found
+        standard, fields = found.standard, found.fields
         sender, grammar = self._sender_of(file, standard, fields), STANDARDS[standard].grammar
         if isinstance(sender, str) and grammar:
             in_interchange = replace(problems[0], segment=grammar.interchange.trailer)
             in_group = replace(problems[0], code="missing-envelope", segment=grammar.group.trailer)
             file.current = ReceivedInterchange(self._active_config, standard, interchange_fields(fields), sender)
-            file.current.add_damage(fields, [in_interchange, in_group])
+            for group in found.closed_groups:
+                file.current.add_damage(fields | group, [in_interchange])
+            if found.open_group or not found.closed_groups:
+                file.current.add_damage(fields | (found.open_group or {}), [in_interchange, in_group])
             self._end_interchange(file)

@@ -69,14 +69,17 @@ class Rereader:
         verdicts = Verdicts(map.name if map else "", keys, suspended=suspended, stamp=self._stamp)
         if map and reading.rows:
             scope = Scope(first.partner_id, map.name, first.test)
-            candidates = Candidates(ids, [row.digest for row in stored], reading.keys)
+            candidates = Candidates(ids, [row.digest for row in stored], reading.keys, first.type)
             approved = {index for index, row in enumerate(stored) if row.approved}
             since = first.received_at - map.duplicates_within
-            suspended |= find_duplicates(connection, scope, candidates, since, set(suspended), approved)
+            maps = self._active_config.configuration.inbound_maps
+            suspended |= find_duplicates(connection, scope, maps, candidates, since, set(suspended), approved)
             if len(suspended) < len(ids):
                 content = rows.packed(reading.rows)
+                # Rows that were asked for once more must not be passed over for the mark of their first time.
+                again = bool(first.owed_ports) and rows.row_set(connection, first.row_set_id).again
                 verdicts.row_set_id = rows.add_row_set(
-                    connection, first.interchange_id, scope, map.digest, ids, content, first.owed_ports
+                    connection, first.interchange_id, scope, map.digest, ids, content, first.owed_ports, again=again
                 )
                 rows.note_unread(connection, scope, map.digest, reading.unread, self._now)
         return verdicts
@@ -84,4 +87,4 @@ class Rereader:
 
 def _runs(stored: Sequence[AnyRow]) -> Iterator[list[AnyRow]]:
     """Those of one pack whose rows are to go to the same ports."""
-    return (list(run) for _, run in groupby(stored, lambda row: (row.pack_id, row.owed_ports)))
+    return (list(run) for _, run in groupby(stored, lambda row: (row.pack_id, row.owed_ports, row.row_set_id)))

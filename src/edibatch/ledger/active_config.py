@@ -16,6 +16,7 @@ from edibatch.config.schedule import in_zone
 from edibatch.core.problems import ConfigError, Problem
 from edibatch.edi.writing.protocol import EnvelopeAddress
 from edibatch.ledger.copies import next_copy_id
+from edibatch.ledger.received.rows import follow_renames
 from edibatch.ledger.sql import AnyRow, add
 from edibatch.ledger.tables import NOBODY, addresses, batches, configurations, partners
 
@@ -151,6 +152,7 @@ def record(connection: Connection, configuration: Configuration, now: datetime) 
         for name, batch in configuration.settings.batches.items()
     }
     _save(connection, batches, batch_rows, new_batches)
+    follow_renames(connection, configuration.inbound_maps)
     return _read(connection, configuration, configuration_id)
 
 

@@ -105,6 +105,7 @@ AWAITING_REBUILD = Problem(
     "Put its rows back in the source, or give them again, and run. Or `edibatch discard KEY`.",
 )
 
+_SKIPPED_IDS = 5_000_000
 _LAST_ID = select(
     select(func.coalesce(func.max(copies.c.id), 0)).scalar_subquery(),
     select(func.coalesce(func.max(last_removed_copy.c.id), 0)).scalar_subquery(),
@@ -137,6 +138,16 @@ def next_copy_id(connection: Connection) -> int:
     return int(max(connection.execute(_LAST_ID).one())) + 1
 
 
+def skip_copy_ids(connection: Connection) -> None:
+    """After a restore, passes over the ids that may have gone out since the backup as the `document_id` of rows."""
+    _retire_ids(connection, next_copy_id(connection) // _SKIPPED_IDS * _SKIPPED_IDS + 2 * _SKIPPED_IDS)
+
+
+def _retire_ids(connection: Connection, highest: int) -> None:
+    connection.execute(delete(last_removed_copy))
+    add(connection, last_removed_copy, id=highest)
+
+
 def insert(connection: Connection, map_id: int, columns: Mapping[str, Sequence[Any]]) -> None:
     """Adds copies of one map's documents. An id is from `next_copy_id` on, or is that of the copy that it replaces."""
     assert FIRST_STATES.issuperset(columns["state"])
@@ -161,8 +172,7 @@ def remove(connection: Connection, ids: Collection[int]) -> None:
     if not ids:
         return
     if (highest := max(ids)) == next_copy_id(connection) - 1:
-        connection.execute(delete(last_removed_copy))
-        add(connection, last_removed_copy, id=highest)
+        _retire_ids(connection, highest)
     unsent = copies.c.state.in_(TRANSITIONS[CopyEvent.REMOVE].before) & copies.c.group_id.is_(None)
     removed = connection.execute(delete(copies).where(among(connection, copies.c.id, ids), unsent)).rowcount
     assert removed == len(ids), "a copy that was sent is never removed"

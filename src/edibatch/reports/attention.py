@@ -44,7 +44,7 @@ def attention(
         found.append(
             Problem("documents-rejected", f"{counted(count, 'document was', 'documents were')} rejected", remedy)
         )
-    found += inbound_attention(connection)
+    found += inbound_attention(connection, configuration)
     found += overdue_predecessors(connection, configuration, now)
     found += [each.problem for each in undelivered(connection) if each.problem]
     found += _silences(connection, configuration, partner_ids, now)

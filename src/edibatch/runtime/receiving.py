@@ -13,6 +13,7 @@ from edibatch.inbound.parties import Parties, allowed_senders
 from edibatch.inbound.reading import DocumentReader, reading_stamp
 from edibatch.inbound.rereading import Rereader
 from edibatch.ledger import Ledger
+from edibatch.ledger.deliveries.outdated_rows import drop_outdated, outdated_deliveries
 from edibatch.ledger.received import documents, files
 from edibatch.ledger.sql import AnyRow
 from edibatch.outbound.intake.admission import Admission
@@ -39,6 +40,7 @@ class Rereading:
 
         A lookup in a database may have changed at any time: `serve` asks it at each `poll`.
         """
+        self._suspend_outdated()
         with self._ledger.read() as connection:
             if not documents.has_suspended(connection):
                 return
@@ -62,6 +64,16 @@ class Rereading:
             else:
                 self._outcome.inbound.received += rereader.tally.received
             self._progress("reading again", len(some))
+
+    def _suspend_outdated(self) -> None:
+        """Rows that wait for a column which their map no longer has would hold up their port for ever."""
+        maps = self._configuration.inbound_maps
+        with self._ledger.read() as connection:
+            if not (maps and outdated_deliveries(connection, maps)):
+                return
+        with self._ledger.write() as connection:
+            self._active_config.check_version(connection)
+            drop_outdated(connection, maps, self._now)
 
     def _take_in_again(self, ids: Sequence[int]) -> None:
         """An interchange of unknown parties has been neither checked nor acknowledged, so it starts from its file."""

@@ -55,7 +55,15 @@ def load_inbound_map(file: YamlFile) -> InboundMap:
     references = {name: column(text, "references") for name, text in settings.references.items()}
     digest = file_digest("", file)
     return InboundMap(
-        settings.name, base, settings.partner, key, settings.duplicates_within, shapes, digest, references
+        settings.name,
+        base,
+        settings.partner,
+        key,
+        settings.duplicates_within,
+        shapes,
+        digest,
+        references,
+        settings.renamed_from,
     )
 
 

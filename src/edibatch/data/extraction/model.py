@@ -119,6 +119,7 @@ class InboundMap:
     digest: str
     references: Mapping[str, str] = field(default_factory=dict)
     """By name, a column of the document's row."""
+    renamed_from: tuple[str, ...] = ()
     variants: Mapping[str, InboundVariant] = field(default_factory=dict)
     """By partner name."""
 

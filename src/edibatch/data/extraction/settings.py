@@ -121,6 +121,8 @@ class InboundMapSettings(Settings):
     """The columns that identify a document. A second document with the same key is suspended as a duplicate."""
     references: References = Field(default_factory=dict)
     """More numbers by which a document can be found: for each name, a column of its row."""
+    renamed_from: OneOrMany[str] = ()
+    """Its earlier names. It takes over their documents and rows."""
     duplicates_within: Duration = timedelta(days=90)
     """How long a key or a content counts as taken."""
     values: dict[str, str] = Field(default_factory=dict)

@@ -6,7 +6,7 @@ unconfirmed       an attempt ended without an answer    -> staged
 awaiting_receipt  sent; the receipt will be posted      -> delivered, unconfirmed, pending, in_doubt
 in_doubt          only a person can find out            -> delivered, pending
 delivered
-dropped           its port is gone, and another port has the interchange
+dropped           its port is gone, and another port has the interchange; or its rows are to be read again
 """
 
 from __future__ import annotations

@@ -56,7 +56,7 @@ UNRESOLVED = in_received_state(ReceivedState.REJECTED) & ~exists().where(
 _ALL = select(received_documents)
 _ONE = update(received_documents).where(_columns.id == bindparam("document"))
 # A document whose rows one table refused may be in others, so it counts as taken.
-_TAKEN = select(*_columns["id", "key", "digest", "partner_id", "map", "test", "received_at"]).where(
+_TAKEN = select(*_columns["id", "key", "digest", "partner_id", "map", "type", "test", "received_at"]).where(
     _columns.row_set_id.is_not(None), _columns.state != ReceivedState.DISCARDED.value
 )
 
@@ -135,9 +135,10 @@ def update_documents(connection: Connection, documents: Sequence[AnyRow], verdic
 def taken_with(
     connection: Connection, scope: Scope, column: str, values: Collection[Any], since: datetime
 ) -> list[AnyRow]:
-    """The documents that have been taken since then, and have one of these values as their `key` or `digest`."""
+    """What any map has taken since then of the scope's partner and test flag, with such a `key` or `digest`."""
     rows = select_among(connection, _TAKEN, _columns[column], values)
-    return [row for row in rows if (row.partner_id, row.map, row.test) == scope and row.received_at >= since]
+    whose = scope.partner_id, scope.test
+    return [row for row in rows if (row.partner_id, row.test) == whose and row.received_at >= since]
 
 
 def rows_of(connection: Connection, ids: Collection[int]) -> list[AnyRow]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from edibatch.data.extraction import DocumentRows
+from edibatch.data.extraction import DocumentRows, InboundMap
 from edibatch.ledger.contents import compress, decompress
 from edibatch.ledger.received.documents import ReceivedState, Scope
 from edibatch.ledger.received_tables import (
@@ -24,6 +24,8 @@ from edibatch.ledger.tables import NO_INTERCHANGE, deliveries
 
 _UNREAD_KEPT = 200
 """For each partner and map."""
+_RESTORED, _SKIPPED_NUMBERS = "restored", 1_000_000
+"""The series that every other one continues, and how far a restore puts it ahead."""
 
 _OUTLINES = select(*(column for column in row_sets.c if column.name not in ("content", "document_ids")))
 _WAITING = row_sets.c.export_id.is_(None)
@@ -35,6 +37,7 @@ _COUNTS_FOR = (
 )
 _LIVE_COUNT = select(func.count()).where(*_COUNTS_FOR)
 _LIVE_IDS = select(received_documents.c.id).where(*_COUNTS_FOR)
+_LAST_NUMBER = select(func.max(row_file_numbers.c.last))
 _OF_MAP = (unread_segments.c.partner_id == bindparam("partner"), unread_segments.c.map == bindparam("name"))
 _UNREAD = select(unread_segments).where(*_OF_MAP)
 
@@ -73,6 +76,14 @@ def add_row_set(
         again=again,
         content=content,
     )
+
+
+def follow_renames(connection: Connection, maps: Mapping[str, InboundMap]) -> None:
+    """Gives each map the documents and rows of its earlier names."""
+    for name, each in maps.items():
+        if former := [old for old in each.renamed_from if old not in maps]:
+            for table in (received_documents, row_sets, row_files):
+                connection.execute(update(table).where(table.c.map.in_(former)).values(map=name))
 
 
 def waiting_scopes(connection: Connection) -> list[Scope]:
@@ -127,11 +138,29 @@ def mark_exported(connection: Connection, ids: Sequence[int]) -> None:
 
 def draw_file_number(connection: Connection, series: Collection[str]) -> int:
     """A number that is new in each of the series."""
-    own = row_file_numbers.c.series.in_(series)
-    number = (connection.scalar(select(func.max(row_file_numbers.c.last)).where(own)) or 0) + 1
-    connection.execute(delete(row_file_numbers).where(own))
-    connection.execute(insert(row_file_numbers), [{"series": name, "last": number} for name in series])
+    number = (connection.scalar(_LAST_NUMBER.where(row_file_numbers.c.series.in_([*series, _RESTORED]))) or 0) + 1
+    _set_last_number(connection, series, number)
     return number
+
+
+def skip_file_numbers(connection: Connection) -> None:
+    """After a restore, passes over the numbers that files may have had since the backup."""
+    _set_last_number(connection, [_RESTORED], (connection.scalar(_LAST_NUMBER) or 0) + _SKIPPED_NUMBERS)
+
+
+def _set_last_number(connection: Connection, series: Collection[str], number: int) -> None:
+    connection.execute(delete(row_file_numbers).where(row_file_numbers.c.series.in_(series)))
+    connection.execute(insert(row_file_numbers), [{"series": name, "last": number} for name in series])
+
+
+def has_had_files(connection: Connection, map: str) -> bool:
+    """Whether any port has been given the rows of this map, other than those of tests."""
+    own = row_file_numbers.c.series == map_series(map, test=False)
+    return connection.scalar(_LAST_NUMBER.where(own)) is not None
+
+
+def map_series(map: str, *, test: bool) -> str:
+    return f"map {map} {test}"
 
 
 def add_row_file(connection: Connection, content: bytes, ports: Sequence[str], **columns: Any) -> None:

@@ -19,12 +19,13 @@ from edibatch.core.progress import Progress
 from edibatch.core.scratch import temporary_folder
 from edibatch.ledger import Ledger, checkouts
 from edibatch.ledger.batches import hold_all
-from edibatch.ledger.copies import State, in_state
+from edibatch.ledger.copies import State, in_state, skip_copy_ids
 from edibatch.ledger.counters import skip_set_ids
 from edibatch.ledger.deliveries.repairs import doubt_all
 from edibatch.ledger.events import record_event
 from edibatch.ledger.ledger import read_id, write_id
 from edibatch.ledger.received import holds
+from edibatch.ledger.received.rows import skip_file_numbers
 from edibatch.ledger.store import PostgresStore, SqliteStore, open_store
 from edibatch.ledger.tables import copies, identity, interchanges
 from edibatch.ledger.upkeep.copying import copy_ledger
@@ -91,6 +92,9 @@ class Relocation:
                 verification = self._copy(source, target, connection)
                 hold_all(connection)
                 skip_set_ids(connection)
+                if self._configuration.inbound_maps:
+                    skip_copy_ids(connection)
+                    skip_file_numbers(connection)
                 holds.hold(connection, _receiving_side(self._configuration))
                 checkouts.record(connection, self._configuration)
                 restored = Restored(

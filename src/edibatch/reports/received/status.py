@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from edibatch.config import Configuration
 from edibatch.core.json_output import counted
@@ -35,7 +35,7 @@ class InboundStatus:
     ports: tuple[str, ...]
 
 
-def inbound_attention(connection: Connection) -> Iterator[Problem]:
+def inbound_attention(connection: Connection, configuration: Configuration) -> Iterator[Problem]:
     if found := count(connection, in_received_state(ReceivedState.SUSPENDED)):
         message = f"{counted(found, 'received document is', 'received documents are')} suspended"
         remedy = (
@@ -51,6 +51,7 @@ def inbound_attention(connection: Connection) -> Iterator[Problem]:
     for name in sorted(holds.held(connection)):
         what = "our acknowledgments are" if name == holds.ACKNOWLEDGMENTS else f"the rows for port {name} are"
         yield Problem("held", f"{what} held", f"`edibatch start {name}` lets them go.")
+    yield from _without_port(connection, configuration, test=False)
 
 
 def inbound_maps(connection: Connection, configuration: Configuration) -> list[InboundStatus]:
@@ -76,18 +77,30 @@ def inbound_warnings(connection: Connection, configuration: Configuration) -> It
             what = printable(f"{row.tag} with the qualifier {row.qualifier}" if row.qualifier else row.tag)
             message = f"partner {names[row.partner_id]} sends {what}, which map {row.map} does not read"
             yield Problem("unread-segment", message, "Read it, or list it under `ignore`.", map.place, segment=row.tag)
-    if not configuration.inbound_maps:
+    yield from _without_port(connection, configuration, test=True)
+
+
+def _without_port(connection: Connection, configuration: Configuration, *, test: bool) -> Iterator[Problem]:
+    """A map that never had a port may be there only for `received` sources, or for a program that asks for rows."""
+    maps, ports = configuration.inbound_maps, configuration.settings.ports.values()
+    if not (scopes := [scope for scope in rows.waiting_scopes(connection) if scope.test == test]):
         return
     from edibatch.inbound.exporting import row_ports
 
-    # A map without any port may be there only for `received` sources, or for a program that asks for its rows.
-    with_ports = {port.map for port in configuration.settings.ports.values()}
-    for (map_name, partner_id, test), documents in _waiting(connection).items():
-        partner = names[partner_id]
-        is_served = partner in configuration.settings.partners and row_ports(configuration, map_name, partner, test)
-        if not is_served and (test or map_name in with_ports or map_name not in configuration.inbound_maps):
+    names = dict(connection.execute(select(partners.c.id, partners.c.name)).all())
+    for scope in scopes:
+        name, partner = scope.map, names[scope.partner_id]
+        if partner in configuration.settings.partners and row_ports(configuration, name, partner, test):
+            continue
+        if name not in maps:
+            remedy = f"Their map has gone. Bring it back, or give its successor `renamed_from: {name}`."
+        elif test or any(port.map == name and not port.test for port in ports) or rows.has_had_files(connection, name):
+            remedy = f"Add a port with `map: {name}`{' and `test: true`' * test}, or `discard --state received`."
+        else:
+            continue
+        own = [row_sets.c[column] == value for column, value in scope._asdict().items()]
+        if documents := _waiting(connection, *own).total():
             what = counted(documents, "test document" if test else "document")
-            remedy = f"Add a port with `map: {map_name}`{' and `test: true`' if test else ''}, or `discard` them."
             yield Problem("no-port", f"no port takes the rows of {what} from partner {partner}", remedy)
 
 
@@ -98,7 +111,7 @@ def received_by_partner(connection: Connection) -> dict[str, int]:
     return {name: int(documents) for name, documents in connection.execute(query)}
 
 
-def _waiting(connection: Connection) -> Counter[tuple[str, int, bool]]:
+def _waiting(connection: Connection, *conditions: ColumnElement[bool]) -> Counter[tuple[str, int, bool]]:
     """By map, partner id and test flag."""
     scope = row_sets.c["map", "partner_id", "test"]
     is_its = _own.id.between(row_sets.c.first_document_id, row_sets.c.last_document_id) & (
@@ -106,4 +119,6 @@ def _waiting(connection: Connection) -> Counter[tuple[str, int, bool]]:
     )
     query = select(*scope, func.count().label("documents")).select_from(row_sets).join(received_documents, is_its)
     query = query.where(row_sets.c.export_id.is_(None), _own.state == ReceivedState.RECEIVED.value).group_by(*scope)
-    return Counter({(row.map, row.partner_id, row.test): row.documents for row in connection.execute(query)})
+    return Counter(
+        {(row.map, row.partner_id, row.test): row.documents for row in connection.execute(query.where(*conditions))}
+    )

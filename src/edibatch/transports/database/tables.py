@@ -60,7 +60,8 @@ def find_target(connection: sa.Connection, shape: TableShape, name: str, *, crea
     spelled = {column.lower(): column for column in found}
     if missing := [column for column in shape.columns if column.lower() not in spelled]:
         message = f"the table {name} has no column {', '.join(missing)}"
-        raise Refused(Problem("missing-column", message, "Add it. The rows wait, in order, until then."))
+        remedy = "Add it, or correct the map. The rows wait, in order, until then."
+        raise Refused(Problem("missing-column", message, remedy))
     written = {column: spelled[column.lower()] for column in (*ID_COLUMNS, *shape.columns) if column.lower() in spelled}
     return Target(sa.insert(sa.table(bare, *map(sa.column, written.values()), schema=schema or None)), written)
 
