@@ -90,6 +90,18 @@ def test_a_line_without_a_parent_needs_attention_though_no_order_is_left_to_susp
     assert (shop.flush().exit_status, shop.workspace.status().warnings) == (0, ())
 
 
+def test_so_does_such_a_line_in_a_file_from_an_inbox(shop):
+    shop.add(1)
+    with_lines(shop, "")
+    del shop.settings["sources"]["lines"]
+    shop.settings["inboxes"] = {"erp": {"from": "in", "source": "lines"}}
+    shop.write("in/a.csv", HEADER + "1,A,1\n")
+    shop.flush()
+    shop.write("in/b.csv", HEADER + "1,A,1\n9,X,1\n")
+    for _ in range(2):
+        assert [(each.source, each.value) for each in shop.flush().attention] == [("in/b.csv", "9")]
+
+
 def test_the_lines_of_a_sent_order_may_stay_when_its_own_row_is_archived(shop):
     shop.add(1, 2)
     with_lines(shop, "1,A,1\n2,B,1\n")

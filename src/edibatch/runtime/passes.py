@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from edibatch.config.environments import downloads_folder
@@ -211,6 +211,8 @@ class Pass:
 
     def refresh_waiting(self, but: Collection[str] = (), tables: Mapping[str, object] | None = None) -> None:
         """For a command that releases without running every map: makes what waits again from today's rows."""
+        with suppress(ConfigError):  # This follows a renaming. One that is in doubt is for `run` to report.
+            self.record_maps()
         with self.ledger.read() as connection:
             in_use, recorded = maps_with_waiting_copies(connection), recorded_maps(connection)
         map_ids = {name: each.id for name, each in recorded.items() if each.id in in_use}

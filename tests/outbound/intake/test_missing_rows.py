@@ -243,3 +243,10 @@ class TestSince:
         shop.wait(days=2)
         shop.flush()
         assert shop.sent() == [["P2"], ["P1"]]
+
+
+def test_a_release_sees_a_cancellation_though_the_map_has_just_been_renamed(orders):
+    orders.map |= {"name": "purchase-order", "renamed_from": "order"}
+    cancel(orders, 1, "deleted")
+    orders.workspace.release("orders")
+    assert (orders.sent(), orders.codes()) == ([["P2"]], {"1": ["row-missing"]})

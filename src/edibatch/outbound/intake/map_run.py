@@ -147,6 +147,8 @@ class MapRun:
                     self._miss(renderer.keys() - made, is_narrowed=False)
             if self._is_whole and not is_narrowed:
                 self._report_unmatched(renderer, is_history=bool(self._baseline or (readings and self._is_first_read)))
+            elif self._is_fed and self._feed.file and not self._kept_as:
+                self._report_unmatched(renderer, is_history=False)
             return RowsRead(
                 self._selection, renderer.lookups_digest, catalog.watermarks, () if self._baseline else blocks.found
             )
