@@ -57,7 +57,7 @@ def read_heading(headers: Mapping[str, str]) -> Heading:
     for name in ("AS2-From", "AS2-To", "Message-ID"):
         if not re.fullmatch(rf"[ -~]{{1,{_HEADER_CHARACTERS}}}", values.get(name.lower(), "")):
             raise InputError(Problem("not-as2", f"an AS2 message needs a {name} header of printable ASCII"))
-    options = values.get("disposition-notification-options", "")
+    options = values.get("disposition-notification-options") or ""
     asked = re.search(r"signed-receipt-micalg *=([^;]*)", options, re.IGNORECASE)
     mdn_url = values.get("receipt-delivery-option") or None
     return Heading(
@@ -141,7 +141,7 @@ def _layer(entity: bytes) -> str:
     except mime.MALFORMED:
         return ""
     if headers.get_content_type() in ("application/pkcs7-mime", "application/x-pkcs7-mime"):
-        return str(headers.get_param("smime-type", "enveloped-data")).lower()
+        return str(headers.get_param("smime-type", failobj="enveloped-data")).lower()
     return "signed" if headers.get_content_type() == "multipart/signed" else ""
 
 
