@@ -6,6 +6,9 @@ import pytest
 from sqlalchemy import update
 from support.workspaces import Shop, partner
 
+from edibatch.core.documents import Chunk, DocumentType
+from edibatch.ledger.contents import compress
+from edibatch.ledger.packs import RecentPacks, new_pack
 from edibatch.ledger.tables import contents
 
 EDIFACT = {
@@ -95,3 +98,12 @@ def test_a_forked_process_can_run_after_its_parent_has(tmp_path):
     child.join(120)
     child.kill()
     assert child.exitcode == 0
+
+
+def test_a_recent_pack_is_used_only_for_the_very_content_that_is_stored():
+    kind = DocumentType("x12", "850", "004010")
+    rolled_back, stored = (new_pack(Chunk([""], [kind], [text], "orders", [1]), [text], None) for text in "AB")
+    recent = RecentPacks()
+    recent.replace([1, 2], [compress(rolled_back.encoded()), compress(stored.encoded())], [rolled_back, stored])
+    assert recent.pack(1, compress(stored.encoded())).bodies == ["B"]
+    assert recent.pack(2, compress(stored.encoded())) is stored

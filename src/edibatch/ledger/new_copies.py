@@ -14,7 +14,7 @@ from edibatch.core.documents import DocumentType
 from edibatch.ledger.bulk import add_many
 from edibatch.ledger.contents import compressing
 from edibatch.ledger.history import Copy
-from edibatch.ledger.packs import kind_text, read_packs
+from edibatch.ledger.packs import Pack, RecentPacks, kind_text, read_packs
 from edibatch.ledger.sql import among, find_or_add, next_id
 from edibatch.ledger.tables import kinds, packs, queues
 
@@ -48,11 +48,13 @@ def next_pack_id(connection: Connection) -> int:
 
 
 @contextmanager
-def adding_packs(connection: Connection, first_id: int, contents: Sequence[bytes]) -> Iterator[None]:
+def adding_packs(connection: Connection, first_id: int, new: Sequence[Pack], recent: RecentPacks) -> Iterator[None]:
     """Compresses packs while the block inserts their copies, and then stores them."""
-    with compressing(contents) as compressed:
+    with compressing([each.encoded() for each in new]) as compressed:
         yield
-        add_many(connection, packs, {"id": range(first_id, first_id + len(contents)), "content": compressed()})
+        ids, contents = range(first_id, first_id + len(new)), compressed()
+        add_many(connection, packs, {"id": ids, "content": contents})
+        recent.replace(ids, contents, new)
 
 
 def delete_replaced_packs(connection: Connection, replaced: Iterable[Copy]) -> None:

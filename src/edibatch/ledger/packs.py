@@ -44,7 +44,12 @@ def _fold(values: Sequence[Any]) -> list[Any]:
 
 
 def pack(documents: Chunk, prepared: Sequence[str], variant: str | None) -> bytes:
-    """A pack, still to be compressed. Keys are not in it: the copies have them."""
+    """A pack, still to be compressed."""
+    return new_pack(documents, prepared, variant).encoded()
+
+
+def new_pack(documents: Chunk, prepared: Sequence[str], variant: str | None) -> Pack:
+    """Keys are not in it: the copies have them."""
     details: dict[str, Any] = {
         "source": documents.source,
         "rows": list(documents.rows),
@@ -57,21 +62,26 @@ def pack(documents: Chunk, prepared: Sequence[str], variant: str | None) -> byte
         details["originals"] = {index: body for index, (body, changed) in pairs if body != changed}
     if documents.problems:  # Only a refused body can hold the character that joins them.
         prepared = [body.replace(BETWEEN, "\ufffd") for body in prepared]
-    sections = [json.dumps(_fold(documents.kinds)), json.dumps(details, separators=(",", ":")), *prepared]
-    return BETWEEN.join(sections).encode(errors="surrogatepass")
+    return Pack(json.dumps(_fold(documents.kinds)), json.dumps(details, separators=(",", ":")), list(prepared))
+
+
+def stored_pack(content: bytes) -> Pack:
+    kinds, details, *bodies = decompress(content).decode(errors="surrogatepass").split(BETWEEN)
+    return Pack(kinds, details, bodies)
 
 
 class Pack:
-    """A pack that has been read back."""
-
-    def __init__(self, content: bytes) -> None:
-        kinds, self._details_text, *bodies = decompress(content).decode(errors="surrogatepass").split(BETWEEN)
-        self.bodies: Sequence[str] = bodies
+    def __init__(self, kinds_text: str, details_text: str, bodies: Sequence[str]) -> None:
+        self._kinds_text, self._details_text = kinds_text, details_text
+        self.bodies = bodies
         """As the partner will get them. One that is purged is empty."""
-        self.kinds: list[DocumentType] = self._unfold([_kind(fields) for fields in json.loads(kinds)])
+        self.kinds: list[DocumentType] = self._unfold([_kind(fields) for fields in json.loads(kinds_text)])
 
     def __len__(self) -> int:
         return len(self.bodies)
+
+    def encoded(self) -> bytes:
+        return BETWEEN.join([self._kinds_text, self._details_text, *self.bodies]).encode(errors="surrogatepass")
 
     @property
     def variant(self) -> str | None:
@@ -103,10 +113,25 @@ class Pack:
         return values * len(self) if len(values) == 1 else values
 
 
-def read_packs(connection: Connection, ids: Iterable[int | None]) -> dict[int, Pack]:
+class RecentPacks:
+    """The packs that were stored last, so that sealing them at once need not take them apart again."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[int, tuple[bytes, Pack]] = {}
+
+    def replace(self, ids: Iterable[int], contents: Iterable[bytes], packs: Iterable[Pack]) -> None:
+        self._by_id = dict(zip(ids, zip(contents, packs, strict=True), strict=True))
+
+    def pack(self, id_: int, content: bytes) -> Pack:
+        """The content decides, since after a rollback or a purge the id stands for another."""
+        recent = self._by_id.pop(id_, None)
+        return recent[1] if recent and recent[0] == content else stored_pack(content)
+
+
+def read_packs(connection: Connection, ids: Iterable[int | None], recent: RecentPacks | None = None) -> dict[int, Pack]:
     wanted = {each for each in ids if each is not None}
     rows = select_among(connection, _ALL, packs.c.id, wanted)
-    return {row.id: Pack(row.content) for row in rows}
+    return {row.id: recent.pack(row.id, row.content) if recent else stored_pack(row.content) for row in rows}
 
 
 def read_bodies(connection: Connection, copy_ids: Collection[int]) -> dict[int, str]:

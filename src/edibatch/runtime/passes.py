@@ -313,7 +313,9 @@ class Pass:
         incidents.report(self.ledger, kind, name, problems, self.now)
 
     def _releaser(self, stale: Collection[str] = ()) -> Releaser:
-        return Releaser(self.ledger, self.active_config, self.pipeline.filters, self.now, stale)
+        return Releaser(
+            self.ledger, self.active_config, self.pipeline.filters, self.now, self.admission.recent_packs, stale
+        )
 
     def _seal_due(self, releaser: Releaser) -> None:
         for sealed in releaser.release():

@@ -21,7 +21,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, literal_col
 
 from edibatch.core.problems import Problem
 from edibatch.ledger.bulk import add_many
-from edibatch.ledger.packs import Pack
+from edibatch.ledger.packs import Pack, stored_pack
 from edibatch.ledger.received_tables import received_documents, received_packs, row_sets
 from edibatch.ledger.sql import AnyRow, add, among, select_among
 
@@ -152,7 +152,7 @@ def suspended_among(connection: Connection, ids: Collection[int]) -> list[AnyRow
 def read_pack(connection: Connection, pack_id: int) -> Pack | None:
     """None once it is purged."""
     content = connection.scalar(select(received_packs.c.content).where(received_packs.c.id == pack_id))
-    return Pack(content) if content else None
+    return stored_pack(content) if content else None
 
 
 def has_suspended(connection: Connection) -> bool:

@@ -16,7 +16,7 @@ from edibatch.ledger import active_config
 from edibatch.ledger.contents import decompress
 from edibatch.ledger.copies import OPEN, State, in_state
 from edibatch.ledger.deliveries.states import FINISHED
-from edibatch.ledger.packs import Pack
+from edibatch.ledger.packs import stored_pack
 from edibatch.ledger.received_tables import received_documents
 from edibatch.ledger.sql import AnyRow, pages
 from edibatch.ledger.store import Store
@@ -191,7 +191,7 @@ def _size(stored: bytes) -> int | None:
 
 def _slots(row: AnyRow) -> int:
     try:
-        return len(Pack(row.content))
+        return len(stored_pack(row.content))
     except (ZstdError, ValueError):
         return 0
 

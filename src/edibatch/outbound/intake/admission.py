@@ -14,6 +14,7 @@ from edibatch.edi import default_writer
 from edibatch.edi.tolerance import Tolerance
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.events import record_suspensions_ended
+from edibatch.ledger.packs import RecentPacks
 from edibatch.outbound.intake.checks import DocumentCheck, find_faults
 from edibatch.outbound.intake.holds import LIFTED_BY_RESUME
 from edibatch.outbound.intake.insert import NewCopies, ended_suspensions, store_copies, store_skipped
@@ -65,6 +66,7 @@ class Admission:
     def __init__(self, active_config: ActiveConfig, router: Router, now: datetime, tally: Tally | None = None) -> None:
         self.active_config, self.router, self._now = active_config, router, now
         self.tally = tally or Tally()
+        self.recent_packs = RecentPacks()
         self._rooms: dict[str, rules.Room] = {}
         self._configuration = active_config.configuration
 
@@ -90,7 +92,7 @@ class Admission:
         self._add_holds(origin, plan.targets, checked)
         find_faults(self._configuration, [new.check for new in checked])
         written = [changed for new in checked if (changed := self._conclude(origin, new))]
-        store_copies(connection, self.active_config, origin, plan.removed, written, immediate_reason)
+        store_copies(connection, self.active_config, origin, plan.removed, written, immediate_reason, self.recent_packs)
         record_suspensions_ended(connection, self._now, ended_suspensions(written))
         return written
 

@@ -19,7 +19,7 @@ from edibatch.ledger import copies
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.copies import AWAITING_REBUILD, State
 from edibatch.ledger.new_copies import QueueKey, adding_packs, delete_replaced_packs, kind_ids, next_pack_id, queue_ids
-from edibatch.ledger.packs import DOCUMENTS, pack
+from edibatch.ledger.packs import DOCUMENTS, Pack, RecentPacks, new_pack
 from edibatch.ledger.references import set_references
 from edibatch.outbound.intake.checks import DocumentCheck
 from edibatch.outbound.intake.origins import Columns, DocumentOrigin
@@ -55,6 +55,7 @@ def store_copies(
     removed: Collection[int],
     all_new: Sequence[NewCopies],
     immediate_reason: str,
+    recent_packs: RecentPacks,
 ) -> None:
     if not all_new:
         copies.remove(connection, removed)
@@ -62,7 +63,7 @@ def store_copies(
     kinds = kind_ids(connection, {new.check.bare_kind for new in all_new})
     queue_keys = [_queue_key(active_config, new, immediate_reason) for new in all_new]
     queues = queue_ids(connection, {key for key in queue_keys if key})
-    first_pack, packs = next_pack_id(connection), list[bytes]()
+    first_pack, packs = next_pack_id(connection), list[Pack]()
     parts = []
     for new, queue_key in zip(all_new, queue_keys, strict=True):
         shared = {"kind_id": kinds[new.check.bare_kind], "queue_id": queues[queue_key] if queue_key else None}
@@ -74,7 +75,7 @@ def store_copies(
         if origin.rules.after:
             columns["after_key"] = _after_keys(new.check.documents, origin.rules.after)
         parts.append(columns)
-    with adding_packs(connection, first_pack, packs):
+    with adding_packs(connection, first_pack, packs, recent_packs):
         ids = _write(connection, origin, removed, [(new.plan, new.indexes) for new in all_new], parts)
     planned = (new.plan.of(index) for new in all_new if new.plan.known for index in new.indexes)
     delete_replaced_packs(connection, [each.replaces for each in planned if each.replaces])
@@ -181,7 +182,7 @@ def _after_keys(documents: Chunk, after: After) -> Sequence[str | None]:
     return joined_keys([documents.properties[name].values for name in after.key_properties])
 
 
-def _pack(new: NewCopies, first_id: int, packs: list[bytes]) -> Columns:
+def _pack(new: NewCopies, first_id: int, packs: list[Pack]) -> Columns:
     """Adds the documents to `packs`, whose ids count from `first_id`."""
     check, pack_ids, slots = new.check, list[int](), list[int]()
     for start in range(0, len(check.positions), DOCUMENTS):
@@ -189,7 +190,7 @@ def _pack(new: NewCopies, first_id: int, packs: list[bytes]) -> Columns:
         documents = check.documents if len(members) == len(check.positions) else take(check.documents, members)
         pack_ids += [first_id + len(packs)] * len(members)
         slots += range(len(members))
-        packs.append(pack(documents, pick(check.prepared.bodies, members), new.variant))
+        packs.append(new_pack(documents, pick(check.prepared.bodies, members), new.variant))
     return {"pack_id": pack_ids, "slot": slots}
 
 

@@ -13,7 +13,7 @@ from edibatch.core.documents import DocumentType
 from edibatch.core.limits import MIB
 from edibatch.edi import Writer
 from edibatch.edi.marks import outlines_of
-from edibatch.ledger.packs import Pack, read_kinds, read_packs
+from edibatch.ledger.packs import Pack, RecentPacks, read_kinds, read_packs
 from edibatch.ledger.queues import QueueRow, Waiting, read_fronts, read_waiting
 from edibatch.outbound.release.rules import Fill, Front, Limits, Numbers, fill
 
@@ -40,7 +40,8 @@ class QueuedCopies:
 class ReadAhead:
     """What the queues of one transaction share, so that a thousand short ones cost two queries and not two thousand."""
 
-    def __init__(self, connection: Connection, queue_ids: Collection[int]) -> None:
+    def __init__(self, connection: Connection, queue_ids: Collection[int], recent: RecentPacks) -> None:
+        self._recent = recent
         self.connection, self.kinds = connection, read_kinds(connection)
         self.fronts = read_fronts(connection, queue_ids, min(_PAGE * len(queue_ids), _COPIES_AHEAD))
         whole = [waiting for waiting, is_whole in self.fronts.values() if is_whole]
@@ -53,7 +54,7 @@ class ReadAhead:
     def take_packs(self, ids: set[int]) -> dict[int, Pack]:
         """The first call also reads the packs that the other queues will want."""
         if unread := (ids | self._expected) - self._packs.keys():
-            self._packs |= read_packs(self.connection, unread)
+            self._packs |= read_packs(self.connection, unread, self._recent)
         self._expected.clear()
         return {id_: self._packs.pop(id_) for id_ in ids}
 

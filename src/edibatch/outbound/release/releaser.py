@@ -14,6 +14,7 @@ from edibatch.core.problems import Problem
 from edibatch.ledger import Ledger, batches
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.history import queues_with_copies_of
+from edibatch.ledger.packs import RecentPacks
 from edibatch.ledger.queues import QueueRow, find_queues
 from edibatch.ledger.sql import AnyRow
 from edibatch.outbound.release import schedules, triggers
@@ -35,10 +36,11 @@ class Releaser:
         active_config: ActiveConfig,
         filters: Filters,
         now: datetime,
+        recent_packs: RecentPacks,
         stale_maps: Collection[str] = (),
     ) -> None:
         """A queue that holds a document of one of the `stale_maps` is left alone."""
-        self._stale_maps = stale_maps
+        self._recent_packs, self._stale_maps = recent_packs, stale_maps
         self._ledger, self._active_config, self._filters, self._now = ledger, active_config, filters, now
         self._configuration = active_config.configuration
         self.holds: dict[int, Problem] = {}
@@ -107,7 +109,7 @@ class Releaser:
         partners = {found[row.batch_id].timing.settings.partner for row in candidates}
         sealing.counters.load([self._active_config.address_ids[partner] for partner in partners])
         oldest = heapq.nsmallest(_TRANSACTION_INTERCHANGES, candidates, key=lambda row: row.head)
-        ahead, heap = ReadAhead(connection, [row.id for row in oldest]), []
+        ahead, heap = ReadAhead(connection, [row.id for row in oldest], self._recent_packs), []
         for row in candidates:
             batch = found[row.batch_id]
             through = ALL if batch.is_active else batch.due_through
