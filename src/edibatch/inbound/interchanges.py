@@ -17,7 +17,7 @@ from edibatch.edi.references import parse_references
 from edibatch.edi.standards.replies import CheckedGroup, InterchangeHeader, PartyId, Reply
 from edibatch.inbound.duplicates import Candidates, find_duplicates
 from edibatch.inbound.envelopes import interchange_fields
-from edibatch.inbound.reading import Checked, DocumentReader, Reading, by_kind, document_references
+from edibatch.inbound.reading import Checked, DocumentReader, Reading, by_kind, document_references, shortened
 from edibatch.inbound.tally import InboundTally
 from edibatch.ledger import packs
 from edibatch.ledger.active_config import ActiveConfig
@@ -101,7 +101,7 @@ class ReceivedInterchange:
         prefix = f"{header.sender.id or '-'}/{header.control_number or '-'}/"
         references = document_references(documents, reading)
         named = zip(references, numbers, strict=True) if None in reading.keys else ()
-        names = [_own_number(kind, text) or prefix + number for text, number in named]
+        names = [shortened(_own_number(kind, text) or prefix + number) for text, number in named]
         digests = [xxh3_64_intdigest(body.encode()) - _SIGN for body in documents.bodies]
         pack = compress(packs.pack(replace(documents, problems={}), documents.bodies, None))
         packed = rows.packed(reading.rows) if reading.rows else None
@@ -137,17 +137,14 @@ class ReceivedInterchange:
 
     def store(self, connection: Connection, file_id: int, digest: str, stamp: str, now: datetime) -> InboundTally:
         partner = self.sender if isinstance(self.sender, str) else None
-        partner_id, first_id = (
-            self.active_config.id_of(partner),
-            next_copy_id(connection),
-        )
+        partner_id, first_id = self.active_config.id_of(partner), next_copy_id(connection)
         interchange_id = files.add_interchange(
             connection,
             file_id=file_id,
             partner_id=partner_id,
             standard=self.standard,
             envelope=self.envelope,
-            control_number=self.header.control_number.lstrip("0") or self.header.control_number[-1:],
+            control_number=shortened(self.header.control_number.lstrip("0") or self.header.control_number[-1:]),
             digest=digest,
             first_document_id=first_id,
             documents=self.documents,
