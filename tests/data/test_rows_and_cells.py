@@ -90,7 +90,19 @@ def test_a_line_without_a_parent_needs_attention_though_no_order_is_left_to_susp
     assert (shop.flush().exit_status, shop.workspace.status().warnings) == (0, ())
 
 
-def test_so_does_such_a_line_in_a_file_from_an_inbox(shop):
+def test_many_such_lines_stay_dismissed(local_shop):
+    local_shop.add(1)
+    with_lines(local_shop, "1,A,1\n")
+    local_shop.flush()
+    rows = "1,A,1\n" + "".join(f"{id_},X,1\n" for id_ in range(20, 50))
+    with_lines(local_shop, rows)
+    assert len(local_shop.flush().attention) == 10
+    local_shop.workspace.dismiss(all=True)
+    with_lines(local_shop, rows + "\n")
+    assert local_shop.flush().exit_status == 0
+
+
+def test_such_a_line_in_a_file_from_an_inbox_needs_attention_too(shop):
     shop.add(1)
     with_lines(shop, "")
     del shop.settings["sources"]["lines"]

@@ -182,9 +182,8 @@ class MapRun:
         return made
 
     def _report_unmatched(self, renderer: Renderer, *, is_history: bool) -> None:
-        with self._ledger.write() as connection, closing(renderer.unmatched_rows()) as rows:
-            check_version(connection, self._id, self._version)
-            report_unmatched(connection, self._id, self._map.name, rows, self._now, is_history=is_history)
+        with closing(renderer.unmatched_rows()) as rows:
+            report_unmatched(self._ledger, self._id, self._map.name, rows, self._now, is_history=is_history)
 
     @property
     def _may_cancel(self) -> bool:

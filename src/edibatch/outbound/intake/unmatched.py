@@ -12,25 +12,24 @@ from sqlalchemy import Connection
 
 from edibatch.core.problems import Problem
 from edibatch.data.mapping.unmatched_rows import UNMATCHED_ROW
-from edibatch.ledger import history, incidents
+from edibatch.ledger import Ledger, history, incidents
 
 
 def report_unmatched(
-    connection: Connection,
-    map_id: int,
-    map_name: str,
-    rows: Iterator[Sequence[Problem]],
-    now: datetime,
-    *,
-    is_history: bool,
+    ledger: Ledger, map_id: int, name: str, rows: Iterator[Sequence[Problem]], now: datetime, *, is_history: bool
 ) -> None:
     """`rows` come in parts, the last of the file first. With `is_history` they are noted, and need no attention."""
-    problems = [] if history.has_suspended(connection, map_id, UNMATCHED_ROW) else _unknown(connection, map_id, rows)
-    reported = {each.value for each in incidents.problems_of(connection, incidents.ROWS, map_name)}
-    if any(each.value not in reported for each in problems):
-        # Dismissing the incident answered for the rows that it named, and not for later ones.
-        incidents.clear(connection, incidents.ROWS, [map_name])
-    incidents.record(connection, incidents.ROWS, map_name, problems, now, dismissed=is_history)
+    with ledger.read() as connection:
+        is_told = history.has_suspended(connection, map_id, UNMATCHED_ROW)
+        problems = [] if is_told else _unknown(connection, map_id, rows)
+        reported = {each.value for each in incidents.problems_of(connection, incidents.ROWS, name)}
+    if not (problems or reported):
+        return
+    with ledger.write() as connection:
+        if any(each.value not in reported for each in problems):
+            # Dismissing the incident answered for the rows that it named, and not for later ones.
+            incidents.clear(connection, incidents.ROWS, [name])
+        incidents.record(connection, incidents.ROWS, name, problems, now, dismissed=is_history)
 
 
 def _unknown(connection: Connection, map_id: int, rows: Iterator[Sequence[Problem]]) -> list[Problem]:
@@ -41,4 +40,4 @@ def _unknown(connection: Connection, map_id: int, rows: Iterator[Sequence[Proble
         found += [each for each in part if each.value not in known]
         if len(found) >= incidents.PROBLEMS_KEPT:
             break
-    return found
+    return found[: incidents.PROBLEMS_KEPT]
