@@ -84,10 +84,9 @@ def test_a_filter_chooses_partners_and_test_documents_need_a_test_port(local_sup
     supplier.receive("P2", isa15="T")
     supplier.receive("P3")
     assert supplier.taken() == ["P3"]
-    assert sorted(each.message for each in supplier.workspace.status().warnings) == [
-        "no port takes the rows of 1 document from partner bolt",
-        "no port takes the rows of 1 test document from partner acme",
-    ]
+    status = supplier.workspace.status()
+    assert [each.message for each in status.attention] == ["no port takes the rows of 1 document from partner bolt"]
+    assert [each.message for each in status.warnings] == ["no port takes the rows of 1 test document from partner acme"]
 
 
 def test_resend_gives_rows_again_to_all_ports_or_one(supplier):
