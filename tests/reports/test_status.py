@@ -37,7 +37,7 @@ def test_an_idle_batch_names_the_one_thing_that_it_waits_for(local_shop):
 def test_it_follows_a_renaming_before_the_next_pass(shop):
     shop.add(1)
     shop.run()
-    shop.settings["batches"] = {"purchases": shop.batch}
+    shop.settings["batches"] = {"purchases": {**shop.batch, "renamed_from": "orders"}}
     assert [(each.name, each.waiting) for each in shop.workspace.status().batches] == [("purchases", 1)]
 
 
