@@ -6,7 +6,7 @@ WINDOWS_TESTS ?= $(shell grep -e ^tests -e ^--deselect scripts/windows-tests.txt
 
 demo: .venv/installed
 	rm -rf demo
-	$(BIN)/edibatch init demo
+	$(BIN)/edibatch init demo --example order-to-cash
 	$(BIN)/edibatch -C demo run --flush
 	@for file in $$(find demo/out -name '*.edi' | sort); do echo; echo "$$file"; $(BIN)/edibatch show "$$file"; done
 

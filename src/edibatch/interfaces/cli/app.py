@@ -75,7 +75,7 @@ class _Program(click.Group):
 @click.option("--env", metavar="NAME", help="Lay edibatch.NAME.yaml over the rest. Default: EDIBATCH_ENV.")
 @click.version_option(package_name="edibatch")
 def app(folder: Path, env: str | None) -> None:
-    """Rows and files in; validated, batched, numbered X12, EDIFACT and custom EDI out.
+    """Trades X12, EDIFACT and custom EDI: documents in as rows, and rows out as validated interchanges.
 
     Exit status 0: done. 1: done, but something needs attention. 2: wrong usage, configuration or unreadable input.
     """
