@@ -1,12 +1,11 @@
 """Maps are corrected and renamed, ports go and ledgers are restored, and no order is lost or taken twice."""
 
+import json
 import sqlite3
 from contextlib import closing
 
-import pytest
-from support.supplier import interchange, order
-
-from edibatch.runtime.outcome import PartlyDone
+from support.endpoints import endpoint
+from support.supplier import order
 
 LINES = "create table lines (line, qty, price, sku)"
 
@@ -47,6 +46,7 @@ def test_rows_that_were_asked_for_again_and_refused_are_inserted_after_resume(lo
     supplier.receive("P1")
     supplier.workspace.resend(keys="P1", rows=True, port="db")
     assert supplier.codes() == {"P1": ["row-refused"]}
+    assert supplier.workspace.trace("P1")[0].deliveries[-1].port == "out"
     in_erp(supplier, "delete from orders")
     supplier.workspace.resume("P1")
     supplier.run()
@@ -82,7 +82,11 @@ def test_orders_that_no_port_takes_need_attention_unless_their_map_never_had_one
     supplier.settings["ports"]["erp"] = port
     assert codes(supplier.run()) == []
     del supplier.settings["ports"]["erp"]
-    assert codes(supplier.receive("P2")) == ["no-port"]
+    with endpoint() as webhook:
+        supplier.settings["alarms"] = {"webhook": webhook.url}
+        assert codes(supplier.receive("P2")) == codes(supplier.receive("P3")) == ["no-port"]
+    (post,) = webhook.posts
+    assert json.loads(post.body)["text"] == "no port takes the rows of 1 document from partner acme"
 
 
 def test_after_a_restore_no_file_name_or_document_id_is_used_twice(local_supplier):
@@ -108,11 +112,3 @@ def test_starting_one_port_says_that_another_still_holds_its_rows(local_supplier
     supplier.receive("P1")
     assert "copy is still held" in supplier.workspace.start("erp").attention[0].message
     assert (supplier.workspace.start("copy").exit_status, supplier.taken()) == (0, ["P1"])
-
-
-def test_every_group_of_an_interchange_that_is_cut_short_is_rejected(local_supplier):
-    whole, second = interchange(order("P1")), interchange(order("P2"), number=2)
-    local_supplier.drop(whole[: whole.index("IEA")] + second[second.index("GS*") : second.index("SE*")])
-    with pytest.raises(PartlyDone, match="cut short"):
-        local_supplier.run()
-    assert local_supplier.replies() == ["AK1*PO*1~AK9*R*0*0*0", "AK1*PO*2~AK9*R*0*0*0*3"]

@@ -173,6 +173,22 @@ def test_a_file_that_is_cut_short_is_rejected_and_its_whole_form_is_taken(suppli
     assert supplier.taken() == ["P1", "P2"]
 
 
+def test_every_group_of_an_interchange_that_is_cut_short_is_rejected(local_supplier):
+    whole, second = interchange(order("P1")), interchange(order("P2"), number=2)
+    local_supplier.drop(whole[: whole.index("IEA")] + second[second.index("GS*") : second.index("SE*")])
+    with pytest.raises(PartlyDone, match="cut short"):
+        local_supplier.run()
+    assert local_supplier.replies() == ["AK1*PO*1~AK9*R*0*0*0", "AK1*PO*2~AK9*R*0*0*0*3"]
+
+
+@pytest.mark.parametrize("left", ["", order("P1")], ids=["nothing", "segments without ST"])
+def test_a_group_that_has_lost_its_transaction_sets_is_rejected(local_supplier, left):
+    text = interchange(order("P1"), isa14=1)
+    local_supplier.drop(text[: text.index("ST*")] + left + text[text.index("GE*") :])
+    local_supplier.run()
+    assert local_supplier.replies() == ["TA1*000000001*270104*0900*A*000", "AK1*PO*1~AK9*R*1*0*0*5"]
+
+
 def test_acknowledgments_wait_for_a_port_and_say_so(local_supplier):
     supplier = local_supplier
     supplier.settings["batches"], port = {}, supplier.settings["ports"].pop("out")

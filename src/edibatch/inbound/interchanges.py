@@ -115,6 +115,9 @@ class ReceivedInterchange:
             self._groups.append(CheckedGroup(fields))
         group = self._groups[-1]
         listed = [index for index, kind in enumerate(kinds) if kind.type] if checked.faults else range(len(kinds))
+        if not group.kinds:
+            # A group in which nothing can be named is still rejected, for the faults of what it does hold.
+            group.faults = {} if listed else {0: [each for found in checked.faults.values() for each in found]}
         if checked.faults or checked.notes:
             for place, index in enumerate(listed, len(group.kinds)):
                 if index in checked.faults:

@@ -19,7 +19,7 @@ from edibatch.reports.deferred import long_deferred, overdue_predecessors
 from edibatch.reports.deliveries import undelivered
 from edibatch.reports.documents import INBOUND, Selection
 from edibatch.reports.listing import find, sides
-from edibatch.reports.received.status import inbound_attention
+from edibatch.reports.received.status import inbound_attention, rows_without_port
 
 _NEED_A_PERSON = (Selection(state="suspended"), Selection(unresolved=True))
 _CLOCK_SLACK = timedelta(minutes=5)
@@ -129,6 +129,9 @@ def alarms(
             }
             summary = f"the delivery of {waiting.name} through port {waiting.port} is {waiting.state.replace('_', ' ')}"
             found.append(delivery.Alarm("delivery", f"{waiting.delivery_id} {waiting.state}", summary, details))
+    for scope, problem in rows_without_port(connection, configuration, test=False):
+        details = {"map": scope.map, "code": problem.code}
+        found.append(delivery.Alarm("rows", f"{scope.partner_id} {scope.map}", problem.message, details))
     for each in long_deferred(connection, configuration, now):
         details = {"map": each.map, "key": each.key, "code": "waiting-too-long"}
         summary = f"{each.map} {each.key} has waited more than a day for {each.waits_for}"

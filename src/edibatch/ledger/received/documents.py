@@ -25,7 +25,7 @@ from edibatch.ledger.packs import Pack, stored_pack
 from edibatch.ledger.received_tables import received_documents, received_packs, row_sets
 from edibatch.ledger.sql import AnyRow, add, among, select_among
 
-_ACCEPTED = "It was taken all the same, by `resume --accept`."
+_ACCEPTED = "Someone let this fault pass, with `resume --accept`."
 Problems = Mapping[int, Sequence[Problem]]
 
 

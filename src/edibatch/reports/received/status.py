@@ -13,7 +13,7 @@ from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.edi.notation import printable
 from edibatch.ledger.received import holds, rows
-from edibatch.ledger.received.documents import UNRESOLVED, ReceivedState, in_received_state
+from edibatch.ledger.received.documents import UNRESOLVED, ReceivedState, Scope, in_received_state
 from edibatch.ledger.received_tables import received_documents, received_interchanges, row_sets
 from edibatch.ledger.tables import partners
 from edibatch.reports.received.documents import count
@@ -51,7 +51,7 @@ def inbound_attention(connection: Connection, configuration: Configuration) -> I
     for name in sorted(holds.held(connection)):
         what = "our acknowledgments are" if name == holds.ACKNOWLEDGMENTS else f"the rows for port {name} are"
         yield Problem("held", f"{what} held", f"`edibatch start {name}` lets them go.")
-    yield from _without_port(connection, configuration, test=False)
+    yield from (problem for _, problem in rows_without_port(connection, configuration, test=False))
 
 
 def inbound_maps(connection: Connection, configuration: Configuration) -> list[InboundStatus]:
@@ -77,10 +77,12 @@ def inbound_warnings(connection: Connection, configuration: Configuration) -> It
             what = printable(f"{row.tag} with the qualifier {row.qualifier}" if row.qualifier else row.tag)
             message = f"partner {names[row.partner_id]} sends {what}, which map {row.map} does not read"
             yield Problem("unread-segment", message, "Read it, or list it under `ignore`.", map.place, segment=row.tag)
-    yield from _without_port(connection, configuration, test=True)
+    yield from (problem for _, problem in rows_without_port(connection, configuration, test=True))
 
 
-def _without_port(connection: Connection, configuration: Configuration, *, test: bool) -> Iterator[Problem]:
+def rows_without_port(
+    connection: Connection, configuration: Configuration, *, test: bool
+) -> Iterator[tuple[Scope, Problem]]:
     """A map that never had a port may be there only for `received` sources, or for a program that asks for rows."""
     maps, ports = configuration.inbound_maps, configuration.settings.ports.values()
     if not (scopes := [scope for scope in rows.waiting_scopes(connection) if scope.test == test]):
@@ -101,7 +103,7 @@ def _without_port(connection: Connection, configuration: Configuration, *, test:
         own = [row_sets.c[column] == value for column, value in scope._asdict().items()]
         if documents := _waiting(connection, *own).total():
             what = counted(documents, "test document" if test else "document")
-            yield Problem("no-port", f"no port takes the rows of {what} from partner {partner}", remedy)
+            yield scope, Problem("no-port", f"no port takes the rows of {what} from partner {partner}", remedy)
 
 
 def received_by_partner(connection: Connection) -> dict[str, int]:

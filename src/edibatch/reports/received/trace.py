@@ -80,10 +80,11 @@ def _replies(connection: Connection, interchange_id: int) -> Iterator[tuple[Step
 
 
 def _row_deliveries(connection: Connection, stored: AnyRow) -> list[Delivery]:
-    """Those of its latest rows."""
+    """Those of its latest rows, but for the ports that refused them."""
     export = select(row_sets.c.export_id).where(row_sets.c.id == stored.row_set_id)
     own_files = connection.scalars(select(row_files.c.id).where(row_files.c.export_id.in_(export))).all()
-    return matching_deliveries(connection, deliveries.c.row_file_id.in_(own_files))
+    found = matching_deliveries(connection, deliveries.c.row_file_id.in_(own_files))
+    return [each for each in found if each.port not in (stored.owed_ports or ())]
 
 
 def _rows(connection: Connection, stored: AnyRow, partner: str) -> dict[str, list[dict[str, str | None]]]:
