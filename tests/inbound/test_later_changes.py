@@ -53,6 +53,22 @@ def test_rows_that_were_asked_for_again_and_refused_are_inserted_after_resume(lo
     assert in_erp(supplier, "select po from orders") == [("P1",)]
 
 
+def test_refused_rows_go_to_the_successor_of_their_port_and_to_no_other_again(supplier):
+    add_table_port(supplier, "po check (po = ''), ordered")
+    supplier.receive("P1", "P2", "P3")
+    del supplier.settings["ports"]["db"]
+    supplier.save()
+    supplier.workspace.resume("P1")
+    supplier.run()
+    supplier.settings["ports"]["new"] = {"map": "customer-order", "to": "new"}
+    supplier.save()
+    for key in ("P2", "P3"):
+        supplier.workspace.resume(key)
+        supplier.run()
+    assert (supplier.taken(), supplier.taken("new")) == (["P1", "P2", "P3"], ["P2", "P3"])
+    assert supplier.workspace.verify().problems == ()
+
+
 def test_a_renamed_map_takes_no_order_twice(local_supplier):
     local_supplier.receive("P1", "P2")
     rename(local_supplier)

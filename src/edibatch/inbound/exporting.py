@@ -83,8 +83,11 @@ class Exporter:
             self._active_config.check_version(connection)
             sets, parts = _next_export(connection, scope)
             if parts:
-                # If the port that was owed these rows has gone, its successor is among the others.
-                chosen = [port for port in ports if port in (sets[0].ports or ports)] or ports
+                chosen = [port for port in ports if port in (sets[0].ports or ports)]
+                if not chosen:
+                    # The port that was owed these rows has gone. Its successor is among those that never had them.
+                    had = set.intersection(*(rows.ports_given(connection, each) for each in sets))
+                    chosen = [port for port in ports if port not in had]
                 self._add_files(connection, scope, sets[0].id, self._batch(connection, scope, partner, parts), chosen)
             if sets:
                 rows.mark_exported(connection, [each.id for each in sets])

@@ -132,6 +132,15 @@ def exported_among(connection: Connection, ids: Collection[int]) -> set[int]:
     return set(connection.scalars(select(row_sets.c.id).where(among(connection, row_sets.c.id, ids), ~_WAITING)))
 
 
+def ports_given(connection: Connection, outline: AnyRow) -> set[str]:
+    """The ports that were given earlier rows of the set's first document."""
+    query = select(deliveries.c.port, row_sets.c.document_ids).select_from(row_sets)
+    query = query.join(row_files, row_files.c.export_id == row_sets.c.export_id)
+    query = query.join(deliveries, deliveries.c.row_file_id == row_files.c.id)
+    found = connection.execute(query.where(row_sets.c.interchange_id == outline.interchange_id))
+    return {port for port, document_ids in found if outline.first_document_id in document_ids}
+
+
 def mark_exported(connection: Connection, ids: Sequence[int]) -> None:
     connection.execute(update(row_sets).where(among(connection, row_sets.c.id, ids)).values(export_id=ids[0]))
 
