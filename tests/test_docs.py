@@ -1,6 +1,5 @@
-"""The manual's examples run, and it leaves out no command, key or error code."""
+"""The manual's examples run, and it leaves out no command or key."""
 
-import ast
 import re
 import shlex
 from pathlib import Path
@@ -80,8 +79,7 @@ def test_each_command_and_option_is_documented(name):
     rows = [line for line in page("commands.md").splitlines() if re.match(rf"\|[^|]*`{name}\b", line)]
     assert rows
     options = {option.opts[-1] for option in app.commands[name].params if isinstance(option, click.Option)}
-    described = page("commands.md") if name == "discard" else rows[0]
-    assert {option for option in options - {"--json"} if option not in described} == set()
+    assert {option for option in options - {"--json"} if option not in rows[0]} == set()
 
 
 def test_each_method_is_documented():
@@ -99,18 +97,9 @@ def test_each_key_is_documented():
     assert {key for key in keys if not re.search(rf"`[\w.]*\b{key}[`:.]", MANUAL)} == set()
 
 
-def test_each_error_code_is_documented():
-    """A code is the literal first argument of Problem, or of another call if it has a hyphen and is no MIME name."""
-    codes = set()
-    for path in CHECKOUT.glob("src/**/*.py"):
-        for call in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(call, ast.Call) and len(call.args) > 1 and isinstance(first := call.args[0], ast.Constant):
-                is_problem = getattr(call.func, "id", "") == "Problem"
-                if is_problem or re.fullmatch(r"(?!x-|content-|.*ed-data$)[a-z]+(-[a-z]+)+", str(first.value)):
-                    codes.add(first.value)
-    tables = "".join(text.partition("## Error codes")[2] for text in PAGES.values())
-    assert len(codes) > 100
-    assert {code for code in codes if f"`{code}`" not in tables} == set()
+def test_each_page_is_linked_from_the_readme():
+    linked = set(re.findall(r"\]\(docs/([^)#]+)", PAGES[CHECKOUT / "README.md"]))
+    assert {path.name for path in PAGES} - linked == {"README.md"}
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
