@@ -16,6 +16,7 @@ from edibatch.interfaces.cli.app import app
 
 CHECKOUT = Path(__file__).parents[1]
 PAGES = {path: path.read_text("utf-8") for path in [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]}
+CHANGELOG = CHECKOUT / "CHANGELOG.md"
 MANUAL = "\n".join(PAGES.values())
 
 
@@ -102,9 +103,9 @@ def test_each_page_is_linked_from_the_readme():
     assert {path.name for path in PAGES} - linked == {"README.md"}
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("path", [*PAGES, CHANGELOG], ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", PAGES[path])):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", BLOCK.sub("", path.read_text("utf-8"))):
         linked = (path.parent / target).resolve() if target else path
         assert linked.exists()
         headings = re.findall(r"^#+ (.*)", PAGES.get(linked, ""), re.MULTILINE)

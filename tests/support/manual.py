@@ -25,7 +25,7 @@ def follow(text):
             for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block[2], re.MULTILINE):
                 printed = _run(*shlex.split(command))
                 assert re.fullmatch(re.escape(shown).replace(re.escape("...\n"), "(?s:.*)"), printed), printed
-        elif names := re.findall(r"[Ss]ave [^`]*`([^`]+)`", lead):
+        elif names := re.findall(r"[Ss]ave\s[^`]*`([^`]+)`", lead):
             Path(names[-1]).parent.mkdir(parents=True, exist_ok=True)
             Path(names[-1]).write_text(block[2], "utf-8")
 
