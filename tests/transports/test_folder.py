@@ -89,6 +89,31 @@ def test_a_folder_outside_the_workspace_that_vanishes_is_not_made_again(outbox, 
     assert files_in(share) == {"2.edi": payload(2)}
 
 
+@pytest.mark.parametrize("path", ["{partner}", "edi/{partner}/out", "to-{partner}"])
+def test_a_new_partners_folder_is_not_made_on_a_share_that_is_not_mounted(outbox, tmp_path, path):
+    outbox.port((share := tmp_path / "share") / path)
+    for partner in ("acme", "bolt"):
+        outbox.seal(partner=partner)
+        assert outbox.deliver().delivered
+    share.rename(tmp_path / "unmounted")
+    share.mkdir()
+    outbox.seal(partner="globex")
+    assert (codes(outbox.deliver()), list(share.iterdir())) == (["folder-missing"], [])
+
+    share.rmdir()
+    (tmp_path / "unmounted").rename(share)
+    assert codes(outbox.deliver()) == []
+    assert files_in(share / path.format(partner="globex")) == {"3.edi": payload(3)}
+
+
+def test_a_port_that_is_pointed_elsewhere_makes_its_folders_there(outbox, tmp_path):
+    for place in ("old", "new"):
+        outbox.port(tmp_path / place / "{partner}")
+        outbox.seal()
+        assert outbox.deliver().delivered
+        shutil.rmtree(tmp_path / place)
+
+
 def test_a_folder_in_the_workspace_is_made_again(outbox):
     outbox.port("out")
     for number in (1, 2):

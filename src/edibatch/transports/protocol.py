@@ -96,6 +96,10 @@ Result = Arrival | Failure | None
 """What became of one file. None means that it was not touched."""
 
 
+EarlierDestinations = Callable[[], Collection[str]]
+"""Asks the ledger where a port's `to` has been delivered to before: one place, or with {partner} one for each."""
+
+
 class Port(Protocol):
     """Used by one thread. The defaults suit a port that keeps nothing at the far end between the two steps."""
 
@@ -179,7 +183,7 @@ class InboxMemory(Protocol):
 
 
 def name_taken(location: str) -> Refused:
-    remedy = "A port never replaces a file. Move that one away, or change the port's `name`."
+    remedy = "A port never replaces a file. Move that one away, or change the port's `to` or `name`."
     return Refused(Problem("name-taken", f"{location} is already there", remedy))
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 from importlib.util import find_spec
@@ -19,7 +18,7 @@ from edibatch.core.settings import Duration, OneOrMany, Settings
 from edibatch.transports import names
 from edibatch.transports.address import Address, parse_address
 from edibatch.transports.credentials import Wait
-from edibatch.transports.protocol import Folder, InboxMemory, Port
+from edibatch.transports.protocol import EarlierDestinations, Folder, InboxMemory, Port
 
 EXPIRY_WARNING = timedelta(days=30)
 PARTNER = "{partner}"
@@ -145,6 +144,11 @@ class PortSettings(TransportSettings):
         name = names.safe_name(partner)
         return self.model_copy(update={"to": self.to.replace(PARTNER, quote(name) if self.address.scheme else name)})
 
+    def leads_to(self, destination: str) -> bool:
+        """Whether that is this port's destination, for any partner."""
+        pattern = r"[^/\\]+".join(map(re.escape, self.destination.split(PARTNER)))
+        return re.fullmatch(pattern, destination) is not None
+
     def file_name(
         self, *, partner: str, batch: str, control_number: str, test: bool, standard: str, now: datetime
     ) -> str:
@@ -156,8 +160,8 @@ class PortSettings(TransportSettings):
         return False
 
     @abstractmethod
-    def open(self, root: Path, used_before: Callable[[], bool]) -> Port:
-        """Connects to nothing yet. `used_before` says whether anything was ever delivered to this destination."""
+    def open(self, root: Path, earlier_destinations: EarlierDestinations) -> Port:
+        """Connects to nothing yet."""
 
 
 class InboxSettings(TransportSettings):

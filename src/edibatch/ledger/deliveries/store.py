@@ -19,8 +19,9 @@ from edibatch.core.limits import MIB
 from edibatch.ledger import Ledger
 from edibatch.ledger.deliveries.repairs import settle_acknowledged
 from edibatch.ledger.deliveries.states import AWAITING, QUEUED, Change, apply
-from edibatch.ledger.received_tables import row_files
+from edibatch.ledger.received_tables import row_files, row_sets
 from edibatch.ledger.tables import addresses, contents, deliveries, identity, interchanges, receipts, requests
+from edibatch.transports import PortSettings
 from edibatch.transports.protocol import Request
 
 
@@ -44,6 +45,7 @@ _QUEUE = (
         func.coalesce(interchanges.c.sealed_at, row_files.c.made_at).label("sealed_at"),
         addresses.c.standard,
         row_files.c.media_type,
+        exists().where(row_sets.c.export_id == row_files.c.export_id, row_sets.c.again).label("has_resent_rows"),
     )
     .select_from(deliveries)
     .outerjoin(interchanges, interchanges.c.id == deliveries.c.interchange_id)
@@ -142,10 +144,11 @@ class DeliveryStore:
             return None
         return Request(row.message_id, row.headers, row.body, row.digest, row.basis)
 
-    def has_delivered_to(self, destination: str) -> bool:
+    def earlier_destinations(self, port: PortSettings) -> list[str]:
+        """Those that have been given files, under any port's name, and to which this port leads."""
+        used = select(deliveries.c.destination).where(deliveries.c.state != "pending").distinct()
         with self._read() as connection:
-            used = exists().where(deliveries.c.destination == destination, deliveries.c.state != "pending")
-            return bool(connection.scalar(select(used)))
+            return [each for each in connection.scalars(used) if each and port.leads_to(each)]
 
     def is_staged_by(self, attempt: str, first_id: int) -> bool:
         """Whether any delivery is. `first_id` is the lowest that the attempt took up."""

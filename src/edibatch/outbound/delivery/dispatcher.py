@@ -131,7 +131,8 @@ class Dispatcher:
         if settings.is_per_partner:
             with self._ledger.read() as connection:
                 own = settings.for_partner(partner_name(connection, head))
-        sender = PortSender(self._store, queues, own, self._root, self._clock, self._delivered.extend)
+        earlier = partial(self._store.earlier_destinations, settings)
+        sender = PortSender(self._store, queues, own, earlier, self._root, self._clock, self._delivered.extend)
         work = partial(self._work, sender, room, patient, ignore_backoff)
         destination, threads = ("", _THREADS_IN_WORKSPACE) if local else (settings.destination, _THREADS_ELSEWHERE)
         return self._workers.submit(destination, threads, work)

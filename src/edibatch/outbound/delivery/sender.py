@@ -33,7 +33,17 @@ from edibatch.transports import PortSettings
 from edibatch.transports.address import scheme_of
 from edibatch.transports.credentials import locate
 from edibatch.transports.folder import FolderPortSettings
-from edibatch.transports.protocol import Arrival, Failure, InDoubt, OutgoingFile, Port, Refused, Unconfirmed, in_doubt
+from edibatch.transports.protocol import (
+    Arrival,
+    EarlierDestinations,
+    Failure,
+    InDoubt,
+    OutgoingFile,
+    Port,
+    Refused,
+    Unconfirmed,
+    in_doubt,
+)
 
 
 class QueueSet(NamedTuple):
@@ -63,6 +73,8 @@ class PortSender:
     store: DeliveryStore
     queues: QueueSet
     settings: PortSettings
+    """With any {partner} filled in."""
+    earlier_destinations: EarlierDestinations
     root: Path
     clock: Callable[[], datetime]
     report: Callable[[list[Delivered]], None]
@@ -87,10 +99,9 @@ class PortSender:
     def _open(self) -> Port:
         if missing := self.settings.extra.missing():
             return _BrokenPort(missing[0])
-        used_before = partial(self.store.has_delivered_to, self.settings.destination)
         try:
             with _unforeseen(Refused):
-                return self.settings.open(self.root, used_before)
+                return self.settings.open(self.root, self.earlier_destinations)
         except Failure as failure:
             return _BrokenPort(failure.problem)
 
@@ -137,7 +148,7 @@ class PortSender:
         first = rows[0]
         if first.destination != self.settings.destination:
             if not scheme_of(first.destination) and locate(self.root, first.destination).is_dir():
-                port = FolderPortSettings.model_construct(to=first.destination).open(self.root, lambda: False)
+                port = FolderPortSettings.model_construct(to=first.destination).open(self.root, lambda: ())
             elif scheme_of(first.destination) or self.settings.address.scheme:
                 doubt = in_doubt(f"it was on its way to {first.destination} when the port's `to` changed")
                 self._record([self._failed(row, row.version, "in_doubt", doubt) for row in rows])
@@ -216,9 +227,8 @@ class PortSender:
         key = hashlib.sha256(f"{self.store.ledger_id} {row.id} {row.sealed_at}".encode()).hexdigest()[:32]
         request = self.store.request(row) if port.stores_requests else None
         media_type = row.media_type or STANDARDS[row.standard].media_type
-        return OutgoingFile(
-            row.id, row.name, media_type, key, partial(_unpack, row.id, stored), row.again, request, stored_problem(row)
-        )
+        read, again = partial(_unpack, row.id, stored), row.again or row.has_resent_rows
+        return OutgoingFile(row.id, row.name, media_type, key, read, again, request, stored_problem(row))
 
 
 def _after_trouble(partner_ids: Sequence[int], rows: Sequence[Row[Any]], stuck: Row[Any]) -> list[Sequence[int]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from datetime import timedelta
 from pathlib import Path
@@ -15,7 +14,7 @@ from edibatch.core.settings import OneOrMany, Settings
 from edibatch.transports.address import Address
 from edibatch.transports.credentials import Wait
 from edibatch.transports.http import HeaderText, HttpPortSettings, WebAddress, WebClient
-from edibatch.transports.protocol import Folder, InboxMemory, Port
+from edibatch.transports.protocol import EarlierDestinations, Folder, InboxMemory, Port
 from edibatch.transports.settings import (
     CertificateInUse,
     Extra,
@@ -113,7 +112,7 @@ class _UsesCertificates(TransportSettings):
 class As2PortSettings(_UsesCertificates, HttpPortSettings):
     schemes = ("as2+https", "as2+http")
 
-    def open(self, root: Path, used_before: Callable[[], bool]) -> Port:
+    def open(self, root: Path, earlier_destinations: EarlierDestinations) -> Port:
         from edibatch.transports.as2.port import As2Port
 
         return As2Port(self, root)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 from typing import Self
@@ -12,7 +11,7 @@ from pydantic import Field, model_validator
 from edibatch.core.problems import Problem
 from edibatch.transports.address import Address, scheme_of
 from edibatch.transports.credentials import Wait
-from edibatch.transports.protocol import Port
+from edibatch.transports.protocol import EarlierDestinations, Port
 from edibatch.transports.settings import Extra, PortSettings
 
 _DRIVERS = {"postgresql": Extra("postgresql", ("psycopg",)), "mysql": Extra("mysql", ("pymysql",))}
@@ -59,7 +58,7 @@ class DatabasePortSettings(PortSettings):
     def check_files(self, root: Path) -> list[Problem]:
         return _DRIVERS.get(self.destination.partition(":")[0], Extra()).missing()
 
-    def open(self, root: Path, used_before: Callable[[], bool]) -> Port:
+    def open(self, root: Path, earlier_destinations: EarlierDestinations) -> Port:
         from edibatch.transports.database.port import DatabasePort
 
         return DatabasePort(self, root)

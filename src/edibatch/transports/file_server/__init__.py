@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Literal, Self
@@ -15,7 +15,7 @@ from edibatch.transports.credentials import Login
 from edibatch.transports.file_server.inbox import ServerInbox
 from edibatch.transports.file_server.ports import DirectPort, StagedPort
 from edibatch.transports.file_server.protocol import ServerFiles
-from edibatch.transports.protocol import Folder, InboxMemory, Port
+from edibatch.transports.protocol import EarlierDestinations, Folder, InboxMemory, Port
 from edibatch.transports.rename_port import STAGING
 from edibatch.transports.settings import InboxSettings, PortSettings, TransportSettings
 
@@ -48,7 +48,7 @@ class ServerPortSettings(ServerLogin, PortSettings):
             raise ValueError("`staging` has no meaning with `mode: direct`")
         return self
 
-    def open(self, root: Path, used_before: Callable[[], bool]) -> Port:
+    def open(self, root: Path, earlier_destinations: EarlierDestinations) -> Port:
         if self.mode == "direct":
             return DirectPort(self.server_files(root))
         return StagedPort(self.server_files(root), (self.staging or STAGING).rstrip("/"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from edibatch.core.limits import MIB
 from edibatch.transports.credentials import locate
 from edibatch.transports.folder.files import LocalFiles
 from edibatch.transports.folder.inbox import open_folder
-from edibatch.transports.protocol import Folder, InboxMemory, Port
+from edibatch.transports.protocol import EarlierDestinations, Folder, InboxMemory, Port
 from edibatch.transports.rename_port import RenamePort
 from edibatch.transports.settings import (
     InboxSettings,
@@ -33,10 +32,15 @@ class FolderPortSettings(PortSettings):
         root = root.absolute()
         return Path(os.path.normpath(locate(root, self.destination))).is_relative_to(os.path.normpath(root))
 
-    def open(self, root: Path, used_before: Callable[[], bool]) -> Port:
+    def open(self, root: Path, earlier_destinations: EarlierDestinations) -> Port:
         def may_create() -> bool:
-            """Outside the workspace, a folder that has gone is likely a share that is not mounted."""
-            return self.is_in_workspace(root) or not used_before()
+            """Outside the workspace, a folder that has gone is likely on a share that is not mounted.
+
+            A new partner's folder was never there, so the other partners' folders show whether the share is.
+            """
+            if self.is_in_workspace(root) or not (earlier := earlier_destinations()):
+                return True
+            return self.destination not in earlier and any(locate(root, each).is_dir() for each in earlier)
 
         return FolderPort(LocalFiles(self.destination, locate(root, self.destination), may_create))
 

@@ -92,7 +92,8 @@ class LocalFiles:
     def explain(self, error: OSError) -> Problem:
         if isinstance(error, _FolderMissing):
             remedy = "Mount or create it, and the next pass carries on."
-            return Problem("folder-missing", f"the folder {self._label} was there before, and is gone", remedy)
+            message = f"the folder {self._label} is not there, and may be on a share that is no longer mounted"
+            return Problem("folder-missing", message, remedy)
         cause = "a file is in the way" if isinstance(error, FileExistsError) else error.strerror or error
         remedy = "Nothing is lost. Put that right, and the next pass carries on."
         return Problem("folder-unwritable", f"the folder {self._label} cannot be written: {cause}", remedy)

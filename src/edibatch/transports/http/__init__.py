@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
@@ -13,7 +12,7 @@ from pydantic import AfterValidator, Field, SecretStr
 from edibatch.core.problems import Problem
 from edibatch.transports.address import parse_address, require_scheme
 from edibatch.transports.credentials import Login, TlsClient, Wait, missing_files
-from edibatch.transports.protocol import Port
+from edibatch.transports.protocol import EarlierDestinations, Port
 from edibatch.transports.settings import (
     Extra,
     PortSettings,
@@ -62,7 +61,7 @@ class HttpPortSettings(PortSettings, Login, WebClient):
     def check_files(self, root: Path) -> list[Problem]:
         return missing_files(root, [self.password_file, self.ca_file, self.client_certificate])
 
-    def open(self, root: Path, used_before: Callable[[], bool]) -> Port:
+    def open(self, root: Path, earlier_destinations: EarlierDestinations) -> Port:
         from edibatch.transports.http.port import HttpPort
 
         return HttpPort(self, root)

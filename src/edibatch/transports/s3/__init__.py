@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from datetime import timedelta
 from pathlib import Path
 from typing import Self
@@ -13,7 +12,7 @@ from edibatch.core.problems import Problem
 from edibatch.core.settings import Settings
 from edibatch.transports.credentials import Wait, missing_files
 from edibatch.transports.http import HeaderText, WebAddress
-from edibatch.transports.protocol import Port
+from edibatch.transports.protocol import EarlierDestinations, Port
 from edibatch.transports.settings import (
     Extra,
     PortSettings,
@@ -56,7 +55,7 @@ class S3PortSettings(PortSettings):
     def check_files(self, root: Path) -> list[Problem]:
         return missing_files(root, [self.ca_file])
 
-    def open(self, root: Path, used_before: Callable[[], bool]) -> Port:
+    def open(self, root: Path, earlier_destinations: EarlierDestinations) -> Port:
         from edibatch.transports.s3.port import S3Port
 
         return S3Port(self, root)
