@@ -8,6 +8,7 @@ import asyncio
 import json
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -67,10 +68,15 @@ PAGES = [
     "/documents?key=none",
     "/documents?key=*none*",
     "/documents?key=P1-7",
+    "/documents?reference=none",
     "/references/P1-7",
+    "/references/none",
     "/api/documents?reference=P1-7",
     "/documents?direction=inbound",
+    "/documents?direction=inbound&partner=rare",
+    "/documents?cause=none",
     "/interchanges/received",
+    "/interchanges/received?partner=rare",
     "/documents?partner=rare",
     "/documents?batch=rare-orders",
     "/documents?type=810",
@@ -92,13 +98,17 @@ PAGES = [
     "/partners/acme",
     "/partners/rare",
     "/audit",
+    "/audit?action=resend",
     "/audit?text=none",
+    "/audit?text=P1-7",
     "/audit?actor=none",
     "/audit?until=2020-01-01",
     "/api",
     "/api/status",
     "/metrics",
 ]
+STATES = {"delivered": [], "waiting": [], "suspended": [], "received": ["/interchanges/received/1"]}
+"""A ledger is filled with documents in each of these states. With each are the pages that only its ledger has."""
 
 
 def interchange(number, documents=1, date="20270102", ids=("ERP", "HUB")):
@@ -136,6 +146,11 @@ class Served:
     def megabytes(self):
         """Its peak so far, as Linux tells it."""
         return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1]) / 1024
+
+    def processor_seconds(self):
+        """Of all its threads so far, to a hundredth of a second."""
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
 @contextmanager
@@ -227,7 +242,10 @@ def fill(root, state):
     with Workspace(root) as opened:
         file.write_bytes(interchange(999_999, 1000))
         opened.submit(file, set={"partner": "acme"})
-        opened.stop("orders") if state == "waiting" else opened.run()
+        if state == "waiting":
+            opened.stop("orders")
+        else:
+            opened.run()
         for number in range(1, options.documents // step + 1):
             if state == "received":
                 file.write_bytes(interchange(number, step, ids=("ACME", "MYCO")))
@@ -238,27 +256,37 @@ def fill(root, state):
         opened.run()
 
 
-def time_pages(served):
-    times = {}
+@contextmanager
+def filled(state):
+    """A workspace full of documents in this state. One that is under `--keep` is made only once."""
+    kept = options.keep and options.keep / f"{state}-{options.documents}"
+    with workspace(1000) as root:
+        if not (kept and kept.exists()):
+            fill(root, state)
+            if kept:
+                shutil.copytree(root, kept)
+        yield kept or root
+
+
+def time_pages(served, paths):
+    clock, times = served.processor_seconds if options.processor_time else time.perf_counter, {}
     with served.connect() as connection:
-        for path in PAGES * 5:
-            start = time.perf_counter()
+        for path in paths * 5:
+            start = clock()
             ask(connection, "GET", path)
-            times.setdefault(path, []).append(1000 * (time.perf_counter() - start))
+            times.setdefault(path, []).append(1000 * (clock() - start))
     return {path: statistics.median(each) for path, each in times.items()}
 
 
 def pages():
     """Searches that find nothing are among them, since those read the most."""
     medians = {}
-    for state in ("delivered", "waiting", "suspended", "received"):
-        with workspace(1000) as root:
-            fill(root, state)
-            with serve(root) as served:
-                medians[state] = time_pages(served)
-    print(f"{f'median ms, {options.documents:,} documents':<36}", *(f"{state:>10}" for state in medians))
-    for path in PAGES:
-        print(f"{path:<36}", *(f"{each[path]:>10.0f}" for each in medians.values()))
+    for state, own_pages in STATES.items():
+        with filled(state) as root, serve(root) as served:
+            medians[state] = time_pages(served, PAGES + own_pages)
+    print(f"{f'median ms, {options.documents:,} documents':<44}", *(f"{state:>10}" for state in medians))
+    for path in dict.fromkeys(path for each in medians.values() for path in each):
+        print(f"{path:<44}", *(f"{each[path]:>10.0f}" if path in each else " " * 10 for each in medians.values()))
     return all(median <= 200 for each in medians.values() for median in each.values())
 
 
@@ -348,6 +376,8 @@ if __name__ == "__main__":
     parser.add_argument("--documents", type=int, default=1_000_000, help="for pages and bodies")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1, 1000, 100_000], help="for commands")
     parser.add_argument("--seconds", type=float, default=5, help="for throughput")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="for pages: where to keep the ledgers between runs")
+    parser.add_argument("--processor-time", action="store_true", help="for pages: the server's, on a busy machine")
     options = parser.parse_args()
     met = [cases[name]() for name in options.cases or cases]
     sys.exit(not all(met))

@@ -194,6 +194,40 @@ def test_commands_that_send_nothing_leave_a_refused_edit_refused(local_shop, nam
     assert (shop.sent(), list(shop.files())) == ([["P1", "P2"]], ["acme-7.edi"])
 
 
+def test_submit_and_resume_refuse_an_edit_that_names_a_missing_schema(shop):
+    shop.add(1)
+    shop.add(2, qty="x")
+    shop.run()
+    in_force = shop.workspace.runtime.pipeline()
+    shop.acme["schema"] = "absent"
+    with pytest.raises(EdibatchError, match="absent"):
+        shop.submit(x12("A"), partner="acme")
+    with pytest.raises(EdibatchError, match="absent"):
+        shop.workspace.resume(all=True)
+    assert in_force.is_in_force()
+    assert shop.states() == [("1", "waiting"), ("2", "suspended")]
+
+
+def test_submit_leaves_an_edit_refused_until_it_is_corrected(local_shop):
+    shop = local_shop
+    shop.settings["settle"] = "0s"
+    shop.add(1)
+    workspace, right = shop.workspace, shop.map["segments"][0]
+    with serving(shop):
+        eventually(workspace.documents)
+        in_force = workspace.runtime.served
+        shop.map["segments"][0] = right.replace("{po}", "{pop}")
+        shop.save()
+        eventually(lambda: workspace.status().incidents)
+        shop.batch["release"] = {"documents": 5}
+        shop.save()
+        with Workspace(shop.root) as beside, pytest.raises(EdibatchError, match="missing-column"):
+            beside.submit(shop.write("a.edi", x12("A")), set={"partner": "acme"})
+        assert in_force.is_in_force()
+    shop.map["segments"][0] = right
+    assert shop.submit(x12("A"), partner="acme").documents.accepted == 1
+
+
 def test_status_shows_a_refused_edit_though_it_cannot_read_the_file(shop):
     shop.settings["settle"] = "0s"
     workspace, status = shop.workspace, ["-C", str(shop.root), "status"]

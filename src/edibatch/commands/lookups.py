@@ -11,6 +11,7 @@ from edibatch.reports import acknowledgments, audit, deliveries, interchanges, r
 from edibatch.reports import received_interchanges as received
 from edibatch.reports.annotated import Annotated, annotate
 from edibatch.reports.audit import AuditEvent, AuditSelection
+from edibatch.reports.deferred import awaited_by
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import History, Interchange, Stage
 from edibatch.reports.pages import Page
@@ -49,6 +50,12 @@ class Reports:
         with self._read() as connection:
             return annotate(connection, self.configuration, document, start)
 
+    def awaited_by(self, document: Document) -> str | None:
+        if document.state != "waiting":
+            return None
+        with self._read() as connection:
+            return awaited_by(connection, self.configuration, self._clock(), document.id)
+
     def later_copies(self, ids: Collection[int]) -> dict[int, Document]:
         with self._read() as connection:
             return resends.later_copies(connection, ids)
@@ -76,6 +83,10 @@ class Reports:
     def shown(self, selection: Selection) -> Shown:
         with self._read() as connection:
             return shown.shown(connection, selection)
+
+    def shown_in_batches(self, names: Collection[str]) -> dict[str, Shown]:
+        with self._read() as connection:
+            return shown.shown_in_batches(connection, names)
 
     def still_shown(self, selection: Selection, token: str) -> list[int]:
         with self._read() as connection:

@@ -66,7 +66,7 @@ class SubmitRows(PassCommand):
         return _outlasting_a_reload(lambda: self._take(context))
 
     def _take(self, context: Context) -> Outcome:
-        work = context.start_pass()
+        work = context.start_pass("store")
         maps = work.configuration.maps
         chosen = maps[work.configuration.require("map", self.map, maps)]
         tables = self.rows if isinstance(self.rows, Mapping) else {chosen.for_each: self.rows}

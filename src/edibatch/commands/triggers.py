@@ -16,6 +16,7 @@ from edibatch.ledger.batches import Action
 from edibatch.ledger.events import record_event
 from edibatch.ledger.received import holds
 from edibatch.outbound.release import triggers
+from edibatch.reports.shown import check_batch_as_shown
 from edibatch.runtime.outcome import Outcome
 from edibatch.runtime.passes import Pass
 
@@ -26,9 +27,11 @@ class Release(PassCommand):
     routes = (Route("POST", "/batches/{batch:path}/release"),)
 
     batch: Batch
+    shown: str | None = None
+    """For the console: the token of the waiting copies that its page showed. With others there, nothing is done."""
 
     def run(self, context: Context) -> Outcome:
-        return _trigger(context, self.batch, "release")
+        return _trigger(context, self.batch, "release", self.shown)
 
 
 @dataclass(frozen=True)
@@ -49,12 +52,16 @@ class Stop(PassCommand):
 
     batch: Batch
     hold: Annotated[bool, Option("Keep what waits, too.")] = False
+    shown: str | None = None
+    """As for Release."""
 
     def run(self, context: Context) -> Outcome:
-        return _trigger(context, self.batch, "hold" if self.hold else "stop")
+        if self.hold:
+            return _trigger(context, self.batch, "hold")
+        return _trigger(context, self.batch, "stop", self.shown)
 
 
-def _trigger(context: Context, batch: str, action: Action) -> Outcome:
+def _trigger(context: Context, batch: str, action: Action, shown: str | None = None) -> Outcome:
     """`batch` is a name, or BizTalk's id for it."""
     work = context.start_pass("look" if action == "hold" else "send")
     name = work.pipeline.router.batches.find(str(batch))
@@ -69,6 +76,8 @@ def _trigger(context: Context, batch: str, action: Action) -> Outcome:
         work.refresh_waiting()
     with work.ledger.write() as connection:
         work.active_config.check_version(connection)
+        if shown is not None:
+            check_batch_as_shown(connection, name, shown)
         if problem := triggers.apply(connection, work.active_config, name, action, context.actor, work.now):
             work.outcome.attention.append(problem)
     if action == "hold":

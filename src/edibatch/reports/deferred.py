@@ -39,15 +39,19 @@ class Deferred:
     waits_for: str
 
 
-def deferred(connection: Connection, configuration: Configuration, now: datetime) -> list[Deferred]:
+def deferred(
+    connection: Connection, configuration: Configuration, now: datetime, *only: ColumnElement[bool]
+) -> list[Deferred]:
+    """What the deferred copies wait for, or those of them that meet the conditions in `only`."""
     found, unreadable = [], unreadable_maps(connection, configuration)
     for name in sorted(maps_with_deferred_copies(connection) & configuration.maps.keys()):
         each = configuration.maps[name]
-        others: list[ColumnElement[bool]] = []
+        others = list(only)
         if name in unreadable:
-            reason, others = f"the sources of map {name} to be read, or its incident to be dismissed", [~FROM_SOURCES]
-            for batch_id, documents, first in _by_batch(connection, each, FROM_SOURCES):
+            reason = f"the sources of map {name} to be read, or its incident to be dismissed"
+            for batch_id, documents, first in _by_batch(connection, each, FROM_SOURCES, *only):
                 found.append(Deferred(batch_id, name, documents, first.key, first.received_at, reason))
+            others.append(~FROM_SOURCES)
         if after := each.sending.after:
             found += _lacking_predecessors(connection, each, *others)
             others.append(has_predecessor(after))
@@ -57,6 +61,12 @@ def deferred(connection: Connection, configuration: Configuration, now: datetime
             reason = reason if until > now else "the next pass"
             found.append(Deferred(batch_id, name, documents, first.key, first.received_at, reason))
     return found
+
+
+def awaited_by(connection: Connection, configuration: Configuration, now: datetime, copy_id: int) -> str | None:
+    """What one copy waits for before it joins its batch. None if it is not deferred."""
+    found = deferred(connection, configuration, now, copies.c.id == copy_id)
+    return found[0].waits_for if found else None
 
 
 def long_deferred(connection: Connection, configuration: Configuration, now: datetime) -> list[Deferred]:

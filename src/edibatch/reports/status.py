@@ -51,7 +51,7 @@ class BatchStatus:
     next_release: datetime | None
     """By the clock. A size rule or a trigger may come sooner."""
     partitions: int
-    """Those in which documents wait. Each fills and comes of age by itself."""
+    """Those in which documents wait. The size and age rules apply to each by itself."""
     starts_at: datetime | None
     """The start of its active range."""
     deferred: tuple[str, ...] = ()
@@ -163,7 +163,9 @@ def _with_deferred(batch: BatchStatus, outside: Sequence[Deferred]) -> BatchStat
     """Counts in the documents that wait for something else before they join the batch, and says for what."""
     if not outside:
         return batch
-    reasons = [each.waits_for + (f" ({each.documents:,} wait so)" if each.documents > 1 else "") for each in outside]
+    reasons = [
+        each.waits_for + (f" ({each.documents - 1:,} more likewise)" if each.documents > 1 else "") for each in outside
+    ]
     return replace(
         batch,
         waiting=batch.waiting + sum(each.documents for each in outside),
@@ -210,7 +212,7 @@ def _batch(
     age = timing.settings.release.age
     times = {
         "its schedule": timing.next_slot(row.scheduled_to if row else now),
-        "the oldest to come of age": oldest + age if oldest and age is not None else None,
+        "the oldest to be old enough": oldest + age if oldest and age is not None else None,
         "the end of its range": timing.until,
         "the next pass": now if (row and row.due_through) or any(each.value >= each.limit for each in gauges) else None,
     }

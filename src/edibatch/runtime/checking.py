@@ -63,15 +63,7 @@ def examine(configuration: Configuration, now: datetime, only: Collection[str] |
     """With `only`, the sources of the other maps are not opened."""
     findings = Findings()
     _check_connections(configuration, findings, now)
-    with findings.collecting() as found:
-        found += configuration.schemas.check()
-    for name, partner in configuration.settings.partners.items():
-        findings.notes += (
-            replace(each, place=configuration.file.place("partners", name)) for each in partner.warnings()
-        )
-        for schema in partner.schemas:
-            with findings.collecting(configuration.file.place("partners", name, "schema")):
-                configuration.schemas.get(schema)
+    _check_partners_and_schemas(configuration, findings)
     types = {}
     for name, each in configuration.maps.items():
         _check_map(configuration, each, findings)
@@ -83,6 +75,25 @@ def examine(configuration: Configuration, now: datetime, only: Collection[str] |
         found += filters.check(document_types(configuration, types))
         found += missing_partner_values(configuration, filters)
     return findings
+
+
+def partner_and_schema_mistakes(configuration: Configuration) -> list[Problem]:
+    """The part of `check` that bears on every document, whether a map makes it or it is submitted."""
+    findings = Findings()
+    _check_partners_and_schemas(configuration, findings)
+    return findings.problems
+
+
+def _check_partners_and_schemas(configuration: Configuration, findings: Findings) -> None:
+    with findings.collecting() as found:
+        found += configuration.schemas.check()
+    for name, partner in configuration.settings.partners.items():
+        findings.notes += (
+            replace(each, place=configuration.file.place("partners", name)) for each in partner.warnings()
+        )
+        for schema in partner.schemas:
+            with findings.collecting(configuration.file.place("partners", name, "schema")):
+                configuration.schemas.get(schema)
 
 
 def _check_connections(configuration: Configuration, findings: Findings, now: datetime) -> None:

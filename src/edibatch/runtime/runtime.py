@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 Purpose = Literal["send", "store", "look"]
 """What a command needs a pipeline for. `send` puts the files on disk in force, and `look` never does. `store` is for
-documents that a later pass sends: it does so only if the partners, batches or ports differ from those in force."""
+documents that a later pass sends: it does so only if the partners, batches or ports differ from those in force, and
+refuses such an edit if it has mistakes."""
 
 _RELOAD_SECONDS = 10.0
 
@@ -81,6 +82,8 @@ class Runtime:
             if unrecorded := self._unrecorded(configuration, purpose):
                 return unrecorded
             _refuse_open_files(configuration)
+            if purpose == "store":
+                self._refuse_mistaken_edit(configuration)
             pipeline = self.put_in_force(configuration)
             if purpose == "send":  # If `serve` refused these files, their mistakes now show where they strike.
                 incidents.report(pipeline.ledger, "configuration", "", (), self.clock())
@@ -155,6 +158,23 @@ class Runtime:
             checkouts.check(connection, configuration)
             found = active_config.unrecorded(connection, configuration, to_route=purpose == "store")
         return Pipeline(found, filters, ledger, self.clock) if found else None
+
+    def _refuse_mistaken_edit(self, configuration: Configuration) -> None:
+        """Raises if the files differ from the configuration in force, and have mistakes that would stop documents.
+
+        All of `check` would also refuse for a source that is down, so that is done only once `serve` has refused.
+        """
+        with self._open_for(configuration).read() as connection:
+            if active_config.recorded(connection, configuration):
+                return
+            refused = {each.message for each in incidents.problems_of(connection, "configuration", "")}
+        from edibatch.runtime.checking import examine, partner_and_schema_mistakes
+
+        problems = partner_and_schema_mistakes(configuration)
+        if refused and not problems:
+            problems = [each for each in examine(configuration, self.clock()).problems if each.message in refused]
+        if problems:
+            raise ConfigError(*problems)
 
 
 def _refuse_open_files(configuration: Configuration) -> None:

@@ -95,7 +95,7 @@ def test_rejections_are_counted_alike_everywhere(client, local_shop):
         (
             {"release": {"age": "1h"}},
             "hold",
-            "Nothing goes while it is stopped Once started: when the oldest comes of age",
+            "Nothing goes while it is stopped Once started: when the oldest is old enough",
         ),
         (
             {"release": {"documents": 2}, "active": {"from": "2027-01-06 15:30"}},
@@ -126,7 +126,7 @@ def test_documents_that_wait_for_their_map_are_not_said_to_go_with_the_batch(cli
     local_shop.map["hold_for"] = "10m"
     local_shop.add(1)
     local_shop.run()
-    assert re.search("All wait for .*unchanged.* Then: when the oldest comes of age", text_of(client.get("/").text))
+    assert re.search("All wait for .*unchanged.* Then: when the oldest is old enough", text_of(client.get("/").text))
 
 
 def test_a_timeline_keeps_earlier_suspensions(shop):

@@ -149,7 +149,7 @@ def test_a_batchs_buttons(console, local_shop):
     local_shop.add(1, 2)
     local_shop.run()
     buttons = console.buttons("/")
-    assert "2 documents now" in buttons["Release, then stop"].question
+    assert buttons["Release, then stop"].question == "Send 2 documents from orders to acme, and then stop it?"
     assert buttons["Stop and hold"].press() == "Batch orders is stopped. 2 documents wait in it."
     assert buttons["Release"].press() == "Batch orders released nothing. It is stopped. 2 documents wait in it."
     assert console.press("/", "Start") == "Batch orders is active. 2 documents wait in it."
@@ -158,6 +158,50 @@ def test_a_batchs_buttons(console, local_shop):
         .press()
         .startswith("Batch orders released 2 documents. Interchange 1 to acme was delivered. It is stopped.")
     )
+
+
+@pytest.mark.parametrize("label", ["Release", "Release, then stop"])
+@pytest.mark.parametrize("meanwhile", ["a new one comes", "an older one takes the place of another"])
+def test_a_release_sends_no_document_that_its_page_did_not_show(console, local_shop, label, meanwhile):
+    local_shop.add(1, qty="x")
+    local_shop.add(2, 3)
+    local_shop.run()
+    stale = console.buttons("/")[label]
+    if meanwhile == "a new one comes":
+        local_shop.add(4)
+    else:
+        local_shop.add(1)
+        local_shop.add(2, qty="x")
+    local_shop.run()
+    assert "has changed since the page was shown, so nothing was done" in stale.press()
+    assert (local_shop.sent(), local_shop.workspace.status().batches[0].state) == ([], "active")
+    assert "was delivered" in console.press("/", label)
+
+
+def test_a_release_neither_counts_nor_sends_documents_that_wait_for_their_map(console, local_shop):
+    local_shop.map["hold_for"] = "1h"
+    local_shop.add(1, 2)
+    local_shop.run()
+    assert console.buttons("/")["Release"].question is None
+    assert "Waits for order 2 to stay unchanged until 2027-01-04 16:30" in console.text("/documents/2")
+    assert "Waits for order 2 to stay unchanged" in console.text("/references/P2")
+    local_shop.submit(x12("A"), partner="acme")
+    release = console.buttons("/")["Release"]
+    assert release.question == "Send 1 document from orders to acme?"
+    release.press()
+    assert local_shop.sent() == [["A"]]
+
+
+def test_a_button_that_acted_says_so_though_a_source_could_not_be_read(console, sent):
+    sent.add(4)
+    sent.run()
+    (sent.root / "out/acme-1.edi").unlink()
+    stop = console.buttons("/")["Release, then stop"]
+    sent.write("orders.csv", (sent.root / "orders.csv").read_text() + "5,ragged\n")
+    notice = console.press("/interchanges/1", "The same file")
+    assert notice.startswith("Interchange 1 to acme was delivered. A source could not be read.")
+    assert stop.press().startswith("Batch orders is stopped. 1 document waits in it. A source could not be read.")
+    assert sent.sent() == [["P1", "P2", "P3"]]
 
 
 def test_each_submitted_file_has_its_own_result(console, sent):

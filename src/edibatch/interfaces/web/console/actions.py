@@ -11,12 +11,16 @@ from fastapi import APIRouter, Depends, Form, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import RedirectResponse
 
+from edibatch.commands.base import Command
 from edibatch.commands.options import Id, Word
 from edibatch.commands.repair import Repaired
 from edibatch.commands.resend import Resend
 from edibatch.commands.results import Outcome, PartlyDone, log_outcome
+from edibatch.commands.settle import Settle
+from edibatch.commands.triggers import Release, Start, Stop
 from edibatch.core.json_output import counted
 from edibatch.core.problems import EdibatchError, Problem
+from edibatch.interfaces.python import Workspace
 from edibatch.interfaces.web.access import Notice
 from edibatch.interfaces.web.app_state import Acting, cookie_name, state_of, visitor_of
 from edibatch.interfaces.web.console import notices, submit_notices
@@ -44,18 +48,20 @@ def trigger(
     workspace: Acting,
     action: Literal["release", "start", "stop", "hold"],
     batch: Annotated[Word, Form()],
+    shown: Annotated[str, Form()] = "",
 ) -> Response:
-    commands: dict[str, Callable[[], Outcome]] = {
-        "release": lambda: workspace.release(batch),
-        "start": lambda: workspace.start(batch),
-        "stop": lambda: workspace.stop(batch),
-        "hold": lambda: workspace.stop(batch, hold=True),
+    """`shown` stands for the waiting documents that the page showed, and is empty if it showed none."""
+    commands = {
+        "release": Release(batch, shown),
+        "start": Start(batch),
+        "stop": Stop(batch, shown=shown),
+        "hold": Stop(batch, hold=True),
     }
 
     def act() -> Notice:
         last_interchange = workspace.reports.latest_interchange_id()
-        log_outcome(commands[action]())
-        return submit_notices.of_trigger(workspace, batch, action, last_interchange)
+        outcome = _run(commands[action], workspace)
+        return submit_notices.of_trigger(workspace, batch, action, last_interchange) + notices.of_errors(outcome)
 
     return _do(request, act)
 
@@ -110,18 +116,14 @@ def resend(
     def act() -> Notice:
         reports = workspace.reports
         if how == "same":
-            log_outcome(Resend(interchange_id=id).run(workspace.context))
-            return notices.about(reports, reports.interchanges_with([id]))
+            outcome = _run(Resend(interchange_id=id), workspace)
+            return notices.of_interchanges(reports, reports.interchanges_with([id])) + notices.of_errors(outcome)
         selection = Selection(interchange_id=id, unresolved=rejected)
         if not (ids := reports.still_shown(selection, shown) if shown else reports.ids(selection)):
             return Notice("warning", "Nothing was sent: those documents had already been dealt with.")
         command = Resend(renumber=how == "renumber", rebuild=how == "rebuild", interchange_id=id, ids=ids)
-        unread = Notice("good", "")
-        try:
-            log_outcome(command.run(workspace.context))
-        except PartlyDone as error:
-            unread = Notice("bad", "A source could not be read.", error.problems)
-        return notices.of_resend(reports, list(reports.later_copies(ids).values())) + unread
+        outcome = _run(command, workspace)
+        return notices.of_resend(reports, list(reports.later_copies(ids).values())) + notices.of_errors(outcome)
 
     return _do(request, act)
 
@@ -130,9 +132,10 @@ def resend(
 def give_rows_again(request: Request, workspace: Acting, id: Id) -> Response:
     def act() -> Notice:
         earlier = {each.id for each in workspace.reports.document(id).deliveries}
-        log_outcome(Resend(rows=True, ids=[id]).run(workspace.context))
+        outcome = _run(Resend(rows=True, ids=[id]), workspace)
         new = [each for each in workspace.reports.document(id).deliveries if each.id not in earlier]
-        return notices.of_deliveries(new) if new else Notice("warning", "Its rows wait for their ports.")
+        notice = notices.of_deliveries(new) if new else Notice("warning", "Its rows wait for their ports.")
+        return notice + notices.of_errors(outcome)
 
     return _do(request, act)
 
@@ -140,9 +143,10 @@ def give_rows_again(request: Request, workspace: Acting, id: Id) -> Response:
 @router.post("/holds/lift")
 def lift_hold(request: Request, workspace: Acting, name: Annotated[Word, Form()]) -> Response:
     def act() -> Notice:
-        outcome = workspace.start(name)
-        log_outcome(outcome)
-        return Notice("good", f"The hold on {name} is lifted. {counted(len(outcome.delivered), 'file')} delivered.")
+        outcome = _run(Start(name), workspace)
+        text = f"The hold on {name} is lifted. {counted(len(outcome.delivered), 'file')} delivered."
+        notice = Notice("warning" if outcome.attention else "good", text, tuple(outcome.attention[: notices.NAMED]))
+        return notice + notices.of_errors(outcome)
 
     return _do(request, act)
 
@@ -150,10 +154,12 @@ def lift_hold(request: Request, workspace: Acting, name: Annotated[Word, Form()]
 @router.post("/deliveries/{id}/settle")
 def settle(request: Request, workspace: Acting, id: Id, arrived: Annotated[bool, Form()]) -> Response:
     def act() -> Notice:
-        log_outcome(workspace.settle(id, arrived))
+        outcome = _run(Settle(id, arrived), workspace)
         if arrived:
-            return Notice("good", "The delivery is recorded as arrived, on your word. Nothing was sent.")
-        return notices.of_deliveries([workspace.reports.delivery(id)])
+            notice = Notice("good", "The delivery is recorded as arrived, on your word. It was not sent again.")
+        else:
+            notice = notices.of_deliveries([workspace.reports.delivery(id)])
+        return notice + notices.of_errors(outcome)
 
     return _do(request, act)
 
@@ -204,6 +210,16 @@ def log_out(request: Request) -> Response:
     response = RedirectResponse("/login", 303)
     response.delete_cookie(cookie_name(request))
     return response
+
+
+def _run(command: Command[Outcome], workspace: Workspace) -> Outcome:
+    """Runs a command and logs its outcome. One that could not read some source has still acted, so this returns."""
+    try:
+        outcome = command.run(workspace.context)
+    except PartlyDone as error:
+        outcome = error.outcome
+    log_outcome(outcome)
+    return outcome
 
 
 def _do(request: Request, action: Callable[[], Notice]) -> Response:

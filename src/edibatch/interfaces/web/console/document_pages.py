@@ -54,6 +54,7 @@ def document(request: Request, workspace: Acting, id: Id, start: Id | None = Non
         body=reports.annotated(shown, start),
         others=[each for each in alike if each.id != id and each.map == shown.map],
         later=went_again(reports, [shown]).get(id),
+        awaited=reports.awaited_by(shown),
         comparison=reports.compare(shown),
         came_in=reports.received_with(id),
     )
@@ -70,7 +71,8 @@ def reference(request: Request, workspace: Acting, number: Word) -> Response:
     reports = workspace.reports
     ids = reports.with_key_or_reference(number)
     traces = [reports.document(each) for each in ids[:_TRACED]]
-    return page(request, "reference.html", reports, number=number, traces=traces, count=len(ids))
+    awaited = {each.document.id: reports.awaited_by(each.document) for each in traces}
+    return page(request, "reference.html", reports, number=number, traces=traces, awaited=awaited, count=len(ids))
 
 
 @router.get("/suspended")

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from edibatch.commands.lookups import Reports
 from edibatch.commands.repair import Repaired
+from edibatch.commands.results import Outcome
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.interfaces.web.access import Notice, Tone
@@ -26,7 +27,7 @@ _DELIVERY: dict[str | None, tuple[Tone, str, str]] = {
 }
 
 
-def about(reports: Reports, interchanges: Sequence[Interchange]) -> Notice:
+def of_interchanges(reports: Reports, interchanges: Sequence[Interchange]) -> Notice:
     """How far these interchanges have got."""
     by_state = defaultdict(list)
     for each in interchanges:
@@ -55,11 +56,18 @@ def of_deliveries(deliveries: Sequence[Delivery]) -> Notice:
     return notice
 
 
+def of_errors(outcome: Outcome) -> Notice:
+    """Names the sources that an action could not read. It is empty if there were none."""
+    if not outcome.errors:
+        return Notice("good", "")
+    return Notice("bad", "A source could not be read.", tuple(dict.fromkeys(outcome.errors)))
+
+
 def of_release(reports: Reports, batch: str, released: Sequence[Interchange]) -> Notice:
     if not released:
         return Notice("warning", f"Batch {batch} released nothing.")
     documents = counted(sum(each.documents for each in released), "document")
-    return Notice("good", f"Batch {batch} released {documents}.") + about(reports, released)
+    return Notice("good", f"Batch {batch} released {documents}.") + of_interchanges(reports, released)
 
 
 def of_resend(reports: Reports, new_copies: Sequence[Document]) -> Notice:
@@ -69,7 +77,7 @@ def of_resend(reports: Reports, new_copies: Sequence[Document]) -> Notice:
     notice = Notice("good", "") if sealed else Notice("bad" if suspended else "warning", "Nothing was sent.")
     if sealed:
         notice += Notice("good", f"{counted(len(sealed), 'document was', 'documents were')} released again.")
-        notice += about(reports, reports.interchanges_with({each.interchange_id or 0 for each in sealed}))
+        notice += of_interchanges(reports, reports.interchanges_with({each.interchange_id or 0 for each in sealed}))
     if suspended:
         text = f"{counted(len(suspended), 'document is', 'documents are')} suspended, and did not go."
         notice += Notice("bad", text, _first_problems(suspended), links_to(suspended))

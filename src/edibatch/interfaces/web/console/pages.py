@@ -27,6 +27,7 @@ def overview(request: Request, workspace: Acting) -> Response:
         "overview.html",
         reports,
         status=status,
+        releasable=reports.shown_in_batches([each.name for each in status.batches if each.state == "active"]),
         held=reports.held(),
         settings=settings,
         next_releases={

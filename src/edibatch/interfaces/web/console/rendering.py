@@ -68,8 +68,10 @@ def local(address: str) -> str:
 
 def _render(request: Request, template: str, status: int, values: dict[str, Any]) -> HTMLResponse:
     workspace, visitor = state_of(request).workspace, request.scope.get("visitor")
+    # The environment comes first, since a long name is cut short and test must never pass for production.
+    names = filter(None, [workspace.context.environment, workspace.root.resolve().name])
     shared = {
-        "workspace_name": workspace.root.resolve().name,
+        "workspace_name": " · ".join(names),
         "now": workspace.now(),
         "zone": UTC,
         "suspended": 0,

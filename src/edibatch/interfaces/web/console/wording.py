@@ -18,6 +18,7 @@ _SEGMENT_CHARACTERS = 120
 _FOR_THE_CONSOLE = {
     r"`(edibatch )?resume[^`]* --discarded`": "Bring back",
     r"`(edibatch )?resume[^`]* --accept`": "Accept",
+    r"(?<=` it) by its key": "",
     r"`(edibatch )?resume(?![^`]*--skipped)[^`]*`": "Resume",
     r"`(edibatch )?discard[^`]*`": "Discard",
     r"`edibatch start[^`]*`": "Start",
@@ -112,7 +113,7 @@ def _rules(settings: BatchSettings) -> str:
     release = settings.release
     rules = [_when_full(settings)] if release.limits else []
     rules += ["on its schedule"] if release.schedule else []
-    rules += ["when the oldest comes of age"] if release.age is not None else []
+    rules += ["when the oldest is old enough"] if release.age is not None else []
     return ", or ".join(rules) or "when it is released by hand or by a trigger"
 
 
