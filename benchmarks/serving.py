@@ -107,8 +107,9 @@ PAGES = [
     "/api/status",
     "/metrics",
 ]
-STATES = {"delivered": [], "waiting": [], "suspended": [], "received": ["/interchanges/received/1"]}
-"""A ledger is filled with documents in each of these states. With each are the pages that only its ledger has."""
+STATES = ("delivered", "waiting", "suspended", "received", "no-port")
+"""A ledger is filled with documents in each. Those of the last are received, and no port takes their rows."""
+INBOUND_STATES = ("received", "no-port")
 
 
 def interchange(number, documents=1, date="20270102", ids=("ERP", "HUB")):
@@ -234,20 +235,20 @@ def throughput():
 def fill(root, state):
     """One interchange goes in any case, so that there is one to look at."""
     file, step = root / "orders.edi", min(options.documents, 50_000)
-    if state == "received":
+    if state in INBOUND_STATES:
         (root / "maps").mkdir()
         (root / "maps/customer-order.yaml").write_text(INBOUND_MAP)
+    if state == "received":
         with (root / "edibatch.yaml").open("a") as settings:
             settings.write("  erp: {map: customer-order, to: erp}\n")
     with Workspace(root) as opened:
         file.write_bytes(interchange(999_999, 1000))
         opened.submit(file, set={"partner": "acme"})
+        opened.run()
         if state == "waiting":
-            opened.stop("orders")
-        else:
-            opened.run()
+            (root / "edibatch.yaml").write_text(SETTINGS.replace(", release: {documents: %d}", ""))
         for number in range(1, options.documents // step + 1):
-            if state == "received":
+            if state in INBOUND_STATES:
                 file.write_bytes(interchange(number, step, ids=("ACME", "MYCO")))
                 opened.submit(file)
             else:
@@ -281,7 +282,8 @@ def time_pages(served, paths):
 def pages():
     """Searches that find nothing are among them, since those read the most."""
     medians = {}
-    for state, own_pages in STATES.items():
+    for state in STATES:
+        own_pages = ["/interchanges/received/1"] if state in INBOUND_STATES else []
         with filled(state) as root, serve(root) as served:
             medians[state] = time_pages(served, PAGES + own_pages)
     print(f"{f'median ms, {options.documents:,} documents':<44}", *(f"{state:>10}" for state in medians))

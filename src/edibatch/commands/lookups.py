@@ -68,6 +68,10 @@ class Reports:
         with self._read() as connection:
             return search.causes(connection)
 
+    def count_by_cause(self) -> dict[str, int]:
+        with self._read() as connection:
+            return search.count_by_cause(connection)
+
     def count_suspended(self, most: int) -> int:
         with self._read() as connection:
             return search.count_suspended(connection, most)
@@ -86,7 +90,7 @@ class Reports:
 
     def shown_in_batches(self, names: Collection[str]) -> dict[str, Shown]:
         with self._read() as connection:
-            return shown.shown_in_batches(connection, names)
+            return {name: shown.shown_in_batch(connection, name) for name in names}
 
     def still_shown(self, selection: Selection, token: str) -> list[int]:
         with self._read() as connection:

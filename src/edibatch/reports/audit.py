@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Connection, func, select, union_all
+from sqlalchemy import ColumnElement, Connection, false, func, select, union_all
 
 from edibatch.ledger.received_tables import received_documents
 from edibatch.ledger.sql import AnyRow, among
@@ -74,7 +74,7 @@ class AuditSelection:
     def conditions(self, connection: Connection) -> Iterator[ColumnElement[bool]]:
         if self.action is not None:
             variants = [each for each in actions(connection) if f"{each} ".startswith(f"{self.action} ")]
-            yield events.c.action.in_(variants)
+            yield events.c.action.in_(variants) if variants else false()
         if self.actor is not None:
             yield like(connection, events.c.actor, f"*{self.actor}*")
         if self.text is not None:

@@ -49,16 +49,30 @@ def search(connection: Connection, selection: Selection, size: int) -> Page[Docu
 
 def causes(connection: Connection) -> list[tuple[Cause, Shown]]:
     """The most frequent first, each with what a form needs to act on exactly these documents."""
+    found = []
+    for code in _codes(connection):
+        group = shown(connection, Selection(cause=code))
+        found.append((Cause(code, group.count, search(connection, Selection(cause=code), _EXAMPLES).items), group))
+    return sorted(found, key=lambda each: -each[0].count)
+
+
+def count_by_cause(connection: Connection) -> dict[str, int]:
+    """How many documents are suspended with each code as their first problem."""
+    counts = dict.fromkeys(_codes(connection), 0)
+    for code in counts:
+        for table, conditions in sides(connection, Selection(cause=code)):
+            counts[code] += connection.scalar(select(func.count()).select_from(table).where(*conditions)) or 0
+    return counts
+
+
+def _codes(connection: Connection) -> list[str]:
+    """The first problems of the suspended documents. Asking for each next one lets an index skip the documents."""
     codes: set[str] = set()
     for table, conditions in sides(connection, _SUSPENDED):
         first, code = select(func.min(table.c.cause)).where(*conditions), ""
         while code := connection.scalar(first.where(table.c.cause > code)):
             codes.add(code)
-    found = []
-    for code in sorted(codes):
-        group = shown(connection, Selection(cause=code))
-        found.append((Cause(code, group.count, search(connection, Selection(cause=code), _EXAMPLES).items), group))
-    return sorted(found, key=lambda each: -each[0].count)
+    return sorted(codes)
 
 
 def count_suspended(connection: Connection, most: int) -> int:

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, exists, func, select, union_all
+from sqlalchemy import Connection, bindparam, func, select, union_all
 
 from edibatch.core.problems import Problem, UsageError
 from edibatch.inbound.duplicates import DUPLICATE
 from edibatch.ledger.copies import State, in_state
-from edibatch.ledger.sql import among
 from edibatch.ledger.tables import batches, copies, queues
 from edibatch.reports.documents import Selection
 from edibatch.reports.listing import sides
@@ -20,6 +17,14 @@ from edibatch.reports.listing import sides
 _LISTED = 1000
 _IDS = re.compile(r"\d{1,15}(,\d{1,15})*")
 _TOTALS = re.compile(r"(\d{1,15})/(\d{1,15})/(\d{1,30})")
+_QUEUES_OF_BATCH = (
+    select(queues.c.id)
+    .join(batches, batches.c.id == queues.c.batch_id)
+    .where(batches.c.configured, batches.c.name == bindparam("batch"))
+)
+_WAITING_IN_BATCH = select(func.count(), func.sum(copies.c.id)).where(
+    in_state(State.WAITING), copies.c.queue_id.in_(_QUEUES_OF_BATCH)
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,28 +65,16 @@ def still_shown(connection: Connection, selection: Selection, token: str) -> lis
     raise UsageError(Problem("page-outdated", message, "Look at them as they are now, and press the button again."))
 
 
-def shown_in_batches(connection: Connection, names: Collection[str]) -> dict[str, Shown]:
-    """By the name of each of these batches in which any wait, the copies that a release would send."""
-    totals = select(func.count(), func.sum(copies.c.id)).where(in_state(State.WAITING))
-    in_use = exists().where(in_state(State.WAITING), copies.c.queue_id == queues.c.id)
-    query = select(batches.c.name, queues.c.id).join(queues, queues.c.batch_id == batches.c.id)
-    names_by_queue = {
-        queue_id: name
-        for name, queue_id in connection.execute(
-            query.where(batches.c.configured, among(connection, batches.c.name, names), in_use)
-        )
-    }
-    by_queue = totals.add_columns(copies.c.queue_id).where(among(connection, copies.c.queue_id, names_by_queue))
-    counts, sums = Counter[str](), Counter[str]()
-    for count, total, queue_id in connection.execute(by_queue.group_by(copies.c.queue_id)):
-        counts[names_by_queue[queue_id]] += count
-        sums[names_by_queue[queue_id]] += int(total)
-    return {name: Shown(count, f"{count}/{sums[name]}", None) for name, count in counts.items()}
+def shown_in_batch(connection: Connection, batch: str) -> Shown:
+    """The copies that a release of this batch would send."""
+    count, total = connection.execute(_WAITING_IN_BATCH, {"batch": batch}).one()
+    return Shown(count, f"{count}/{total}", None)
 
 
 def check_batch_as_shown(connection: Connection, batch: str, token: str) -> None:
     """Raises if a release would now send other copies than those that the token stands for."""
-    if (now := shown_in_batches(connection, [batch]).get(batch)) and now.token != token:
+    now = shown_in_batch(connection, batch)
+    if now.count and now.token != token:
         message = f"what waits in batch {batch} has changed since the page was shown, so nothing was done"
         remedy = f"Look again, and press the button again. `edibatch release {batch}` sends whatever waits."
         raise UsageError(Problem("page-outdated", message, remedy))

@@ -29,7 +29,7 @@ def _lines(state: AppState) -> Iterator[str]:
     yield from _family("oldest_waiting_seconds", "How long a batch's oldest document has waited.", "batch", ages)
     active = {name: int(each.state == "active") for name, each in batches.items()}
     yield from _family("batch_active", "1 if a batch may release.", "batch", active)
-    causes = {each.code: each.count for each, _ in reports.causes()}
+    causes = reports.count_by_cause()
     yield from _family("suspended_documents", "Suspended documents, by their first problem.", "cause", causes)
     yield from _family("undelivered_interchanges", "Interchanges that wait at a port.", "port", undelivered)
     attention = Counter(each.code for each in status.attention)

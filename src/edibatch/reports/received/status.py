@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, func, select
@@ -57,16 +57,12 @@ def inbound_attention(connection: Connection, configuration: Configuration) -> I
 def inbound_maps(connection: Connection, configuration: Configuration) -> list[InboundStatus]:
     if not configuration.inbound_maps:
         return []
-    by_map = select(_own.map, func.count()).group_by(_own.map)
-    suspended = dict(connection.execute(by_map.where(in_received_state(ReceivedState.SUSPENDED))).all())
-    rejected = dict(connection.execute(by_map.where(UNRESOLVED)).all())
+    suspended = _count_by_map(connection, configuration.inbound_maps, in_received_state(ReceivedState.SUSPENDED))
+    rejected = _count_by_map(connection, configuration.inbound_maps, UNRESOLVED)
     waiting, found = _waiting(connection), []
     for name, each in configuration.inbound_maps.items():
         ports = tuple(port for port, settings in configuration.settings.ports.items() if settings.map == name)
-        documents = sum(number for (map, _, _), number in waiting.items() if map == name)
-        found.append(
-            InboundStatus(name, each.base.kind.type, suspended.get(name, 0), rejected.get(name, 0), documents, ports)
-        )
+        found.append(InboundStatus(name, each.base.kind.type, suspended[name], rejected[name], waiting[name], ports))
     return found
 
 
@@ -113,14 +109,19 @@ def received_by_partner(connection: Connection) -> dict[str, int]:
     return {name: int(documents) for name, documents in connection.execute(query)}
 
 
-def _waiting(connection: Connection, *conditions: ColumnElement[bool]) -> Counter[tuple[str, int, bool]]:
-    """By map, partner id and test flag."""
-    scope = row_sets.c["map", "partner_id", "test"]
-    is_its = _own.id.between(row_sets.c.first_document_id, row_sets.c.last_document_id) & (
-        _own.row_set_id == row_sets.c.id
+def _waiting(connection: Connection, *conditions: ColumnElement[bool]) -> Counter[str]:
+    """By map, the documents whose rows have been given to no port. The conditions are on `row_sets`."""
+    in_set = select(func.count()).where(
+        _own.id.between(row_sets.c.first_document_id, row_sets.c.last_document_id),
+        _own.row_set_id == row_sets.c.id,
+        _own.state == ReceivedState.RECEIVED.value,
     )
-    query = select(*scope, func.count().label("documents")).select_from(row_sets).join(received_documents, is_its)
-    query = query.where(row_sets.c.export_id.is_(None), _own.state == ReceivedState.RECEIVED.value).group_by(*scope)
-    return Counter(
-        {(row.map, row.partner_id, row.test): row.documents for row in connection.execute(query.where(*conditions))}
-    )
+    # Each set is counted by itself, since grouping the documents would sort them all.
+    query = select(row_sets.c.map, func.sum(in_set.scalar_subquery())).where(row_sets.c.export_id.is_(None))
+    found = connection.execute(query.where(*conditions).group_by(row_sets.c.map))
+    return Counter({map: int(documents) for map, documents in found})
+
+
+def _count_by_map(connection: Connection, maps: Collection[str], condition: ColumnElement[bool]) -> dict[str, int]:
+    counts = select(*(func.count().filter(_own.map == name) for name in maps)).where(condition)
+    return dict(zip(maps, connection.execute(counts).one(), strict=True))

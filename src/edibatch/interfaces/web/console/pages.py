@@ -22,12 +22,13 @@ router = APIRouter()
 def overview(request: Request, workspace: Acting) -> Response:
     reports, status, now = workspace.reports, workspace.status(), workspace.now()
     settings = reports.configuration.settings
+    releasing = [each.name for each in status.batches if each.waiting and each.state == "active"]
     return page(
         request,
         "overview.html",
         reports,
         status=status,
-        releasable=reports.shown_in_batches([each.name for each in status.batches if each.state == "active"]),
+        releasable={name: each for name, each in reports.shown_in_batches(releasing).items() if each.count},
         held=reports.held(),
         settings=settings,
         next_releases={
