@@ -45,6 +45,8 @@ NOW = datetime(2027, 1, 4, 15, 30, 5, tzinfo=UTC)
         ("DateAddDays", ["2027-01-30T10:00:00Z", "2"], "2027-02-01"),
         ("DateAddDays", ["1/4/2027", "-4"], "2026-12-31"),
         ("DateAddDays", ["Jan 4, 2027", "1"], "2027-01-05"),
+        ("DateAddDays", ["2027-01-04+01:00", "1"], "2027-01-05"),
+        ("IsNumeric", ["1,000.5"], True),
         ("DateCurrentDateTime", [], "2027-01-04T15:30:05"),
         ("ConvertChr", ["65"], "A"),
         ("ConvertHex", ["255"], "FF"),
@@ -62,7 +64,7 @@ def test_cumulative_functoids_keep_each_index_apart_and_start_again(kind, total)
     start, add, result = (functoids[f"{verb}Cumulative{kind}"] for verb in ("Init", "AddTo", "Get"))
     for value in ("0.1", "x", "0.2"):
         add("0", value, "1000")
-    add("1", "7", "1000")
+    assert add("1", "7", "1000") == "7"
     assert (result("0"), result("1")) == (total, "7")
     start("0")
     assert (result("0"), stock_functoids(NOW)[f"GetCumulative{kind}"]("1")) == ("", "")

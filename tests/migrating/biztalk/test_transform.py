@@ -132,6 +132,10 @@ def test_a_stylesheet_reaches_no_file(application, body):
         (stylesheet("<xsl:value-of select='a['/>"), "not valid XSLT"),
         (stylesheet("<a>"), "m:6: is neither XSLT"),
         ("<mapsource/>", "Validate Map"),
+        (stylesheet('<xsl:for-each-group select="A" group-by="."/>'), "m:6: uses xsl:for-each-group, which is not in"),
+        (stylesheet('<xsl:value-of select="A" separator=","/>'), "uses the `separator` of xsl:value-of"),
+        (stylesheet('<xsl:value-of select="upper-case(A)"/>'), r"m:6: uses upper-case\(\)"),
+        (stylesheet('<xsl:value-of select="concat(number(A), ["/>'), r"'concat\(number\(A\), \['"),
     ],
 )
 def test_a_mistake_in_the_stylesheet_is_named(text, message):
@@ -166,12 +170,23 @@ def test_the_public_maps_compile_and_run_on_their_inputs(shared):
         ("number(A)", "0004000862141404", "4000862141404"),
         ("A div 1000000", "3", "0.000003"),
         ("A", "1e+10", "1e+10"),
+        ("concat('(', number(A), ',)')", "04000862141404", "(4000862141404,)"),
+        ("substring(A * 1, 1 + 1, string-length(number(A)) - 2)", "04000862141404", "00086214140"),
+        ("concat(*[text() and (1 = 1)], '')", "1e+10", "1e+10"),
+        ("format-number(A, '0.00')", "1.005", "1.01"),
+        ("format-number(A * 3, '#,##0.00;(#,##0.00)')", "-411.335", "(1,234.01)"),
+        ("format-number(A, '0,00', 'comma')", "1.005", "1,01"),
+        ("format-number(A, '0.0%')", "0.12345", "12.3%"),
+        ("format-number(A, '0.00')", "9999999999999.99", "9999999999999.99"),
+        ("format-number(A, '0.00')", "", "NaN"),
         ("string-length(A)", "\n  ", "0"),
         ("string-length(A)", " a ", "3"),
     ],
 )
 def test_numbers_and_white_space_come_out_as_in_biztalk(expression, value, made):
-    sheet = Stylesheet(stylesheet(f'<R><xsl:value-of select="{expression}"/></R>'), "map.xsl")
+    comma = '<xsl:decimal-format name="comma" decimal-separator="," grouping-separator="."/><xsl:template'
+    text = stylesheet(f'<R><xsl:value-of select="{expression}"/></R>').replace("<xsl:template", comma, 1)
+    sheet = Stylesheet(text, "map.xsl")
     [result] = sheet.run(f'<Orders xmlns="urn:shop"><A xmlns="">{value}</A></Orders>'.encode(), {})
     assert result.endswith(f">{made}</R>".encode())
 
@@ -184,3 +199,17 @@ def test_a_function_with_a_hyphen_in_its_name_can_have_a_stand_in(application):
     application.write("in/a.txt", ORDERS_TEXT)
     application.flush()
     assert segments(application)[0] == "BEG*00*SA*PO-1**20270203"
+
+
+@pytest.mark.parametrize(
+    ("call", "stand_in"), [("ScriptNS0:StringLeft('A')", "StringLeft"), ("ScriptNS0:NextLine()", "ScriptNS0_NextLine")]
+)
+def test_an_assemblys_method_is_not_taken_for_another_function_of_its_name(application, call, stand_in):
+    application.write("Map.btm.cs", stylesheet(ORDER_MAP.replace('"Head/Po"', f'"{call}"')))
+    (problem,) = application.workspace.check().problems
+    assert f"`def {stand_in}(...)`" in problem.remedy
+
+    application.write("mine.py", f"{FUNCTIONS}\ndef {stand_in}(*_):\n    return 'OWN'\n")
+    application.write("in/a.txt", ORDERS_TEXT)
+    application.flush()
+    assert segments(application)[:2] == ["BEG*00*SA*OWN**20270104", "PO1*1*12*EA"]

@@ -10,7 +10,7 @@ import math
 import operator
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import ROUND_HALF_EVEN, Context, Decimal, localcontext
@@ -22,7 +22,8 @@ _NUMBER = re.compile(r"\s*[+-]?(?:[0-9][0-9,]*\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-
 _EXACT = Context(prec=60)
 _PRINTED = Context(prec=15)
 """A result that has no end, such as a third, gets the digits that .NET prints."""
-_TIME_OF_DAY = re.compile(r"[T ] *[0-9]{1,2}:[0-9]{2}.*")
+_TIME_OF_DAY = re.compile(r"[T ] *[0-9]{1,2}:[0-9]{2}.*|(?<=[0-9])(?:Z|[+-][0-9]{2}:[0-9]{2})$")
+"""Or the zone that an xs:date may end with."""
 _DATE_FORMS = ("%Y %m %d", "%m %d %Y", "%m %d %y", "%b %d %Y", "%B %d %Y", "%d %b %Y", "%d %B %Y", "%d %b %y")
 """Those of .NET's invariant culture, where the month comes before the day, with a space for any separator."""
 
@@ -42,6 +43,10 @@ def stock_functoids(now: datetime) -> dict[str, Functoid]:
 def _number(text: str) -> Decimal | None:
     """As .NET reads a number in its invariant culture, where a comma groups thousands."""
     return Decimal(text.replace(",", "").strip()) if _NUMBER.fullmatch(text) else None
+
+
+def _is_numeric(text: str) -> bool:
+    return _number(text) is not None
 
 
 def _whole(text: str) -> int:
@@ -107,6 +112,10 @@ def _date(text: str) -> datetime | None:
     return None
 
 
+def _is_date(text: str) -> bool:
+    return _date(text) is not None
+
+
 def _add_days(text: str, days: str) -> str:
     start = _date(text)
     if start is None or _number(days) is None:
@@ -118,45 +127,57 @@ def _in_base(form: str) -> Functoid:
     return lambda text: format(_whole(text) & 0xFFFFFFFF, form) if _number(text) is not None else ""
 
 
-def _of_numbers(calculate: Callable[[Sequence[Decimal]], Decimal]) -> Callable[[Sequence[str]], str]:
-    """Cumulative functoids pass over what is no number."""
+class _Concatenation:
+    def __init__(self) -> None:
+        self.result = ""
 
-    def total(texts: Sequence[str]) -> str:
-        numbers = [number for text in texts if (number := _number(text)) is not None]
+    def add(self, text: str) -> None:
+        self.result += text
+
+
+class _Total:
+    """Of the values so far. As in BizTalk, it passes over what is no number, and is empty until there is one."""
+
+    def __init__(self, combine: Callable[[Decimal, Decimal], Decimal], *, averages: bool = False) -> None:
+        self._combine, self._averages = combine, averages
+        self._total, self._count = Decimal(0), 0
+        self.result = ""
+
+    def add(self, text: str) -> None:
+        if (number := _number(text)) is None:
+            return
         with localcontext(_EXACT):
-            return _written(calculate(numbers)) if numbers else ""
-
-    return total
+            self._total = self._combine(self._total, number) if self._count else number
+            self._count += 1
+            self.result = _written(_quotient(self._total, Decimal(self._count)) if self._averages else self._total)
 
 
 class _Cumulative:
     """One kind of cumulative functoid. A map tells its several uses apart by an index."""
 
-    def __init__(self, total: Callable[[Sequence[str]], str]) -> None:
-        self._total = total
-        self._values: dict[str, list[str]] = defaultdict(list)
+    def __init__(self, new_total: Callable[[], _Total | _Concatenation]) -> None:
+        self._totals = defaultdict[str, _Total | _Concatenation](new_total)
 
     def start(self, index: str) -> str:
-        self._values[index] = []
+        self._totals.pop(index, None)
         return ""
 
     def add(self, index: str, value: str, _scope: str = "") -> str:
-        """Compiled maps read the total with `result`, so none is worked out for each value."""
-        self._values[index].append(value)
-        return ""
+        """Returns the running total, with which XSLT that is written by hand counts its levels and lines."""
+        self._totals[index].add(value)
+        return self.result(index)
 
     def result(self, index: str) -> str:
-        return self._total(self._values[index])
+        return self._totals[index].result
 
 
-_TOTALS: dict[str, Callable[[Sequence[str]], str]] = {
-    "Sum": _of_numbers(lambda numbers: sum(numbers, Decimal(0))),
-    "Avg": _of_numbers(lambda numbers: _quotient(sum(numbers, Decimal(0)), Decimal(len(numbers)))),
-    "Min": _of_numbers(min),
-    "Max": _of_numbers(max),
-    "Concat": "".join,
+_TOTALS: dict[str, Callable[[], _Total | _Concatenation]] = {
+    "Sum": partial(_Total, operator.add),
+    "Avg": partial(_Total, operator.add, averages=True),
+    "Min": partial(_Total, min),
+    "Max": partial(_Total, max),
+    "Concat": _Concatenation,
 }
-
 _STATELESS: dict[str, Functoid] = {
     "StringConcat": lambda *texts: "".join(texts),
     "StringFind": lambda text, part: str(text.find(part) + 1 if part else 0),
@@ -201,8 +222,12 @@ _STATELESS: dict[str, Functoid] = {
     "LogicalNot": lambda text: not truth(text),
     "LogicalExistence": truth,
     "LogicalIsString": bool,
-    "LogicalIsNumeric": lambda text: _number(text) is not None,
-    "LogicalIsDate": lambda text: _date(text) is not None,
+    "LogicalIsNumeric": _is_numeric,
+    "LogicalIsDate": _is_date,
+    # The script has these three for the functoids' own use, and XSLT that is written by hand calls them too.
+    "IsNumeric": _is_numeric,
+    "IsDate": _is_date,
+    "ValToBool": truth,
     "DateAddDays": _add_days,
     "ConvertAsc": lambda text: str(ord(text[0])) if text else "",
     "ConvertChr": lambda code: chr(_whole(code)) if 1 <= _whole(code) <= 127 else "",

@@ -34,7 +34,7 @@ class Transform:
         self._functions_file = functions
         self._code = _compiled(_read_text(root, functions), functions) if functions else None
         known = self._functions(datetime.now(UTC))
-        if lacking := [call for call in self._stylesheet.calls if call.name not in known]:
+        if lacking := [call for call in self._stylesheet.calls if call.python_name not in known]:
             raise ConfigError(*map(self._no_stand_in, lacking))
 
     def documents(self, file: BinaryIO, name: str, schemas: Library, now: datetime) -> list[Chunk]:
@@ -74,12 +74,13 @@ class Transform:
 
     def _functions(self, now: datetime) -> dict[str, Function]:
         """New for each message, since BizTalk starts a map's variables afresh for each."""
-        functions: dict[str, Any] = {**stock_functoids(now), **self._own_functions()}
-        return {
-            call.name: self._wrapped(call, functions[call.python_name])
-            for call in self._stylesheet.calls
-            if call.python_name in functions
-        }
+        stock, own = stock_functoids(now), self._own_functions()
+        functions = {}
+        for call in self._stylesheet.calls:
+            # An assembly's method may have a stock functoid's name, and do something else.
+            if function := own.get(call.python_name) or (call.is_inline and stock.get(call.name)):
+                functions[call.python_name] = self._wrapped(call, function)
+        return functions
 
     def _own_functions(self) -> Mapping[str, Any]:
         namespace: dict[str, Any] = {"__name__": "functions"}
@@ -114,7 +115,7 @@ class Transform:
         return f"{self._functions_file}:{frames[-1].lineno}" if frames else None
 
     def _no_stand_in(self, call: Call) -> Problem:
-        what = f"`{call.signature}`" if call.signature else f"{call.name} of an external assembly"
+        what = f"`{call.signature or call.name}`" if call.is_inline else f"{call.name} of an external assembly"
         where = self._functions_file or "a Python file, and name that as the inbox's `functions:`"
         remedy = f"Write `def {call.python_name}(...)`, taking and returning text, in {where}."
         return Problem("missing-function", f"the map calls {what}, which has no stand-in", remedy, call.place)
