@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from support.biztalk import BINDINGS, X12_SETTINGS, bindings, send_port
+from support.biztalk import BINDINGS, X12_SETTINGS, bindings, send_port, tags
 from support.imports import read_yaml
 from support.workspaces import x12
 
@@ -251,3 +251,89 @@ def test_an_edifact_agreements_group_numbers_count_only_if_it_has_groups(workspa
     envelope = {"createGroupingSegments": has_groups, "rolloverGroupControlNumber": True}
     imported(workspace, template(envelope), "template.json")
     assert ("group" in partner_file(workspace, "Nordic")["partners"]["Nordic"]["numbers"]) == has_groups
+
+
+def sent(workspace):
+    """The bytes of the one file that an order in the inbox makes."""
+    workspace.run()
+    (workspace.root / "trial/in/FromErp/a.edi").write_text(x12("P1"))
+    workspace.run()
+    (path,) = workspace.root.glob("trial/out/ToAcme/*.txt")
+    return path.read_bytes()
+
+
+FROM_ERP = [("BTS.ReceivePortName", "FromErp")]
+HOST = tags(KeyValuePairOfstringstring=tags(key="biztalk.HostParty", value="True"))
+
+
+@pytest.mark.parametrize(
+    ("settings", "end_of_isa", "noted"),
+    [
+        ({"ComponentSeparator": 94}, b"|U|00401|000000500|0|P|^~\nGS", ""),
+        ({"ComponentSeparator": 94, "ControlVersionNumber": "00501"}, b"|{|00501|000000500|0|P|^~\nGS", "U in ISA11"),
+        ({"SegmentTerminator": 0, "SegmentTerminatorSuffix": 3}, b"|P|:\r\nGS", ""),
+        ({"SegmentTerminator": 133, "SegmentTerminatorSuffix": 0}, b"|P|:\x85GS", "Latin-1"),
+    ],
+)
+def test_unusual_delimiters_are_kept(workspace, settings, end_of_isa, noted):
+    assert noted in imported(workspace, bindings(send_port("ToAcme", FROM_ERP), settings=X12_SETTINGS | settings))
+    assert end_of_isa in sent(workspace)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [BINDINGS.replace("Stores</Name>", f"Stores</Name>{tags(CustomSettings=HOST)}"), BINDINGS.replace(HOST, "")],
+    ids=["both", "neither"],
+)
+def test_where_the_hosts_do_not_tell_we_are_the_party_that_sends(workspace, content):
+    assert "which of" not in imported(workspace, content)
+    assert b"|ZZ|SHOP           |01|ACME " in sent(workspace)
+
+
+@pytest.mark.parametrize("name", ["EnvelopeOverrides", "X12EnvelopeOverrides"])
+def test_the_envelope_of_a_document_type_in_bindings(workspace, name):
+    envelope = tags(
+        X12EnvelopeOverrides=tags(MessageId=850, ReceiverApplicationId="BUYING", HeaderVersion="004010VICS")
+    )
+    imported(workspace, bindings(send_port("ToAcme", FROM_ERP), settings=X12_SETTINGS | {name: envelope}))
+    assert re.search(rb"GS\|PO\|SHOPAPP\|BUYING\|.*\|004010VICS~", sent(workspace))
+
+
+def test_a_send_ports_map_is_named_as_the_transform_that_an_inbox_needs(workspace):
+    port = send_port("ToAcme", FROM_ERP, more='<Transforms><Transform FullName="Shop.Maps.To810"/></Transforms>')
+    assert "`transform: To810.btm.cs`" in imported(workspace, bindings(port))
+
+
+HOUR = 36_000_000_000
+
+
+@pytest.mark.parametrize(
+    ("values", "release"),
+    [
+        ({"MessageCount": 50, "MessageScope": 1}, {"documents": "50"}),
+        ({"InterchangeSize": 9000}, {"characters": "9000"}),
+        ({"RecurrenceTicks": HOUR * 3 // 2}, {"schedule": "every 90m from 2027-01-04 17:30"}),
+        (
+            {"RecurrenceTicks": HOUR * 48, "SendEmptyBatchSignal": "true"},
+            {"schedule": "every 2d from 2027-01-04 17:30", "send_empty": "true"},
+        ),
+        ({"RecurrenceTicks": HOUR * 24, "WeekDays": 34}, None),
+        ({"MessageCount": 50, "InterchangeSize": 9000}, None),
+        ({}, None),
+    ],
+)
+def test_a_batch_in_bindings_keeps_a_rule_that_leaves_no_doubt(workspace, values, release):
+    stored = {"Name": "Evening", "FilterBytes": "AAEA", "ReleaseCriteriaType": 1, "MessageCount": 0, **FIRST, **values}
+    batches = tags(BatchDescriptions=tags(BatchDescription=tags(**stored)))
+    content = bindings(send_port("ToAcme", [("EDI.BatchName", "Evening")]))
+    notes = imported(workspace, content.replace("<SendPorts>", f"{batches}<SendPorts>"))
+    batch = partner_file(workspace)["batches"]["Evening"]
+    assert (batch.get("release"), batch.get("filter")) == (release, None)
+    assert "filter of batch Evening is in a form that cannot be read" in notes
+    assert ("goes only on a trigger" in notes) == (release is None)
+
+
+def test_a_party_of_biztalk_2009_is_listed_with_its_aliases_and_ports(workspace):
+    parts = tags(Aliases='<PartyAlias Qualifier="ZZ" Value="ACME"/>', SendPorts='<SendPortRef Name="ToAcme"/>')
+    content = re.sub("(?<=<PartyCollection>).*(?=</PartyCollection>)", f'<Party Name="Acme">{parts}</Party>', BINDINGS)
+    assert "Its aliases are: ZZ ACME. Its send ports are: ToAcme." in imported(workspace, content)

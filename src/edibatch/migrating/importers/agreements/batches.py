@@ -12,6 +12,8 @@ from edibatch.migrating.importers.agreements.model import Filter, Statement, Val
 from edibatch.migrating.importers.agreements.partners import without_empties
 
 _WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+_RULE_VALUES = ("ReleaseCriteriaType", "MessageCount", "MessageScope", "InterchangeSize", "RecurrenceTicks", "WeekDays")
+_TICKS_IN_A_MINUTE = 600_000_000
 
 
 def batch_filter(filter_: Filter, inboxes: Mapping[str, Sequence[str]], name: str, notes: list[str]) -> str:
@@ -34,8 +36,15 @@ def convert_batch(batch: Values, name: str, inboxes: Mapping[str, Sequence[str]]
         ]
         for group in batch.part("Filter").each("Groups")
     ]
-    if not groups:
+    if batch.text("FilterBytes"):
+        notes.append(
+            f"The filter of batch {name} is in a form that cannot be read, so it takes only what is addressed to it."
+            " Paste it from BizTalk's Batching Configuration page as its `filter`."
+        )
+    elif not groups:
         notes.append(f"The file gives no filter for batch {name}, so it takes only what is addressed to it.")
+    if batch.text("ReleaseCriteriaType"):
+        batch = _with_release_rule(batch, name, notes)
     release = _release(batch, name, notes)
     if not release and batch.raw("ManualRelease") is None:
         notes.append(f"The file gives no release rule for batch {name}, so it goes only on a trigger.")
@@ -57,6 +66,35 @@ def convert_batch(batch: Values, name: str, inboxes: Mapping[str, Sequence[str]]
             "active": active,
         }
     )
+
+
+def _with_release_rule(batch: Values, name: str, notes: list[str]) -> Values:
+    """Bindings have the values of every kind of rule side by side, and the JSON forms have just the one in use.
+
+    Microsoft does not document the numbers that stand for a kind or for weekdays. So a rule is taken only if no other
+    has a value, and a weekly one never.
+    """
+    ticks = batch.text("RecurrenceTicks")
+    minutes = int(ticks) // _TICKS_IN_A_MINUTE if re.fullmatch("[0-9]{1,18}", ticks) else 0
+    days, rest = divmod(minutes, 24 * 60)
+    recurrence = {"HourlyRecurrence": {"Minutes": minutes}} if rest else {"DailyRecurrence": {"Days": days}}
+    values = dict(batch)
+    rules: dict[str, Any] = {}
+    if _count(batch, "MessageCount"):
+        scope = "Group" if batch.text("MessageScope").lower() in ("0", "group") else "Interchange"
+        rules["MessageCountRelease"] = values | {"MessageScope": scope}
+    if size := _count(batch, "InterchangeSize"):
+        rules["InterchangeSizeRelease"] = {"CharacterCount": size}
+    if minutes:
+        rules["TimeBasedRelease"] = values | recurrence
+
+    listed = ", ".join(f"{key} = {batch.text(key)}" for key in _RULE_VALUES if batch.text(key) not in ("", "0"))
+    if len(rules) != 1 or _count(batch, "WeekDays"):
+        rules = {"ManualRelease": {}}
+        notes.append(f"Batch {name} goes only on a trigger. If BizTalk shows a rule, write its `release`: {listed}.")
+    else:
+        notes.append(f"Compare the release rule of batch {name} with what BizTalk shows. It is read from: {listed}.")
+    return Values(values | rules)
 
 
 def _release(batch: Values, name: str, notes: list[str]) -> dict[str, Any]:

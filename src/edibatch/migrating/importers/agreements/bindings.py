@@ -10,6 +10,7 @@ from typing import Any
 from edibatch.core import xmlfile
 from edibatch.core.problems import InputError
 from edibatch.core.xmlfile import Node
+from edibatch.migrating.importers.agreements.filters import PARTY_NAME, required_values
 from edibatch.migrating.importers.agreements.model import (
     Agreement,
     Application,
@@ -46,8 +47,13 @@ def _name(node: Node, *path: str) -> str:
     return found.get("Name") if found else ""
 
 
+def _maps(port: Node) -> list[str]:
+    """The files that a build leaves for the port's maps."""
+    return [f"{each.get('FullName').rpartition('.')[2]}.btm.cs" for each in port.all("Transforms", "Transform")]
+
+
 def _send_port(port: Node, file: str) -> SendPort:
-    uncarried = [f"the outbound map {each.get('FullName')}" for each in port.all("Transforms", "Transform")]
+    uncarried = []
     if _text(port, "PrimaryTransport", "ServiceWindowEnabled") == "true":
         uncarried.append("its service window (give the batch a `schedule`)")
     if _text(port, "SecondaryTransport", "Address"):
@@ -60,6 +66,7 @@ def _send_port(port: Node, file: str) -> SendPort:
         _name(port, "PrimaryTransport", "TransportType"),
         _name(port, "TransmitPipeline"),
         _filter(port, file),
+        _maps(port),
         uncarried,
     )
 
@@ -93,7 +100,7 @@ def _receive_location(location: Node, port: Node) -> ReceiveLocation:
         _text(location, "Address"),
         _name(location, "ReceiveLocationTransportType"),
         _name(location, "ReceivePipeline"),
-        [each.get("FullName") for each in port.all("Transforms", "Transform")],
+        _maps(port),
         uncarried,
     )
 
@@ -104,42 +111,51 @@ def _read_parties(parties: Node, application: Application) -> None:
     for partnerships in parties.all("ArrayOfPartnership"):
         by_id = {each.get(key): each for each in partnerships.walk() for key in each.attributes if key.endswith(":Id")}
         for partnership in partnerships.all("Partnership"):
-            sides = {side: _text(partnership, f"Partner{side}") for side in "AB"}
-            in_agreements.update(sides.values())
-            hosts = [side for side, name in sides.items() if name in partners and _is_host(partners[name])]
+            names = {side: _text(partnership, f"Partner{side}") for side in "AB"}
+            in_agreements.update(names.values())
+            details = [Values(_plain(node, by_id)) for node in partnership.all("Agreements", "Agreement")]
+            seen_from = {side: [_agreement(each, side, names, partners) for each in details] for side in "AB"}
+            hosts = [side for side, name in names.items() if name in partners and _is_host(partners[name])]
+            if len(hosts) != 1:
+                # A new party is a host by default, so both often are. Then we are the one that sends something.
+                hosts = [side for side in "AB" if any(_sends(each, application) for each in seen_from[side])]
             ours = hosts[0] if hosts else "A"
-            theirs = "B" if ours == "A" else "A"
             if len(hosts) != 1:
                 application.notes.append(
-                    f"The bindings do not say which of {sides['A']} and {sides['B']} you are. {sides[ours]} is taken"
-                    " to be: if that is wrong, swap the partner's `sender` and `receiver`."
+                    f"The bindings do not say which of {names['A']} and {names['B']} you are. {names[ours]} is taken"
+                    " to be. If that is wrong, set biztalk.HostParty to True for you alone in the file, and import it."
                 )
-            party = partners.get(sides[theirs])
-            party_ports = party.all("SendPortReferences", "SendPortReference", "Name") if party else []
-            for node in partnership.all("Agreements", "Agreement"):
-                details = Values(_plain(node, by_id))
-                sending = details.part(f"OnewayAgreement{ours}to{theirs}")
-                ports = [each.text("Name") for each in sending.each("SendPorts")]
-                application.agreements.append(
-                    Agreement(
-                        details.text("Name"),
-                        sides[theirs],
-                        details.text("Protocol").lower(),
-                        details,
-                        sending,
-                        details.part(f"OnewayAgreement{theirs}to{ours}"),
-                        ports or [each.text for each in party_ports],
-                    )
-                )
+            application.agreements += seen_from[ours]
     application.notes += (
         f"Party {name} has no agreement, so it is no partner." for name in partners if name not in in_agreements
     )
-    for party in parties.all("Party"):
-        aliases = [f"{each.get('Qualifier')} {each.get('Value')}" for each in party.all("Aliases", "PartyAlias")]
-        application.notes.append(
-            f"Party {party.get('Name')} is in the form of BizTalk 2009 or earlier, which is not imported."
-            f" Write the partner by hand. Its aliases are: {', '.join(aliases) or 'none'}."
-        )
+    application.notes += map(_old_party, parties.all("Party"))
+
+
+def _agreement(details: Values, ours: str, names: Mapping[str, str], partners: Mapping[str, Node]) -> Agreement:
+    """As it is if we are side `ours` of the partnership. `names` has the party on side A and on side B."""
+    theirs = "B" if ours == "A" else "A"
+    sending, receiving = (details.part(f"OnewayAgreement{way}") for way in (f"{ours}to{theirs}", f"{theirs}to{ours}"))
+    ports = [each.text("Name") for each in sending.each("SendPorts")]
+    if not ports and (party := partners.get(names[theirs])):
+        ports = [each.text for each in party.all("SendPortReferences", "SendPortReference", "Name")]
+    protocol = details.text("Protocol").lower()
+    return Agreement(details.text("Name"), names[theirs], protocol, details, sending, receiving, ports)
+
+
+def _sends(agreement: Agreement, application: Application) -> bool:
+    """Whether a send port or a batch is set up for its partner."""
+    is_named = any(agreement.partner in required_values(port.filter, PARTY_NAME) for port in application.send_ports)
+    return bool(is_named or agreement.send_ports or agreement.sending.each("BatchDescriptions"))
+
+
+def _old_party(party: Node) -> str:
+    aliases = [f"{each.get('Qualifier')} {each.get('Value')}" for each in party.all("Aliases", "PartyAlias")]
+    ports = [each.get("Name") for each in party.all("SendPorts", "SendPortRef")]
+    return (
+        f"Party {party.get('Name')} is in the form of BizTalk 2009 or earlier, which is not imported. Write the partner"
+        f" by hand. Its aliases are: {', '.join(aliases) or 'none'}. Its send ports are: {', '.join(ports) or 'none'}."
+    )
 
 
 def _is_host(partner: Node) -> bool:
@@ -152,7 +168,9 @@ def _plain(node: Node, by_id: Mapping[str, Node]) -> Any:
     for key, target in node.attributes.items():
         if key.endswith(":Ref") and target in by_id:
             return {child.name: child.text for child in by_id[target].children}
-    if node.name in _LISTS or node.name.endswith("Overrides"):
+    # Each item in a list of overrides is named in the plural too, as X12EnvelopeOverrides.
+    lists_overrides = node.name.endswith("Overrides") and all("Override" in child.name for child in node.children)
+    if node.name in _LISTS or lists_overrides:
         return [_plain(child, by_id) for child in node.children]
     return {child.name: _plain(child, by_id) for child in node.children} or node.text
 

@@ -13,6 +13,7 @@ _RESPELLED = {
     "^rollover(.+)": r"\1rollover",
     "overwriteexistingtransactionsetcontrolnumber": "tsapplynewid",
     "transactionset": "ts",
+    "^(?:x12|edifact)(.+overrides)": r"\1",
     "replacecharacter": "replacechar",
     "repetitioncharacter": "repsep",
     "groupheaderagencycode": "groupresponsibleagencycode",
@@ -95,6 +96,8 @@ class SendPort:
     adapter: str
     pipeline: str
     filter: Filter
+    maps: Sequence[str] = ()
+    """The compiled file of each."""
     uncarried: Sequence[str] = ()
     """Its features that no port has."""
 

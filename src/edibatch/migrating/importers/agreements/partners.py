@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from edibatch import edi
+from edibatch.edi.standards.x12.versions import has_repetition
 from edibatch.migrating.importers.agreements.model import Agreement, Values
 from edibatch.migrating.importers.agreements.protocol_settings import ProtocolSettings
 
@@ -15,6 +16,7 @@ _SUFFIXES = {"None": "", "CR": "\r", "LF": "\n", "CRLF": "\r\n"}
 _CHARACTER_SETS = ["UNOB", "UNOA", *(f"UNO{letter}" for letter in "CDEFGHIJKXY"), "KECA"]
 _DATE_FORMATS = ("CCYYMMDD", "YYMMDD")
 _TIME_FORMATS = ("HHMM", "HHMMSS", "HHMMSSDD", "HHMMSSD")
+_ACKNOWLEDGMENTS = ("NeedFunctionalAck", "NeedImplementationAck", "NeedTechnicalAck")
 _ESSENTIAL = ("sender", "receiver", "delimiters", "syntax", "test", "usage")
 """Without any one of these, what is sent would be wrong."""
 
@@ -29,7 +31,7 @@ def convert_partner(agreement: Agreement, notes: list[str]) -> dict[str, Any] | 
     }
     partner |= CONVERTERS[agreement.protocol](settings, partner, notes)
     partner |= _receiving(agreement, partner)
-    if settings.flag("NeedFunctionalAck", "NeedImplementationAck", "NeedTechnicalAck"):
+    if settings.flag(*_ACKNOWLEDGMENTS):
         notes.append("It expects acknowledgments. Set `acknowledge_within` to be told when one is late.")
     if unused := list(settings.unused()):
         notes.append(f"These settings have no equivalent: {', '.join(unused)}.")
@@ -75,7 +77,7 @@ def _receiving(agreement: Agreement, partner: Mapping[str, Any]) -> dict[str, An
     settings = ProtocolSettings(agreement.receiving.part("ProtocolSettings"))
     theirs = without_empties(_identity(agreement.receiving.part("SenderIdentity")))
     return {
-        "acknowledge": settings.flag("NeedFunctionalAck", "NeedImplementationAck", "NeedTechnicalAck"),
+        "acknowledge": settings.flag(*_ACKNOWLEDGMENTS),
         "also_from": [theirs] if theirs.get("id") not in (None, partner["receiver"]["id"]) else None,
     }
 
@@ -83,11 +85,23 @@ def _receiving(agreement: Agreement, partner: Mapping[str, Any]) -> dict[str, An
 def _x12(settings: ProtocolSettings, _partner: dict[str, Any], notes: list[str]) -> dict[str, Any]:
     isa11 = settings.character("ControlStandardsId")
     repeats = settings.flag("UseControlStandardsIdAsRepSep")
+    version = settings.text("ControlVersionNumber")
     delimiters = _delimiters(settings) | {"repetition": isa11 if repeats else ""}
     usage = settings.choice("UsageIndicator", ("Test", "Information", "Production"))
     character_set = settings.choice("CharacterSet", ("Basic", "Extended", "UTF8"))
     replacement = settings.character("ReplaceChar")
     separators = [delimiters[name] for name in ("element", "component", "repetition", "segment") if delimiters[name]]
+    if not repeats and "^" in separators:  # It is the default, and must differ even where it is never written.
+        delimiters["repetition"] = next(each for each in "|{}`" if each not in separators)
+    if not repeats and has_repetition(version):
+        notes.append(
+            f"BizTalk wrote {isa11 or 'U'} in ISA11, where version {version} has its repetition separator."
+            f" Here it is {delimiters['repetition'] or '^'}. Tell the partner, or choose another under `delimiters`."
+        )
+    encoding = "utf-8" if character_set == "UTF8" else ""
+    if not encoding and not "".join(separators).isascii():
+        encoding = "latin-1"
+        notes.append("A delimiter is not ASCII, so its files are Latin-1. Compare that byte with one of BizTalk's.")
     for key in ("authorization", "security"):
         if (qualifier := settings.text(f"{key}Qualifier")) not in ("", "00"):
             notes.append(f"Secrets are not imported. Add `{key}: {{qualifier: {qualifier}, value: ...}}`.")
@@ -95,11 +109,11 @@ def _x12(settings: ProtocolSettings, _partner: dict[str, Any], notes: list[str])
     return {
         "test": usage == "Test" or None,
         "usage": {"Test": "", "Production": "", "Information": "I"}.get(usage, usage),
-        "version": settings.text("ControlVersionNumber"),
+        "version": version,
         "standards_id": "" if repeats or isa11 == "U" else isa11,
         "request_acknowledgment": settings.flag("NeedTechnicalAck") or None,
         "delimiters": delimiters,
-        "encoding": "utf-8" if character_set == "UTF8" else "",
+        "encoding": encoding,
         "character_set": "" if character_set in ("UTF8", "Extended") else character_set.lower(),
         "replace": dict.fromkeys(separators, replacement) if settings.flag("ReplaceSeparatorsInPayload") else None,
         "group": _x12_group(settings),
@@ -128,7 +142,8 @@ def _edifact(settings: ProtocolSettings, partner: dict[str, Any], notes: list[st
     version = settings.text("ProtocolVersion") or "1"
     repetition = settings.character("RepetitionSeparator")
     has_una, has_groups = settings.flag("ApplyDelimiterStringAdvice"), settings.flag("CreateGroupingSegments")
-    if settings.choice("DecimalPointIndicator", ("Comma", "Decimal")) == "Comma" and not has_una:
+    has_comma = settings.choice("DecimalPointIndicator", ("Comma", "Decimal")) == "Comma"
+    if has_comma and not has_una:
         notes.append("Its decimal mark is the comma, which no UNA announces. If it reads points, remove `decimal`.")
     if settings.text("RecipientReferencePasswordValue", "RecipientReferencePasswordQualifier"):
         notes.append("Secrets are not imported. Add `password: {value: ..., qualifier: ...}`.")
@@ -143,7 +158,7 @@ def _edifact(settings: ProtocolSettings, partner: dict[str, Any], notes: list[st
         "una": has_una,
         "delimiters": _delimiters(settings)
         | {"release": settings.character("ReleaseIndicator"), "repetition": repetition if version == "4" else ""},
-        "decimal": "," if settings.choice("DecimalPointIndicator", ("Comma", "Decimal")) == "Comma" else "",
+        "decimal": "," if has_comma else "",
         "request_acknowledgment": settings.flag("NeedTechnicalAck", "NeedFunctionalAck") or None,
         "application_reference": settings.text("ApplicationReferenceId"),
         "priority": settings.text("ProcessingPriorityCode"),
@@ -178,11 +193,14 @@ def _edifact_group(settings: ProtocolSettings) -> dict[str, Any]:
 
 def _delimiters(settings: ProtocolSettings) -> dict[str, str]:
     suffix = settings.choice("SegmentTerminatorSuffix", list(_SUFFIXES))
+    terminator, suffix = settings.character("SegmentTerminator"), _SUFFIXES.get(suffix, suffix)
+    if not terminator:  # The line break alone ends a segment.
+        terminator, suffix = suffix[:1], suffix[1:]
     return {
         "element": settings.character("DataElementSeparator"),
         "component": settings.character("ComponentSeparator"),
-        "segment": settings.character("SegmentTerminator"),
-        "suffix": _SUFFIXES.get(suffix, suffix),
+        "segment": terminator,
+        "suffix": suffix,
     }
 
 

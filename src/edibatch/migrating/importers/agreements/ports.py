@@ -38,6 +38,9 @@ def convert_port(port: SendPort, name: str, notes: list[str]) -> dict[str, Any]:
         folder, settings["name"] = match[1], _file_name(match[2], name, notes)
     where = f"{shown(folder)} ({port.adapter})" if folder else "an address that each message gave"
     notes.append(f"Port {name} writes to {settings['to']}. BizTalk sent to {where}.")
+    notes += (
+        f"Send port {port.name} ran a map. Give the inbox of its input `transform: {each}`." for each in port.maps
+    )
     notes += (f"Of send port {port.name}, {each} is not imported." for each in port.uncarried)
     return settings
 
@@ -60,7 +63,8 @@ def unimported_port(port: SendPort) -> str:
     """Says why, and what would take its place."""
     what = f"Send port {port.name} ({shown(port.address) or 'dynamic'}; filter: {as_written(port.filter)})"
     if sends_edi(port) or "as2" in port.pipeline.lower():
-        return f"{what} belongs to no imported agreement. Export the bindings with the global party information."
+        remedy = "If the bindings hold no parties, export them with the global party information."
+        return f"{what} belongs to no imported agreement. {remedy}"
     return f"{what} sends no EDI. For received documents, write an inbound map and a port with `format: biztalk-xml`."
 
 
@@ -83,7 +87,7 @@ def location_notes(location: ReceiveLocation, name: str | None) -> Iterator[str]
     if not re.search(r"[\\/]\*(\.\*)?$", address) and "*" in address:
         yield f"Inbox {name} takes every file in its folder: there is no file mask."
     for each in location.maps:
-        yield f"Inbox {name} needs `transform: {each.rpartition('.')[2]}.btm.cs`, the compiled form of its map."
+        yield f"Inbox {name} needs `transform: {each}`, the compiled form of its map."
     if not location.pipeline.startswith("Microsoft.BizTalk."):
         yield f"Inbox {name} had the pipeline {pipeline}. If that parsed flat files, add `flat_file:` with its schema."
     yield from (f"Of receive location {location.name}, {each} is not imported." for each in location.uncarried)
