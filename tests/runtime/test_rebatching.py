@@ -15,22 +15,25 @@ PARTNERS = {
     ),
 }
 SUSPENDED = {
+    "module-ballerina-edi__multi-txn-834_message.edi": {"missing-element", "missing-segment", "segment-out-of-order"},
     "module-ballerina-edi__x12-sender.edi": {"too-long", "conditional-rule"},
+    "pyx12__example834_5010.txt": {"too-long"},
     "staedi__sample837-HL-nested.edi": {"level-number"},
-    "staedi__x12_interchange_ack.txt": {"bad-document-type", "bad-version"},
-    "vscode-edi-support__X12-interchanges.x12": {"missing-segment"},
+    "vscode-edi-support__X12-interchanges.x12": {"missing-segment", "wrong-functional-id"},
     "vscode-edi-support__x12.minify.edi": {"required-rule", "wrong-line-count"},
     "EDI.Net__edifact.01.multi-message.edi": {"wrong-count", "wrong-reference"},
     "EDI.Net__edifact.Paiement.Issue139.EDI": {"wrong-count"},
     "edifact_rails__seperate_lines_different_special_characters.edi": {"wrong-count"},
-    "module-ballerina-edi__order-batch.edi": {"wrong-line-count"},
+    "edifactconverter__ORDERNoName.txt": {"missing-element", "too-long"},
+    "module-ballerina-edi__order-batch.edi": {"missing-segment", "wrong-line-count"},
     "pydifact__aperak.edi": {"wrong-count"},
     "pydifact__invoice1.edi": {"not-a-date"},
     "staedi__invoic_d93a_una.edi": {"not-a-date"},
     "staedi__orders-with-group.edi": {"wrong-count"},
     "vscode-edi-support__EDIFACT-interchanges.edifact": {"missing-segment"},
+    "vscode-edi-support__bug-edifact-escape.edifact": {"missing-segment"},
     "vscode-edi-support__syntaxVersion4.edifact": {"missing-segment", "wrong-line-count"},
-    "vscode-edifact__sample_esc_release_char_before_seg_delimiter_single_line.edi": {"wrong-reference"},
+    "vscode-edifact__sample_esc_release_char_before_seg_delimiter_single_line.edi": {"unknown-code", "wrong-reference"},
 }
 
 

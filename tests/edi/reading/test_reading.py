@@ -11,14 +11,14 @@ from edibatch.core import limits
 from edibatch.core.problems import InputError
 from edibatch.edi.reading import buffer, scanner
 
-BODIES = [body("BEG|00|SA|U1", "Z1|ST|A B¦C"), body("BEG|00|SA|U2")]
+BODIES = [body("BEG|00|SA|U1", "Z1|ST|AB¦C D"), body("BEG|00|SA|U2")]
 X12 = (
     f"{isa()}GS*PO*MYCO*ACME*20270104*1530*1*X*004010~"
-    "ST*850*0001~BEG*00*SA*U1~Z1*ST*A B>C~SE*4*0001~ST*850*0002~BEG*00*SA*U2~SE*3*0002~GE*2*1~IEA*1*000000001~"
+    "ST*850*0001~BEG*00*SA*U1~Z1*ST*AB>C D~SE*4*0001~ST*850*0002~BEG*00*SA*U2~SE*3*0002~GE*2*1~IEA*1*000000001~"
 )
 EDIFACT = (
     "UNA:+.? 'UNB+UNOC:3+MYCO:14+ACME:14+270104:1530+12+WORD'"
-    "UNH+1+ORDERS:D:96A:UN'BEG+00+SA+U1'Z1+ST+A B:C'UNT+4+1'UNH+2+ORDERS:D:96A:UN'BEG+00+SA+U2'UNT+3+2'UNZ+2+12'"
+    "UNH+1+ORDERS:D:96A:UN'BEG+00+SA+U1'Z1+ST+AB:C D'UNT+4+1'UNH+2+ORDERS:D:96A:UN'BEG+00+SA+U2'UNT+3+2'UNZ+2+12'"
 )
 TWO_GROUPS = X12.replace("IEA*1", "GS*IN*MYCO*ACME*20270104*1530*2*X*004010~ST*810*0001~BIG*1~SE*3*0001~GE*1*2~IEA*2")
 
@@ -59,12 +59,13 @@ def test_edifact_kinds_and_properties():
 
 
 def test_a_key_is_the_envelope_the_position_and_the_content():
-    keys = [document.key for document in read(X12)]
+    text = X12.replace("AB>C D", "A B>C")
+    keys = [document.key for document in read(text)]
     # The ledger remembers documents by these, so a change to them would send old files again.
     assert keys == ["MYCO/000000001/1/d3742ee4f6e5a898", "MYCO/000000001/2/bdce470e6742f8c2"]
-    assert [document.key for document in read(X12.replace("~", "~\r\n").replace("*", "|"))] == keys
+    assert [document.key for document in read(text.replace("~", "~\r\n").replace("*", "|"))] == keys
     for old, new in [("U1", "U9"), ("*P*", "*T*"), ("ACME ", "ACMF "), ("000000001", "000000002"), ("*850", "*860")]:
-        assert read(X12.replace(old, new))[0].key != keys[0]
+        assert read(text.replace(old, new))[0].key != keys[0]
 
 
 @pytest.mark.parametrize("text", [X12, EDIFACT])
