@@ -34,10 +34,18 @@ segments:
       - LIN*{position}*SK*{sku}
       - QTY*33*{num(qty)}*EA
 """
-CASES = {"no fault": lambda line: 7, "one fault": lambda line: 7 if line > 1 else "x", "all at fault": lambda line: "x"}
+GOOD, NOT_A_NUMBER, TOO_LONG = "7", "x", "7" * 16
+"""The map refuses the second of these quantities, and the schema the third."""
+CASES = {
+    "no fault": (GOOD, GOOD),
+    "one fault": (NOT_A_NUMBER, GOOD),
+    "one fault against the schema": (TOO_LONG, GOOD),
+    "all at fault": (NOT_A_NUMBER, NOT_A_NUMBER),
+}
+"""The quantity of the first line, and of the others."""
 
 
-def measure(folder, lines, quantity):
+def measure(folder, lines, first, others):
     """Processor seconds, and peak bytes."""
     (folder / "maps").mkdir()
     (folder / "maps" / "inventory.yaml").write_text(MAP)
@@ -45,11 +53,11 @@ def measure(folder, lines, quantity):
     (folder / "lists.csv").write_text("id\n1\n")
     with (folder / "lines.csv").open("w") as file:
         file.write("id,sku,qty\n")
-        file.writelines(f"1,S{line},{quantity(line)}\n" for line in range(1, lines + 1))
+        file.writelines(f"1,S{line},{others if line > 1 else first}\n" for line in range(1, lines + 1))
     command = [sys.executable, "-m", "edibatch", "run", "--flush"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         usage = os.wait4(process.pid, 0)[2]
-    if any(folder.glob("out/*.edi")) != (quantity(1) == 7):
+    if any(folder.glob("out/*.edi")) != (first == GOOD):
         sys.exit("a good document was not sent, or a bad one was")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
 
@@ -58,7 +66,7 @@ if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
     length = sum(len(f"LIN*{line}*SK*S{line}~QTY*33*7*EA~") for line in range(1, count + 1))
     print("| lines | processor time | peak memory | times its length |\n|---|---|---|---|")
-    for name, quantity in CASES.items():
+    for name, quantities in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
-            seconds, peak = measure(Path(folder), count, quantity)
+            seconds, peak = measure(Path(folder), count, *quantities)
         print(f"| {count:,}, {name} | {seconds:.1f} s | {peak / 1e6:.0f} MB | {peak / length:.0f} |", flush=True)

@@ -26,6 +26,8 @@ def split_body(body: str) -> tuple[Sequence[str], Sequence[Fields]]:
 
 
 def _texts(body: str) -> Iterator[str]:
+    """The text of each segment, split a block at a time."""
+
     def blocks() -> Iterator[list[str]]:
         start = 0
         while start < len(body):
@@ -37,6 +39,8 @@ def _texts(body: str) -> Iterator[str]:
 
 
 class _Segments(Sequence[T]):
+    """Cuts a segment out of the body each time that it is asked for. `starts` ends with the body's length."""
+
     def __init__(self, body: str, starts: Sequence[int], read: Callable[[str], T]) -> None:
         self._body, self._starts, self._read = body, starts, read
 

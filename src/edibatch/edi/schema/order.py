@@ -13,6 +13,7 @@ from typing import NamedTuple
 from edibatch.core.problems import Problem, suggestion
 from edibatch.edi.notation import FIRST_POSITION, Fields
 from edibatch.edi.schema.elements import Fault, shown
+from edibatch.edi.schema.fault_list import FaultList
 from edibatch.edi.schema.model import Node, Schema
 
 _REMEMBERED_OUTLINES = 2000
@@ -22,7 +23,7 @@ _REMEMBERED_SEGMENTS = 200
 class Placing(NamedTuple):
     nodes: Sequence[Node | None]
     """For each segment. None if the structure does not know it, or it is out of place."""
-    problems: Sequence[Problem]
+    faults: FaultList
 
 
 class Order:
@@ -54,15 +55,15 @@ class Order:
         placing = _Placer(self._schema, segments).run()
         if not self._schema.ordered:
             absent = {node.starts[0].label for _, node in self._schema.root.required} - {each[0] for each in segments}
-            missing = {each.segment: each for each in placing.problems if each.code == "missing-segment"}
-            return Placing(placing.nodes, [problem for tag, problem in missing.items() if tag in absent])
-        if len(placing.problems) < 2:
+            missing = {each.segment: each for each in placing.faults.named if each.code == "missing-segment"}
+            return Placing(placing.nodes, FaultList(problem for tag, problem in missing.items() if tag in absent))
+        if len(placing.faults) < 2:
             return placing
         # A segment that comes too early puts all that it jumped over out of place. Blame it, if that explains more.
-        first = (placing.problems[0].position or 0) - FIRST_POSITION
+        first = (placing.faults.named[0].position or 0) - FIRST_POSITION
         suspects = (index for index in (first, first - 1) if 0 <= index < len(segments) and placing.nodes[index])
         others = (_Placer(self._schema, segments, misplaced=index).run() for index in suspects)
-        return min([placing, *others], key=lambda placing: len(placing.problems))
+        return min([placing, *others], key=lambda placing: len(placing.faults))
 
 
 def title(node: Node) -> str:
@@ -84,6 +85,8 @@ class _Pass:
 
 
 class _Choice(NamedTuple):
+    """A node for a segment: in which open loop and which of its runs, and whether the node has had all its repeats."""
+
     depth: int
     run: int
     node: Node
@@ -91,10 +94,12 @@ class _Choice(NamedTuple):
 
 
 class _Placer:
+    """Places one document's segments. The one at the index `misplaced` is taken to be out of place."""
+
     def __init__(self, schema: Schema, segments: Sequence[Fields], misplaced: int | None = None) -> None:
         self._schema, self._segments, self._misplaced = schema, segments, misplaced
         self._passes = [_Pass(schema.root)]
-        self._problems: list[Problem] = []
+        self._faults = FaultList()
         self._last_taken: dict[Node, int] = {}
         self._unsure = False
         """After a segment that an open schema does not know. It may have started a loop that holds known segments."""
@@ -102,7 +107,7 @@ class _Placer:
     def run(self) -> Placing:
         nodes = [self._place(index, fields) for index, fields in enumerate(self._segments)]
         self._report_missing(self._skipped(0, len(self._schema.root.runs)), len(self._segments))
-        return Placing(nodes, self._problems)
+        return Placing(nodes, self._faults)
 
     def _place(self, index: int, fields: Fields) -> Node | None:
         if fields[0] not in self._schema.places:
@@ -114,7 +119,7 @@ class _Placer:
             if not choice or any(self._comes_later(node, index) for node, _ in skipped):
                 return None
         elif not choice:
-            self._problems.append(self._out_of_place(fields, index))
+            self._faults.add(self._out_of_place(fields, index))
             return None
         elif choice.full and choice.node.usage != "unused":
             message = f"{title(choice.node)} may occur only {_times(choice.node.repeat)} here"
@@ -144,6 +149,7 @@ class _Placer:
         return full
 
     def _enter(self, choice: _Choice, fields: Fields, index: int) -> Node:
+        """Moves to the chosen node, and opens any loops that start there. Returns the segment's own node."""
         depth, run, node, _ = choice
         del self._passes[depth + 1 :]
         current = self._passes[depth]
@@ -170,6 +176,7 @@ class _Placer:
         return skipped
 
     def _comes_later(self, node: Node, index: int) -> bool:
+        """Whether the node is outside every loop, and a segment after this one fits it."""
         if node not in self._schema.root.nodes:
             return False
         if node not in self._last_taken:
@@ -186,7 +193,7 @@ class _Placer:
     def _report(self, code: str, message: str, node: Node, index: int) -> None:
         start, position = node.starts[0], index + FIRST_POSITION
         loop = self._schema.loop_around(start)
-        self._problems.append(Problem(code, message, segment=start.label, position=position, loop=loop))
+        self._faults.add(Problem(code, message, segment=start.label, position=position, loop=loop))
 
     def _out_of_place(self, fields: Fields, index: int) -> Problem:
         tag = fields[0]

@@ -1,4 +1,4 @@
-"""The checks that take a whole document: its hierarchy of levels, and its line count. No expression can count."""
+"""The checks of a whole document that a regular expression cannot make: its hierarchy of levels and its line count."""
 
 from __future__ import annotations
 
@@ -27,10 +27,11 @@ class Total(Protocol):
     tag: str
     """Only a document with this segment can be at fault."""
 
-    def faults(self, segments: Sequence[Fields]) -> list[Problem]: ...
+    def faults(self, segments: Sequence[Fields]) -> Iterator[Problem]:
+        """One document's faults, in the order of its segments."""
 
     def failures(self, bodies: Sequence[str]) -> Iterator[int]:
-        """Quickly, the indexes of the bodies at fault, and maybe of unusual ones. A segment must have an element."""
+        """A quick test, for bodies that the fast path matched: the indexes of all at fault, and maybe of others."""
 
 
 class Totals:
@@ -64,14 +65,16 @@ def _number(text: str) -> str:
 
 
 class _Lines:
+    """Checks a stated line count, such as CTT01, against the segments that it counts."""
+
     def __init__(self, rule: LineCount, line_tag: str) -> None:
         self.tag = rule.tag
         self._rule, self._line_tag = rule, line_tag
         self._declared = re.compile(f"{_segment_start(rule.start)}(?:0++(?=[1-9]))?({_VALUE})")
 
-    def faults(self, segments: Sequence[Fields]) -> list[Problem]:
+    def faults(self, segments: Sequence[Fields]) -> Iterator[Problem]:
         lines = str(sum(fields[0] == self._line_tag for fields in segments))
-        name, faults = self._rule.value_at.name(self.tag), []
+        name = self._rule.value_at.name(self.tag)
         for position, fields in enumerate(segments, FIRST_POSITION):
             if fields[0] == self.tag and ELEMENT.join(fields).startswith(self._rule.start):
                 value = self._rule.value_at.value(fields)
@@ -81,8 +84,7 @@ class _Lines:
                     remedy = (
                         f"Count the {self._line_tag} segments. If the partner counts otherwise, let it `tolerate` this."
                     )
-                    faults.append(Fault("wrong-line-count", name, message, value, remedy).at(self.tag, position))
-        return faults
+                    yield Fault("wrong-line-count", name, message, value, remedy).at(self.tag, position)
 
     def failures(self, bodies: Sequence[str]) -> Iterator[int]:
         line = self._line_tag + ELEMENT
@@ -94,6 +96,8 @@ class _Lines:
 
 
 class _Hierarchy:
+    """Checks that each level, such as an HL, has its own id, and a parent that came earlier and may have children."""
+
     def __init__(self, rule: Hierarchy, *, numbered: bool) -> None:
         self.tag = rule.tag
         self._numbered, self._has_child_flag = numbered, rule.child_flag
@@ -104,8 +108,7 @@ class _Hierarchy:
         self._fields = re.compile(rf"{rule.tag}{id_}{id_}{childless}[^\x04]*+")
         self._remembered = lru_cache(maxsize=_REMEMBERED_OUTLINES)(self._passes)
 
-    def faults(self, segments: Sequence[Fields]) -> list[Problem]:
-        faults: list[Problem] = []
+    def faults(self, segments: Sequence[Fields]) -> Iterator[Problem]:
         childless: dict[str, bool] = {}
         previous = ""
         levels = (
@@ -118,17 +121,16 @@ class _Hierarchy:
                 previous.isascii() and previous.isdecimal() and len(previous) < 18 and own == str(int(previous) + 1)
             )
             if self._numbered and own != str(number) and not follows:
-                faults.append(self._fault("level-number", fields, position, _ID, f"should be {number}"))
+                yield self._fault("level-number", fields, position, _ID, f"should be {number}")
             elif not self._numbered and own in childless:
-                faults.append(self._fault("level-number", fields, position, _ID, "is an earlier level's id too"))
+                yield self._fault("level-number", fields, position, _ID, "is an earlier level's id too")
             if parent and parent not in childless:
-                faults.append(self._fault("level-parent", fields, position, _PARENT, "is not an earlier level's id"))
+                yield self._fault("level-parent", fields, position, _PARENT, "is not an earlier level's id")
             elif parent and childless[parent]:
                 reason = f"is a level whose {_HAS_CHILDREN.name(self.tag)} says that it has no children"
-                faults.append(self._fault("level-parent", fields, position, _PARENT, reason))
+                yield self._fault("level-parent", fields, position, _PARENT, reason)
             childless[own] = self._has_child_flag and _HAS_CHILDREN.value(fields) == "0"
             previous = own
-        return faults
 
     def _fault(self, code: str, fields: Fields, position: int, at: ElementPosition, reason: str) -> Problem:
         name, value = at.name(self.tag), at.value(fields)

@@ -1,4 +1,4 @@
-"""The authority on what is valid: goes through a document segment by segment, and names every fault."""
+"""Validates a document segment by segment, and names its faults. The fast path may pass only what this passes."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from edibatch.core import limits
 from edibatch.core.problems import Problem
 from edibatch.edi.notation import FIRST_POSITION, Fields
 from edibatch.edi.schema.elements import Fault, Found, SegmentChecker, shown
+from edibatch.edi.schema.fault_list import FaultList
 from edibatch.edi.schema.long_body import split_body
 from edibatch.edi.schema.model import Node, Schema
 from edibatch.edi.schema.order import Order
@@ -18,7 +18,7 @@ from edibatch.edi.standards import STANDARDS
 from edibatch.edi.tolerance import MORE_FAULTS
 
 _CONTROL = re.compile(r"[\x00\x05-\x1f\x7f]")
-
+_MOST_STEPS = 10_000
 
 Step = tuple[str, Node | None, int, Found]
 """How one segment was read: its tag, its node, and what `SegmentChecker.check` found."""
@@ -30,6 +30,7 @@ SegmentFilter = Callable[[Sequence[str], Sequence[Node | str]], Sequence[int]]
 class Walk(NamedTuple):
     problems: list[Problem]
     steps: list[Step]
+    """How the checked segments were read, for the fast path to learn from. Of a long document, only the first."""
 
 
 class Walker:
@@ -40,40 +41,33 @@ class Walker:
         self._checker = SegmentChecker(self._standard, open=schema.open)
 
     def walk(self, body: str, to_check: SegmentFilter | None = None) -> Walk:
-        """The steps are those of the segments that were checked: those that `to_check` picks, or else all."""
+        """Checks the order and totals of all segments, and the elements of those that `to_check` picks, or of all."""
         texts, segments = split_body(body)
         nodes, misplaced = self._order.place(segments)
-        problems = list(misplaced)
-        if not (segments or problems or self._standard.free_form):
-            problems.append(Problem("empty-document", "the document has no segments"))
+        faults = FaultList()
+        if not (segments or misplaced or self._standard.free_form):
+            faults.add(Problem("empty-document", "the document has no segments"))
         keys = [node or segments[index][0] for index, node in enumerate(nodes)]
         steps: list[Step] = []
-        kinds: set[tuple[str, str]] = set()
-        unnamed = 0
         for index in to_check(texts, keys) if to_check else range(len(texts)):
             fields, node, position = segments[index], nodes[index], index + FIRST_POSITION
             tag = fields[0]
             if tag not in self._schema.places and (problem := self._unknown(tag, position)):
-                problems.append(problem)
+                faults.add(problem)
             found, present = self._checker.check(node.segment if node else self._schema.segments.get(tag), fields)
-            faults = found.faults
             if _CONTROL.search(texts[index]) and not (self._standard.free_form or tag in self._standard.binary_tags):
-                faults += _control_characters(fields)
-            if faults:
-                found_kinds = {(fault.code, fault.element) for fault in faults}
-                # A million faults would fill memory, and _limited would drop these in any case.
-                if len(problems) - len(misplaced) > limits.FAULTS_PER_DOCUMENT and found_kinds <= kinds:
-                    unnamed += len(faults)
-                    continue
-                kinds |= found_kinds
-                faults.sort(key=lambda fault: fault.element)
-                problems += (fault.at(tag, position, self._schema.loop_around(node)) for fault in faults)
-            steps.append((tag, node, present, found))
+                found.faults.extend(_control_characters(fields))
+            if found.faults:
+                for fault in sorted(found.faults, key=lambda fault: fault.element):
+                    faults.add(fault.at(tag, position, self._schema.loop_around(node)))
+            if len(steps) < _MOST_STEPS:
+                steps.append((tag, node, present, found))
+        lists = [misplaced, faults]
         for total in self._totals.concerning({fields[0] for fields in segments}):
-            named = {(problem.position, problem.element) for problem in problems}
-            problems += (each for each in total.faults(segments) if (each.position, each.element) not in named)
-        problems.sort(key=lambda problem: problem.position or 0)
-        return Walk(_limited(problems, unnamed), steps)
+            named = {(problem.position, problem.element) for each in lists for problem in each.named}
+            unsaid = (each for each in total.faults(segments) if (each.position, each.element) not in named)
+            lists.append(FaultList(unsaid))
+        return Walk(_by_position(lists), steps)
 
     def _unknown(self, tag: str, position: int) -> Problem | None:
         """What is wrong with a segment that has no place in the structure."""
@@ -98,15 +92,9 @@ def _control_characters(fields: Fields) -> Iterator[Fault]:
             yield Fault("control-character", name, f"{name} {shown(value)} holds {what}", value, remedy)
 
 
-def _limited(problems: list[Problem], unnamed: int) -> list[Problem]:
-    """Past the limit, only the first fault of each kind is kept, so that `tolerate` can judge them all."""
-    if len(problems) <= limits.FAULTS_PER_DOCUMENT:
-        return problems
-    kept, kinds = [], set()
-    for index, problem in enumerate(problems):
-        kind = problem.code if problem.code == "bad-tag" else (problem.code, problem.segment, problem.element)
-        if index < limits.FAULTS_PER_DOCUMENT or kind not in kinds:
-            kept.append(problem)
-            kinds.add(kind)
-    more = len(problems) - len(kept) + unnamed
-    return [*kept, Problem(MORE_FAULTS, f"and {more:,} more faults")] if more else kept
+def _by_position(lists: Sequence[FaultList]) -> list[Problem]:
+    """The named faults of all the lists, followed by a count of any others."""
+    named = [problem for each in lists for problem in each.named]
+    merged = FaultList(sorted(named, key=lambda problem: problem.position or 0))
+    more = sum(each.unnamed for each in (*lists, merged))
+    return [*merged.named, Problem(MORE_FAULTS, f"and {more:,} more faults")] if more else merged.named
