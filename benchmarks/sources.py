@@ -6,6 +6,7 @@ It needs the `dev` extra, and for PostgreSQL the server's programs.
 
 import argparse
 import csv
+import gc
 import json
 import sqlite3
 import sys
@@ -281,6 +282,7 @@ def seconds_to_load(catalog, orders):
 
 def multiple(name, orders):
     catalogs = catalog_of(name, orders), catalog_of("clean", orders)
+    gc.freeze()  # Or a reader would pay for each collection that goes through the rows that this script keeps.
     turns = [[seconds_to_load(catalog, orders) for catalog in catalogs] for _ in range(options.repeat)]
     seconds, yardstick = map(min, zip(*turns, strict=True))
     return f"{seconds / yardstick:.1f} ({seconds * 1000:,.0f} ms)"
