@@ -60,13 +60,14 @@ def parse(file: BinaryIO, name: str) -> Node:
 
 
 def check_prolog(file: BinaryIO, name: str) -> str | None:
-    """For the caller's own parser: refuses a DOCTYPE, rewinds, and gives any encoding that overrides the declared."""
+    """Refuses a DOCTYPE, and rewinds the file for another parser. Returns any encoding to use over the declared one."""
     encoding = _build(file, name, whole=False).encoding
     file.seek(0)
     return encoding
 
 
 def _build(file: BinaryIO, name: str, *, whole: bool) -> _Builder:
+    """Parses the file. Without `whole`, it stops after the block in which the root element starts."""
     block = file.read(_FIRST_BLOCK_BYTES)
     # Saving as "Unicode" in Notepad adds the mark and leaves the declaration as it was.
     builder = _Builder(name, "utf-16" if marked_encoding(block) == "utf-16" else None)

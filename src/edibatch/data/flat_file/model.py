@@ -14,6 +14,8 @@ ChildOrder = Literal["prefix", "infix", "postfix"]
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Field:
+    """One value of a record. Here and below, `least` and `most` are the XSD's minOccurs and maxOccurs."""
+
     name: str
     """As ElementTree spells it: `{namespace}name`, or just the name."""
     least: int
@@ -66,6 +68,7 @@ class FlatFileSchema:
     root: Record
     encoding: str
     counts_bytes: bool
+    """Whether positions and lengths count bytes, and not characters."""
     keeps_empty_fields: bool
 
 

@@ -23,6 +23,7 @@ _SPACES_TO_THE_END_OF_THE_LINE = re.compile(r" *(?=\n|\Z)")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 _Made = list[tuple[Field | Record, Element]]
+"""The parts that have been read, each with its element."""
 
 
 def read_messages(file: BinaryIO, schema: FlatFileSchema, name: str, encoding: str | None = None) -> Iterator[Element]:
@@ -98,6 +99,7 @@ class _Parser:
             yield made[0][1]
 
     def _record(self, record: Record, outer: tuple[str, ...], limit: int, made: _Made) -> bool:
+        """Reads one record and adds its element to `made`. `outer` are the delimiters of the records around it."""
         if record.tag and not self._has_tag(record):
             return self._fail(f'expected {local_name(record.name)}, with the tag "{record.tag}"')
         if record.is_positional:
@@ -123,7 +125,7 @@ class _Parser:
         return True
 
     def _positional_limit(self, record: Record, outer: tuple[str, ...], limit: int) -> int:
-        """Fields are cut by length, so only a line break ends the record, unless the schema lets it end early."""
+        """Where a positional record ends at the latest: at a line break, or if it may end early at any delimiter."""
         ends = outer if record.may_end_early else tuple(each for each in outer if LINE_BREAK in each)
         match = _value_pattern(ends, "").match(self._text, self._at, limit) if ends else None
         return match.end() if match else limit
@@ -191,7 +193,7 @@ class _Parser:
         return ended or self._fail(f"there is more text than {name} has fields")
 
     def _belongs_to_another(self, part: Field | Record, parent: Record) -> bool:
-        """A part without a tag would take any text, so it leaves what starts with another's tag."""
+        """Whether the part has no tag, and so would take any text, while the text starts with another record's."""
         if part in self._holds_tags or not parent.delimiter:
             return False
         return any(map(self._has_tag, self._tagged[parent.delimiter]))
@@ -308,6 +310,7 @@ def _own_records(parts: Sequence[Part]) -> Iterator[Record]:
 
 
 def _ends_itself(part: Field | Record) -> bool:
+    """Whether the part is a record whose text ends with its own delimiter."""
     return isinstance(part, Record) and bool(part.delimiter) and part.child_order == "postfix"
 
 

@@ -41,6 +41,7 @@ def read_excel(path: Path, request: Request) -> Rows:
 
 
 def _sheet(workbook: Workbook, request: Request) -> tuple[Sheet, Header]:
+    """The sheet that the source names, or else the visible one whose header has most of the map's columns."""
     name = request.settings.sheet
     if name is None:
         sheets = [sheet for sheet in workbook.sheets if sheet.visible]
@@ -70,14 +71,17 @@ def _top_rows(workbook: Workbook, sheet: Sheet, skip: int) -> list[Header]:
 
 
 def _rows(workbook: Workbook, sheet: Sheet, header: Header, indexes: Sequence[int]) -> Iterator[Row]:
+    """The rows below the header, with merged cells filled in and any repeated header left out."""
     width, previous = len(header.cells), header.line
     merges = workbook.merges(sheet)
     merged: dict[int, tuple[int, str]] = {}
     for number, cells in dropwhile(lambda row: row[0] <= header.line, workbook.rows(sheet)):
         if number > previous + 1:
             yield from repeat((None, ()), number - previous - 1)
-        previous = max(previous, number)
-        cells += [""] * (width - len(cells))
+        if number > previous:
+            previous = number
+        if len(cells) < width:
+            cells += [""] * (width - len(cells))
         blank = _is_blank(cells, indexes)
         if merges:
             # A cell that is merged down over several rows is stored only in the first.
@@ -87,19 +91,19 @@ def _rows(workbook: Workbook, sheet: Sheet, header: Header, indexes: Sequence[in
                     cells[index] = cell
         if blank:
             yield None, ()
-        elif not _repeats(header, cells, indexes):
+        elif not _repeats_header(header, cells, indexes):
             yield number, cells
 
 
 def _is_blank(cells: Sequence[str], indexes: Sequence[int]) -> bool:
-    """A formula that was filled down past the data counts only in a column that is read."""
+    """Whether a row is empty. An uncalculated formula, often filled down past the data, counts only if it is read."""
     for index, cell in enumerate(cells):
         if cell.strip() and (cell is not UNCALCULATED or index in indexes):
             return False
     return True
 
 
-def _repeats(header: Header, cells: Sequence[str], indexes: Sequence[int]) -> bool:
+def _repeats_header(header: Header, cells: Sequence[str], indexes: Sequence[int]) -> bool:
     for index in indexes:
         if cells[index] != header.cells[index]:
             return False

@@ -44,6 +44,7 @@ class _Layout:
 
 
 def load_records(path: Path, request: Request, staging: StagingTable) -> None:
+    """DuckDB reads a plain delimited file of one record type. Any other is read line by line."""
     settings = request.settings
     if isinstance(settings.columns, tuple) and not settings.record and not request.names.keys() & {ID, PARENT}:
         header = Header(settings.columns, settings.skip, _delimiter(path, request))
@@ -78,7 +79,10 @@ def _read(path: Path, request: Request) -> Rows:
 def _records(
     path: Path, request: Request, layouts: Sequence[_Layout]
 ) -> Iterator[tuple[int | None, dict[str, list[str]]]]:
-    """At each of the source's lines, and each blank one, the open record of every type."""
+    """For each line of the requested source, its number and the latest record of every type. A blank line has None.
+
+    A record is its values, then its ID and its PARENT.
+    """
     tags: list[tuple[str | None, _Layout | None]] = [(layout.tag, layout) for layout in layouts]
     tags += [(tag, None) for tag in request.file_settings.ignore_records]
     # A fixed-width line that starts with HD2 also starts with HD.
@@ -110,7 +114,7 @@ def _records(
 
 
 def _close(name: str, layouts: Sequence[_Layout], latest: dict[str, list[str]]) -> None:
-    """A new order ends the last one's lines, so that a note cannot attach to a line of another order."""
+    """Forgets the records within this type's last one, so that a note cannot attach to another order's line."""
     for layout in layouts:
         if layout.parent == name and layout.name in latest:
             del latest[layout.name]
@@ -128,7 +132,7 @@ def _lines(path: Path, request: Request) -> Iterator[tuple[int, Line]]:
 
 
 def _delimiter(path: Path, request: Request) -> str:
-    """With no header to tell, only a character that every line holds will do."""
+    """The source's `delimiter`, or else the one usual delimiter that all of the first lines hold."""
     settings = request.file_settings
     if settings.delimiter:
         return settings.delimiter

@@ -21,10 +21,10 @@ Record = Mapping[Any, Any]
 Columns = Mapping[str, Sequence[Any]]
 """By folded name. A nested object's fields are among them: `ship_to: {city}` is `ship_to_city`."""
 _Field = tuple[Sequence[Record], Any]
-"""An object of each record, and the key that some of them have."""
+"""Where a column's values are: one object for each record, and the key to look up in it."""
 _Fields = dict[str, list[_Field]]
 _RECORD = (dict, Mapping)
-"""The first is the quickest to test for."""
+"""`dict` is a Mapping too, but is quicker to test for."""
 _LIST = (list, tuple)
 
 
@@ -36,17 +36,18 @@ class _Records:
     numbers: Sequence[int | None]
     """Of the outermost record. None if that is blank."""
     identities: Sequence[str]
+    """Each one's ID. Empty unless ID or PARENT is requested."""
     ancestors: Sequence[Columns] = ()
     """For each enclosing level, the columns of the record that each of these lies in."""
 
 
 def flatten(records: Iterable[tuple[int, Any]], request: Request) -> Rows:
-    """`records` are the outermost ones, each with its number."""
+    """The rows of the requested source. `records` are the file's outermost ones, each with its number."""
     return _Walk(request).rows(records)
 
 
 def listed(value: Any) -> Sequence[Any]:
-    """Converters from XML write a list of one as the one itself."""
+    """The value as a list. Converters from XML to JSON write a list of one item as the bare item."""
     return value if isinstance(value, _LIST) else () if value is None else [value]
 
 
@@ -57,11 +58,12 @@ class _Walk:
         self._request = request
         self._arrays = [fold(settings.array or "").replace(".", "_") for settings in request.lineage[1:]]
         self._requested = request.names
+        self._needs_identities = ID in self._requested or PARENT in self._requested
         self._inherited = set(map(fold, request.requested.required))
         self._spelled: dict[str, str] = {ID: ID, PARENT: PARENT}
         self._seen: list[set[str]] = [set() for _ in request.lineage]
         # A record has its parents' fields too, so that `match` can name one. Which level has a field is known only at
-        # the end, so each level's is kept.
+        # the end, so the scratch file has a column, a slot, for each level and name.
         own = len(self._arrays)
         self._slots = [(own, name) for name in self._requested]
         self._slots += [(depth, name) for depth in reversed(range(own)) for name in sorted(self._inherited)]
@@ -105,19 +107,23 @@ class _Walk:
                 yield part.numbers, [columns[depth].get(name, nulls) for depth, name in self._slots]
 
     def _outermost(self, batch: Sequence[tuple[int, Any]], start: int) -> _Records:
+        """Checks that the records are objects. Empty ones are blank rows, kept only if blocks are requested."""
         records, identities = [], []
         numbers: list[int | None] = []
+        keeps_blanks = self._request.requested.blocks
         for position, (number, record) in enumerate(batch, start):
             if record is not None and not isinstance(record, _RECORD):
                 message = f"row {number} is not an object with named fields"
                 raise self._request.error("bad-json", message, 'Write each row as in {"order_id": 1}.')
-            if record or self._request.requested.blocks:
+            if record or keeps_blanks:
                 records.append(record or {})
                 numbers.append(number if record else None)
-                identities.append(f"{self._request.part}.{position}")
+                if self._needs_identities:
+                    identities.append(f"{self._request.part}.{position}")
         return _Records(records, numbers, identities)
 
     def _within(self, part: _Records, array: str) -> _Records:
+        """The records in the field `array` of these records."""
         columns = self._columns(part, self._inherited | {array})
         records, parents, identities = [], [], []
         for parent, children in enumerate(columns.get(array, repeat(None, len(part.records)))):
@@ -126,7 +132,8 @@ class _Walk:
                 if child is not None:
                     records.append(child if isinstance(child, _RECORD) else {"value": child})
                     parents.append(parent)
-                    identities.append(f"{part.identities[parent]}.{index}")
+                    if self._needs_identities:
+                        identities.append(f"{part.identities[parent]}.{index}")
         ancestors = [
             {name: _picked(values, parents) for name, values in each.items() if name in self._inherited or name == ID}
             for each in (*part.ancestors, columns)
@@ -134,12 +141,14 @@ class _Walk:
         return _Records(records, _picked(part.numbers, parents), identities, ancestors)
 
     def _columns(self, part: _Records, names: Collection[str]) -> Columns:
-        """Those of `names` that any of the records has, and ID and PARENT."""
+        """Those of `names` that any of the records has, and ID and PARENT if they are needed."""
         fields: _Fields = defaultdict(list)
         self._find_fields(part.records, "", names, fields, 0)
         if any(part.numbers):
             self._seen[len(part.ancestors)].update(fields, (ID, PARENT))
         columns = {name: self._values(name, fields[name], part) for name in names if name in fields}
+        if not self._needs_identities:
+            return columns
         parents = part.ancestors[-1][ID] if part.ancestors else [None] * len(part.records)
         return columns | {ID: part.identities, PARENT: parents}
 
@@ -151,6 +160,7 @@ class _Walk:
         fields: _Fields,
         depth: int,
     ) -> None:
+        """Adds to `fields` the keys of the objects, and those of any nested object that may hold one of `names`."""
         for key in dict.fromkeys(chain.from_iterable(objects)):
             name = f"{prefix}{key}"
             fields[folded := fold(name)].append((objects, key))
@@ -162,7 +172,7 @@ class _Walk:
                 self._find_fields(inner, f"{name.strip()}_", names, fields, depth + 1)
 
     def _values(self, name: str, fields: Sequence[_Field], part: _Records) -> list[Any]:
-        """Records may spell one column differently, but none may have it twice."""
+        """One column's values. Records may spell its name differently, but none may have it twice."""
         if len(fields) == 1:
             [(objects, key)] = fields
             return [each.get(key) for each in objects]

@@ -18,6 +18,7 @@ from edibatch.data.sources.text import BLANK, open_text
 
 
 def read_json(path: Path, request: Request) -> Rows:
+    """A file that several sources read is decoded once, and kept in memory for the others."""
     if path.stat().st_size > limits.JSON_FILE_BYTES:
         message = f"is past the limit of {limits.JSON_FILE_BYTES // limits.MIB} MiB for JSON"
         raise request.error("too-large", message, "Export it as JSON Lines, which may be of any size.")
@@ -46,19 +47,24 @@ def read_objects(data: Any, request: Request) -> Rows:
     return flatten(enumerate(_top_level(data, _steps(request), request), 1), request)
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(fields := dict(pairs)) < len(pairs):
         [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
         raise ValueError(f'an object has the field "{name}" twice')
     return fields
 
 
-DECODING: dict[str, Any] = {"parse_float": Decimal, "parse_constant": Decimal, "object_pairs_hook": _unique}
+DECODING: dict[str, Any] = {
+    "parse_float": Decimal,
+    "parse_constant": Decimal,
+    "object_pairs_hook": _object_without_repeats,
+}
 """For any JSON that holds rows: numbers keep every digit, and a repeated field is refused."""
 _DECODER = json.JSONDecoder(**DECODING)
 
 
 def _decode(text: str, request: Request, line: int | None = None) -> Any:
+    """Decodes a whole file, or with `line` one line of JSON Lines."""
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:
@@ -80,10 +86,12 @@ def _decode(text: str, request: Request, line: int | None = None) -> Any:
 
 
 def _steps(request: Request) -> list[str]:
+    """The field names in the source's `array`, such as `data.orders`."""
     return request.file_settings.array.split(".") if request.file_settings.array else []
 
 
 def _top_level(data: Any, steps: Sequence[str], request: Request) -> Sequence[Any]:
+    """The records that these field names lead to."""
     for step in steps:
         fields = {fold(str(name)): value for name, value in data.items()} if isinstance(data, Mapping) else {}
         if fold(step) not in fields:

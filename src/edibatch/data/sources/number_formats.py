@@ -15,11 +15,13 @@ from openpyxl.utils.datetime import from_excel
 from edibatch.data.sources.values import Unusable, plain
 
 _DIGITS_KEPT = 15
+_LARGEST_EXACT = 10.0**_DIGITS_KEPT
+_ROUNDED = f".{_DIGITS_KEPT}g"
 _MOST_PLACES = 12
 
 
 def number_reader(number_format: str, epoch: datetime, decimal_mark: str) -> Callable[[float], str]:
-    """Zeros that the format adds are kept. Digits that it hides are kept too: rounding is for the map."""
+    """A function that spells a cell's number. It keeps the zeros that the format adds, and the digits it hides."""
     if is_date_format(number_format):
         return partial(_serial_date, number_format, epoch, is_timedelta_format(number_format))
     first = _section_reader(number_format, decimal_mark)
@@ -31,6 +33,7 @@ def number_reader(number_format: str, epoch: datetime, decimal_mark: str) -> Cal
 
 
 def shown_date(value: Any, number_format: str) -> str:
+    """A date, time or duration as text. Midnight is left out unless the format shows hours."""
     if isinstance(value, datetime) and value.time() == time() and "h" not in _pattern(number_format).lower():
         value = value.date()
     return plain(value)[1]
@@ -51,7 +54,7 @@ def _pattern(number_format: str) -> str:
 
 
 def _code_pattern(section: str) -> str | None:
-    """Such as 00000, 000-0000 or "PO-"0000."""
+    """The pattern of a format for codes, such as 00000, 000-0000 or "PO-"0000. None for any other format."""
     if lettered := re.fullmatch(r'((?:"[A-Za-z][^"{}0]*"|\\[A-Za-z]|\\?-)+)(00+)(;@)?', section):
         return re.sub(r'[\\"]', "", lettered[1]) + lettered[2]
     pattern = _pattern(section).lstrip("#")
@@ -59,13 +62,14 @@ def _code_pattern(section: str) -> str | None:
 
 
 def _section_reader(section: str, decimal_mark: str) -> Callable[[float], str]:
+    """As `number_reader`, for the first of the sections that semicolons divide a format into."""
     code, pattern = _code_pattern(section), _pattern(section)
     zeros = None if re.search("[%E]", pattern) else re.search(r"\.(0+)", pattern)
     places = min(len(zeros[1]), _MOST_PLACES) if zeros else 0
 
     def read(value: float) -> str:
-        text = f"{value or 0:.{_DIGITS_KEPT}g}"
-        if not abs(value) < 10**_DIGITS_KEPT:
+        text = format(value or 0, _ROUNDED)
+        if not abs(value) < _LARGEST_EXACT:
             return Unusable(f"{text}, of which Excel kept only {_DIGITS_KEPT} digits")
         whole, _, fraction = (format(Decimal(text), "f") if "e" in text else text).partition(".")
         if code and value >= 0 and not fraction:

@@ -35,7 +35,7 @@ def read_csv(paths: Sequence[Path], width: int, *, delimiter: str = ",", skip: i
 
 
 def text_to_temp_csv(request: Request, header: Sequence[str], indexes: Sequence[int], rows: Iterable[Row]) -> Rows:
-    """The cells at `indexes` are requested. Every row that is not blank has them."""
+    """Writes the cells at `indexes` to a scratch file. Every row that is not blank must have them."""
     blank = [""] * len(header)
     kept = ((number, cells if number else blank) for number, cells in rows if number or request.requested.blocks)
 
@@ -51,7 +51,7 @@ def text_to_temp_csv(request: Request, header: Sequence[str], indexes: Sequence[
 def to_temp_csv(
     request: Request, header: Sequence[str], names: Sequence[str], batches: Iterable[Batch], *, as_text: bool = False
 ) -> Rows:
-    """`names` are the columns that each batch has. With `as_text`, their values' types do not count."""
+    """Writes batches of the columns `names` to a scratch file. With `as_text`, all are text, whatever they hold."""
     cells = [Cells(decimal_comma=request.decimal == ",") for _ in names]
     path = request.scratch_file()
     clean, ordinary, count = True, True, 0
@@ -85,7 +85,7 @@ def to_temp_csv(
 
 
 def _as_csv(columns: Sequence[Sequence[str]]) -> str:
-    """Four times as fast as `csv.writer`, which looks at each character in turn."""
+    """Joins columns into CSV rows, four times as fast as `csv.writer`, which looks at each character in turn."""
     rows = zip(*map(_quoted_if_needed, columns), strict=True)
     return "\r\n".join([*map(",".join, rows), ""])
 

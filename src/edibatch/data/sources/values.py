@@ -20,7 +20,7 @@ _NULL_TYPES = ("NoneType", "NAType", "NaTType")
 
 
 class Unusable(str):
-    """What a cell shows in place of a value."""
+    """What a cell shows in place of a value, such as #N/A. It suspends the documents that read it."""
 
 
 class Cells:
@@ -32,20 +32,19 @@ class Cells:
         self._has_unusable = False
 
     def texts(self, values: Sequence[Any]) -> Sequence[str]:
-        """Null is the empty string. A batch of one common type is spelled without a call for each value."""
+        """The text of each value, empty for null. A batch of one usual type needs no function call for each."""
         kinds = set(map(type, values))
         if kinds <= {str, NoneType}:
             if not any(values):
                 return [""] * len(values)
             self._types.add("text")
             return [value or "" for value in values] if NoneType in kinds else values
-        has_nulls = NoneType in kinds
         kinds.discard(NoneType)
         if kinds in ({int}, {date}):
             self._types.add("integer" if int in kinds else "date")
-            return _strings(values, has_nulls)
+            return _strings(values)
         if (kinds <= {int, float} or kinds <= {int, Decimal}) and not self._decimal_comma:
-            texts = _strings(values, has_nulls)
+            texts = _strings(values)
             # Unless there is an exponent, a NaN or a negative zero, that is the plain form.
             joined = " ".join(texts).lower() + " "
             if "e" not in joined and "n" not in joined and not re.search(r"-0\.?0* ", joined):
@@ -54,6 +53,7 @@ class Cells:
         return list(map(self._text, values))
 
     def column(self, name: str, sql: str, *, as_text: bool = False) -> RawColumn:
+        """Describes the column, once `texts` has seen all its values. `sql` reads their text back."""
         kind = "text" if as_text else common_type(self._types)
         if self._decimal_comma and kind == "decimal":
             sql = f"replace({sql}, ',', '.')"
@@ -71,8 +71,9 @@ class Cells:
         return text.replace(".", ",") if self._decimal_comma and kind == "decimal" else text
 
 
-def _strings(values: Sequence[Any], has_nulls: bool) -> list[str]:
-    return ["" if value is None else str(value) for value in values] if has_nulls else list(map(str, values))
+def _strings(values: Sequence[Any]) -> list[str]:
+    # In CPython, an f-string is quicker than a call to `str`.
+    return ["" if value is None else f"{value!s}" for value in values]
 
 
 def plain(value: Any) -> tuple[ColumnType | None, str]:
@@ -93,7 +94,7 @@ def plain(value: Any) -> tuple[ColumnType | None, str]:
         case Decimal():
             return _number(value)
         case datetime() | time():
-            return "timestamp" if isinstance(value, date) else "time", _without_idle_zeros(value.isoformat())
+            return "timestamp" if isinstance(value, date) else "time", _without_trailing_zeros(value.isoformat())
         case date():
             return "date", value.isoformat()
         case timedelta() if timedelta(0) <= value < timedelta(days=1):
@@ -116,7 +117,8 @@ def _number(value: Decimal) -> tuple[ColumnType | None, str]:
     return "decimal", format(value if value else abs(value), "f")
 
 
-def _without_idle_zeros(iso: str) -> str:
+def _without_trailing_zeros(iso: str) -> str:
+    """An ISO time without the zeros that end its fraction of a second."""
     clock, point, rest = iso.partition(".")
     offset = rest.lstrip("0123456789")
     return clock + point + rest.removesuffix(offset).rstrip("0") + offset

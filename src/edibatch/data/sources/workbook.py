@@ -90,7 +90,10 @@ class Workbook:
             yield number, _spread(stored, cells) if has_gaps else cells
 
     def merges(self, sheet: Sheet) -> dict[int, list[tuple[int, int]]]:
-        """By first row, each merged range's first column from 0 and its last row. They are stored after the rows."""
+        """By first row, each merged range's first column from 0 and its last row.
+
+        A sheet stores them after its rows, so they are searched for beforehand, without parsing it.
+        """
         merges, block = defaultdict(list), b""
         with self._archive.open(sheet.part) as part:
             while following := part.read(limits.MIB):
@@ -115,13 +118,14 @@ class Workbook:
         yield from document.iterfind(f"{parent}/*")
 
     def _number_formats(self, part: str) -> list[str]:
-        """By the index of a cell's style."""
+        """The number format of each cell style, by the style's index."""
         styles = fromstring(self._archive.read(part))
         own = {int(each.attrib["numFmtId"]): each.get("formatCode") for each in styles.iterfind("{*}numFmts/*")}
         numbers = (int(style.get("numFmtId", 0)) for style in styles.iterfind("{*}cellXfs/*"))
         return [own.get(number) or builtin_format_code(number) or "General" for number in numbers]
 
     def _shown(self, value: str, kind: str | None, style: str | None) -> str:
+        """A stored value as text. `kind` is the cell's type: shared string, boolean, error, date, number or text."""
         match kind:
             case "s":
                 return self._strings[int(value)]
@@ -141,6 +145,7 @@ class Workbook:
 
 
 def _without_value(cell: Element) -> str:
+    """The text of a cell that stores no value: its inline string, UNCALCULATED, or nothing."""
     if (inline := cell.find(_INLINE)) is not None:
         return _string(inline)
     return UNCALCULATED if cell.find(_FORMULA) is not None and cell.get("t", "n") == "n" else ""
@@ -149,23 +154,23 @@ def _without_value(cell: Element) -> str:
 def _string(element: Element) -> str:
     """Plain text, or the runs of rich text. A phonetic guide is no part of it."""
     text = element.findtext(_TEXT, "")
-    for run in element.findall(_RUN):
-        text += run.findtext(_TEXT, "")
+    if len(element) > 1 or not text:
+        text += "".join(run.findtext(_TEXT, "") for run in element.findall(_RUN))
     return _unescaped(text) if "_x" in text else text
 
 
 def _unescaped(text: str) -> str:
-    """A sheet escapes a character that XML cannot hold, such as the CR of a line break, and the `_` of such text."""
+    """Undoes escapes such as `_x000D_`, which stand for the control characters that XML cannot hold."""
     return re.sub(r"_x(00[01][0-9A-F]|005F)_", lambda match: chr(int(match[1], 16)), text)
 
 
 def _column(cell: Element, otherwise: int) -> int:
-    """From 0. A cell need not say where it is."""
+    """The cell's column from 0, or `otherwise` if the cell does not say."""
     return column_index_from_string(place.rstrip("0123456789")) - 1 if (place := cell.get("r")) else otherwise
 
 
 def _spread(stored: list[Element], cells: list[str]) -> list[str]:
-    """A sheet leaves empty cells out."""
+    """Puts each cell in its column, since a sheet leaves empty cells out."""
     placed, column = {}, -1
     for element, cell in zip(stored, cells, strict=True):
         column = _column(element, column + 1)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import pickle
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers.expat import ErrorString
 
 from edibatch.core import limits, xmlfile
-from edibatch.core.problems import InputError, suggestion
+from edibatch.core.problems import suggestion
 from edibatch.data.flat_file import load_schema, read_messages
 from edibatch.data.sources.flattening import flatten
 from edibatch.data.sources.protocol import Request, Rows
@@ -19,7 +20,8 @@ from edibatch.data.sources.tables import fold
 from edibatch.data.sources.temp_csv import BATCH_ROWS
 from edibatch.data.sources.values import Unusable
 
-_BLOCK_BYTES = 1 << 16
+_BLOCK_BYTES = 1 << 13
+"""Small, so that a block's elements stay in the processor's cache until they are read."""
 _SCHEMA_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
 _REPEATED = Unusable("(an element that repeats)")
 
@@ -31,18 +33,18 @@ def read_xml(path: Path, request: Request) -> Rows:
     if len(request.family) == 1:
         return flatten(enumerate(_records(path, request), 1), request)
     if path not in request.decoded:
-        request.decoded[path] = _keep(_records(path, request), request.scratch_file())
-    return flatten(enumerate(chain.from_iterable(_kept(request.decoded[path])), 1), request)
+        request.decoded[path] = _save(_records(path, request), request.scratch_file())
+    return flatten(enumerate(chain.from_iterable(_saved(request.decoded[path])), 1), request)
 
 
-def _keep(records: Iterator[_Record], scratch: Path) -> Path:
+def _save(records: Iterator[_Record], scratch: Path) -> Path:
     with scratch.open("wb") as file:
         while batch := list(islice(records, BATCH_ROWS)):
             pickle.dump(batch, file)
     return scratch
 
 
-def _kept(scratch: Path) -> Iterator[list[_Record]]:
+def _saved(scratch: Path) -> Iterator[list[_Record]]:
     with scratch.open("rb") as file:
         while file.peek(1):
             yield pickle.load(file)
@@ -51,6 +53,7 @@ def _kept(scratch: Path) -> Iterator[list[_Record]]:
 def _records(path: Path, request: Request) -> Iterator[_Record]:
     settings = request.file_settings
     finder, converter = _RowFinder(request), _Converter(request)
+    is_empty = True
     with path.open("rb") as file:
         if settings.flat_file:
             schema = load_schema(request.root / settings.flat_file, settings.flat_file)
@@ -58,8 +61,10 @@ def _records(path: Path, request: Request) -> Iterator[_Record]:
         else:
             elements = finder.in_xml(file)
         for element in elements:
+            is_empty = False
             yield converter.record(element, 1)
-    finder.check()
+    if is_empty:
+        finder.check_array()
 
 
 class _RowFinder:
@@ -68,9 +73,8 @@ class _RowFinder:
     def __init__(self, request: Request) -> None:
         self._request = request
         self._steps = [fold(step) for step in (request.file_settings.array or "").split(".") if step]
-        self._found = False
         self._others: set[str] = set()
-        """The names of records that stood where a step was looked for."""
+        """The names of the other elements with children or attributes that stood along the path."""
 
     def in_messages(self, roots: Iterable[Element]) -> Iterator[Element]:
         for root in roots:
@@ -100,9 +104,9 @@ class _RowFinder:
             raise xmlfile.malformed(f"{request.label}:{error.position[0]}", ErrorString(error.code)) from None
         yield from self.in_messages(document)
 
-    def check(self) -> None:
-        """A misspelled `array` must not pass for a file with no rows."""
-        if self._others and not self._found:
+    def check_array(self) -> None:
+        """Refuses a file that gave no rows but holds other records, since its `array` is probably misspelled."""
+        if self._others:
             remedy = f"Correct the source's `array`. {suggestion(self._steps[-1], self._others)}"
             raise self._request.error("missing-column", f"has no element `{self._request.file_settings.array}`", remedy)
 
@@ -113,20 +117,26 @@ class _RowFinder:
         """Yields the rows within the element that have ended, and removes what has ended."""
         if not steps:
             if is_whole:
-                self._found = True
                 yield element
             return
         ended = len(element) if is_whole else max(len(element) - 1, 0)
         leading = {tag for tag in {child.tag for child in element} if fold(_local(tag)) == steps[0]}
+        below = steps[1:]
         for index, child in enumerate(element):
-            if child.tag in leading:
-                yield from self._take(child, steps[1:], is_whole=index < ended)
-            elif len(child) or child.keys():
-                self._others.add(_local(child.tag))
+            if child.tag not in leading:
+                if len(child) or child.keys():
+                    self._others.add(_local(child.tag))
+            elif below:
+                yield from self._take(child, below, is_whole=index < ended)
+            elif index < ended:
+                yield child
         del element[:ended]
 
 
-class _Name(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Name:
+    """How the elements or attributes of one name are read."""
+
     local: str
     is_array: bool
     """Whether some source takes these elements as its rows."""
@@ -134,7 +144,7 @@ class _Name(NamedTuple):
 
 
 class _Converter:
-    """Makes of an element the record that JSON would hold."""
+    """Turns an element into a dict of its children and attributes, as JSON would hold them."""
 
     def __init__(self, request: Request) -> None:
         self._request = request
@@ -147,21 +157,23 @@ class _Converter:
 
     def record(self, element: Element, depth: int) -> _Record:
         if depth > limits.XML_NESTING:
-            raise self._too_deep()
+            raise self._request.error("too-large", f"has more than {limits.XML_NESTING} levels", "Correct the file.")
         record: _Record = {}
-        for child in element:
-            name, is_array, keeps_spaces = self._names.get(child.tag) or self._name(child.tag)
-            if is_array:
+        for child in (children := element[:]):
+            known = self._names.get(child.tag) or self._name(child.tag)
+            name = known.local
+            if known.is_array:
                 record.setdefault(name, []).append(self.record(child, depth + 1))
                 continue
             if len(child):
                 value: Any = self.record(child, depth + 1)
             else:
-                value = child.text if keeps_spaces else child.text and child.text.strip()
+                if (value := child.text) and not known.keeps_spaces:
+                    value = value.strip()
                 if child.keys():
                     self._add_attributes(record, child, f"{name}_")
             record[name] = _merged(record[name], value) if name in record else value
-        if not len(element) and (text := (element.text or "").strip()):
+        if not children and (text := (element.text or "").strip()):
             record["value"] = text
         if element.keys():
             self._add_attributes(record, element, "")
@@ -170,8 +182,8 @@ class _Converter:
     def _add_attributes(self, record: _Record, element: Element, prefix: str) -> None:
         for key, text in element.items():
             if not key.startswith(_SCHEMA_INSTANCE):
-                local, _, keeps_spaces = self._names.get(key) or self._name(key)
-                name, value = prefix + local, text if keeps_spaces else text.strip()
+                known = self._names.get(key) or self._name(key)
+                name, value = prefix + known.local, text if known.keeps_spaces else text.strip()
                 record[name] = _merged(record[name], value) if name in record else value
 
     def _name(self, tag: str) -> _Name:
@@ -180,12 +192,9 @@ class _Converter:
         self._names[tag] = name
         return name
 
-    def _too_deep(self) -> InputError:
-        return self._request.error("too-large", f"has more than {limits.XML_NESTING} levels", "Correct the file.")
-
 
 def _merged(first: Any, second: Any) -> Any:
-    """Of an element that occurs twice, no one value can be taken. The rows within each are all kept."""
+    """Combines two elements of one name: their values become unusable, and the rows within both are kept."""
     if isinstance(first, list) or isinstance(second, list):
         return [row for rows in (first, second) if isinstance(rows, list) for row in rows]
     if not (isinstance(first, dict) or isinstance(second, dict)):
