@@ -36,7 +36,7 @@ def test_faults_past_the_limit_are_counted_and_each_kind_is_named():
     [
         ("846", "BIA*00*MM*1*20270104~", "LIN*1*SK*A~BIA*00*MM*1*20270104~", "segment-out-of-order"),
         ("846", "BIA*00*MM*1*20270104~", "LIN*1*SK*A~x*1~", "bad-tag"),
-        ("856", "BSN*00*S1*20270104*1200~", "HL*A**S~", "level-number"),
+        ("856", "BSN*00*S1*20270104*1200~HL*1**S~", "HL*1**S~", "level-number"),
     ],
 )
 def test_faults_of_order_tags_and_levels_are_counted_and_not_kept(tmp_path, monkeypatch, type_, start, repeated, code):
