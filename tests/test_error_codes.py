@@ -19,11 +19,13 @@ NOT_CODES = re.compile(
     (utf|iso8859|latin|windows|sha)-\d.* | euc-kr | x-.* | edibatch-.* | eancom-.*
     | as2-(from|to) | content-(disposition|length|transfer-encoding|type) | disposition-notification-options
     | idempotency-key | message-id | receipt-delivery-option | smime-type | (compressed|enveloped)-data
-    | biztalk-xml | built-in | csv-verbatim | (preserve|strip)-space | sub-component
+    | biztalk-xml | built-in | csv-verbatim | sub-component
+    | (normalize|preserve|strip)-space | starts-with | string-length | substring-(after|before) | in-full
+    | decimal-(format|separator) | implements-prefix | processing-instruction
     """,
     re.VERBOSE,
 )
-"""Encodings, headers and other names that are spelled as codes are."""
+"""Encodings, headers, the words of XSLT and other names that are spelled as codes are."""
 
 
 def codes_in(sources):
