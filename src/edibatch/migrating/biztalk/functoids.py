@@ -58,7 +58,9 @@ def _written(number: Decimal | float) -> str:
     return format(number.normalize(_EXACT), "f") if number else "0"
 
 
-def _numeric(calculate: Callable[..., Decimal | float]) -> Functoid:
+def _numeric(calculate: Callable[..., Decimal | float]) -> Callable[..., str]:
+    """The functoid for a calculation. Its result is empty if any text is no number, or the calculation fails."""
+
     def functoid(*texts: str) -> str:
         numbers = [_number(text) for text in texts]
         if None in numbers:
@@ -127,29 +129,48 @@ def _in_base(form: str) -> Functoid:
     return lambda text: format(_whole(text) & 0xFFFFFFFF, form) if _number(text) is not None else ""
 
 
+class _Total:
+    """Of the numbers so far, and empty until there is one. It passes over any other text."""
+
+    def __init__(self, combine: Callable[[Decimal, Decimal], Decimal]) -> None:
+        self._combine = combine
+        self._total: Decimal | None = None
+
+    def add(self, text: str) -> str:
+        if (number := _number(text)) is not None:
+            with localcontext(_EXACT):
+                self._total = number if self._total is None else self._combine(self._total, number)
+        return "" if self._total is None else _written(self._total)
+
+    def result(self) -> str:
+        return "" if self._total is None else _written(self._total)
+
+
+class _Average(_Total):
+    """As in BizTalk, a value that is no number adds nothing, and still counts."""
+
+    def __init__(self) -> None:
+        super().__init__(operator.add)
+        self._count = 0
+
+    def add(self, text: str) -> str:
+        self._count += 1
+        return super().add(text)
+
+    def result(self) -> str:
+        return _numeric(_quotient)(super().result(), str(self._count))
+
+
 class _Concatenation:
     def __init__(self) -> None:
-        self.result = ""
+        self._text = ""
 
-    def add(self, text: str) -> None:
-        self.result += text
+    def add(self, text: str) -> str:
+        self._text += text
+        return self._text
 
-
-class _Total:
-    """Of the values so far. As in BizTalk, it passes over what is no number, and is empty until there is one."""
-
-    def __init__(self, combine: Callable[[Decimal, Decimal], Decimal], *, averages: bool = False) -> None:
-        self._combine, self._averages = combine, averages
-        self._total, self._count = Decimal(0), 0
-        self.result = ""
-
-    def add(self, text: str) -> None:
-        if (number := _number(text)) is None:
-            return
-        with localcontext(_EXACT):
-            self._total = self._combine(self._total, number) if self._count else number
-            self._count += 1
-            self.result = _written(_quotient(self._total, Decimal(self._count)) if self._averages else self._total)
+    def result(self) -> str:
+        return self._text
 
 
 class _Cumulative:
@@ -164,16 +185,15 @@ class _Cumulative:
 
     def add(self, index: str, value: str, _scope: str = "") -> str:
         """Returns the running total, with which XSLT that is written by hand counts its levels and lines."""
-        self._totals[index].add(value)
-        return self.result(index)
+        return self._totals[index].add(value)
 
     def result(self, index: str) -> str:
-        return self._totals[index].result
+        return self._totals[index].result()
 
 
 _TOTALS: dict[str, Callable[[], _Total | _Concatenation]] = {
     "Sum": partial(_Total, operator.add),
-    "Avg": partial(_Total, operator.add, averages=True),
+    "Avg": _Average,
     "Min": partial(_Total, min),
     "Max": partial(_Total, max),
     "Concat": _Concatenation,
