@@ -10,6 +10,7 @@ from support.outbox import codes, payload
 
 from edibatch.core.problems import InputError, UsageError
 from edibatch.ledger import tables
+from edibatch.ledger.deliveries.repairs import purge
 from edibatch.outbound import delivery
 from edibatch.runtime.as2.incoming_mdns import receive_mdn
 
@@ -294,10 +295,10 @@ def test_purging_empties_the_request_but_not_while_it_is_needed(outbox, agree, p
     agree(**LATER)
     outbox.deliver()
     with outbox.ledger.write() as connection, pytest.raises(UsageError, match="not-yet-delivered"):
-        delivery.purge(connection, [1])
+        purge(connection, [1])
     post_mdn(outbox, partner.receipts[0])
     with outbox.ledger.write() as connection:
-        delivery.purge(connection, [1])
+        purge(connection, [1])
         assert connection.scalars(select(tables.requests.c.body)).all() == [None]
     assert outbox.history()[0].receipts
 

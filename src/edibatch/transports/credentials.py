@@ -76,6 +76,6 @@ def missing_files(root: Path, paths: Iterable[str | None]) -> list[Problem]:
 
 
 def unusable_login_files(label: str, error: Exception) -> Problem:
-    """It leaves out the error's own text, which can quote a secret."""
+    """The problem for a password file or certificate that failed. The error's own text could quote a secret."""
     cause = getattr(error, "strerror", None) or type(error).__name__
     return Problem("bad-key", f"the password file or TLS certificates for {label} cannot be used: {cause}")

@@ -20,13 +20,13 @@ SETTLE_REMEDY = "Ask the partner whether it arrived, then run `edibatch settle D
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A message that cannot be made the same way twice, and so is stored."""
+    """An AS2 message. It is stored for its retries, since signing and encrypting never give the same bytes twice."""
 
     message_id: str
     headers: Mapping[str, str]
     body: bytes
     digest: str
-    """What the receipt must quote."""
+    """The MICs, one of which the receipt must quote."""
     basis: str
     """A digest of the settings and certificates it was made with."""
 
@@ -184,7 +184,7 @@ class InboxMemory(Protocol):
 
 def name_taken(location: str) -> Refused:
     remedy = "A port never replaces a file. Move that one away, or change the port's `to` or `name`."
-    return Refused(Problem("name-taken", f"{location} is already there", remedy))
+    return Refused(Problem(NAME_TAKEN, f"{location} is already there", remedy))
 
 
 def in_doubt(cause: str) -> InDoubt:
@@ -193,7 +193,7 @@ def in_doubt(cause: str) -> InDoubt:
 
 def unreachable(label: str, cause: str) -> Problem:
     remedy = "Nothing is lost, and it will be tried again. If this lasts, check the address and ask the partner."
-    return Problem("unreachable", f"the connection to {label} failed: {quoted(cause)}", remedy)
+    return Problem("unreachable", f"the connection to {label} failed: {one_line(cause)}", remedy)
 
 
 def untrusted_certificate(label: str, cause: str) -> Problem:
@@ -201,6 +201,6 @@ def untrusted_certificate(label: str, cause: str) -> Problem:
     return Problem("tls-certificate", f"the certificate of {label} is not trusted: {cause}", remedy)
 
 
-def quoted(text: str) -> str:
-    """A server's words, made fit for one line of a log."""
+def one_line(text: str) -> str:
+    """A server's words as one short line of printable characters, fit for a message or a log."""
     return "".join(character if character.isprintable() else " " for character in " ".join(text.split())[:200])

@@ -66,6 +66,8 @@ class Files(Protocol):
 
 
 class RenamePort(Port):
+    """Stages files under private names, and publishes each by renaming it."""
+
     most_files = 500
 
     def __init__(self, files: Files, staging: str = STAGING) -> None:
@@ -110,7 +112,7 @@ class RenamePort(Port):
         return results
 
     def clear(self, attempt: str) -> Sequence[str]:
-        """The witness goes first: with it still there, a file that is gone would pass for published."""
+        """Removes the witness first: with it still there, a file that is gone would pass for published."""
         others: set[str] = set()
         with suppress(OSError):
             found = [name.rpartition(".") for name in self._files.names(self._staging)]
@@ -129,7 +131,7 @@ class RenamePort(Port):
         return f"{self._staging}/{attempt}.{part}"
 
     def _place_witness(self, attempt: str) -> None:
-        """It is the oldest of the attempt's files, so that whatever clears out old ones takes it first."""
+        """Writes the witness before any other file, so that a job which clears out old files takes it first."""
         for tries_left in reversed(range(_TRIES)):
             try:
                 self._files.make_folder(self._staging)

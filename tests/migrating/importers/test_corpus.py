@@ -6,7 +6,7 @@ from support.imports import import_file
 from edibatch import edi
 from edibatch.core.documents import DocumentType
 from edibatch.edi.schema import Library
-from edibatch.migrating.biztalk.layouts import segment_layouts
+from edibatch.migrating.biztalk.layouts import layouts_of
 
 TYPES = ("ORDERS", "INVOIC")
 KNOWN_DIFFERENCES = {
@@ -82,7 +82,7 @@ def test_every_message_of_a_directory_imports(shared, tmp_path, release, message
     checked = 0
     for message in ("ORDERS", "INVOIC", "DESADV", "IFTMIN", "APERAK"):
         kind = DocumentType("edifact", message, f"D:{release}")
-        common = segment_layouts(kind, Library(None))
+        common = layouts_of(kind, Library(None).find(kind))
         for tag, segment in library.find(kind).segments.items():
             places = {(element.id, at) for at, element in segment.elements.items() if element.components}
             for composite, at in places:

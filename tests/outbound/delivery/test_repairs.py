@@ -2,6 +2,7 @@ import pytest
 from support.outbox import codes, files_in, payload
 
 from edibatch.core.problems import UsageError
+from edibatch.ledger.deliveries.repairs import doubt_all
 from edibatch.outbound import delivery
 
 
@@ -94,7 +95,7 @@ def test_the_same_bytes_go_again_through_a_port_since_renamed(outbox):
 
 def test_after_a_restore_nothing_unfinished_goes_until_it_is_settled(half_delivered):
     half_delivered.seal()
-    assert half_delivered.change(delivery.doubt_all, "the ledger was restored") == 2
+    assert half_delivered.change(doubt_all, "the ledger was restored") == 2
     assert (codes(half_delivered.deliver()), half_delivered.states()) == (
         ["in-doubt"] * 2,
         ["delivered", "in_doubt", "in_doubt"],

@@ -78,7 +78,7 @@ CUSTOM = Standard(name="custom", partner=CustomSettings, rules=StandardRules(fre
 
 
 def read_custom(file: BinaryIO, name: str, layout: Layout, first_tags: Collection[str]) -> list[str]:
-    """A file's bodies. Nothing any_separator where a document begins but the tag of its first segment."""
+    """A file's bodies. Only the tag of its first segment shows where a document begins."""
     try:
         text = file.read().decode(layout.encoding).removeprefix("\ufeff")
     except UnicodeError:

@@ -83,7 +83,7 @@ class Replier(ABC):
         """The partner's writer, but with the received ids, version and test flag."""
 
     def quoter(self, partner: Any, kind: DocumentType, envelope: EnvelopeFields) -> Callable[[str], bool]:
-        """Tells whether a text can stand in a reply just as it is."""
+        """Returns a test of whether a text can stand in a reply just as it is."""
 
         def is_writable(text: str) -> bool:
             return not writer().prepare(kind, [f"ZZZ{ELEMENT}{text}{SEGMENT}"]).problems
@@ -96,12 +96,12 @@ class Replier(ABC):
         """With an X for each character of a received id or number that cannot be sent back."""
         can_quote = self.quoter(partner, reply.kind, reply.envelope)
 
-        def mended(text: str, separators: str = "") -> str:
-            odd = set(text.translate(_ALWAYS_WRITABLE)).difference(separators)
-            return text.translate({ord(each): "X" for each in odd if not can_quote(each)}) if odd else text
+        def replaced(text: str, separators: str = "") -> str:
+            unusual = set(text.translate(_ALWAYS_WRITABLE)).difference(separators)
+            return text.translate({ord(each): "X" for each in unusual if not can_quote(each)}) if unusual else text
 
-        bodies = [mended(body, ELEMENT + SEGMENT + COMPONENT) for body in reply.bodies]
-        return Reply(reply.kind, bodies, {name: mended(value) for name, value in reply.envelope.items()})
+        bodies = [replaced(body, ELEMENT + SEGMENT + COMPONENT) for body in reply.bodies]
+        return Reply(reply.kind, bodies, {name: replaced(value) for name, value in reply.envelope.items()})
 
 
 def is_about_envelope(problem: Problem, tags: Sequence[str]) -> bool:

@@ -16,7 +16,7 @@ from edibatch.ledger.received_tables import row_files, row_sets
 from edibatch.ledger.tables import deliveries
 from edibatch.transports.database.payload import Payload
 
-_MISFITS = ("missing-column", "missing-table")
+_TABLE_FAULTS = ("missing-column", "missing-table")
 _OUTDATED = Problem("row-refused", "its rows do not fit the port's tables, and its map has changed since")
 _QUEUED_ROWS = (
     select(deliveries, *row_files.c["export_id", "map"])
@@ -34,7 +34,7 @@ class Outdated(NamedTuple):
 def outdated_deliveries(connection: Connection, maps: Mapping[str, InboundMap]) -> list[Outdated]:
     """Those whose rows an earlier form of their map made, in the queues that wait for a table or a column."""
     pending = [row for row in connection.execute(_QUEUED_ROWS) if row.state == "pending" and row.map in maps]
-    stuck = {(row.port, row.partner_id) for row in pending if row.problem and row.problem["code"] in _MISFITS}
+    stuck = {(row.port, row.partner_id) for row in pending if row.problem and row.problem["code"] in _TABLE_FAULTS}
     found = []
     for row in (row for row in pending if (row.port, row.partner_id) in stuck):
         digests = connection.scalars(select(row_sets.c.map_digest).where(row_sets.c.export_id == row.export_id))

@@ -27,9 +27,9 @@ def find_request(connection: Connection, message_id: str) -> AnyRow | None:
 def record_receipt(
     connection: Connection, sent: AnyRow, settings: PortSettings, judge: Callable[[bool], Receipt], now: datetime
 ) -> None:
-    """`judge` is told whether the request was replayed, and returns a good receipt or raises Failure.
+    """Finishes the delivery on a good receipt. A failure counts only if it answers the delivery's latest request.
 
-    A good receipt finishes the delivery. A failure counts only if it answers the delivery's latest request.
+    `judge` is told whether the request was replayed, and returns a good receipt or raises Failure.
     """
     row = connection.execute(select(deliveries).where(deliveries.c.id == sent.delivery_id)).one()
     is_latest = sent.id == connection.scalar(select(func.max(requests.c.id)).where(requests.c.delivery_id == row.id))

@@ -66,10 +66,12 @@ class Change:
 
 
 def arrived(now: datetime) -> dict[str, Any]:
+    """The values of a delivery that the partner has."""
     return {"state": "delivered", "delivered_at": now, "attempt": None, "problem": None, "next_attempt_at": None}
 
 
 def failed(row: Row[Any], state: str, problem: Problem, settings: PortSettings, now: datetime) -> dict[str, Any]:
+    """The values of a delivery after a failed attempt, with the time of its next."""
     wait = backoff(row.failures + 1, settings.retry_after, settings.retry_max)
     values = {
         "state": state,
@@ -88,10 +90,10 @@ def partner_name(connection: Connection, delivery: Row[Any]) -> str:
 def unfinished(connection: Connection) -> list[tuple[Row[Any], list[Row[Any]]]]:
     """Each interchange and file of rows that has a delivery still to finish, with all that were not dropped."""
     found = []
-    for link, outline in ((deliveries.c.interchange_id, interchanges.c), (deliveries.c.row_file_id, row_files.c)):
+    for link, table in ((deliveries.c.interchange_id, interchanges.c), (deliveries.c.row_file_id, row_files.c)):
         ids = union(*(select(link).where(waiting, link != NO_INTERCHANGE) for waiting in (QUEUED, AWAITING)))
-        columns = (column for column in outline if column.name != "content")
-        sealed = {row.id: row for row in connection.execute(select(*columns).where(outline.id.in_(ids)))}
+        columns = (column for column in table if column.name != "content")
+        sealed = {row.id: row for row in connection.execute(select(*columns).where(table.id.in_(ids)))}
         query = select(deliveries).where(link.in_(ids), deliveries.c.state != "dropped").order_by(link, deliveries.c.id)
         grouped = groupby(connection.execute(query).all(), attrgetter(link.name))
         found += [(sealed[id_], list(rows)) for id_, rows in grouped]
@@ -119,7 +121,7 @@ def apply(connection: Connection, changes: Sequence[Change], now: datetime) -> N
 
 
 def keep_receipt(connection: Connection, delivery_id: int, receipt: Receipt, now: datetime) -> None:
-    """One that says what an earlier one said is not kept again, however often it is posted."""
+    """Stores a receipt, unless the delivery already has one that says the same."""
     same = exists().where(
         receipts.c.delivery_id == delivery_id,
         receipts.c.message_id == receipt.message_id,
@@ -134,7 +136,7 @@ def backoff(failures: int, first: timedelta, longest: timedelta) -> timedelta:
 
 
 def is_due(row: Row[Any], now: datetime) -> bool:
-    """A clock that was set back does not lengthen the wait."""
+    """Whether its next attempt is due. A clock that was set back does not lengthen the wait."""
     return row.next_attempt_at is None or not row.attempted_at - _CLOCK_SKEW <= now < row.next_attempt_at
 
 

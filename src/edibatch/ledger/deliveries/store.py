@@ -26,18 +26,18 @@ from edibatch.transports.protocol import Request
 
 
 def _first_of_each_queue() -> Select[Any]:
-    """Hops through the index from queue to queue, so that a dead partner's backlog costs an idle pass nothing."""
+    """Selects each queue's first delivery by one index search, so that a long backlog costs an idle pass nothing."""
     queued, previous = deliveries.alias("queued"), deliveries.alias("previous")
     first = select(queued.c.id).where(QUEUED).order_by(queued.c.partner_id, queued.c.port, queued.c.id).limit(1)
     heads = select(first.scalar_subquery().label("id")).cte("heads", recursive=True)
     next_port = first.where(queued.c.partner_id == previous.c.partner_id, queued.c.port > previous.c.port)
     next_partner = first.where(queued.c.partner_id > previous.c.partner_id)
-    following = func.coalesce(*(hop.correlate(previous).scalar_subquery() for hop in (next_port, next_partner)))
+    following = func.coalesce(*(search.correlate(previous).scalar_subquery() for search in (next_port, next_partner)))
     heads = heads.union_all(select(following).select_from(heads.join(previous, previous.c.id == heads.c.id)))
     return select(deliveries).where(deliveries.c.id.in_(select(heads.c.id)))
 
 
-HEADS = _first_of_each_queue().union_all(select(deliveries).where(AWAITING))
+_HEADS = _first_of_each_queue().union_all(select(deliveries).where(AWAITING))
 _QUEUE = (
     select(
         deliveries,
@@ -85,6 +85,8 @@ def _can_follow(rows: Sequence[Row[Any]], row: Row[Any]) -> bool:
 
 
 class DeliveryStore:
+    """Shared by the dispatcher's threads."""
+
     def __init__(self, ledger: Ledger, clock: Callable[[], datetime]) -> None:
         self._ledger = ledger
         self._clock = clock
@@ -101,7 +103,7 @@ class DeliveryStore:
     def heads(self) -> Sequence[Row[Any]]:
         """The first delivery of each queue that has any, and every delivery that awaits its receipt."""
         with self._ledger.read() as connection:
-            return connection.execute(HEADS).all()
+            return connection.execute(_HEADS).all()
 
     def next_send_group(
         self, port: str, partner_ids: Sequence[int], most: int, most_bytes: int
@@ -151,11 +153,11 @@ class DeliveryStore:
             return [each for each in connection.scalars(used) if each and port.leads_to(each)]
 
     def is_staged_by(self, attempt: str, first_id: int) -> bool:
-        """Whether any delivery is. `first_id` is the lowest that the attempt took up."""
+        """Whether any delivery is staged by this attempt. `first_id` is the lowest that the attempt took up."""
         with self._read() as connection:
             return bool(connection.scalar(_STAGED_BY, {"attempt": attempt, "first_id": first_id}))
 
-    def is_dead(self, attempt: str, first_id: int, version: int) -> bool:
+    def is_abandoned(self, attempt: str, first_id: int, version: int) -> bool:
         """Whether the attempt can no longer be recorded, since its delivery has changed, and has staged nothing."""
         with self._read() as connection:
             found = connection.execute(_VERSIONS, {"ids": [first_id]}).first()
@@ -198,6 +200,6 @@ class DeliveryStore:
 
     @contextmanager
     def _read(self) -> Iterator[Connection]:
-        """One at a time, so that a hundred queues do not open a hundred connections."""
+        """A read transaction, for one thread at a time, so that a hundred queues do not open a hundred connections."""
         with self._reading, self._ledger.read() as connection:
             yield connection

@@ -43,7 +43,7 @@ def _stored(connection: Connection, table: Table) -> Iterator[Sequence[Sequence[
 
 
 def _digest(columns: Sequence[Any]) -> int:
-    """Later versions of the format tell shared objects from equal ones."""
+    """Of a page's values. Later versions of marshal than 2 would tell shared objects from equal ones."""
     return xxhash.xxh3_128_intdigest(marshal.dumps(list(columns), 2))
 
 

@@ -30,7 +30,7 @@ from edibatch.ledger.upkeep.compact import trim_packs
 _INTERCHANGES_AT_ONCE = 100
 _FILES_AT_ONCE = 20
 _ROWS_AT_ONCE = 10_000
-_QUOTE_NOTHING = ("code", "place", "source", "row", "position", "element")
+_FIELDS_WITHOUT_VALUES = ("code", "place", "source", "row", "position", "element")
 
 _HAS_BYTES = exists().where(contents.c.id == interchanges.c.id)
 _ON_ITS_WAY = exists().where(deliveries.c.interchange_id == interchanges.c.id, deliveries.c.state.not_in(FINISHED))
@@ -59,7 +59,7 @@ class Purged:
 
 
 def cutoff(older_than: str | timedelta | None, before: str | date | None, now: datetime, zone: ZoneInfo) -> datetime:
-    """A date or time without a zone is in the workspace's."""
+    """The time before which to purge. A date or time without a zone is in the workspace's."""
     remedy = "Write --older-than 90d, or --before 2027-01-31."
     if (older_than is None) == (before is None):
         raise UsageError(Problem("usage", "give either an age or a date", remedy))
@@ -74,7 +74,7 @@ def cutoff(older_than: str | timedelta | None, before: str | date | None, now: d
 
 
 class Purge:
-    """One command. Cut short, it is finished by the next."""
+    """One run of `purge`. If it is cut short, the next run finishes it."""
 
     def __init__(self, ledger: Ledger, before: datetime, progress: Progress) -> None:
         self._ledger, self._before, self._progress = ledger, before, progress
@@ -143,7 +143,7 @@ class Purge:
     def _in_steps(
         self, clear: Callable[[Connection, Sequence[int]], None], table: Table, size: int, *wanted: ColumnElement[bool]
     ) -> None:
-        """The rows are searched for in a snapshot, and asked again in the transaction that changes them."""
+        """Clears the wanted rows, `size` to a transaction. Each is found in a snapshot, and tested again there."""
         query = select(table.c.id).where(*wanted)
         with self._ledger.read() as connection:
             found = sorted(connection.scalars(query))
@@ -183,13 +183,15 @@ def _sealed_in(connection: Connection, interchange_ids: Sequence[int]) -> Column
 def _clear_problems(connection: Connection, table: Table, these: ColumnElement[bool]) -> None:
     """A message may quote a value, so only the code and the place stay."""
     rows = connection.execute(select(table.c.id, table.c.problems).where(these, table.c.problems.is_not(None)))
-    unquoted = {row.id: list(map(_unquoted, row.problems)) for row in rows}
+    cleared = {row.id: list(map(_without_values, row.problems)) for row in rows}
     if table is copies:
-        rewrite_problems(connection, unquoted)
-    elif unquoted:
-        changes = [{"row": id_, "problems": problems} for id_, problems in unquoted.items()]
+        rewrite_problems(connection, cleared)
+    elif cleared:
+        changes = [{"row": id_, "problems": problems} for id_, problems in cleared.items()]
         connection.execute(update(table).where(table.c.id == bindparam("row")), changes)
 
 
-def _unquoted(problem: Mapping[str, object]) -> dict[str, object]:
-    return {name: problem[name] for name in _QUOTE_NOTHING if name in problem} | {"message": "its details are purged"}
+def _without_values(problem: Mapping[str, object]) -> dict[str, object]:
+    return {name: problem[name] for name in _FIELDS_WITHOUT_VALUES if name in problem} | {
+        "message": "its details are purged"
+    }

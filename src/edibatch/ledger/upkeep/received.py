@@ -128,13 +128,18 @@ def broken_invariants(connection: Connection, most: int) -> Iterator[tuple[str, 
 
 
 def _unpacked_sizes(connection: Connection, table: Table, owner: ColumnElement[int]) -> dict[int, int | None]:
-    """None for what fails its checksum."""
+    """By owner, the size of its rows' contents together. None if any fails its checksum."""
     sizes: dict[int, int | None] = {}
     query = select(table.c.id, owner.label("owner"), table.c.content).where(table.c.content.is_not(None))
     for row in (row for page in pages(connection, query, table) for row in page):
-        try:
-            before = sizes.get(row.owner, 0)
-            sizes[row.owner] = None if before is None else before + len(decompress(row.content))
-        except ZstdError:
-            sizes[row.owner] = None
+        before, size = sizes.get(row.owner, 0), unpacked_size(row.content)
+        sizes[row.owner] = None if before is None or size is None else before + size
     return sizes
+
+
+def unpacked_size(stored: bytes) -> int | None:
+    """None if the bytes fail their checksum."""
+    try:
+        return len(decompress(stored))
+    except ZstdError:
+        return None

@@ -55,7 +55,7 @@ class Restored(Copied):
 
 
 class Relocation:
-    """One command."""
+    """One run of `backup`, `restore` or `move`."""
 
     def __init__(self, configuration: Configuration, actor: str, now: datetime, progress: Progress) -> None:
         self._configuration, self._actor, self._now, self._progress = configuration, actor, now, progress
@@ -95,18 +95,16 @@ class Relocation:
                 if self._configuration.inbound_maps:
                     skip_copy_ids(connection)
                     skip_file_numbers(connection)
-                holds.hold(connection, _receiving_side(self._configuration))
+                holds.hold(connection, _inbound_holds(self._configuration))
                 checkouts.record(connection, self._configuration)
+                waiting = select(func.count()).select_from(copies).where(in_state(State.WAITING, State.DEFERRED))
                 restored = Restored(
                     target.store.label,
                     verification,
-                    connection.scalar(select(func.max(interchanges.c.sealed_at))),
-                    connection.scalar(
-                        select(func.count()).select_from(copies).where(in_state(State.WAITING, State.DEFERRED))
-                    )
-                    or 0,
-                    doubt_all(connection, "the ledger was restored from a backup", self._now),
-                    tuple(sorted(holds.held(connection))),
+                    last_sealed_at=connection.scalar(select(func.max(interchanges.c.sealed_at))),
+                    waiting=connection.scalar(waiting) or 0,
+                    in_doubt=doubt_all(connection, "the ledger was restored from a backup", self._now),
+                    held=tuple(sorted(holds.held(connection))),
                 )
                 record_event(connection, self._now, self._actor, "restore", f"from {path}")
             with target.explaining():
@@ -114,7 +112,7 @@ class Relocation:
         return restored
 
     def move(self, url: str) -> Copied:
-        """The old ledger closes before the new one commits, so there is no moment at which both could send."""
+        """Copies the ledger to PostgreSQL. The old one closes before the new one commits, so only one can send."""
         with closing(self._configured()) as old, closing(Ledger(open_store(url, self._configuration.root))) as new:
             if not (isinstance(old.store, SqliteStore) and isinstance(new.store, PostgresStore)):
                 remedy = "Give a postgresql:// URL, and change `store` only afterwards."
@@ -129,12 +127,12 @@ class Relocation:
                 with new.read() as connection:
                     verification = verify(connection, new.store, self._configuration)
             else:
-                verification = self._hand_over(old, new)
+                verification = self._copy_and_close(old, new)
             with old.write_closed() as source:
                 source.execute(update(identity).values(moved=True))
             return Copied(new.store.label, verification)
 
-    def _hand_over(self, old: Ledger, new: Ledger) -> Verification:
+    def _copy_and_close(self, old: Ledger, new: Ledger) -> Verification:
         with new.create() as connection, old.write_closed() as source:
             self._is_resuming(old, source, new)
             verification = self._copy(source, new, connection)
@@ -187,7 +185,7 @@ def _explaining(path: Path) -> Iterator[None]:
         raise UsageError(Problem("backup-unusable", f"{path} cannot be used: {error.strerror}")) from None
 
 
-def _receiving_side(configuration: Configuration) -> list[str]:
+def _inbound_holds(configuration: Configuration) -> list[str]:
     """The ports of rows, and our acknowledgments if any partner gets them."""
     settings = configuration.settings
     acknowledges = configuration.inbound_maps or any(partner.acknowledge for partner in settings.partners.values())

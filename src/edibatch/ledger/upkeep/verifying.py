@@ -13,7 +13,6 @@ from zstandard import ZstdError
 from edibatch.config import Configuration
 from edibatch.core.problems import Problem
 from edibatch.ledger import active_config
-from edibatch.ledger.contents import decompress
 from edibatch.ledger.copies import OPEN, State, in_state
 from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.packs import stored_pack
@@ -32,7 +31,7 @@ from edibatch.ledger.tables import (
     packs,
     queues,
 )
-from edibatch.ledger.upkeep.received import broken_invariants
+from edibatch.ledger.upkeep.received import broken_invariants, unpacked_size
 
 _NAMED = 5
 _REMEDY = "Stop the workers and keep a `backup` of the ledger as it is. Then `restore` the last one that was sound."
@@ -162,7 +161,7 @@ def _check_numbers(connection: Connection, configuration: Configuration, notes: 
 
 
 def _check_bodies(connection: Connection) -> Iterator[Problem]:
-    """Each carries a checksum, which unpacking tests."""
+    """Unpacks every interchange and pack, which tests its checksum."""
     sized = select(contents, interchanges.c.bytes, interchanges.c.control_number).join(
         interchanges, interchanges.c.id == contents.c.id
     )
@@ -170,7 +169,7 @@ def _check_bodies(connection: Connection) -> Iterator[Problem]:
         row.control_number
         for page in pages(connection, sized, contents)
         for row in page
-        if _size(row.content) != row.bytes
+        if unpacked_size(row.content) != row.bytes
     ]
     yield from _broken("content-lost", "the bytes of interchanges are damaged", found)
 
@@ -180,13 +179,6 @@ def _check_bodies(connection: Connection) -> Iterator[Problem]:
     )
     found = [key for id_, slot, key in connection.execute(used.group_by(copies.c.pack_id)) if slot >= sizes.get(id_, 0)]
     yield from _broken("content-lost", "the bodies of documents are damaged or missing, among them", found)
-
-
-def _size(stored: bytes) -> int | None:
-    try:
-        return len(decompress(stored))
-    except ZstdError:
-        return None
 
 
 def _slots(row: AnyRow) -> int:

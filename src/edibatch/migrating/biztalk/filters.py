@@ -7,7 +7,7 @@ from collections.abc import Container
 
 from edibatch.data.expression.connection import literal
 from edibatch.edi import ENVELOPE_PROPERTIES
-from edibatch.migrating.biztalk.names import root_kind
+from edibatch.migrating.biztalk.names import acknowledgment_type, root_kind
 
 MESSAGE_TYPE = "bts.messagetype"
 RECEIVE_PORT = "bts.receiveportname"
@@ -17,7 +17,6 @@ _PROMOTED = {f"edi.{name}": name for name in ENVELOPE_PROPERTIES}
 _PROMOTED |= {"edi.st01": "type", "edi.unh2_1": "type", RECEIVE_PORT: "inbox"}
 _HIPAA_GUIDES = {"P": "X222|X098", "I": "X223|X096", "D": "X224|X097"}
 """The letter that ends the root of an 837 says which guide it follows."""
-_ACKNOWLEDGMENT_ROOT = re.compile(r"(?:X12|Efact)_(997|999|TA1|Contrl)_Root", re.IGNORECASE)
 
 _TEXT = r"'(?:[^']|'')*+'"
 _IN_DOUBLE_QUOTES = r'"(?:[^"]|"")*+"'
@@ -50,10 +49,10 @@ def condition(name: str, operator: str, value: str) -> str | None:
 
 
 def _is_message_type(text: str) -> str | None:
-    """The namespace before the `#` only tells copies of a schema apart, so it does not count."""
+    """The SQL for a BTS.MessageType. The namespace before the `#` only tells copies of a schema apart."""
     root = text.rpartition("#")[2]
-    if match := _ACKNOWLEDGMENT_ROOT.fullmatch(root):
-        return f"(type = {literal(match[1].upper())})"
+    if type_ := acknowledgment_type(root):
+        return f"(type = {literal(type_)})"
     if (kind := root_kind(root)) is None:
         return None
     # A root has five digits of an X12 version, and of an EDIFACT one no agency.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from functools import cache
 
 from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT, Chunk, DocumentType, Property
 from edibatch.core.problems import InputError, Problem
@@ -12,7 +12,7 @@ from edibatch.core.xmlfile import Node
 from edibatch.edi import ENVELOPE_PROPERTIES
 from edibatch.edi.schema import Library
 from edibatch.migrating.biztalk import names
-from edibatch.migrating.biztalk.layouts import segment_layouts
+from edibatch.migrating.biztalk.layouts import layouts_of
 from edibatch.migrating.biztalk.segments import SegmentReader, header_elements, header_in
 
 _ENVELOPE_HEADERS = ("ISA", "GS", "UNB", "UNG")
@@ -23,7 +23,7 @@ def documents(root: Node, name: str, schemas: Library) -> Chunk:
     found = list(_find(root, {}, name))
     if not found:
         raise _not_a_document(root, name)
-    layouts = cache(partial(segment_layouts, schemas=schemas))
+    layouts = cache(lambda kind: layouts_of(kind, schemas.find(kind)))
     keys, kinds, bodies, problems = [], [], [], {}
     for index, (node, named, envelope) in enumerate(found):
         kind = _kind(named, header_elements(node), envelope)
@@ -41,7 +41,7 @@ def documents(root: Node, name: str, schemas: Library) -> Chunk:
 
 
 def _find(node: Node, envelope: Mapping[str, str], name: str) -> Iterator[tuple[Node, DocumentType, Mapping[str, str]]]:
-    """Any other text is refused, since it may be a document under a misspelled root."""
+    """Yields each document with its kind and envelope. Other text is refused: it may be under a misspelled root."""
     if kind := names.root_kind(node.name):
         header = header_in(node)
         yield node, kind, {**envelope, **(_fields(header) if header else {})}

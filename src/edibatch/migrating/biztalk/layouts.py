@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from edibatch.core.documents import DocumentType
-from edibatch.edi.schema import Library, Schema, SegmentDefinition
+from edibatch.edi.schema import Schema, SegmentDefinition
 from edibatch.migrating.biztalk import names
 
 _IMPLIED_DECIMAL = re.compile(r"N([0-9]?)")
@@ -20,6 +20,8 @@ class SegmentLayout:
     decimals: Mapping[tuple[int, int], int] = field(default_factory=dict)
     """By element and component (0 for a simple element), the n of type Nn."""
 
+
+NO_LAYOUT = SegmentLayout()
 
 # The segments in common use, so that their documents need no import. Each lists its elements as far as the last that
 # matters here, if any does: a composite's id, an implied-decimal type, or a dot for any other.
@@ -50,10 +52,6 @@ _COMMON = {
         SGP C237 | TAX . C241 C533 . C243 | TDT . . C220 C228 C040 . C401 C222 | TOD . . C100 | TSR C536 C233 C537 C703
     """,
 }
-
-
-def segment_layouts(kind: DocumentType, schemas: Library) -> dict[str, SegmentLayout]:
-    return layouts_of(kind, schemas.find(kind))
 
 
 def layouts_of(kind: DocumentType, schema: Schema | None) -> dict[str, SegmentLayout]:

@@ -26,6 +26,7 @@ TRAILERS = tuple(form.trailer for form in INSTANCE_FORMS.values())
 
 _X12_ROOT = re.compile(r"X12_(\d{5})(\d?)_(\d{3})(?:_.*)?", re.ASCII)
 _EDIFACT_ROOT = re.compile(r"EFACT_([A-Z]|\d)\.?(\d\d[A-Z]|\d{1,3})_([A-Z]{6})(?:_([A-Z0-9]{1,6})|_.*)?", re.A | re.I)
+_ACKNOWLEDGMENT_ROOT = re.compile(r"(?:X12|Efact)_(997|999|TA1|Contrl)_Root", re.IGNORECASE)
 _SEGMENT = re.compile(r"([A-Z][A-Z0-9]{1,2})(?:_.*)?")
 _LOOP = re.compile(r"Loop\d*(?:_\d+)?$")
 _COMPOSITE = re.compile(r"([CES]\d{3})(?:_.*?)??(?:_(\d{1,4}))?", re.ASCII)
@@ -44,8 +45,14 @@ def root_kind(name: str) -> DocumentType | None:
     return None
 
 
+def acknowledgment_type(message_type: str) -> str | None:
+    """From `X12_997_Root` or `Efact_Contrl_Root`, with or without a namespace and `#` before it."""
+    match = _ACKNOWLEDGMENT_ROOT.fullmatch(message_type.rpartition("#")[2])
+    return match[1].upper() if match else None
+
+
 def root_name(kind: DocumentType) -> str:
-    """The other way from `root_kind`."""
+    """The name of the root element for this kind of document, as `X12_00401_850`."""
     if INSTANCE_FORMS[kind.standard].has_version_in_header:
         name = f"EFACT_{''.join(kind.version.split(':')[:2])}_{kind.type}"
     else:

@@ -11,15 +11,14 @@ from edibatch.core.problems import Problem
 from edibatch.core.xmlfile import Node
 from edibatch.edi.notation import FIRST_POSITION
 from edibatch.migrating.biztalk import names
-from edibatch.migrating.biztalk.layouts import SegmentLayout
+from edibatch.migrating.biztalk.layouts import NO_LAYOUT, SegmentLayout
 
 _NUMBER = re.compile(r"\s*(?:\+|(-))?(?=\.?\d)(\d*)(?:\.(\d*))?\s*", re.ASCII)
-_UNKNOWN = SegmentLayout()
 _IMPORT_THE_XSD = "Import the document's XSD with `edibatch import`, and submit the file again."
 
 
 class SegmentReader:
-    """XML cannot hold the neutral form's separators, so values need no check for them."""
+    """Collects one document's segments and problems. XML cannot hold the neutral form's separators."""
 
     def __init__(self, layouts: Mapping[str, SegmentLayout], file: str, *, implies_decimals: bool = False) -> None:
         self._layouts = layouts
@@ -49,7 +48,7 @@ class SegmentReader:
 
     def _elements(self, segment: Node, tag: str) -> list[str]:
         self._expect_no_text(segment)
-        layout = self._layouts.get(tag, _UNKNOWN)
+        layout = self._layouts.get(tag, NO_LAYOUT)
         values: dict[int, list[str]] = {}
         for node, position in zip(segment.children, _positions(segment.children, tag, self._layouts), strict=True):
             if position is not None:
@@ -134,14 +133,14 @@ def _implied(text: str, decimals: int) -> str | None:
 
 
 def _positions(elements: Sequence[Node], tag: str, layouts: Mapping[str, SegmentLayout]) -> list[int | None]:
-    """A simple element's name holds its position. A composite's name does not."""
+    """Each element's position, if it can be told: a simple one's from its name, a composite's from the layout."""
     positions = [names.element_position(tag, node.name) for node in elements]
     previous = 0
     latest: dict[str, tuple[int, int]] = {}
     for index, node in enumerate(elements):
         if positions[index] is None and (composite := names.composite_id(node.name)):
             identifier, use = composite
-            places = layouts.get(tag, _UNKNOWN).composites.get(identifier)
+            places = layouts.get(tag, NO_LAYOUT).composites.get(identifier)
             if not places:
                 following = positions[index + 1] if index + 1 < len(positions) else None
                 only_gap = following == previous + 2 and (index == 0 or positions[index - 1] is not None)

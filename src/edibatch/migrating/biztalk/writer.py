@@ -13,10 +13,9 @@ from edibatch.edi.notation import Fields, segment_texts
 from edibatch.edi.schema.model import Node, Schema
 from edibatch.edi.schema.order import Order
 from edibatch.migrating.biztalk import names
-from edibatch.migrating.biztalk.layouts import SegmentLayout, layouts_of
+from edibatch.migrating.biztalk.layouts import NO_LAYOUT, SegmentLayout, layouts_of
 from edibatch.migrating.loops import continuing
 
-_NO_LAYOUT = SegmentLayout()
 _WHOLE_NUMBER = re.compile("-?[0-9]+")
 _AS_REFERENCES = {"\r": "&#13;"}
 
@@ -60,7 +59,7 @@ class InstanceWriter:
         for node in loop.nodes:
             if node.segment:
                 self._names[node] = numbered(node.label)
-                composites = _composites(self._layouts.get(node.label, _NO_LAYOUT))
+                composites = _composites(self._layouts.get(node.label, NO_LAYOUT))
                 self._composite_names[node] = {position: numbered(name) for position, name in composites.items()}
             else:
                 name = f"{node.starts[0].label}Loop"
@@ -86,7 +85,7 @@ class InstanceWriter:
 
     def _segment(self, fields: Fields, node: Node | None) -> str:
         tag = fields[0]
-        layout = self._layouts.get(tag, _NO_LAYOUT)
+        layout = self._layouts.get(tag, NO_LAYOUT)
         composites = self._composite_names[node] if node else _composites(layout)
         parts = []
         for position, element in enumerate(fields[1:], 1):

@@ -17,10 +17,11 @@ from edibatch.edi.schema import Library
 from edibatch.migrating.importers.agreements import convert_application, read_agreements, read_bindings
 from edibatch.migrating.importers.directory import convert_directory
 from edibatch.migrating.importers.edimap import read_edimap
-from edibatch.migrating.importers.files import safe_name, write_files
+from edibatch.migrating.importers.files import write_files
 from edibatch.migrating.importers.including import FILE, included_in
 from edibatch.migrating.importers.maps import convert_edimap
 from edibatch.migrating.importers.model import Conversion, unusable
+from edibatch.migrating.importers.naming import safe_name
 from edibatch.migrating.importers.samples import convert_sample
 from edibatch.migrating.importers.xsd import convert_xsd
 from edibatch.migrating.importers.yamltext import comment_text, yaml_text
@@ -62,7 +63,7 @@ def plan_import(path: Path, root: Path, types: Collection[str] = (), *, inbound:
     library = Library(root / "schemas")
     try:
         with path.open("rb") as file:
-            conversion = _giving_way(_convert(file, path, library, types, inbound=inbound), library)
+            conversion = _keeping_defaults(_convert(file, path, library, types, inbound=inbound), library)
     except OSError as error:
         raise InputError(Problem("unreadable", f"cannot be read: {error.strerror}", place=str(path))) from None
     texts = {
@@ -124,19 +125,21 @@ def _convert_xml(root: xmlfile.Node, path: Path, name: str) -> Conversion:
     raise InputError(Problem("unknown-import", "is not a BizTalk EDI XSD, bindings or an edimap", remedy, path.name))
 
 
-def _giving_way(conversion: Conversion, library: Library) -> Conversion:
-    """Two schemas for the same documents would stop every run, so the one that was there stays the default."""
+def _keeping_defaults(conversion: Conversion, library: Library) -> Conversion:
+    """Gives `default: false` to each schema whose documents already have one. Two defaults would stop every run."""
     schemas, notes = dict(conversion.schemas), list(conversion.notes)
     for name, data in conversion.schemas.items():
         if "type" in data and (
-            rival := _rival(name, DocumentType(data["standard"], data["type"], data["version"]), library)
+            existing := _existing_default(name, DocumentType(data["standard"], data["type"], data["version"]), library)
         ):
             schemas[name] = {"default": False, **data}
-            notes.append(f"{rival} is for the same documents, so {name} applies only as a map's or partner's `schema`.")
+            notes.append(
+                f"{existing} is for the same documents, so {name} applies only as a map's or partner's `schema`."
+            )
     return replace(conversion, schemas=schemas, notes=notes)
 
 
-def _rival(name: str, kind: DocumentType, library: Library) -> str | None:
+def _existing_default(name: str, kind: DocumentType, library: Library) -> str | None:
     try:
         there = library.find(kind)
     except ConfigError:
@@ -147,7 +150,7 @@ def _rival(name: str, kind: DocumentType, library: Library) -> str | None:
 
 
 def _check(texts: Mapping[str, str], origin: str) -> None:
-    """A file can ask for the impossible, such as a least length above the most, or a letter as a delimiter."""
+    """Loads the schemas and maps in a temporary folder, and refuses the import if they are not valid."""
     with TemporaryDirectory() as folder:
         trial = Path(folder)
         write_files(trial, texts, origin)

@@ -5,28 +5,14 @@ from __future__ import annotations
 import hashlib
 import re
 import shutil
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from itertools import chain, count
 from pathlib import Path
 
 from edibatch.core.problems import Problem, UsageError
 from edibatch.core.yamlfile import is_yaml
 
 _STAMP = re.compile(r"# Imported from (.*)\. Edit freely: import leaves a changed file alone\. \(([0-9a-f]{8})\)\n")
-_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
-
-
-def safe_name(text: str, fallback: str) -> str:
-    """A name that stays in its folder, and is a file's name on every system."""
-    name = re.sub(r"[^\w-]+", "-", text).strip("-_")[:60] or fallback
-    return f"{name}-{fallback}" if _WINDOWS_DEVICE.fullmatch(name) else name
-
-
-def unused_name(name: str, taken: Container[str], separator: str = "-") -> str:
-    """The name, with a number if it is taken. `taken` is in small letters, since file systems may ignore case."""
-    numbered = (f"{name}{separator}{number}" for number in count(2))
-    return next(each for each in chain([name], numbered) if each.lower() not in taken)
 
 
 def write_files(
@@ -72,7 +58,7 @@ def _replaceable(text: str | None, origin: str) -> bool:
 
 
 def _write_all(contents: Mapping[Path, bytes]) -> None:
-    """Whatever needs space comes first. The renames that follow need none."""
+    """Writes every file under a temporary name before it renames any, so that a full disk changes nothing."""
     with ExitStack() as undo:
         staged = {path: path.with_name(f".{path.name}.importing") for path in contents}
         for path, content in contents.items():

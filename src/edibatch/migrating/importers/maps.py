@@ -8,12 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import duckdb
-
 from edibatch.data.sources import ROW
 from edibatch.migrating.importers.edimap import Edimap
-from edibatch.migrating.importers.files import safe_name
 from edibatch.migrating.importers.model import Conversion, Element, Segment, Slot
+from edibatch.migrating.importers.naming import safe_name, sql_keywords
 from edibatch.migrating.importers.schemas import whole_schema
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -73,9 +71,6 @@ class _MapWriter:
     def __init__(self, delimiters: Mapping[str, str]) -> None:
         self._delimiters = delimiters
         self._taken: Counter[str] = Counter()
-        with duckdb.connect() as connection:
-            query = "select keyword_name from duckdb_keywords() where keyword_category <> 'unreserved'"
-            self._keywords = {word for (word,) in connection.execute(query).fetchall()}
         self.sources: dict[str, list[str]] = {}
         self.notes: dict[str, None] = {}
 
@@ -136,7 +131,7 @@ class _MapWriter:
         return "{" + ".".join(map(self._quoted, names)) + "}"
 
     def _quoted(self, name: str) -> str:
-        return name if _IDENTIFIER.fullmatch(name) and name.lower() not in self._keywords else f'"{name}"'
+        return name if _IDENTIFIER.fullmatch(name) and name.lower() not in sql_keywords() else f'"{name}"'
 
 
 def _one_pass(slot: Slot) -> tuple[Slot, ...]:
@@ -168,10 +163,10 @@ def _column_names(paths: Sequence[tuple[str, ...]]) -> list[str]:
     return [_unused(next((name for name in names if uses[name.lower()] == 1), names[0]), taken) for names in choices]
 
 
-def _unused(wish: str, taken: Counter[str]) -> str:
-    name = wish
+def _unused(wanted: str, taken: Counter[str]) -> str:
+    name = wanted
     while name.lower() in taken:
-        taken[wish.lower()] += 1
-        name = f"{wish}_{taken[wish.lower()]}"
+        taken[wanted.lower()] += 1
+        name = f"{wanted}_{taken[wanted.lower()]}"
     taken[name.lower()] = 1
     return name

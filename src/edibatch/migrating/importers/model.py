@@ -73,7 +73,7 @@ class Conversion:
     tables: Mapping[str, str] = field(default_factory=dict)
     """The text of CSV files, by path."""
 
-    def joined(self, other: Conversion) -> Conversion:
+    def merged_with(self, other: Conversion) -> Conversion:
         merged = {
             each.name: {**getattr(self, each.name), **getattr(other, each.name)}
             for each in fields(self)
@@ -83,7 +83,7 @@ class Conversion:
 
 
 class Budget:
-    """References let a small file describe an endless or a huge structure."""
+    """Limits the parts and levels of an import, since references let a small file describe an endless structure."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -97,7 +97,7 @@ class Budget:
 
 
 def readable(name: str) -> str:
-    """The standards print the names of segments and composites in capitals."""
+    """A name in ordinary letters. The standards print those of segments and composites in capitals."""
     name = " ".join(name.split())
     return name.capitalize() if name.isupper() else name
 

@@ -60,7 +60,7 @@ def convert_xsd(root: Node, file: str, name: str) -> Conversion:
     slots = reader.slots(document, 0)
     if not slots:
         raise unusable(f"{document.name} has no segments", f"{file}:{document.use.line}")
-    slots = _with_qualifiers(slots, _told_apart(slots))
+    slots = _with_qualifiers(slots, _qualified_tags(slots))
     schema = whole_schema(slots, kind.standard, type=kind.type, version=reader.version(document, kind))
     return Conversion({name: schema}, notes=list(reader.notes))
 
@@ -249,7 +249,7 @@ def _qualifiers(segment: Segment) -> tuple[str, ...]:
     return first.codes if element.required and first.required and len(first.codes) <= _MOST_QUALIFIERS else ()
 
 
-def _told_apart(slots: Sequence[Slot]) -> set[str]:
+def _qualified_tags(slots: Sequence[Slot]) -> set[str]:
     """The tags whose slots take different qualifiers, as NM1, REF and HL do in HIPAA's guides."""
     lists: dict[str, set[tuple[str, ...]]] = {}
     for segment in segments_of(slots):

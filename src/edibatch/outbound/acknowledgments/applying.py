@@ -61,7 +61,10 @@ def apply_verdicts(connection: Connection, match: Match, now: datetime, *, busin
 
 
 def _changes(verdict: Verdict, state: str) -> bool:
-    """To refuse a duplicate is to say that the original stands. Calling it rejected would invite a second order."""
+    """Whether the verdict changes a copy in this state.
+
+    To refuse a duplicate is to say that the original stands. Calling it rejected would invite a second order.
+    """
     if verdict.accepted:
         return state in (State.RELEASED, State.REJECTED)
     is_duplicate = any(finding.duplicate for finding in verdict.findings)

@@ -44,11 +44,14 @@ def match(connection: Connection, acknowledgment: Acknowledgment) -> Match:
         what = f"interchange {quoted(acknowledgment.interchange)}"
     if interchange is None:
         raise NoMatchError(f"answers {what}, which is not in the {_traffic(acknowledgment.address)}")
-    return _apply(connection, interchange, acknowledgment.reports)
+    return _match_reports(connection, interchange, acknowledgment.reports)
 
 
 def address_id_of(connection: Connection, address: EnvelopeAddress, *, tests_only: bool = False) -> int:
-    """Partners are careless with qualifiers and the test flag, so the ids will do where they single out one address."""
+    """The address that an answer is about. Raises NoMatchError if nothing has been sent under it.
+
+    Partners are careless with qualifiers and the test flag, so the ids will do where they single out one address.
+    """
     exact = interchanges.used_addresses(connection, address.standard, (address.sender, address.receiver))
     rows = [row for row in exact if row.test == address.test]
     if not rows:
@@ -69,6 +72,7 @@ def _traffic(address: EnvelopeAddress) -> str:
 
 
 def spellings(number: str) -> set[str]:
+    """A control number with and without its leading zeros."""
     return {number, plain_number(number)}
 
 
@@ -80,7 +84,7 @@ def _holding_group(connection: Connection, address_id: int, report: GroupRespons
 
 
 def _was_sent_as(connection: Connection, interchange_id: int, report: GroupResponse) -> bool:
-    """A map, a file or the partner can set an unusual GS01, and only the bytes that went still have it."""
+    """Whether the interchange has a group with the report's GS01 and GS06. Only its bytes keep an unusual GS01."""
     content = interchange_bytes(connection, interchange_id)
     wanted = (report.functional_id, plain_number(report.group or ""))
     return content is not None and any(
@@ -89,7 +93,7 @@ def _was_sent_as(connection: Connection, interchange_id: int, report: GroupRespo
     )
 
 
-def _apply(connection: Connection, interchange: AnyRow, reports: Sequence[GroupResponse]) -> Match:
+def _match_reports(connection: Connection, interchange: AnyRow, reports: Sequence[GroupResponse]) -> Match:
     rows = interchanges.groups_of(connection, interchange.id)
     found = Match(interchange.id, interchange.control_number, {}, set(), [])
     numbers = {plain_number(row.control_number or "") for row in rows}
@@ -100,17 +104,17 @@ def _apply(connection: Connection, interchange: AnyRow, reports: Sequence[GroupR
     for row in rows:
         report = named.get(plain_number(row.control_number or ""))
         if report and not (whole and whole.outcome == "rejected"):
-            _add(found, report, sets_of(connection, row))
+            _add_verdicts(found, report, sets_of(connection, row))
         elif whole:
             rest += sets_of(connection, row)
     if whole and found.unknown and whole.outcome != "rejected":
         found.undecided.update(copy for each in rest for copy in each.copy_ids)
     elif whole:
-        _add(found, whole, rest)
+        _add_verdicts(found, whole, rest)
     return found
 
 
-def _add(found: Match, report: GroupResponse, sent: Sequence[TransactionSet]) -> None:
+def _add_verdicts(found: Match, report: GroupResponse, sent: Sequence[TransactionSet]) -> None:
     elsewhere = report.group is None and not all(verdict.accepted for verdict in found.verdicts.values())
     judged = judge(report, [each.control_number for each in sent], rejections_elsewhere=elsewhere)
     found.unknown.extend(f"document {quoted(number)}" for number in sorted(judged.unknown))

@@ -44,7 +44,7 @@ class _Recorder:
         self.problems: list[Problem] = []
 
     def take(self, index: int) -> None:
-        """One that has matched is never applied again, for its numbers may since have been reused."""
+        """Matches, applies and keeps one answer, unless it has matched before: its numbers may be in use again."""
         if has_matched(self._connection, self._chunk.keys[index]):
             return
         kind = self._chunk.kinds[index]
@@ -79,7 +79,7 @@ class _Recorder:
         return find_named(self._connection, answers)
 
     def _refuse_damage(self, index: int) -> None:
-        """A fault of the envelope around it leaves it whole. One of its own may have cost it a rejection."""
+        """Raises if the answer itself is damaged, since a rejection may be missing from it."""
         for problem in filter(edi.is_damage, self._chunk.problems.get(index, ())):
             raise edi.UnreadableAcknowledgmentError(f"is damaged: {problem.message}")
 

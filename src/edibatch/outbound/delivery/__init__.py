@@ -1,7 +1,7 @@
 """Takes sealed interchanges to their ports, in order and once."""
 
 from edibatch.ledger.alarms import Alarm
-from edibatch.ledger.deliveries.repairs import doubt_all, purge, redeliver, settle
+from edibatch.ledger.deliveries.repairs import redeliver, settle
 from edibatch.outbound.delivery.alarms import send_alarms
 from edibatch.outbound.delivery.dispatcher import DeliveryReport, Dispatcher
 from edibatch.outbound.delivery.reassigning import reassign
@@ -12,8 +12,6 @@ __all__ = [
     "Delivered",
     "DeliveryReport",
     "Dispatcher",
-    "doubt_all",
-    "purge",
     "reassign",
     "redeliver",
     "send_alarms",

@@ -26,7 +26,7 @@ from edibatch.transports.protocol import SETTLE_REMEDY
 
 LOCK_WAIT_SECONDS = 90.0
 """Longer than PostgreSQL takes to drop a stalled worker."""
-_REST_SECONDS = 2.0
+_PAUSE_SECONDS = 2.0
 _CLOSE_SECONDS = 5.0
 _SENDERS_AT_ONCE = 64
 _THREADS_IN_WORKSPACE = 16
@@ -64,15 +64,15 @@ class Dispatcher:
         self._guard = threading.Lock()
         self._running: dict[QueueSet, Future[bool]] = {}
         self._tried: set[QueueSet] = set()
-        self._troubled: dict[QueueSet, tuple[float, Sequence[Problem]]] = {}
-        """Faults that the ledger could not be told of, and until when the queues rest after them."""
+        self._ledger_faults: dict[QueueSet, tuple[float, Sequence[Problem]]] = {}
+        """Until when each set of queues is paused because the ledger failed, and the problems that it gave."""
         self._delivered: deque[Delivered] = deque()
         self._closing = threading.Event()
         # Each sender at work holds open files. Those known to be failing queue apart, and crowd out no others.
-        self._room = {kind: threading.Semaphore(_SENDERS_AT_ONCE) for kind in ("local", "remote", "failing")}
+        self._sender_limits = {kind: threading.Semaphore(_SENDERS_AT_ONCE) for kind in ("local", "remote", "failing")}
 
     def deliver(self, *, patient: bool = True, ignore_backoff: bool = True, only: Scope = all_queues) -> DeliveryReport:
-        """Starts what is due. Patient, it waits for all; otherwise it reports what has finished since the last call.
+        """Starts the deliveries that are due, and reports those that have finished. If `patient`, it waits for them.
 
         It neither starts nor waits for queues outside `only`, so that a command for one partner waits for no other.
         """
@@ -108,10 +108,10 @@ class Dispatcher:
                 queues = self._queues_of(head)
                 if queues in self._running or self._closing.is_set() or not only(queues):
                     continue
-                resting = queues in self._troubled and time.monotonic() < self._troubled[queues][0]
-                # A new dispatcher follows a restart or a change of configuration, and either may be the cure.
+                is_paused = queues in self._ledger_faults and time.monotonic() < self._ledger_faults[queues][0]
+                # A new dispatcher follows a restart or a change of configuration, and either may have ended the fault.
                 at_once = ignore_backoff or queues not in self._tried
-                if at_once or (is_due(head, now) and not resting):
+                if at_once or (is_due(head, now) and not is_paused):
                     self._tried.add(queues)
                     self._running[queues] = self._submit(queues, head, patient, at_once)
         return heads
@@ -126,23 +126,23 @@ class Dispatcher:
     def _submit(self, queues: QueueSet, head: Row[Any], patient: bool, ignore_backoff: bool) -> Future[bool]:
         settings = self._ports[queues.port]
         local = settings.is_in_workspace(self._root)
-        room = self._room["failing" if head.failures else "local" if local else "remote"]
+        sender_limit = self._sender_limits["failing" if head.failures else "local" if local else "remote"]
         own = settings
         if settings.is_per_partner:
             with self._ledger.read() as connection:
                 own = settings.for_partner(partner_name(connection, head))
         earlier = partial(self._store.earlier_destinations, settings)
         sender = PortSender(self._store, queues, own, earlier, self._root, self._clock, self._delivered.extend)
-        work = partial(self._work, sender, room, patient, ignore_backoff)
+        work = partial(self._work, sender, sender_limit, patient, ignore_backoff)
         destination, threads = ("", _THREADS_IN_WORKSPACE) if local else (settings.destination, _THREADS_ELSEWHERE)
         return self._workers.submit(destination, threads, work)
 
-    def _work(self, sender: PortSender, room: threading.Semaphore, patient: bool, ignore_backoff: bool) -> bool:
-        """False if every queue is stuck."""
+    def _work(self, sender: PortSender, sender_limit: threading.Semaphore, patient: bool, ignore_backoff: bool) -> bool:
+        """Runs the sender under its queues' lock. False if every queue is stuck on a delivery that does not go."""
         lock = f"port {sender.queues.partner_ids.start} {sender.queues.port}"
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while not self._closing.is_set():
-            with room, self._ledger.lock(lock, wait=False) as had:
+            with sender_limit, self._ledger.lock(lock, wait=False) as had:
                 try:
                     if had:
                         return sender.drain(self._closing.is_set, ignore_backoff=ignore_backoff)
@@ -164,11 +164,11 @@ class Dispatcher:
     def _collect(self) -> None:
         with self._guard:
             for queues in [queues for queues, work in self._running.items() if work.done()]:
-                self._troubled.pop(queues, None)
+                self._ledger_faults.pop(queues, None)
                 try:
                     self._running.pop(queues).result()
                 except LedgerError as error:
-                    self._troubled[queues] = (time.monotonic() + _REST_SECONDS, error.problems)
+                    self._ledger_faults[queues] = (time.monotonic() + _PAUSE_SECONDS, error.problems)
 
     def _problems(self, heads: Sequence[Row[Any]]) -> tuple[Problem, ...]:
         problems: list[Problem] = []
@@ -176,7 +176,7 @@ class Dispatcher:
             if problem := shown_problem(head):
                 problems.append(problem)
             if head.port in self._ports:
-                problems += self._troubled.get(self._queues_of(head), (0, ()))[1]
+                problems += self._ledger_faults.get(self._queues_of(head), (0, ()))[1]
         return tuple(dict.fromkeys(problems))
 
 

@@ -81,6 +81,7 @@ def _changes(
 
 
 def _resumed(row: Row[Any], name: str) -> dict[str, Any]:
+    """The new values of a delivery that has a port: its name there, and no `port-missing`."""
     values: dict[str, Any] = {"name": name} if _is_unseen(row) and name != row.name else {}
     if _code(row) == PORT_MISSING:
         values |= {"state": "pending" if row.state == "in_doubt" else row.state, "problem": None}
@@ -88,7 +89,7 @@ def _resumed(row: Row[Any], name: str) -> dict[str, Any]:
 
 
 def _held(row: Row[Any], ports: Collection[str]) -> dict[str, Any]:
-    """A port that has gone sends nothing anyway. One that is still there is stopped by the state `in_doubt`."""
+    """The new values of a delivery that no port takes. If its port is still there, the state `in_doubt` stops it."""
     if row.state == "in_doubt":
         return {}
     cause = "its port's filter no longer takes it" if row.port in ports else "its port is no longer configured"

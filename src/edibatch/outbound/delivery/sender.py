@@ -89,7 +89,7 @@ class PortSender:
                 rows, more = self.store.next_send_group(self.queues.port, partner_ids, port.most_files, port.most_bytes)
                 if rows and (stuck := self._deliver(port, rows, ignore_backoff)):
                     unstuck -= 1
-                    to_visit += _after_trouble(partner_ids, rows, stuck)
+                    to_visit += _queues_behind(partner_ids, rows, stuck)
                 elif more:
                     # The queue that was cut short goes to the back, so that its backlog keeps no other waiting.
                     last = rows[-1].partner_id
@@ -100,7 +100,7 @@ class PortSender:
         if missing := self.settings.extra.missing():
             return _BrokenPort(missing[0])
         try:
-            with _unforeseen(Refused):
+            with _unexpected_errors_as(Refused):
                 return self.settings.open(self.root, self.earlier_destinations)
         except Failure as failure:
             return _BrokenPort(failure.problem)
@@ -118,7 +118,7 @@ class PortSender:
         oldest = min(rows, key=lambda row: row.id)
         attempt = f"{self._attempt_prefix()}{oldest.id}-{oldest.version}-{secrets.token_hex(4)}"
         try:
-            with _unforeseen(Refused):
+            with _unexpected_errors_as(Refused):
                 staged = port.stage(attempt, files)
         except Failure as failure:
             others = port.clear(attempt)
@@ -126,7 +126,7 @@ class PortSender:
                 stuck = self._send(port, rows[:sound], files[:sound])
                 return stuck or self._send(port, rows[sound:], files[sound:])
             self._record([self._failed(rows[0], rows[0].version, "pending", failure)])
-            self._sweep(port, others)
+            self._clear_abandoned(port, others)
             return rows[0]
         values = {"state": "staged", "attempt": attempt, "destination": self.settings.destination, "replayed": False}
         changes = [
@@ -160,7 +160,7 @@ class PortSender:
         self, port: Port, attempt: str, rows: list[Row[Any]], files: Sequence[OutgoingFile], *, resumed: bool
     ) -> Row[Any] | None:
         try:
-            with _unforeseen(Unconfirmed):
+            with _unexpected_errors_as(Unconfirmed):
                 results = port.publish(attempt, files, resumed=resumed)
         except Failure as failure:
             results = [failure]
@@ -176,9 +176,9 @@ class PortSender:
         self._record(changes)
         self.report(delivered)
         if resumed:
-            self._sweep(port, [attempt])
+            self._clear_abandoned(port, [attempt])
         elif all(change.values["state"] != "unconfirmed" for change in changes):
-            self._sweep(port, port.clear(attempt))
+            self._clear_abandoned(port, port.clear(attempt))
         stuck = (row for row, result in zip(rows, results, strict=False) if isinstance(result, Failure))
         return next(stuck, None)
 
@@ -194,7 +194,7 @@ class PortSender:
         values = arrived(now)
         if result.receipt_within:
             values = {"state": "awaiting_receipt", "next_attempt_at": now + result.receipt_within}
-            if row.problem and not row.problem["code"].startswith("receipt-"):  # Only a good receipt cures those.
+            if row.problem and not row.problem["code"].startswith("receipt-"):  # Only a good receipt clears those.
                 values["problem"] = None
         values |= {"location": result.location, "attempted_at": now}
         return Change(row.id, version, values, receipt=result.receipt, refusals=result.refusals)
@@ -207,19 +207,22 @@ class PortSender:
         if not self.store.record(changes):
             raise StaleWrite
 
-    def _sweep(self, port: Port, attempts: Sequence[str]) -> None:
-        """Clears what dead attempts have left: nothing is staged by them, and they can no longer be recorded."""
+    def _clear_abandoned(self, port: Port, attempts: Sequence[str]) -> None:
+        """Removes the files of those attempts that have no delivery staged, and can no longer be recorded."""
         pattern = re.compile(re.escape(self._attempt_prefix()) + r"(?:\d+-)?(\d{1,18})-(\d+)-\w+")
         remaining, seen = list(attempts), set(attempts)
         while remaining:
             match = pattern.fullmatch(remaining.pop())
-            if match and self.store.is_dead(match[0], int(match[1]), int(match[2])):
+            if match and self.store.is_abandoned(match[0], int(match[1]), int(match[2])):
                 found = set(port.clear(match[0])) - seen
                 remaining += found
                 seen |= found
 
     def _attempt_prefix(self) -> str:
-        """A folder may be shared with other ledgers. A name ends with its oldest delivery, its version and a token."""
+        """What this ledger's attempts begin with, since a folder may be shared with other ledgers.
+
+        The rest of an attempt's name is its oldest delivery, that delivery's version, and a random token.
+        """
         return f"{self.store.ledger_id[:13]}-"
 
     def _file(self, port: Port, row: Row[Any], stored: bytes | None) -> OutgoingFile:
@@ -231,8 +234,8 @@ class PortSender:
         return OutgoingFile(row.id, row.name, media_type, key, read, again, request, stored_problem(row))
 
 
-def _after_trouble(partner_ids: Sequence[int], rows: Sequence[Row[Any]], stuck: Row[Any]) -> list[Sequence[int]]:
-    """The queues behind a stuck one. If they shared its send group they part, so that none is staged in vain twice."""
+def _queues_behind(partner_ids: Sequence[int], rows: Sequence[Row[Any]], stuck: Row[Any]) -> list[Sequence[int]]:
+    """The queues after a stuck one. Those of its send group now go one by one, so none is staged in vain twice."""
     behind = [each for each in partner_ids if each > stuck.partner_id]
     if rows[0].partner_id != rows[-1].partner_id:
         return [[each] for each in behind]
@@ -253,6 +256,8 @@ class _BrokenPort(Port):
 
 
 class _Damaged(Refused):
+    """A delivery's bytes cannot be read from the ledger."""
+
     def __init__(self, delivery_id: int) -> None:
         remedy = "Restore the ledger from a backup, or `settle` this delivery as arrived and `resend --rebuild` it."
         super().__init__(Problem("content-lost", "its bytes in the ledger are damaged or purged", remedy))
@@ -267,8 +272,11 @@ def _unpack(delivery_id: int, stored: bytes | None) -> bytes:
 
 
 @contextmanager
-def _unforeseen(kind: type[Failure]) -> Iterator[None]:
-    """Whatever one partner's server provokes in a library must not stop the others. Its text may hold a secret."""
+def _unexpected_errors_as(kind: type[Failure]) -> Iterator[None]:
+    """Turns a library's exception into a Failure, so that it stops one queue alone.
+
+    The exception's text is left out, since it may hold a secret.
+    """
     try:
         yield
     except (Failure, LedgerError):

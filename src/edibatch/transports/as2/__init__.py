@@ -15,12 +15,7 @@ from edibatch.transports.address import Address
 from edibatch.transports.credentials import Wait
 from edibatch.transports.http import HeaderText, HttpPortSettings, WebAddress, WebClient
 from edibatch.transports.protocol import EarlierDestinations, Folder, InboxMemory, Port
-from edibatch.transports.settings import (
-    CertificateInUse,
-    Extra,
-    InboxSettings,
-    TransportSettings,
-)
+from edibatch.transports.settings import CertificateInUse, Extra, InboxSettings, TransportSettings
 
 AS2_EXTRA = Extra("as2", ("httpx", "cryptography", "asn1crypto"))
 

@@ -136,7 +136,7 @@ def compress(content: bytes) -> bytes:
 
 
 def decompress(compressed: bytes, most: int) -> bytes:
-    """No more than `most` bytes of it. Raises one of DAMAGED."""
+    """At most `most` bytes of the content. Raises one of DAMAGED."""
     decompressor = zlib.decompressobj()
     content = bytes(cms.ContentInfo.load(compressed)["content"]["encap_content_info"]["content"])
     expanded = decompressor.decompress(content, most)
@@ -155,7 +155,7 @@ def _is_for(recipient_info: Any, certificate: x509.Certificate) -> bool:
 
 
 def _content_key(recipient_info: Any, key: rsa.RSAPrivateKey) -> bytes:
-    """Empty if it cannot be decrypted."""
+    """The key with which the content was encrypted. Empty if it cannot be decrypted."""
     scheme: padding.AsymmetricPadding = padding.PKCS1v15()
     algorithm = recipient_info["key_encryption_algorithm"]
     if algorithm["algorithm"].native == "rsaes_oaep":

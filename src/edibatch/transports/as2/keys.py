@@ -29,7 +29,7 @@ class Signer:
 
 
 def our_signer(settings: As2Settings, root: Path) -> Signer | None:
-    """Raises Refused, as does `partner_certificates`."""
+    """Our certificate and key, if the settings use them. Raises Refused if they cannot be read."""
     if not settings.uses_our_key or not settings.certificate:
         return None
     key_file = settings.private_key or settings.certificate
@@ -42,6 +42,7 @@ def our_signer(settings: As2Settings, root: Path) -> Signer | None:
 
 
 def partner_certificates(settings: As2Settings, root: Path) -> list[x509.Certificate]:
+    """Raises Refused if one cannot be read."""
     certificates = []
     for file in settings.partner_certificate:
         try:
@@ -100,7 +101,7 @@ def _certificate(data: bytes) -> x509.Certificate:
 
 
 class _Unsuitable(ValueError):
-    pass
+    """A key or certificate that was read, and is of the wrong kind. Its text holds no secret."""
 
 
 def _unusable(root: Path, files: list[str], error: Exception, remedy: str) -> Refused:

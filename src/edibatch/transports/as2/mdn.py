@@ -11,7 +11,7 @@ from cryptography import x509
 from edibatch.core import limits
 from edibatch.core.problems import Problem
 from edibatch.transports.as2 import mime
-from edibatch.transports.protocol import SETTLE_REMEDY, InDoubt, Receipt, Refused, quoted
+from edibatch.transports.protocol import SETTLE_REMEDY, InDoubt, Receipt, Refused, one_line
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,11 +80,11 @@ def read_mdn(headers: Mapping[str, str], body: bytes) -> Mdn | None:
         fields = mime.headers_of(mime.body_of(notification).lstrip() + b"\r\n\r\n")
     except mime.MALFORMED:
         return None
-    disposition = quoted(str(fields.get("Disposition", "")).partition(";")[2])
+    disposition = one_line(str(fields.get("Disposition", "")).partition(";")[2])
     if not disposition:
         return None
     return Mdn(
-        message_id=f"<{quoted(str(fields.get('Original-Message-ID', ''))).strip('<>')}>",
+        message_id=f"<{one_line(str(fields.get('Original-Message-ID', ''))).strip('<>')}>",
         disposition=disposition,
         digest=str(fields.get("Received-Content-MIC", "")).partition(",")[0].strip(),
         entity=entity,

@@ -17,15 +17,17 @@ from edibatch.transports.protocol import Request
 
 @dataclass(frozen=True, slots=True)
 class Agreement:
+    """An AS2 port's settings, with the keys that they name."""
+
     settings: As2Settings
     signer: Signer | None
     partner: Sequence[x509.Certificate]
 
     def basis(self, content_headers: Mapping[str, str]) -> str:
-        """Changes with anything that would make another message of the same payload."""
+        """A digest of all that goes into a message besides its payload."""
         certificates = [*self.partner[:1], *([self.signer.certificate] if self.signer else [])]
-        shaping = {"sender", "receiver", "sign", "encrypt", "compress", "receipt", "receipt_url"}
-        parts = [self.settings.model_dump(include=shaping), content_headers]
+        in_message = {"sender", "receiver", "sign", "encrypt", "compress", "receipt", "receipt_url"}
+        parts = [self.settings.model_dump(include=in_message), content_headers]
         fingerprints = [certificate.fingerprint(hashes.SHA256()) for certificate in certificates]
         return hashlib.sha256(repr([parts, fingerprints]).encode()).hexdigest()
 

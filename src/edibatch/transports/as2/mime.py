@@ -28,7 +28,7 @@ _PARTS = 10
 
 @dataclass(frozen=True, slots=True)
 class Entity:
-    """One that is being written."""
+    """A MIME entity to send. Those that are received stay bytes."""
 
     headers: Mapping[str, str]
     body: bytes

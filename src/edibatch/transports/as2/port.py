@@ -37,7 +37,7 @@ class As2Port(Port):
         self._client = HttpClient(settings.address, settings, settings.timeout, root, settings.destination, reuse=False)
 
     def stage(self, attempt: str, outgoing: Sequence[OutgoingFile]) -> Sequence[OutgoingFile]:
-        """The partner is known not to have it here, so a message made under settings since corrected is replaced."""
+        """Makes the message, or makes it anew if the settings have changed. The partner is known not to have it."""
         (file,) = outgoing
         headers = content_headers(file, self._settings)
         if file.request and file.request.basis == self._agreement.basis(headers):

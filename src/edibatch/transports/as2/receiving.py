@@ -14,7 +14,7 @@ from edibatch.core import limits
 from edibatch.core.problems import InputError, Problem
 from edibatch.transports.as2 import As2Settings, cms, mime
 from edibatch.transports.as2.keys import Signer
-from edibatch.transports.protocol import quoted
+from edibatch.transports.protocol import one_line
 
 _HEADER_CHARACTERS = 998
 
@@ -182,7 +182,7 @@ def _document(entity: bytes) -> tuple[bytes, str]:
     try:
         headers = mime.headers_of(entity)
         if not _layer(entity) and headers.get_content_maintype() != "multipart":
-            return mime.body_of(entity), quoted(str(headers.get_filename("")))
+            return mime.body_of(entity), one_line(str(headers.get_filename("")))
     except mime.MALFORMED:
         pass
     raise Rejected("unexpected-processing-error", "The message must hold exactly one file.")

@@ -20,7 +20,7 @@ from edibatch.data.sources.database import driver_reason, parse_url
 from edibatch.data.sources.time_limit import TimeLimit
 from edibatch.transports.database.payload import Payload
 from edibatch.transports.database.tables import MARKS, Target, find_target
-from edibatch.transports.protocol import Arrival, OutgoingFile, Port, Refused, Unconfirmed, quoted, unreachable
+from edibatch.transports.protocol import Arrival, OutgoingFile, Port, Refused, Unconfirmed, one_line, unreachable
 
 if TYPE_CHECKING:
     from edibatch.transports.database import DatabasePortSettings
@@ -51,11 +51,13 @@ class DatabasePort(Port):
             try:
                 refusals = _Insertion(connection, self._settings, payload, limit).run()
             except SQLAlchemyError as error:
-                message = f"{self._settings.destination} failed: {quoted(driver_reason(error, self._url))}"
+                message = f"{self._settings.destination} failed: {one_line(driver_reason(error, self._url))}"
                 remedy = "The rows wait, in order. It will be tried again, and no document is inserted twice."
                 raise Unconfirmed(Problem("insert-failed", message, remedy)) from None
         problems = {
-            document_id: Problem("row-refused", f"{reason}: {quoted(driver_reason(error, self._url))}", _AFTER_REFUSAL)
+            document_id: Problem(
+                "row-refused", f"{reason}: {one_line(driver_reason(error, self._url))}", _AFTER_REFUSAL
+            )
             for document_id, (reason, error) in refusals.items()
         }
         return [Arrival(self._settings.destination, refusals=problems)]
@@ -92,7 +94,7 @@ class DatabasePort(Port):
 
 
 class _Insertion:
-    """Of one payload. Many documents share a transaction, until a table refuses a row."""
+    """Inserts one payload. Many documents share a transaction; if a table refuses a row, they go one by one."""
 
     def __init__(
         self, connection: sa.Connection, settings: DatabasePortSettings, payload: Payload, limit: TimeLimit
@@ -121,13 +123,15 @@ class _Insertion:
         refusals = {}
         for start in range(0, len(self._ids), _DOCUMENTS_AT_ONCE):
             documents = range(start, min(start + _DOCUMENTS_AT_ONCE, len(self._ids)))
-            for index in documents if self._insert(documents) else ():
+            if self._insert(documents) is None:
+                continue
+            for index in documents:
                 if error := self._insert([index]):
                     refusals[self._ids[index]] = f"the table {self._writing} refuses one of its rows", error
         return refusals
 
     def _insert(self, documents: Sequence[int]) -> DBAPIError | None:
-        """All of them or none. Returns the error if a row was refused."""
+        """Inserts all these documents or none. Returns the error if a row was refused."""
         self._writing = None
         try:
             with self._transaction():

@@ -12,10 +12,7 @@ from edibatch.transports.folder.files import LocalFiles
 from edibatch.transports.folder.inbox import open_folder
 from edibatch.transports.protocol import EarlierDestinations, Folder, InboxMemory, Port
 from edibatch.transports.rename_port import RenamePort
-from edibatch.transports.settings import (
-    InboxSettings,
-    PortSettings,
-)
+from edibatch.transports.settings import InboxSettings, PortSettings
 
 
 class FolderPort(RenamePort):
@@ -34,7 +31,7 @@ class FolderPortSettings(PortSettings):
 
     def open(self, root: Path, earlier_destinations: EarlierDestinations) -> Port:
         def may_create() -> bool:
-            """Outside the workspace, a folder that has gone is likely on a share that is not mounted.
+            """Whether to create the folder. One outside the workspace may be on a share that is not mounted.
 
             A new partner's folder was never there, so the other partners' folders show whether the share is.
             """

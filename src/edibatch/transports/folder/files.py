@@ -22,7 +22,7 @@ _UNSUPPORTED = (errno.EINVAL, errno.ENOSYS, errno.ENOTSUP)
 
 
 class _FolderMissing(OSError):
-    pass
+    """The port's folder is not there, and may not be created."""
 
 
 class LocalFiles:
@@ -137,7 +137,7 @@ def _exists(path: Path) -> bool:
 
 
 def _start_writing_back(descriptor: int) -> None:
-    """Only a hint, which Linux takes as the word to start on the pages that have changed."""
+    """Asks Linux to start writing the file to disk now, so that the fsync which follows is short."""
     if sys.platform == "linux":
         with suppress(OSError):
             os.posix_fadvise(descriptor, 0, 0, os.POSIX_FADV_DONTNEED)

@@ -13,7 +13,7 @@ from edibatch.core.problems import Problem
 from edibatch.transports.credentials import unusable_login_files
 from edibatch.transports.file_server.protocol import Disconnected, login_refused
 from edibatch.transports.ftp import IMPLICIT_TLS_PORT, FtpLogin
-from edibatch.transports.protocol import quoted, unreachable, untrusted_certificate
+from edibatch.transports.protocol import one_line, unreachable, untrusted_certificate
 
 _CLOSING = "421"
 
@@ -55,7 +55,7 @@ class Connection:
         try:
             yield self._client or self._connect()
         except (ftplib.error_perm, ftplib.error_temp) as error:
-            answer = quoted(from_wire(str(error)))
+            answer = one_line(from_wire(str(error)))
             if not answer.startswith(_CLOSING):
                 raise OSError(answer) from None
             raise self.fail(unreachable(self._label, answer)) from None
@@ -126,7 +126,7 @@ class Connection:
         try:
             yield
         except (ftplib.error_perm, ftplib.error_temp) as error:
-            message = f"{self._label} will not use TLS: {quoted(str(error))}"
+            message = f"{self._label} will not use TLS: {one_line(str(error))}"
             remedy = "Ask the partner to turn it on. Only ftp:// sends the password and the files unencrypted."
             raise Disconnected(Problem("tls-refused", message, remedy)) from None
 

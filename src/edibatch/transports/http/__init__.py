@@ -13,10 +13,7 @@ from edibatch.core.problems import Problem
 from edibatch.transports.address import parse_address, require_scheme
 from edibatch.transports.credentials import Login, TlsClient, Wait, missing_files
 from edibatch.transports.protocol import EarlierDestinations, Port
-from edibatch.transports.settings import (
-    Extra,
-    PortSettings,
-)
+from edibatch.transports.settings import Extra, PortSettings
 
 HTTP_EXTRA = Extra("http", ("httpx",))
 

@@ -13,10 +13,7 @@ from edibatch.core.settings import Settings
 from edibatch.transports.credentials import Wait, missing_files
 from edibatch.transports.http import HeaderText, WebAddress
 from edibatch.transports.protocol import EarlierDestinations, Port
-from edibatch.transports.settings import (
-    Extra,
-    PortSettings,
-)
+from edibatch.transports.settings import Extra, PortSettings
 
 
 class S3Settings(Settings):

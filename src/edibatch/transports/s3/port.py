@@ -20,7 +20,7 @@ from edibatch.transports.protocol import (
     Unconfirmed,
     in_doubt,
     name_taken,
-    quoted,
+    one_line,
     unreachable,
 )
 from edibatch.transports.s3 import S3PortSettings
@@ -100,7 +100,7 @@ class S3Port(Port):
         """Only the code or class is quoted, since S3's messages can hold the access key."""
         label = self._settings.destination
         if isinstance(error, exceptions.ClientError):
-            code = quoted(str(error.response.get("Error", {}).get("Code")))
+            code = one_line(str(error.response.get("Error", {}).get("Code")))
             remedy = "Check the bucket, its region and the credentials."
             problem = Problem("s3-refused", f"{label} answered {_status(error)} {code}", remedy)
             return Refused(problem) if _status(error) < 500 or code == "SlowDown" else Unconfirmed(problem)

@@ -13,7 +13,7 @@ import asyncssh
 from asyncssh import SFTPClient
 
 from edibatch.transports.file_server.protocol import Disconnected
-from edibatch.transports.protocol import quoted, unreachable
+from edibatch.transports.protocol import one_line, unreachable
 from edibatch.transports.sftp import SftpLogin
 from edibatch.transports.sftp.login import connect
 
@@ -74,14 +74,14 @@ class Connection:
         except TimeoutError:
             raise self._unreachable(f"no answer within {self._seconds:g}s") from None
         except (asyncssh.SFTPNoSuchFile, asyncssh.SFTPNoSuchPath) as error:
-            raise FileNotFoundError(quoted(error.reason)) from None
+            raise FileNotFoundError(one_line(error.reason)) from None
         except asyncssh.SFTPFileAlreadyExists as error:
-            raise FileExistsError(quoted(error.reason)) from None
+            raise FileExistsError(one_line(error.reason)) from None
         except (asyncssh.SFTPPermissionDenied, asyncssh.SFTPOpUnsupported) as error:
-            raise PermissionError(quoted(error.reason)) from None
+            raise PermissionError(one_line(error.reason)) from None
         except asyncssh.Error as error:
             if isinstance(error, asyncssh.SFTPError) and not isinstance(error, LOST):
-                raise OSError(quoted(error.reason)) from None
+                raise OSError(one_line(error.reason)) from None
             raise self._unreachable(error.reason) from None
         except (OSError, EOFError, UnicodeError) as error:
             raise self._unreachable(getattr(error, "strerror", None) or str(error)) from None
@@ -96,9 +96,8 @@ class Connection:
         others = asyncio.all_tasks() - {asyncio.current_task()}
         for task in others:
             task.cancel()
-        await asyncio.gather(
-            *others, asyncio.sleep(0), return_exceptions=True
-        )  # The loop closes its sockets meanwhile.
+        # The sleep gives the loop a turn in which to close its sockets.
+        await asyncio.gather(*others, asyncio.sleep(0), return_exceptions=True)
 
     def _unreachable(self, cause: str) -> Disconnected:
         return Disconnected(unreachable(self._login.address.label, cause))

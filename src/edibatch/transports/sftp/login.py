@@ -16,7 +16,7 @@ from asyncssh.public_key import get_default_certificate_algs, get_default_public
 from edibatch.core.problems import Problem, suggestion
 from edibatch.transports.credentials import locate, read_secret
 from edibatch.transports.file_server.protocol import Disconnected, login_refused
-from edibatch.transports.protocol import quoted
+from edibatch.transports.protocol import one_line
 from edibatch.transports.sftp import SftpLogin
 
 _FAST_CIPHERS = ["aes256-gcm@openssh.com", "aes128-gcm@openssh.com"]
@@ -33,7 +33,7 @@ _trusted_types: dict[tuple[str, tuple[str, ...]], list[str]] = {}
 
 
 class _HostKeyCheck(asyncssh.SSHClient):
-    """Is asked about a key that is not among the known ones."""
+    """Accepts a key that is not among the known ones if its fingerprint is trusted, and notes each one offered."""
 
     def __init__(self, fingerprints: Collection[str]) -> None:
         self._fingerprints = fingerprints
@@ -167,7 +167,7 @@ def _untrusted(label: str, offered: Collection[asyncssh.SSHKey]) -> Problem:
 def _no_common_algorithm(label: str, reason: str) -> Problem:
     """asyncssh's reason lists our algorithms first, which would push the server's out of the message."""
     message = (
-        f"{label} has no algorithm in common with us: {quoted(re.sub(', sent .* and received', '. It has', reason))}"
+        f"{label} has no algorithm in common with us: {one_line(re.sub(', sent .* and received', '. It has', reason))}"
     )
     remedy = "Ask the partner to update the server. Until then, list one that it has under `algorithms`."
     return Problem("old-algorithms", message, remedy)

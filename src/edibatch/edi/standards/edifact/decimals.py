@@ -53,6 +53,7 @@ def has_comma(text: str) -> bool:
 
 
 def ambiguous(body: str) -> Iterator[Problem]:
+    """A problem for each number whose comma may group thousands."""
     for segment in segments(body):
         for value in segment.values:
             if (value.element, value.component) in _NUMBERS.get(segment.tag, ()) and re.fullmatch(_GROUPED, value.text):

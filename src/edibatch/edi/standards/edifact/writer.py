@@ -55,7 +55,7 @@ class EdifactWriter(BaseWriter):
         )
 
     def _prepare(self, frame: Frame, bodies: Sequence[str], text: str) -> Prepared:
-        """Numbers get a point here, out of reach of `replace`, and the partner's mark as they are encoded."""
+        """Gives numbers a point before `replace` can change their comma. `_encode` writes the partner's mark."""
         if not decimals.has_comma(text):
             return super()._prepare(frame, bodies, text)
         text = decimals.with_points(text)

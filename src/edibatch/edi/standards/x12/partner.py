@@ -1,4 +1,4 @@
-"""An X12 trading partner: its settings, held against the writer that they make."""
+"""An X12 trading partner: its settings, and the check that its envelopes can be written."""
 
 from __future__ import annotations
 

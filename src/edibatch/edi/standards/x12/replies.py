@@ -21,11 +21,10 @@ from edibatch.edi.standards.replies import (
 )
 from edibatch.edi.standards.x12.partner import X12Settings
 from edibatch.edi.standards.x12.settings import X12Group, X12Party
-from edibatch.edi.standards.x12.versions import RELEASE
+from edibatch.edi.standards.x12.versions import IMPLEMENTATION_GUIDE, RELEASE
 from edibatch.edi.writing.protocol import Writer
 from edibatch.edi.writing.writer import segment
 
-_HIPAA_GUIDE = re.compile(r"00[5-9]\d{3}X\d{3}")
 _VERSION = re.compile(RELEASE.pattern + "[0-9A-Za-z]{0,6}")
 _USUAL_VERSION = "004010"
 _GUIDE_OF_999 = "005010X231A1"
@@ -118,7 +117,7 @@ class X12Replier(Replier):
 def _reply_kind(envelope: EnvelopeFields) -> DocumentType:
     """A 997 has the version of its group, without the number of a guide, which is no guide of the 997."""
     version = envelope.get("gs08", "")
-    if _HIPAA_GUIDE.match(version):
+    if IMPLEMENTATION_GUIDE.match(version):
         return DocumentType("x12", "999", _GUIDE_OF_999, "FA", _GUIDE_OF_999)
     versions = (version, version[:6], envelope.get("isa12", "") + "0", _USUAL_VERSION)
     version = next(each for each in versions if _VERSION.fullmatch(each))
@@ -185,7 +184,7 @@ class _GroupReport:
 
 
 def _summary(group: CheckedGroup) -> str:
-    """AK9."""
+    """The AK9 for a group: its verdict, its counts and the codes of its own faults."""
     received, accepted = len(group.kinds), max(len(group.kinds) - len(group.faults), 0)
     own = [*group.envelope_faults(_GROUP), *group.envelope_faults(_GROUP, tolerated=True)]
     claimed = next((each.value for each in own if each.code == "wrong-count"), None) or ""

@@ -7,7 +7,8 @@ import re
 RELEASE = re.compile(r"00[2-9][0-9]{3}")
 """How GS08 begins."""
 
-_IMPLEMENTATION_GUIDE = re.compile(r"00[5-9][0-9]{3}X[0-9]{3}")
+IMPLEMENTATION_GUIDE = re.compile(r"00[5-9][0-9]{3}X[0-9]{3}")
+"""How GS08 begins if it names a guide, as HIPAA's do."""
 _GUIDES_WITHOUT_ST03 = ("835", "997")
 
 
@@ -18,4 +19,4 @@ def has_repetition(interchange_version: str) -> bool:
 
 def implied_implementation(document_type: str, version: str) -> str:
     """ST03 where nothing sets it: from 005010, an implementation guide wants its own name there."""
-    return version if _IMPLEMENTATION_GUIDE.match(version) and document_type not in _GUIDES_WITHOUT_ST03 else ""
+    return version if IMPLEMENTATION_GUIDE.match(version) and document_type not in _GUIDES_WITHOUT_ST03 else ""

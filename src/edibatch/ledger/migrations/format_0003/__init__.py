@@ -4,6 +4,11 @@ A step spells out its own tables and SQL, and imports none of the ledger's: thos
 """
 
 import sqlalchemy as sa
+from alembic import op
 
 ID = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+
+
+def create_partial_index(name: str, table: str, columns: list[str], where: str) -> None:
+    op.create_index(name, table, columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))

@@ -7,7 +7,7 @@ import re
 import sqlalchemy as sa
 from alembic import op
 
-from edibatch.ledger.migrations.format_0003 import ID, TEXT
+from edibatch.ledger.migrations.format_0003 import ID, TEXT, create_partial_index
 
 _LEADING_ZEROS = re.compile(r"(?<![0-9.])0+(?=[0-9])")
 _KEYS = sa.text("select id, key from copies where map_id <> 0 and id > :after order by id limit 50000")
@@ -39,9 +39,9 @@ def upgrade() -> None:
     op.add_column("interchanges", sa.Column("file_number", TEXT))
     op.execute(_NOTE_CHANGED_IDS)
     _fold_keys()
-    _partial_index("copies_folded", "folded_key is not null", "folded_key")
-    _partial_index("copies_deferred", "state = 'deferred'", "map_id", "id")
-    _partial_index("copies_feed", "feed_id > 0 and group_id is null", "feed_id")
+    create_partial_index("copies_folded", "copies", ["folded_key"], "folded_key is not null")
+    create_partial_index("copies_deferred", "copies", ["map_id", "id"], "state = 'deferred'")
+    create_partial_index("copies_feed", "copies", ["feed_id"], "feed_id > 0 and group_id is null")
 
     last_removed = op.create_table("last_removed_copy", sa.Column("id", ID, primary_key=True, autoincrement=False))
     # The audit trail may name a copy that has been deleted.
@@ -81,7 +81,3 @@ def _fold_keys() -> None:
         folded = [(row, _LEADING_ZEROS.sub("", row.key.upper())) for row in rows]
         if changes := [{"id": row.id, "folded": key} for row, key in folded if key != row.key]:
             connection.execute(sa.text("update copies set folded_key = :folded where id = :id"), changes)
-
-
-def _partial_index(name: str, where: str, *columns: str) -> None:
-    op.create_index(name, "copies", columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from edibatch.ledger.migrations.format_0003 import ID, TEXT
+from edibatch.ledger.migrations.format_0003 import ID, TEXT, create_partial_index
 
 
 def upgrade() -> None:
@@ -17,7 +17,7 @@ def upgrade() -> None:
         sa.Column("purged", sa.Boolean, nullable=False),
         sqlite_autoincrement=True,
     )
-    _partial_index("received_files_kept", "received_files", ["received_at"], "not purged")
+    create_partial_index("received_files_kept", "received_files", ["received_at"], "not purged")
     op.create_table(
         "received_file_parts",
         sa.Column("id", ID, primary_key=True),
@@ -74,8 +74,8 @@ def upgrade() -> None:
     )
     op.create_index("received_documents_digest", "received_documents", ["digest"])
     op.create_index("received_documents_key", "received_documents", ["key"])
-    _partial_index("received_documents_rejected", "received_documents", ["id"], "state = 'rejected'")
-    _partial_index("received_documents_suspended", "received_documents", ["id"], "state = 'suspended'")
+    create_partial_index("received_documents_rejected", "received_documents", ["id"], "state = 'rejected'")
+    create_partial_index("received_documents_suspended", "received_documents", ["id"], "state = 'suspended'")
     op.create_table(
         "row_sets",
         sa.Column("id", ID, primary_key=True),
@@ -96,7 +96,7 @@ def upgrade() -> None:
     op.create_index("row_sets_export", "row_sets", ["export_id"])
     op.create_index("row_sets_interchange", "row_sets", ["interchange_id"])
     op.create_index("row_sets_map", "row_sets", ["map", "id"])
-    _partial_index("row_sets_waiting", "row_sets", ["id"], "export_id is null")
+    create_partial_index("row_sets_waiting", "row_sets", ["id"], "export_id is null")
     op.create_table(
         "row_files",
         sa.Column("id", ID, primary_key=True),
@@ -132,7 +132,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("replies_interchange", "replies", ["interchange_id"])
-    _partial_index("replies_waiting", "replies", ["id"], "sealed_id is null")
+    create_partial_index("replies_waiting", "replies", ["id"], "sealed_id is null")
     op.create_table(
         "unread_segments",
         sa.Column("id", ID, primary_key=True),
@@ -153,8 +153,4 @@ def upgrade() -> None:
     )
     op.create_index("holds_name", "holds", ["name"], unique=True)
     op.add_column("deliveries", sa.Column("row_file_id", sa.BigInteger))
-    _partial_index("deliveries_row_file", "deliveries", ["row_file_id"], "row_file_id is not null")
-
-
-def _partial_index(name: str, table: str, columns: list[str], where: str) -> None:
-    op.create_index(name, table, columns, sqlite_where=sa.text(where), postgresql_where=sa.text(where))
+    create_partial_index("deliveries_row_file", "deliveries", ["row_file_id"], "row_file_id is not null")

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from edibatch.ledger.migrations.format_0003 import ID, TEXT
+from edibatch.ledger.migrations.format_0003 import ID, TEXT, create_partial_index
 
 
 def upgrade() -> None:
@@ -15,8 +15,5 @@ def upgrade() -> None:
         sa.Column("members", sa.LargeBinary, nullable=False),
     )
     op.create_index("transaction_sets_group", "transaction_sets", ["group_id"])
-    named = sa.text("reference is not null")
-    op.create_index(
-        "transaction_sets_reference", "transaction_sets", ["reference"], sqlite_where=named, postgresql_where=named
-    )
+    create_partial_index("transaction_sets_reference", "transaction_sets", ["reference"], "reference is not null")
     op.add_column("batches", sa.Column("caught_up_from", sa.BigInteger))

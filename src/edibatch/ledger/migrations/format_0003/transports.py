@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from edibatch.ledger.migrations.format_0003 import ID, TEXT
+from edibatch.ledger.migrations.format_0003 import ID, TEXT, create_partial_index
 
 
 def upgrade() -> None:
@@ -34,7 +34,4 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("as2_messages_identity", "as2_messages", ["sender", "digest", "message_id"], unique=True)
-    unanswered = sa.text("mdn_body is not null")
-    op.create_index(
-        "as2_messages_unanswered", "as2_messages", ["id"], sqlite_where=unanswered, postgresql_where=unanswered
-    )
+    create_partial_index("as2_messages_unanswered", "as2_messages", ["id"], "mdn_body is not null")

@@ -13,8 +13,8 @@ from edibatch.migrating.importers.agreements.bindings import read_bindings
 from edibatch.migrating.importers.agreements.json_agreements import read_agreements
 from edibatch.migrating.importers.agreements.model import Agreement, Application, Section, SendPort
 from edibatch.migrating.importers.agreements.partners import CONVERTERS, convert_partner, without_empties
-from edibatch.migrating.importers.files import safe_name, unused_name
 from edibatch.migrating.importers.model import Conversion
+from edibatch.migrating.importers.naming import safe_name, unused_name
 
 __all__ = ["convert_application", "read_agreements", "read_bindings"]
 

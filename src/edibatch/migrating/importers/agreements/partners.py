@@ -219,7 +219,7 @@ def _document_types(
 
 
 def _numbers(settings: ProtocolSettings, largest: str) -> dict[str, Any]:
-    """BizTalk counts transaction sets on from one interchange to the next."""
+    """The partner's `numbers`. BizTalk counts transaction sets on from one interchange to the next."""
     numbers: dict[str, Any] = {}
     for series, name in (("interchange", "Interchange"), ("group", "Group"), ("document", "TS")):
         start, end = (settings.text(f"{name}ControlNumber{bound}Bound") for bound in ("Lower", "Upper"))

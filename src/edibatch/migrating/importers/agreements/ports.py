@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from edibatch.migrating.biztalk.filters import MESSAGE_TYPE
+from edibatch.migrating.biztalk.names import acknowledgment_type
 from edibatch.migrating.importers.agreements.filters import as_written, required_values
 from edibatch.migrating.importers.agreements.model import ReceiveLocation, SendPort
 from edibatch.transports.names import BIZTALK_MACROS
@@ -28,7 +29,7 @@ def sends_edi(port: SendPort) -> bool:
 
 def sends_acknowledgments(port: SendPort) -> bool:
     types = required_values(port.filter, MESSAGE_TYPE)
-    return bool(types) and all(re.search("_(997|999|TA1|Contrl)_Root$", each, re.IGNORECASE) for each in types)
+    return bool(types) and all(map(acknowledgment_type, types))
 
 
 def convert_port(port: SendPort, name: str, notes: list[str]) -> dict[str, Any]:
@@ -46,7 +47,7 @@ def convert_port(port: SendPort, name: str, notes: list[str]) -> dict[str, Any]:
 
 
 def _file_name(pattern: str, port: str, notes: list[str]) -> str:
-    """Every file needs a name of its own, which here only the control number gives."""
+    """A port's `name` for BizTalk's pattern. It always has the control number, so that no two files share it."""
     macros = re.findall("%([^%]+)%", pattern)
     # The port has one partner and a folder of its own, so the number alone tells its files apart.
     equivalents = BIZTALK_MACROS | {"messageid": "{control_number}"}
@@ -60,7 +61,7 @@ def _file_name(pattern: str, port: str, notes: list[str]) -> str:
 
 
 def unimported_port(port: SendPort) -> str:
-    """Says why, and what would take its place."""
+    """The note that says why a send port is not imported, and what would take its place."""
     what = f"Send port {port.name} ({shown(port.address) or 'dynamic'}; filter: {as_written(port.filter)})"
     if sends_edi(port) or "as2" in port.pipeline.lower():
         remedy = "If the bindings hold no parties, export them with the global party information."

@@ -38,7 +38,7 @@ def convert_sample(file: BinaryIO, path: Path, name: str, library: Library, *, i
         if [each.type for each in bodies].count(kind.type) > 1:
             parts += filter(None, [kind.version.replace(":", ""), kind.group])
         map_name = re.sub(r"[^\w-]", "_", "-".join([*parts, "in"] if inbound else parts))
-        conversion = conversion.joined(_draft(kind, same_kind, map_name, library, str(path), inbound=inbound))
+        conversion = conversion.merged_with(_draft(kind, same_kind, map_name, library, str(path), inbound=inbound))
     return conversion
 
 

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any, cast
 
-from edibatch.data.expression.connection import ask
 from edibatch.edi.delimiters import Delimiters
 from edibatch.edi.schema.model import Schema
-from edibatch.migrating.importers.files import unused_name
-from edibatch.migrating.importers.samples.elements import SampleElement, elements_of, joined
+from edibatch.migrating.importers.naming import sql_keywords, unused_name
+from edibatch.migrating.importers.samples.elements import SampleElement, elements_of, snake_case
 from edibatch.migrating.importers.samples.merging import Item
 from edibatch.migrating.importers.samples.structure import Pass, SampleSegment
 from edibatch.migrating.importers.samples.vocabulary import Vocabulary
@@ -41,7 +39,7 @@ class Table:
         return self.totals[-1]
 
     def _free_name(self, name: str) -> str:
-        name = f"n_{name}" if name[0].isdecimal() else f"{name}_value" if name in _reserved_names() else name
+        name = f"n_{name}" if name[0].isdecimal() else f"{name}_value" if _is_reserved(name) else name
         return unused_name(name, self.columns + self.totals, "_")
 
 
@@ -53,7 +51,7 @@ class Drafter:
     def add_table(self, noun: str) -> Table:
         noun = f"n_{noun}" if noun[0].isdecimal() else noun
         plural = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}es" if noun.endswith(("s", "ch")) else f"{noun}s"
-        plural = f"{noun}_rows" if plural in _reserved_names() else plural
+        plural = f"{noun}_rows" if _is_reserved(plural) else plural
         table = Table(unused_name(plural, self.tables, "_"), noun)
         self.tables[table.name] = table
         return table
@@ -73,18 +71,18 @@ class Drafter:
         first = part.first if isinstance(part, Pass) else part
         if first is None:
             code = item.label[1]
-            return self.words.meaning("levels", code) or joined("level", code)
+            return self.words.meaning("levels", code) or snake_case("level", code)
         if isinstance(part, Pass) and first.tag in self.words.lines:
             return self.words.lines[first.tag]
         title = self.schema.segment_name(first.tag) if self.schema else ""
-        return self.prefix(first, prefix) if first.qualifier else joined(prefix, title or first.tag)
+        return self.prefix(first, prefix) if first.qualifier else snake_case(prefix, title or first.tag)
 
     def prefix(self, segment: SampleSegment | None, outer: str) -> str:
         """Adds what the segment's qualifier means, as `ship_to` for N1*ST."""
         if segment is None or not segment.qualifier:
             return outer
         meaning = self.words.meaning(self.words.word(segment.tag, 1, 1).name, segment.qualifier)
-        return joined(outer, f"{segment.tag} {segment.qualifier}" if meaning is None else meaning)
+        return snake_case(outer, f"{segment.tag} {segment.qualifier}" if meaning is None else meaning)
 
     def elements(self, parts: Sequence[object], prefix: str, *, is_first: bool) -> list[SampleElement]:
         """A loop's first segment gave the loop its prefix, and does not add it again."""
@@ -100,7 +98,5 @@ def qualifies(qualifier: SampleElement, value: SampleElement | None) -> bool:
     return is_next and list(map(bool, qualifier.texts)) == list(map(bool, value.texts))
 
 
-@cache
-def _reserved_names() -> frozenset[str]:
-    keywords = ask("SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'")
-    return frozenset([*(word for (word,) in keywords), *_BUILT_IN_NAMES.split()])
+def _is_reserved(name: str) -> bool:
+    return name in sql_keywords() or name in _BUILT_IN_NAMES.split()

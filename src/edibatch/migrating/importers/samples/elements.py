@@ -92,11 +92,11 @@ def elements_of(
         before = elements[-1] if elements else None
         if before and before.role == "qualifies" and before.place[0] == element - 1:
             meaning = words.meaning(words.word(tag, element - 1, 1).name, before.constant or "")
-            name = joined(meaning, name if word.role else "") if meaning else name
+            name = snake_case(meaning, name if word.role else "") if meaning else name
         if word.role in ("qualifies", "selects"):
             name = f"{word.name.removesuffix('s')}_kind"
         texts = [segment.values.get(place, "") for segment in segments]
-        elements.append(SampleElement(place, joined(prefix, name) or tag.lower(), word.role, texts))
+        elements.append(SampleElement(place, snake_case(prefix, name) or tag.lower(), word.role, texts))
     return elements
 
 
@@ -110,8 +110,8 @@ def _from_schema(schema: Schema | None, tag: str, element: int, component: int) 
     return Word(definition.name, "code" if is_qualifier else _ROLES_OF_TYPES.get(definition.type, ""))
 
 
-def joined(*names: str | None) -> str:
-    """One name of several, in snake case, with no word twice in a row."""
+def snake_case(*names: str | None) -> str:
+    """Joins names into one, as `ship_to_city`, with no word twice in a row."""
     words = re.findall("[a-z0-9]+", " ".join(filter(None, names)).lower())
     return "_".join(word for word, _ in groupby(words))
 

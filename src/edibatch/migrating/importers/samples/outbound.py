@@ -13,7 +13,7 @@ from edibatch.edi.delimiters import Delimiters
 from edibatch.edi.notation import element_name
 from edibatch.edi.schema.model import Schema
 from edibatch.migrating.importers.samples.drafter import Drafter, MapItem, Table, qualifies
-from edibatch.migrating.importers.samples.elements import SampleElement, joined, template
+from edibatch.migrating.importers.samples.elements import SampleElement, snake_case, template
 from edibatch.migrating.importers.samples.merging import Item, in_order
 from edibatch.migrating.importers.samples.structure import Pass, Place, SampleSegment
 from edibatch.migrating.importers.samples.vocabulary import Vocabulary
@@ -52,7 +52,11 @@ class OutboundDrafter(Drafter):
         self._level_counts: list[int] = []
 
     def source_name(self, table: Table) -> str:
-        return joined(self._name, table.name) if self._name[0].isalpha() else joined("sample", self._name, table.name)
+        return (
+            snake_case(self._name, table.name)
+            if self._name[0].isalpha()
+            else snake_case("sample", self._name, table.name)
+        )
 
     def draft(self, documents: Sequence[Pass], noun: str) -> dict[str, Any]:
         """The map's keys from `for_each` on. Its `partner` column is empty, so that no sample is ever sent."""
@@ -196,7 +200,7 @@ class OutboundDrafter(Drafter):
         for column in columns:
             if all(row.get(column) for row in rows):
                 return f"{column} is not null"
-        column = scope.table.add_column(joined("has", self.noun(item, scope.prefix)))
+        column = scope.table.add_column(snake_case("has", self.noun(item, scope.prefix)))
         for row in rows:
             row[column] = "Y"
         return f"{column} = 'Y'"
