@@ -34,6 +34,11 @@ def test_loops_are_flattened_and_elements_keep_their_places():
     assert document(body).kinds == [DocumentType("x12", "810", "004010")]
 
 
+def test_an_element_whose_name_looks_like_a_composites_is_read_as_an_element():
+    body = "<C3><C301>USD</C301></C3><S5Loop1><S5><S502>LD</S502></S5></S5Loop1>"
+    assert written(body, "X12_00401_210") == "C3*USD~S5**LD~"
+
+
 @pytest.mark.parametrize(
     ("value", "implied"),
     [("12.34", "1234"), ("1234.5", "123450"), ("100", "10000"), ("-.05", "-5"), ("0.00", "0"), ("1.2300", "123")],

@@ -58,7 +58,9 @@ class SegmentReader:
         return [REPETITION.join(values.get(at, ())).rstrip(REPETITION) for at in range(1, max(values, default=0) + 1)]
 
     def _element(self, element: Node, position: int, layout: SegmentLayout) -> str:
-        if not element.children and not names.composite_id(element.name):
+        # S501 and C301 look like composites, but are the first elements of S5 and C3.
+        is_simple = names.element_position(self._tag or "", element.name) or not names.composite_id(element.name)
+        if is_simple and not element.children:
             return self._value(element, layout.decimals.get((position, 0)), position)
         self._expect_no_text(element)
         values: dict[int, str] = {}
