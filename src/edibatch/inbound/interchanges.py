@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
@@ -21,7 +22,7 @@ from edibatch.inbound.reading import Checked, DocumentReader, Reading, by_kind, 
 from edibatch.inbound.tally import InboundTally
 from edibatch.ledger import packs
 from edibatch.ledger.active_config import ActiveConfig
-from edibatch.ledger.contents import compress
+from edibatch.ledger.contents import Compressor
 from edibatch.ledger.copies import next_copy_id
 from edibatch.ledger.received import files, rows
 from edibatch.ledger.received.documents import Scope, Verdicts, add_documents
@@ -42,11 +43,11 @@ class _Part:
     """What each is called if its map gives it no key."""
     digests: Sequence[int]
     references: Sequence[str]
-    pack: bytes
     checked: Checked
     reading: Reading
     """Without its rows."""
-    rows: bytes | None
+    compressed: Future[list[bytes]]
+    """The pack, and then the rows if there are any."""
 
 
 @dataclass
@@ -70,27 +71,28 @@ class ReceivedInterchange:
     def continues_with(self, fields: dict[str, str], sender: str | Problem) -> bool:
         return interchange_fields(fields) == self.envelope and sender == self.sender
 
-    def add(self, reader: DocumentReader, fields: Mapping[str, str], documents: Chunk) -> Checked:
+    def add(self, reader: DocumentReader, compressor: Compressor, fields: Mapping[str, str], documents: Chunk) -> None:
         """Takes consecutive documents of one group, whose envelope has these fields."""
         replier = STANDARDS[self.standard].replier
         column = documents.properties.get(replier.number_field) if replier else None
         numbers = [number or "" for number in column.values] if column else [""] * len(documents)
         whole = Checked({}, {})
         for indexes, alike in by_kind(documents):
-            part = self._examine(reader, alike, [numbers[index] for index in indexes])
+            part = self._examine(reader, compressor, alike, [numbers[index] for index in indexes])
             self._parts.append(part)
             whole.faults.update((indexes[at], found) for at, found in part.checked.faults.items())
             whole.notes.update((indexes[at], found) for at, found in part.checked.notes.items())
         self._report(fields, documents.kinds, numbers, whole)
         self.documents += len(documents)
-        return whole
 
     def add_damage(self, fields: Mapping[str, str], faults: Sequence[Problem]) -> None:
         """For an interchange of which no document could be read."""
         self._groups.append(CheckedGroup(fields, faults={0: faults}))
         self._digest.update(json.dumps([fields, [each.message for each in faults]]).encode())
 
-    def _examine(self, reader: DocumentReader, documents: Chunk, numbers: Sequence[str]) -> _Part:
+    def _examine(
+        self, reader: DocumentReader, compressor: Compressor, documents: Chunk, numbers: Sequence[str]
+    ) -> _Part:
         kind, count, header = documents.kinds[0], len(documents), self.header
         if isinstance(self.sender, Problem):
             checked = Checked({}, {})
@@ -103,9 +105,9 @@ class ReceivedInterchange:
         named = zip(references, numbers, strict=True) if None in reading.keys else ()
         names = [shortened(_own_number(kind, text) or prefix + number) for text, number in named]
         digests = [xxh3_64_intdigest(body.encode()) - _SIGN for body in documents.bodies]
-        pack = compress(packs.pack(replace(documents, problems={}), documents.bodies, None))
-        packed = rows.packed(reading.rows) if reading.rows else None
-        return _Part(kind.type, names, digests, references, pack, checked, replace(reading, rows=None), packed)
+        pack = packs.pack(replace(documents, problems={}), documents.bodies, None)
+        compressed = compressor.start([pack, reading.rows.dumps()] if reading.rows else [pack])
+        return _Part(kind.type, names, digests, references, checked, replace(reading, rows=None), compressed)
 
     def _report(
         self, fields: Mapping[str, str], kinds: Sequence[DocumentType], numbers: Sequence[str], checked: Checked
@@ -158,9 +160,9 @@ class ReceivedInterchange:
             ids = range(first_id, first_id := first_id + len(part.digests))
             verdicts = self._judge(connection, part, ids, interchange_id, partner_id, now)
             verdicts.stamp = stamp
-            notes = part.checked.notes
+            pack, notes = part.compressed.result()[0], part.checked.notes
             add_documents(
-                connection, ids, part.pack, part.digests, verdicts, notes, **shared, type=part.type, received_at=now
+                connection, ids, pack, part.digests, verdicts, notes, **shared, type=part.type, received_at=now
             )
             set_references(connection, ids, part.references)
             tally.count(verdicts, part.type, partner)
@@ -180,13 +182,16 @@ class ReceivedInterchange:
         }
         suspended = {index: found for index, found in part.reading.problems.items() if index not in rejected}
         verdicts = Verdicts(map.name if map else "", names, rejected, suspended)  # type: ignore[arg-type]
-        if map and part.rows:
+        _, *packed_rows = part.compressed.result()
+        if map and packed_rows:
             scope, since = Scope(partner_id, map.name, self.header.test), now - map.duplicates_within
             candidates = Candidates(ids, part.digests, keys, part.type)
             maps = self.active_config.configuration.inbound_maps
             suspended |= find_duplicates(connection, scope, maps, candidates, since, {*rejected, *suspended})
             if len(rejected) + len(suspended) < len(ids):
-                verdicts.row_set_id = rows.add_row_set(connection, interchange_id, scope, map.digest, ids, part.rows)
+                verdicts.row_set_id = rows.add_row_set(
+                    connection, interchange_id, scope, map.digest, ids, packed_rows[0]
+                )
                 rows.note_unread(connection, scope, map.digest, part.reading.unread, now)
         return verdicts
 

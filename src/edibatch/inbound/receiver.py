@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from io import BytesIO
 from typing import BinaryIO, NamedTuple
 
 from edibatch.core.columns import group_indexes, pick, take
@@ -23,6 +23,7 @@ from edibatch.inbound.reading import DocumentReader, reading_stamp
 from edibatch.inbound.tally import InboundTally
 from edibatch.ledger import Ledger
 from edibatch.ledger.active_config import ActiveConfig
+from edibatch.ledger.contents import Compressor, compress
 from edibatch.ledger.received import files
 
 _DOCUMENTS_AT_ONCE = 20_000
@@ -44,6 +45,16 @@ class IncomingFile:
     id: int | None = None
     """Once it is stored."""
     current: ReceivedInterchange | None = field(default=None, repr=False)
+    kept: Future[list[bytes]] | None = None
+    """Its compressed parts, if it is closed before it is stored."""
+    size: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.size = self.content.seek(0, 2)
+        self.content.seek(0)
+
+    def compressed_parts(self) -> Iterable[bytes]:
+        return self.kept.result() if self.kept else map(compress, files.parts_of(self.content))
 
 
 class Remainder(NamedTuple):
@@ -57,10 +68,16 @@ class Receiver:
     """An interchange is stored in one transaction, with its acknowledgments. Small ones share a transaction."""
 
     def __init__(
-        self, ledger: Ledger, active_config: ActiveConfig, reader: DocumentReader, now: datetime, progress: Progress
+        self,
+        ledger: Ledger,
+        active_config: ActiveConfig,
+        reader: DocumentReader,
+        compressor: Compressor,
+        now: datetime,
+        progress: Progress,
     ) -> None:
         self._ledger, self._active_config, self._reader = ledger, active_config, reader
-        self._now, self._progress = now, progress
+        self._compressor, self._now, self._progress = compressor, now, progress
         self._parties = Parties(active_config.configuration)
         self._complete: list[tuple[IncomingFile, ReceivedInterchange]] = []
         self._bytes = 0
@@ -112,7 +129,7 @@ class Receiver:
                     file.current = ReceivedInterchange(
                         self._active_config, standard, interchange_fields(fields), sender
                     )
-                file.current.add(self._reader, fields, take(chunk, own))
+                file.current.add(self._reader, self._compressor, fields, take(chunk, own))
         return Remainder(to_send, acknowledgments)
 
     def commit(self) -> None:
@@ -128,7 +145,7 @@ class Receiver:
                     tallies.append(InboundTally(repeated=interchange.documents))
                     continue
                 file_id = file_ids[file] = file_ids[file] or files.add_file(
-                    connection, file.content, file.name, file.properties, self._now
+                    connection, file.compressed_parts(), file.size, file.name, file.properties, self._now
                 )
                 tallies.append(interchange.store(connection, file_id, digest, self._stamp, self._now))
         for (file, _), tally in zip(complete, tallies, strict=True):
@@ -150,12 +167,11 @@ class Receiver:
 
     def _keep_until_commit(self, file: IncomingFile) -> None:
         """The file is about to be closed."""
-        self._bytes += file.content.seek(0, 2)
+        self._bytes += file.size
         if self._bytes > _BYTES_AT_ONCE:
             self.commit()
         else:
-            file.content.seek(0)
-            file.content = BytesIO(file.content.read())
+            file.kept = self._compressor.start(list(files.parts_of(file.content)))
 
     def _note_damage(self, file: IncomingFile, problems: Sequence[Problem]) -> None:
         """A partner's file that is cut short is kept, and rejected as far as its envelopes can be read."""

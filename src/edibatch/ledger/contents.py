@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import zstandard
 from sqlalchemy import Connection, select
@@ -30,11 +29,14 @@ def compress(data: bytes) -> bytes:
     return _codec.compressor.compress(data)
 
 
-@contextmanager
-def compressing(parts: Sequence[bytes]) -> Iterator[Callable[[], list[bytes]]]:
-    """Compresses beside the block's own work, on a thread that ends with it. What it yields waits for the result."""
-    with ThreadPoolExecutor(1, "compress") as thread:
-        yield thread.submit(list, map(compress, parts)).result
+class Compressor(ThreadPoolExecutor):
+    """Compresses beside the work of a `with` block, on a thread that ends with it."""
+
+    def __init__(self) -> None:
+        super().__init__(1, "compress")
+
+    def start(self, parts: Sequence[bytes]) -> Future[list[bytes]]:
+        return self.submit(list, map(compress, parts))
 
 
 def decompress(data: bytes) -> bytes:

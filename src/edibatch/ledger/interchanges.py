@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Table, exists, func, insert, select, update
 
 from edibatch.ledger.active_config import ActiveConfig
-from edibatch.ledger.contents import compressing
+from edibatch.ledger.contents import Compressor
 from edibatch.ledger.copies import GroupRange, State, release
 from edibatch.ledger.set_tables import transaction_sets
 from edibatch.ledger.sql import AnyRow, next_id
@@ -54,9 +54,10 @@ class NewInterchanges:
         """Writes what was gathered, and marks the claimed copies as released. Returns how many those were."""
         if not self._contents:
             return 0
-        with compressing(list(self._contents.values())) as compressed:
+        with Compressor() as compressor:
+            compressed = compressor.start(list(self._contents.values()))
             claimed = release(self._connection, claims)
-            pairs = zip(self._contents, compressed(), strict=True)
+        pairs = zip(self._contents, compressed.result(), strict=True)
         self._rows[contents] = [{"id": id_, "content": content} for id_, content in pairs]
         for table, rows in self._rows.items():
             if rows:

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from edibatch.core.documents import DocumentType
 from edibatch.ledger.bulk import add_many
-from edibatch.ledger.contents import compressing
+from edibatch.ledger.contents import Compressor
 from edibatch.ledger.history import Copy
 from edibatch.ledger.packs import Pack, RecentPacks, kind_text, read_packs
 from edibatch.ledger.sql import among, find_or_add, next_id
@@ -50,11 +50,12 @@ def next_pack_id(connection: Connection) -> int:
 @contextmanager
 def adding_packs(connection: Connection, first_id: int, new: Sequence[Pack], recent: RecentPacks) -> Iterator[None]:
     """Compresses packs while the block inserts their copies, and then stores them."""
-    with compressing([each.encoded() for each in new]) as compressed:
+    with Compressor() as compressor:
+        compressed = compressor.start([each.encoded() for each in new])
         yield
-        ids, contents = range(first_id, first_id + len(new)), compressed()
-        add_many(connection, packs, {"id": ids, "content": contents})
-        recent.replace(ids, contents, new)
+    ids, contents = range(first_id, first_id + len(new)), compressed.result()
+    add_many(connection, packs, {"id": ids, "content": contents})
+    recent.replace(ids, contents, new)
 
 
 def delete_replaced_packs(connection: Connection, replaced: Iterable[Copy]) -> None:

@@ -307,6 +307,7 @@ def test_where_blocks_and_runs_end_makes_no_difference(block, run, width):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(buffer, "_BLOCK_BYTES", block)
         patch.setattr(scanner, "_RUN_BYTES", run)
+        patch.setattr(scanner, "_SMALL_FILE_BYTES", 0)
         assert read(text) == expected
     assert [document.codes for document in expected] == [[]] * 7
 

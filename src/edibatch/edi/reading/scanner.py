@@ -22,6 +22,7 @@ BROKEN_PAYLOAD = "\ufffc"
 
 _HEAD_BYTES = 1024
 _RUN_BYTES = 256 * 1024
+_SMALL_FILE_BYTES = 4 * limits.MIB
 _SIGNATURE = re.compile(b"|".join(grammar.signature for grammar in GRAMMARS))
 _OPENERS_CUT_SHORT = {tag[:end] for grammar in GRAMMARS for tag in grammar.openers for end in range(len(tag) + 1)}
 _FILLER = re.compile(rb"[\s\x00\x1a\x1c~']+|\xef\xbb\xbf")
@@ -86,7 +87,7 @@ class Scanner:
         try:
             events = []
             for event in self._interchanges(Buffer(self._file)):
-                if size <= _RUN_BYTES:
+                if size <= _SMALL_FILE_BYTES:
                     events.append(event)
                 yield event
             self._events = events

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, BinaryIO
 
 from sqlalchemy import Connection, bindparam, delete, exists, select
 
 from edibatch.core.limits import MIB
-from edibatch.ledger.contents import compress, decompress
+from edibatch.ledger.contents import decompress
 from edibatch.ledger.received_tables import (
     received_documents,
     received_file_parts,
@@ -24,21 +24,26 @@ _PART_BYTES = 8 * MIB
 _KNOWN = select(exists().where(received_interchanges.c.digest == bindparam("digest")))
 
 
+def parts_of(file: BinaryIO) -> Iterator[bytes]:
+    """All of a seekable file, in the parts that are stored. It leaves the file's position as it was."""
+    position = file.tell()
+    file.seek(0)
+    while part := file.read(_PART_BYTES):
+        yield part
+    file.seek(position)
+
+
 def add_file(
     connection: Connection,
-    file: BinaryIO,
+    compressed_parts: Iterable[bytes],
+    size: int,
     name: str,
     properties: Mapping[str, str],
     now: datetime,
 ) -> int:
-    """Stores all of a seekable file, and leaves its position as it was."""
-    position, size = file.tell(), file.seek(0, 2)
-    columns = {"name": name, "properties": dict(properties), "received_at": now}
-    file_id = add(connection, received_files, **columns, bytes=size)
-    file.seek(0)
-    while part := file.read(_PART_BYTES):
-        add(connection, received_file_parts, file_id=file_id, content=compress(part))
-    file.seek(position)
+    file_id = add(connection, received_files, name=name, properties=dict(properties), received_at=now, bytes=size)
+    for part in compressed_parts:
+        add(connection, received_file_parts, file_id=file_id, content=part)
     return file_id
 
 

@@ -21,6 +21,7 @@ from edibatch.inbound.reading import DocumentReader
 from edibatch.inbound.receiver import IncomingFile, Receiver, Remainder
 from edibatch.ledger import Ledger
 from edibatch.ledger.batches import store_trigger
+from edibatch.ledger.contents import Compressor
 from edibatch.ledger.events import record_events
 from edibatch.migrating import biztalk
 from edibatch.outbound.acknowledgments import recording
@@ -54,8 +55,9 @@ class FileIntake:
 
     def take(self, uploads: Sequence[Upload]) -> list[Received]:
         """All of it is committed on return."""
-        with DocumentReader(self._configuration, self._now) as reader:
-            receiver = Receiver(self._ledger, self._admission.active_config, reader, self._now, self._progress)
+        active_config = self._admission.active_config
+        with DocumentReader(self._configuration, self._now) as reader, Compressor() as compressor:
+            receiver = Receiver(self._ledger, active_config, reader, compressor, self._now, self._progress)
             received = [self._take(upload, receiver) for upload in uploads]
             receiver.commit()
         self._admit_gathered()
