@@ -82,4 +82,5 @@ def records_in(part: Part) -> Iterator[Record]:
 
 
 def local_name(name: str) -> str:
+    """An element's or attribute's name without its `{namespace}`."""
     return name.rpartition("}")[2]

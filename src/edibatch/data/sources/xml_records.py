@@ -13,7 +13,7 @@ from xml.parsers.expat import ErrorString
 
 from edibatch.core import limits, xmlfile
 from edibatch.core.problems import suggestion
-from edibatch.data.flat_file import load_schema, read_messages
+from edibatch.data.flat_file import load_schema, local_name, read_messages
 from edibatch.data.sources.flattening import flatten
 from edibatch.data.sources.protocol import Request, Rows
 from edibatch.data.sources.tables import fold
@@ -111,7 +111,7 @@ class _RowFinder:
             raise self._request.error("missing-column", f"has no element `{self._request.file_settings.array}`", remedy)
 
     def _steps_below(self, root: Element) -> Sequence[str]:
-        return self._steps[1:] if self._steps[:1] == [fold(_local(root.tag))] else self._steps
+        return self._steps[1:] if self._steps[:1] == [fold(local_name(root.tag))] else self._steps
 
     def _take(self, element: Element, steps: Sequence[str], *, is_whole: bool) -> Iterator[Element]:
         """Yields the rows within the element that have ended, and removes what has ended."""
@@ -120,12 +120,12 @@ class _RowFinder:
                 yield element
             return
         ended = len(element) if is_whole else max(len(element) - 1, 0)
-        leading = {tag for tag in {child.tag for child in element} if fold(_local(tag)) == steps[0]}
+        leading = {tag for tag in {child.tag for child in element} if fold(local_name(tag)) == steps[0]}
         below = steps[1:]
         for index, child in enumerate(element):
             if child.tag not in leading:
                 if len(child) or child.keys():
-                    self._others.add(_local(child.tag))
+                    self._others.add(local_name(child.tag))
             elif below:
                 yield from self._take(child, below, is_whole=index < ended)
             elif index < ended:
@@ -187,7 +187,7 @@ class _Converter:
                 record[name] = _merged(record[name], value) if name in record else value
 
     def _name(self, tag: str) -> _Name:
-        folded = fold(local := _local(tag))
+        folded = fold(local := local_name(tag))
         name = _Name(local, folded in self._arrays, any(text.endswith(f"_{folded}") for text in self._texts))
         self._names[tag] = name
         return name
@@ -201,7 +201,3 @@ def _merged(first: Any, second: Any) -> Any:
         return _REPEATED
     first, second = (each if isinstance(each, dict) else {} for each in (first, second))
     return {name: _merged(first.get(name), second.get(name)) for name in first | second}
-
-
-def _local(tag: str) -> str:
-    return tag.rpartition("}")[2]
