@@ -59,7 +59,7 @@ def test_a_share_that_hangs_needs_attention_and_holds_up_nothing_else(local_shop
     shop, share, back = local_shop, tmp_path_factory.mktemp("share"), threading.Event()
     listing = watches._listing
     monkeypatch.setattr(watches, "_listing", lambda folder: back.wait(60) and listing(folder))
-    monkeypatch.setattr(polling, "_SILENT_SHARE_SECONDS", 0.1)
+    monkeypatch.setattr(polling, "_SHARE_HANGS_SECONDS", 0.1)
     shop.settings.update(settle="0s", inboxes={"erp": {"from": str(share)}})
     shop.batch["release"] = {"documents": 1}
     shop.add(1)

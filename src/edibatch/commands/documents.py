@@ -9,11 +9,7 @@ from typing import Annotated
 
 from edibatch.commands.base import Command, Option
 from edibatch.commands.context import Context
-from edibatch.commands.options import (
-    OfBatch,
-    OfMap,
-    OfPartner,
-)
+from edibatch.commands.options import OfBatch, OfMap, OfPartner
 from edibatch.commands.wording import indented, references_text, table
 from edibatch.reports.documents import INBOUND, STATES, Direction, Document, Selection
 from edibatch.reports.listing import stream

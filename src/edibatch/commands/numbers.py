@@ -8,11 +8,7 @@ from typing import Annotated
 
 from edibatch.commands.base import Argument, Command, Option, Route
 from edibatch.commands.context import Context
-from edibatch.commands.options import (
-    Id,
-    Word,
-    partner_names,
-)
+from edibatch.commands.options import Id, Word, partner_names
 from edibatch.commands.repairs.numbers import NextNumbers, next_numbers, set_numbers
 from edibatch.commands.wording import table
 from edibatch.core.problems import Problem, UsageError, suggestion

@@ -12,7 +12,7 @@ from edibatch.commands.status import ShowStatus
 from edibatch.inbound.exporting import row_ports
 from edibatch.reports import partners, traffic
 from edibatch.reports.deliveries import Undelivered
-from edibatch.reports.received_interchanges import count_since
+from edibatch.reports.received.interchanges import count_since
 from edibatch.reports.status import BatchStatus
 
 
@@ -77,19 +77,18 @@ def summary(context: Context, name: str) -> PartnerSummary:
         received = count_since(connection, name, None)
         owed = tuple(partners.owed(connection, name, within, context.now()))
     [numbers] = Numbers(name).run(context)
-    seconds = within.total_seconds() if within else None
     return PartnerSummary(
-        name,
-        address.standard,
-        address.sender,
-        address.receiver,
-        address.test,
-        seconds,
-        sent,
-        received,
-        owed,
-        batches,
-        tuple(ports),
-        tuple(certificates),
-        numbers,
+        name=name,
+        standard=address.standard,
+        our_id=address.sender,
+        their_id=address.receiver,
+        test=address.test,
+        acknowledge_within_seconds=within.total_seconds() if within else None,
+        sent=sent,
+        received=received,
+        owed=owed,
+        batches=batches,
+        ports=tuple(ports),
+        certificates=tuple(certificates),
+        next_numbers=numbers,
     )

@@ -9,9 +9,7 @@ from typing import Annotated
 
 from edibatch.commands.base import Command, Option, Route
 from edibatch.commands.context import Context
-from edibatch.commands.options import (
-    Word,
-)
+from edibatch.commands.options import Word
 from edibatch.core.json_output import counted
 from edibatch.ledger.idempotency_keys import clear_responses
 from edibatch.ledger.upkeep import purging

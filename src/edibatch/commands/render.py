@@ -162,7 +162,7 @@ class _MapWriter:
     def _checked(self, chunk: Chunk, rendering: Rendering, progress: Progress) -> Chunk:
         """Those without a fault: as they are to be written, or with `combine` as they came."""
         checks = []
-        for variant, indexes in group_indexes(self._makers(chunk)).items():
+        for variant, indexes in group_indexes(self._variant_names(chunk)).items():
             if variant is None:
                 continue
             whole = chunk.variants[variant] if variant else chunk
@@ -190,18 +190,18 @@ class _MapWriter:
         good = [place for place in sorted(range(len(order)), key=order.__getitem__) if order[place] not in faulty]
         return take(concatenate(parts) if parts else chunk, good)
 
-    def _makers(self, chunk: Chunk) -> Sequence[str | None]:
+    def _variant_names(self, chunk: Chunk) -> Sequence[str | None]:
         """For each document, the partner whose variant makes it, "" for the map itself, or None if it is another's."""
         addressed = next((chunk.properties[name].values for name in PARTNER if name in chunk.properties), None)
-        makers: dict[str | None, str | None] = {}
+        variant_of: dict[str | None, str | None] = {}
         for value in set(addressed or [None]):
             named: frozenset[str] = frozenset()
             with suppress(InputError):
                 named = self._names.resolve("partner", value)
             partner = self._partner or (next(iter(named)) if len(named) == 1 else "")
             anothers = value and self._partner and self._partner not in named
-            makers[value] = None if anothers else partner if partner in chunk.variants else ""
-        return [makers[value] for value in addressed] if addressed else [makers[None]] * len(chunk)
+            variant_of[value] = None if anothers else partner if partner in chunk.variants else ""
+        return [variant_of[value] for value in addressed] if addressed else [variant_of[None]] * len(chunk)
 
 
 def _writes_repetitions(each: Map) -> bool:

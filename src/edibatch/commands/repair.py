@@ -9,14 +9,7 @@ from typing import Annotated, Literal
 
 from edibatch.commands.base import Argument, Command, Option, Route
 from edibatch.commands.context import Context
-from edibatch.commands.options import (
-    Ids,
-    Keys,
-    OfBatch,
-    OfMap,
-    OfPartner,
-    Word,
-)
+from edibatch.commands.options import Ids, Keys, OfBatch, OfMap, OfPartner, Word
 from edibatch.commands.repairs import documents as repairs
 from edibatch.commands.repairs import received
 from edibatch.commands.repairs.choosing import choose
@@ -68,9 +61,12 @@ class _Repair(Command[Repaired]):
         for each in result.documents:
             states[each.state].append(each)
         yield from faults(states["suspended"][:SHOWN], len(states["suspended"]))
-        words = {"waiting": "waiting for the next pass", "suspended": "still suspended"}
-        words["rejected"] = "rejected again, and can be resent"
-        words["received"] = "taken, with rows for the next pass"
+        words = {
+            "waiting": "waiting for the next pass",
+            "suspended": "still suspended",
+            "rejected": "rejected again, and can be resent",
+            "received": "taken, with rows for the next pass",
+        }
         lines = [
             f"{counted(len(same), 'document')} {words.get(state, state)}." for state, same in states.items() if same
         ]
@@ -89,11 +85,9 @@ class Resume(_Repair):
     def run(self, context: Context) -> Repaired:
         if self.discarded + self.skipped + self.accept > 1:
             raise UsageError(Problem("usage", "choose one of --discarded, --skipped and --accept"))
-        which = repairable.DISCARDED if self.discarded else repairable.SKIPPED if self.skipped else repairable.SUSPENDED
-        which = repairable.REJECTED_BY_US if self.accept else which
         selection, work = self.selection(), context.start_pass("store")
         with work.ledger.read() as connection:
-            chosen = choose(connection, work.admission, selection, which, self.code, self.filter)
+            chosen = choose(connection, work.admission, selection, self._repairable(), self.code, self.filter)
         outbound, inbound = _by_direction(chosen)
         if outbound or not inbound:
             repairs.resume(work, outbound, context.actor)
@@ -101,6 +95,13 @@ class Resume(_Repair):
         is_named = bool(self.keys or self.ids or self.code == DUPLICATE)
         received.resume(work, inbound, context.actor, duplicates_too=is_named)
         return _as_they_are_now(work, chosen)
+
+    def _repairable(self) -> repairable.Repairable:
+        if self.discarded:
+            return repairable.DISCARDED
+        if self.skipped:
+            return repairable.SKIPPED
+        return repairable.REJECTED_BY_US if self.accept else repairable.SUSPENDED
 
 
 @dataclass(frozen=True)
@@ -129,9 +130,9 @@ class Discard(_Repair):
 
 def _by_direction(chosen: Sequence[Document]) -> tuple[list[Document], list[Document]]:
     """The outbound ones and the inbound ones."""
-    return [each for each in chosen if each.direction != INBOUND], [
-        each for each in chosen if each.direction == INBOUND
-    ]
+    outbound = [each for each in chosen if each.direction != INBOUND]
+    inbound = [each for each in chosen if each.direction == INBOUND]
+    return outbound, inbound
 
 
 def _as_they_are_now(work: Pass, chosen: Sequence[Document]) -> Repaired:

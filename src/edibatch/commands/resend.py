@@ -10,13 +10,7 @@ from sqlalchemy import Connection
 
 from edibatch.commands.base import Argument, Option, Route
 from edibatch.commands.context import Context
-from edibatch.commands.options import (
-    Keys,
-    OfMap,
-    OfPartner,
-    Word,
-    port_names,
-)
+from edibatch.commands.options import Keys, OfMap, OfPartner, Word, port_names
 from edibatch.commands.pass_command import PassCommand
 from edibatch.commands.repairs.choosing import choose
 from edibatch.commands.repairs.documents import send_again

@@ -8,11 +8,7 @@ from typing import Annotated
 
 from edibatch.commands.base import Argument, Option, Route
 from edibatch.commands.context import Context
-from edibatch.commands.options import (
-    Word,
-    map_names,
-    partner_names,
-)
+from edibatch.commands.options import Word, map_names, partner_names
 from edibatch.commands.pass_command import PassCommand
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem, UsageError

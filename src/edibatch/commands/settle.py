@@ -7,9 +7,7 @@ from typing import Annotated
 
 from edibatch.commands.base import Argument, Option, Route
 from edibatch.commands.context import Context
-from edibatch.commands.options import (
-    Id,
-)
+from edibatch.commands.options import Id
 from edibatch.commands.pass_command import PassCommand
 from edibatch.ledger.deliveries.repairs import settlement
 from edibatch.ledger.events import record_event

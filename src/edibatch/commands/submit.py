@@ -40,7 +40,7 @@ class Submit(PassCommand):
     )
 
     def run(self, context: Context) -> Outcome:
-        return _outlasting_a_reload(lambda: self._take(context))
+        return _retried_after_reload(lambda: self._take(context))
 
     def _take(self, context: Context) -> Outcome:
         work = context.start_pass("store")
@@ -63,7 +63,7 @@ class SubmitRows(PassCommand):
     """Those of the map's `for_each` source, or tables by the names of its sources."""
 
     def run(self, context: Context) -> Outcome:
-        return _outlasting_a_reload(lambda: self._take(context))
+        return _retried_after_reload(lambda: self._take(context))
 
     def _take(self, context: Context) -> Outcome:
         work = context.start_pass("store")
@@ -121,7 +121,7 @@ def decode_rows(body: bytes) -> Mapping[str, object] | Sequence[object]:
     return rows
 
 
-def _outlasting_a_reload(take: Callable[[], Outcome]) -> Outcome:
+def _retried_after_reload(take: Callable[[], Outcome]) -> Outcome:
     """An edit may come into force in the middle. What was stored before it is not stored twice."""
     try:
         return take()

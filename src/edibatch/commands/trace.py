@@ -8,11 +8,7 @@ from typing import Annotated
 
 from edibatch.commands.base import Argument, Command, Route
 from edibatch.commands.context import Context
-from edibatch.commands.options import (
-    OfMap,
-    OfPartner,
-    Word,
-)
+from edibatch.commands.options import OfMap, OfPartner, Word
 from edibatch.commands.wording import indented, references_text, subject, timestamp
 from edibatch.core.json_output import counted
 from edibatch.reports.documents import Selection

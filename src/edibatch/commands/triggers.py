@@ -7,9 +7,7 @@ from typing import Annotated
 
 from edibatch.commands.base import Option, Route
 from edibatch.commands.context import Context
-from edibatch.commands.options import (
-    Batch,
-)
+from edibatch.commands.options import Batch
 from edibatch.commands.pass_command import PassCommand
 from edibatch.core.problems import Problem
 from edibatch.ledger.batches import Action

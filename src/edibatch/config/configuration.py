@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
 from edibatch.config import environments
-from edibatch.config.inbound_maps import find_inbound_mistakes
+from edibatch.config.inbound_mistakes import find_inbound_mistakes
 from edibatch.config.layers import FILE, merge_files
+from edibatch.config.mistakes import find_mistakes
 from edibatch.config.received_sources import kept_to_partner, received_tables
-from edibatch.config.references import find_mistakes
 from edibatch.config.settings import WorkspaceSettings
 from edibatch.config.versions import Versions, versions
 from edibatch.core.problems import ConfigError, Problem, UsageError, suggestion

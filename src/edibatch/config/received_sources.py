@@ -14,7 +14,7 @@ from edibatch.data.mapping.model import Code, Item, Loop, Map, Segment
 from edibatch.data.sources.received import NAME_THE_SENDER, RECIPIENT, SENDER, ReceivedTable, unknown_recipient
 
 _NAME_THE_PARTNER = ("partner", "edi.destinationpartyname", "edi.destinationpartyid")
-"""The properties that do."""
+"""The properties that address a document to a partner."""
 
 
 def received_tables(
@@ -70,12 +70,7 @@ def _restricted(items: Sequence[Item], received: Collection[str], *, is_known: b
     for item in items:
         if not isinstance(item, Segment):
             item = replace(item, items=_restricted(item.items, received, is_known=is_known))
-        is_received = isinstance(item, Loop) and item.source and item.source.text in received
-        if (
-            isinstance(item, Loop)
-            and is_received
-            and NAME_THE_SENDER.isdisjoint(own.text.lower() for own, _ in item.match)
-        ):
+        if isinstance(item, Loop) and _may_mix_partners(item, received):
             if not is_known:
                 raise ConfigError(unknown_recipient(item.place))
             own_rows = f"{SENDER} = {RECIPIENT}"
@@ -87,6 +82,12 @@ def _restricted(items: Sequence[Item], received: Collection[str], *, is_known: b
             item = replace(item, where=where)
         changed.append(item)
     return tuple(changed)
+
+
+def _may_mix_partners(loop: Loop, received: Collection[str]) -> bool:
+    """Whether a loop is over a received source, and its `match` does not already keep it to one sender."""
+    is_received = loop.source is not None and loop.source.text in received
+    return is_received and NAME_THE_SENDER.isdisjoint(own.text.lower() for own, _ in loop.match)
 
 
 def _name_of(addressed: str, settings: WorkspaceSettings) -> str:

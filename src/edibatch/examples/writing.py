@@ -29,7 +29,7 @@ _EXAMPLES = {
     "biztalk-routing": "one inbox's documents routed to two partners by BizTalk's properties",
 }
 _ALIASES = {DEFAULT: "850", "x12": "850", "edifact": "eancom-orders"}
-_KEPT = ("README.md", ".gitignore")
+_NEVER_REPLACED = ("README.md", ".gitignore")
 """A new repository has these, and the example works without its own."""
 
 
@@ -45,7 +45,11 @@ def write(name: str, folder: Path) -> None:
         raise UsageError(Problem("unknown-example", f"there is no example `{name}`", suggestion(name, names())))
     files = _files(example)
     try:
-        files = {path: content for path, content in files.items() if path not in _KEPT or not (folder / path).exists()}
+        files = {
+            path: content
+            for path, content in files.items()
+            if path not in _NEVER_REPLACED or not (folder / path).exists()
+        }
         if taken := [path for path in files if (folder / path).exists()]:
             message = f"already holds {', '.join(taken[:3])}{', ...' if taken[3:] else ''}"
             raise UsageError(Problem("already-exists", message, "Choose a new or empty folder.", str(folder)))

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from edibatch.commands.adopt import Adopted
     from edibatch.commands.dismiss import Incident
-    from edibatch.commands.lookups import Reports
+    from edibatch.commands.queries import Reports
     from edibatch.commands.render import Rendering
     from edibatch.commands.repair import Repaired
     from edibatch.commands.results import (
@@ -90,7 +90,7 @@ class Workspace:
     @property
     def reports(self) -> Reports:
         """Searches a page at a time, interchanges, the audit trail and totals."""
-        from edibatch.commands.lookups import Reports
+        from edibatch.commands.queries import Reports
 
         return Reports(self.context)
 

@@ -67,9 +67,8 @@ class Annotated:
 def annotate(connection: Connection, configuration: Configuration, document: Document, start: int | None) -> Annotated:
     """Without a `start`, the first fault is among the lines."""
     table = received_documents if document.direction == INBOUND else copies
-    if (
-        copy := connection.execute(select(table.c.pack_id, table.c.slot).where(table.c.id == document.id)).first()
-    ) is None:
+    copy = connection.execute(select(table.c.pack_id, table.c.slot).where(table.c.id == document.id)).first()
+    if copy is None:
         return Annotated()
     pack = (
         read_packs(connection, [copy.pack_id]).get(copy.pack_id)

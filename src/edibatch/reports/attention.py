@@ -47,7 +47,7 @@ def attention(
     found += inbound_attention(connection, configuration)
     found += overdue_predecessors(connection, configuration, now)
     found += [each.problem for each in undelivered(connection) if each.problem]
-    found += _silences(connection, configuration, partner_ids, now)
+    found += _overdue_acknowledgments(connection, configuration, partner_ids, now)
     if sealed := _sealed_in_the_future(connection, now):
         message = f"the clock is behind the last interchange, which was sealed at {sealed:%Y-%m-%d %H:%M %Z}"
         remedy = "Check the clock. Documents still go, and no slot of a schedule fires twice."
@@ -64,7 +64,7 @@ def count_copies(connection: Connection, condition: ColumnElement[bool]) -> int:
     return connection.scalar(select(func.count()).select_from(copies).where(condition)) or 0
 
 
-def _silences(
+def _overdue_acknowledgments(
     connection: Connection, configuration: Configuration, partner_ids: Mapping[str, int], now: datetime
 ) -> list[Problem]:
     found = []

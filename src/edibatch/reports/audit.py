@@ -11,8 +11,8 @@ from sqlalchemy import ColumnElement, Connection, false, func, select, union_all
 from edibatch.ledger.received_tables import received_documents
 from edibatch.ledger.sql import AnyRow, among
 from edibatch.ledger.tables import copies, events, partners
-from edibatch.reports.documents import INBOUND, OUTBOUND, Direction, like
-from edibatch.reports.pages import Page, page
+from edibatch.reports.documents import INBOUND, OUTBOUND, Direction, key_with_partner, like
+from edibatch.reports.paging import Page, page
 
 DOCUMENTS_NAMED = 10
 
@@ -41,9 +41,7 @@ class ReachedCopy:
 
     @property
     def label(self) -> str:
-        return (
-            f"{self.key} {'from' if self.direction == INBOUND else 'for'} {self.partner}" if self.partner else self.key
-        )
+        return key_with_partner(self.key, self.direction, self.partner)
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,9 +76,8 @@ class AuditSelection:
         if self.actor is not None:
             yield like(connection, events.c.actor, f"*{self.actor}*")
         if self.text is not None:
-            yield like(connection, events.c.detail, f"*{self.text}*") | events.c.id.in_(
-                _reaching(connection, self.text)
-            )
+            in_detail = like(connection, events.c.detail, f"*{self.text}*")
+            yield in_detail | events.c.id.in_(_reaching(connection, self.text))
         if self.since is not None:
             yield events.c.at >= self.since
         if self.until is not None:
@@ -115,9 +112,8 @@ def _reached(action: AnyRow, following: dict[int, AnyRow]) -> tuple[ReachedCopy,
         if row is None or row.copy_id is None or (row.at, row.action) != (action.at, action.action):
             break
         if row.key is not None:
-            found[row.key, row.name] = ReachedCopy(
-                row.copy_id, row.key, row.name, INBOUND if row.is_inbound else OUTBOUND
-            )
+            direction = INBOUND if row.is_inbound else OUTBOUND
+            found[row.key, row.name] = ReachedCopy(row.copy_id, row.key, row.name, direction)
     return tuple(found.values())
 
 

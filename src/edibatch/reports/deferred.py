@@ -23,7 +23,7 @@ from edibatch.ledger.deferral import (
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, queues
 
-PATIENCE = timedelta(days=1)
+LONGEST_WAIT = timedelta(days=1)
 """A document that has waited for another for this long needs attention."""
 
 
@@ -71,7 +71,7 @@ def awaited_by(connection: Connection, configuration: Configuration, now: dateti
 
 def long_deferred(connection: Connection, configuration: Configuration, now: datetime) -> list[Deferred]:
     """Those that have waited too long for another document."""
-    is_old = copies.c.received_at <= now - PATIENCE
+    is_old = copies.c.received_at <= now - LONGEST_WAIT
     return [late for each in configuration.maps.values() for late in _lacking_predecessors(connection, each, is_old)]
 
 

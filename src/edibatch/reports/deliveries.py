@@ -16,8 +16,8 @@ from edibatch.ledger.sql import among
 from edibatch.ledger.tables import deliveries, events, partners, receipts
 from edibatch.transports.protocol import NAME_TAKEN
 
-_SETTLER = select(events.c.actor).where(events.c.copy_id.is_(None), events.c.action == "settle")
-_URGENCY = {"pending": 0, "awaiting_receipt": 1, "failing": 2, "held": 3, "in_doubt": 4}
+_SETTLED_BY = select(events.c.actor).where(events.c.copy_id.is_(None), events.c.action == "settle")
+_SEVERITY = {"pending": 0, "awaiting_receipt": 1, "failing": 2, "held": 3, "in_doubt": 4}
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +116,7 @@ def matching_deliveries(connection: Connection, condition: ColumnElement[bool]) 
             receipts=_receipts(connection, row.id),
             sending=row.state == "staged",
             attempted_at=row.attempted_at,
-            settled_by=connection.scalar(_SETTLER.where(events.c.detail == settlement(row.id, arrived=True))),
+            settled_by=connection.scalar(_SETTLED_BY.where(events.c.detail == settlement(row.id, arrived=True))),
         )
         for row in connection.execute(query).all()
     ]
@@ -126,7 +126,7 @@ def unfinished_states(connection: Connection, interchange_ids: Collection[int]) 
     """For each of these interchanges that has an unfinished delivery, the state that most needs a person."""
     theirs = among(connection, deliveries.c.interchange_id, interchange_ids)
     rows = connection.execute(select(deliveries).where(theirs, deliveries.c.state.not_in(FINISHED))).all()
-    return {row.interchange_id: shown_state(row) for row in sorted(rows, key=lambda row: _URGENCY[shown_state(row)])}
+    return {row.interchange_id: shown_state(row) for row in sorted(rows, key=lambda row: _SEVERITY[shown_state(row)])}
 
 
 def shown_state(row: Row[Any]) -> str:

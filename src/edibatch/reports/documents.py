@@ -87,14 +87,9 @@ class Selection:
         if self.direction == INBOUND:
             yield false()
             return
-        if self.keys:
-            yield among(connection, copies.c.key, self.keys)
-        if self.ids:
-            yield among(connection, copies.c.id, self.ids)
+        yield from self.common_conditions(connection, copies)
         if self.state is not None:
             yield _in_shown_state(self.state)
-        if self.partner is not None:
-            yield copies.c.partner_id.in_(named(connection, "partner", partners, self.partner))
         if self.map is not None:
             yield copies.c.map_id.in_(_outbound_maps(connection, self.map))
         if self.batch is not None:
@@ -103,23 +98,32 @@ class Selection:
         if self.type is not None:
             yield copies.c.kind_id.in_(connection.scalars(select(kinds.c.id).where(kinds.c.type == self.type)).all())
         if self.control_number is not None:
-            yield copies.c.group_id.in_(_GROUPS.where(numbered(self.control_number)))
+            yield copies.c.group_id.in_(_GROUPS.where(numbered(interchanges, self.control_number)))
         if self.interchange_id is not None:
             yield copies.c.group_id.in_(_GROUPS.where(interchanges.c.id == self.interchange_id))
-        if self.key_like is not None:
-            yield like(connection, copies.c.key, self.key_like)
         if self.cause is not None:
             yield in_state(State.SUSPENDED) & (copies.c.cause == self.cause)
-        if self.since is not None:
-            yield copies.c.received_at >= self.since
-        if self.until is not None:
-            yield copies.c.received_at < self.until
-        if self.before is not None:
-            yield copies.c.id < self.before
         if self.unresolved:
             yield in_state(State.REJECTED) & is_latest()
+
+    def common_conditions(self, connection: Connection, table: Table) -> Iterator[ColumnElement[bool]]:
+        """The conditions that are written alike for `copies` and `received_documents`."""
+        if self.keys:
+            yield among(connection, table.c.key, self.keys)
+        if self.ids:
+            yield among(connection, table.c.id, self.ids)
+        if self.partner is not None:
+            yield table.c.partner_id.in_(named(connection, "partner", partners, self.partner))
+        if self.key_like is not None:
+            yield like(connection, table.c.key, self.key_like)
+        if self.since is not None:
+            yield table.c.received_at >= self.since
+        if self.until is not None:
+            yield table.c.received_at < self.until
+        if self.before is not None:
+            yield table.c.id < self.before
         if self.event_id is not None:
-            yield copies.c.id.in_(reached_by(connection, self.event_id))
+            yield table.c.id.in_(_reached_by(connection, self.event_id))
 
 
 def named(connection: Connection, what: str, table: Table, name: str) -> list[int]:
@@ -138,39 +142,41 @@ def like(connection: Connection, column: ColumnElement[str], pattern: str) -> Co
     return matches(re.sub(r"[%_/]", r"/\g<0>", pattern).replace("*", "%"), escape="/")
 
 
-def numbered(control_number: str) -> ColumnElement[bool]:
-    """Interchanges by their number, with or without the zeros that ISA13 puts before it."""
-    return interchanges.c.control_number.in_({control_number, control_number.lstrip("0") or "0"})
+def numbered(table: Table, control_number: str) -> ColumnElement[bool]:
+    """Whether a sent or received interchange has this number, with or without the zeros that ISA13 puts before it."""
+    return table.c.control_number.in_({control_number, control_number.lstrip("0") or "0"})
 
 
-def joined(*columns: Any) -> Select[Any]:
-    return (
-        select(*columns)
-        .select_from(copies)
-        .outerjoin(kinds, kinds.c.id == copies.c.kind_id)
-        .outerjoin(maps, maps.c.id == copies.c.map_id)
-        .outerjoin(partners, partners.c.id == copies.c.partner_id)
-        .outerjoin(queues, queues.c.id == copies.c.queue_id)
-        .outerjoin(batches, batches.c.id == queues.c.batch_id)
-        .outerjoin(groups, groups.c.id == copies.c.group_id)
-        .outerjoin(interchanges, interchanges.c.id == groups.c.interchange_id)
+def key_with_partner(key: str, direction: Direction, partner: str | None) -> str:
+    """Names a document as the audit trail does: `10442 for acme`, or `PO-7 from acme`."""
+    preposition = "from" if direction == INBOUND else "for"
+    return f"{key} {preposition} {partner}" if partner else key
+
+
+DOCUMENTS = (
+    select(
+        copies.c.id,
+        copies.c.key,
+        kinds.c.type,
+        maps.c.name.label("map"),
+        partners.c.name.label("partner"),
+        batches.c.name.label("batch"),
+        copies.c.state,
+        copies.c.problems,
+        copies.c.received_at,
+        copies.c.copy_number,
+        groups.c.interchange_id,
+        interchanges.c.control_number,
+        interchanges.c.delivered_at,
     )
-
-
-DOCUMENTS = joined(
-    copies.c.id,
-    copies.c.key,
-    kinds.c.type,
-    maps.c.name.label("map"),
-    partners.c.name.label("partner"),
-    batches.c.name.label("batch"),
-    copies.c.state,
-    copies.c.problems,
-    copies.c.received_at,
-    copies.c.copy_number,
-    groups.c.interchange_id,
-    interchanges.c.control_number,
-    interchanges.c.delivered_at,
+    .select_from(copies)
+    .outerjoin(kinds, kinds.c.id == copies.c.kind_id)
+    .outerjoin(maps, maps.c.id == copies.c.map_id)
+    .outerjoin(partners, partners.c.id == copies.c.partner_id)
+    .outerjoin(queues, queues.c.id == copies.c.queue_id)
+    .outerjoin(batches, batches.c.id == queues.c.batch_id)
+    .outerjoin(groups, groups.c.id == copies.c.group_id)
+    .outerjoin(interchanges, interchanges.c.id == groups.c.interchange_id)
 )
 
 
@@ -215,7 +221,7 @@ def _outbound_maps(connection: Connection, name: str) -> list[int]:
         raise
 
 
-def reached_by(connection: Connection, event_id: int) -> Select[Any]:
+def _reached_by(connection: Connection, event_id: int) -> Select[Any]:
     """The copies' own rows follow the action's row, and have its name and time. A long repair lets others between."""
     action = connection.execute(select(events.c.action, events.c.at).where(events.c.id == event_id)).first()
     if action is None:

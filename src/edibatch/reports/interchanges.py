@@ -17,7 +17,7 @@ from edibatch.ledger.tables import addresses, batches, contents, deliveries, gro
 from edibatch.outbound import acknowledgments
 from edibatch.reports import deliveries as delivery_reports
 from edibatch.reports.documents import named, numbered
-from edibatch.reports.pages import Page, page
+from edibatch.reports.paging import Page, page
 
 Stage = Literal["undelivered", "unanswered", "rejected"]
 
@@ -126,7 +126,7 @@ def listing(
     if partner is not None:
         query = query.where(interchanges.c.partner_id.in_(named(connection, "partner", partners, partner)))
     if control_number is not None:
-        query = query.where(numbered(control_number))
+        query = query.where(numbered(interchanges, control_number))
     if stage is not None:
         query = query.where(_STAGES[stage])
     if before is not None:
@@ -145,11 +145,9 @@ def latest_id(connection: Connection) -> int:
 
 
 def with_ids(connection: Connection, ids: Collection[int]) -> list[Interchange]:
-    rows = connection.execute(_INTERCHANGES.where(among(connection, interchanges.c.id, ids))).all()
+    query = _INTERCHANGES.where(among(connection, interchanges.c.id, ids)).order_by(interchanges.c.id)
     unfinished = delivery_reports.unfinished_states(connection, ids)
-    return [
-        Interchange(**row._mapping, delivery=unfinished.get(row.id)) for row in sorted(rows, key=lambda row: row.id)
-    ]
+    return [Interchange(**row._mapping, delivery=unfinished.get(row.id)) for row in connection.execute(query)]
 
 
 def history(connection: Connection, interchange_id: int) -> History:

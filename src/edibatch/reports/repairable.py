@@ -68,7 +68,9 @@ def interchange_with_id(connection: Connection, interchange_id: int) -> AnyRow:
 
 def find_interchange(connection: Connection, control_number: str, partner: str | None) -> AnyRow:
     """The latest with that number, since numbers may wrap. Test and production are told apart by the partner today."""
-    query = _INTERCHANGES.where(numbered(control_number), *([partners.c.name == partner] if partner else []))
+    query = _INTERCHANGES.where(numbered(interchanges, control_number))
+    if partner:
+        query = query.where(partners.c.name == partner)
     query = query.order_by(interchanges.c.address_id == partners.c.address_id, interchanges.c.id)
     found = {row.name: row for row in connection.execute(query)}
     if not found:

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, Table, func, select
 
+from edibatch.ledger.sql import among
 from edibatch.ledger.tables import batches, kinds, partners
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.listing import in_order, sides
-from edibatch.reports.pages import Page
+from edibatch.reports.paging import Page
 from edibatch.reports.shown import Shown, shown
 
 _EXAMPLES = 5
@@ -39,10 +40,11 @@ def search(connection: Connection, selection: Selection, size: int) -> Page[Docu
     """Of both directions."""
     found = []
     for side in sides(connection, selection):
-        # The ids alone first, so that nothing is joined to the documents that are passed over.
+        # The ids come first, by themselves. Given them as a subquery, PostgreSQL's cursor joins every document.
         id_ = side.table.c.id
-        ids = select(id_).where(*side.conditions).order_by(id_.desc()).limit(size + 1)
-        found.append(side.documents(connection, id_.in_(ids.correlate(None))))
+        query = select(id_).where(*side.conditions).order_by(id_.desc()).limit(size + 1)
+        if ids := connection.scalars(query).all():
+            found.append(side.documents(connection, among(connection, id_, ids)))
     latest = list(in_order(*found))[::-1]
     return Page(tuple(latest[:size]), latest[size - 1].id if len(latest) > size else None)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -76,14 +76,19 @@ class Status:
 
 
 _MEASURED_WHILE_HELD = 50_000
-_HERE = (in_state(State.WAITING), copies.c.queue_id == queues.c.id)
+_WAITING_IN_QUEUE = (in_state(State.WAITING), copies.c.queue_id == queues.c.id)
 # From the index alone, which stays quick with a million waiting.
 _QUEUES = select(
     queues.c.id,
     queues.c.batch_id,
-    select(func.count()).select_from(copies).where(*_HERE).scalar_subquery().label("documents"),
-    select(copies.c.received_at).where(*_HERE).order_by(copies.c.id).limit(1).scalar_subquery().label("oldest"),
-).where(exists().where(*_HERE))
+    select(func.count()).select_from(copies).where(*_WAITING_IN_QUEUE).scalar_subquery().label("documents"),
+    select(copies.c.received_at)
+    .where(*_WAITING_IN_QUEUE)
+    .order_by(copies.c.id)
+    .limit(1)
+    .scalar_subquery()
+    .label("oldest"),
+).where(exists().where(*_WAITING_IN_QUEUE))
 _SIZES = (
     select(
         copies.c.queue_id,
@@ -133,21 +138,13 @@ def status(connection: Connection, configuration: Configuration, now: datetime) 
         found.append(
             _with_deferred(_batch(name, timing, row, parts, gauges, held, now), outside[row.id] if row else ())
         )
-    transports = [*configuration.settings.ports.values(), *configuration.settings.inboxes.values()]
-    warnings = list(
-        dict.fromkeys(each for transport in transports for each in transport.warnings(configuration.root, now))
-    )
-    strays = unmatched(connection)
-    warnings += [each.problem for each in strays]
-    warnings += inbound_warnings(connection, configuration)
-    warnings += [problem for each in dismissed_incidents(connection, ROWS) for problem in each.problems]
-    known = incidents_only(connection)
+    known, unmatched_acknowledgments = incidents_only(connection), unmatched(connection)
     return replace(
         known,
         batches=tuple(found),
         attention=(*known.attention, *problems),
-        warnings=tuple(warnings),
-        unmatched=tuple(strays),
+        warnings=tuple(_warnings(connection, configuration, unmatched_acknowledgments, now)),
+        unmatched=tuple(unmatched_acknowledgments),
         inbound=tuple(inbound_maps(connection, configuration)),
     )
 
@@ -157,6 +154,17 @@ def incidents_only(connection: Connection) -> Status:
     incidents = open_incidents(connection)
     problems = tuple(problem for each in incidents for problem in each.described())
     return Status((), tuple(undelivered(connection)), problems, (), tuple(incidents))
+
+
+def _warnings(
+    connection: Connection, configuration: Configuration, acknowledgments: Sequence[Unmatched], now: datetime
+) -> Iterator[Problem]:
+    """What is worth knowing, but leaves the exit status alone."""
+    transports = [*configuration.settings.ports.values(), *configuration.settings.inboxes.values()]
+    yield from dict.fromkeys(each for transport in transports for each in transport.warnings(configuration.root, now))
+    yield from (each.problem for each in acknowledgments)
+    yield from inbound_warnings(connection, configuration)
+    yield from (problem for each in dismissed_incidents(connection, ROWS) for problem in each.problems)
 
 
 def _with_deferred(batch: BatchStatus, outside: Sequence[Deferred]) -> BatchStatus:
@@ -222,9 +230,10 @@ def _batch(
     if state == "not started":
         reasons = ["the start of its range"]
         next_release = next_release and timing.start and max(next_release, timing.start)
+    elif state == "stopped":
+        reasons, next_release = ["`edibatch start`"], None
     elif state != "active" or held:
-        reasons = ["`edibatch start`" if state == "stopped" else "control numbers" if held else "a new `active` range"]
-        next_release = None
+        reasons, next_release = ["control numbers" if held else "a new `active` range"], None
     documents = sum(part.documents for part in parts)
     waits_for = tuple(reasons or ["a trigger" if age is None else "a document"])
     local = next_release and next_release.astimezone(timing.zone)

@@ -71,7 +71,7 @@ def trace_copy(connection: Connection, document: Document) -> Trace:
         number = sent_in.control_number or None
         deliveries = history(connection, group.interchange_id)
         interchange = connection.execute(select(interchanges).where(interchanges.c.id == group.interchange_id)).one()
-        steps += _journey(document, interchange, group, sent_in, deliveries)
+        steps += _sending_steps(document, interchange, group, sent_in, deliveries)
         steps += _acknowledged(document, acknowledgments.answers_to(connection, interchange.id), is_answered)
     steps.sort(key=lambda step: step.at)
     group_number = group.control_number if group else None
@@ -105,7 +105,7 @@ def _acknowledged(document: Document, kept: Sequence[acknowledgments.Kept], is_a
         )
 
 
-def _journey(
+def _sending_steps(
     document: Document,
     interchange: AnyRow,
     group: AnyRow,

@@ -25,6 +25,8 @@ from edibatch.outbound.routing import Filters
 from edibatch.outbound.routing.properties import document_types
 from edibatch.runtime.partner_values import missing_partner_values
 
+_NO_SCHEMA_REMEDY = "Write one in schemas/, or bring your own with `edibatch import`."
+
 
 @dataclass
 class Findings:
@@ -125,8 +127,7 @@ def _check_map(configuration: Configuration, each: Map, findings: Findings) -> N
             message = (
                 f"there is no schema for {each.kind.type} {each.kind.version}, so only the checks that need none apply"
             )
-            remedy = "Write one in schemas/, or bring your own with `edibatch import`."
-            findings.notes.append(Problem("no-schema", message, remedy, each.place))
+            findings.notes.append(Problem("no-schema", message, _NO_SCHEMA_REMEDY, each.place))
 
 
 def _check_inbound_map(
@@ -142,8 +143,7 @@ def _check_inbound_map(
             found += (fault for fault in faults if not any(partners[name].tolerance.covers(fault) for name in names))
             if not schemas:
                 message = f"there is no schema for {variant.kind.type}, so the map's order decides its loops"
-                remedy = "Write one in schemas/, or bring your own with `edibatch import`."
-                findings.notes.append(Problem("no-schema", message, remedy, variant.place))
+                findings.notes.append(Problem("no-schema", message, _NO_SCHEMA_REMEDY, variant.place))
             ports = configuration.settings.ports.values()
             gives_xml = any(port.map == each.name and port.format == "biztalk-xml" for port in ports)
             if gives_xml and all(schema.built_in for schema in schemas):

@@ -22,12 +22,12 @@ from edibatch.outbound.intake.slots import Slots
 from edibatch.runtime.logs import internal_error, log_outcome
 from edibatch.runtime.passes import Pass
 from edibatch.runtime.pipeline import Pipeline
-from edibatch.runtime.watches import Looker, Subject, Watch, watches
+from edibatch.runtime.watches import FileScanner, Subject, Watch, watches
 
 _MAPS_AT_ONCE = 3
 """For the maps that read the workspace's files, and for those of each share or database."""
-_SILENT_READING_SECONDS = 600.0
-_SILENT_SHARE_SECONDS = 30.0
+_READING_HANGS_SECONDS = 600.0
+_SHARE_HANGS_SECONDS = 30.0
 _STALE_SECONDS = 10.0
 """How long beyond `settle` a map's waiting documents are kept back for it to read its changed files."""
 _SNAPSHOT_SECONDS = 30.0
@@ -41,7 +41,7 @@ class _Reading:
     started: float
     done: Future[set[str] | None] = field(default_factory=Future)
     """Gives the files that it left for later, or None if it is to be tried again."""
-    heard_at: float = math.inf
+    progressed_at: float = math.inf
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Poller:
     def __init__(self, check_stop: Progress, wake_release: Callable[[], None], wake_review: Callable[[], None]) -> None:
         self._check_stop, self._wake_release, self._wake_review = check_stop, wake_release, wake_review
         self._workers: Workers[set[str] | None] = Workers()
-        self._looker = Looker()
+        self._scanner = FileScanner()
         self._pipeline: Pipeline | None = None
         self._unwatched: tuple[Pipeline, float] | None = None
         """A pipeline that `step` has not seen yet, and when release first met it."""
@@ -77,14 +77,14 @@ class Poller:
         if work.pipeline is not self._pipeline:
             self._watch_all(work)
         self._collect()
-        self._report_silences(work)
+        self._report_hangs(work)
         with work.ledger.read() as connection:
             stored = stored_triggers(connection)
         now = time.monotonic()
         self._triggers = {
             each: self._triggers.get(each) or _Trigger(now, dict.fromkeys(self._watches)) for each in stored
         }
-        states = self._looker.states(watch for watch in self._watches.values() if watch.subject not in self._readings)
+        states = self._scanner.states(watch for watch in self._watches.values() if watch.subject not in self._readings)
         due = {watch: state for watch, state in states.items() if self._is_due(watch, state, work, now)}
         if due and not must_wait():
             for watch, state in due.items():
@@ -115,9 +115,9 @@ class Poller:
                 awaits |= now - self._slots_awaited.get(name, (end, -math.inf))[1] < _SNAPSHOT_SECONDS
         return awaits
 
-    def close(self, patience: float) -> None:
+    def close(self, timeout: float) -> None:
         """Lets each reading reach its next commit. One that hangs is left behind, and has stored nothing by halves."""
-        wait([each.done for each in self._readings.copy().values()], patience)
+        wait([each.done for each in self._readings.copy().values()], timeout)
 
     def _watch_all(self, work: Pass) -> None:
         self._map_ids = work.start_intake()
@@ -160,15 +160,15 @@ class Poller:
                     if remaining := left if before is None else left & before:
                         trigger.waits_for[subject] = remaining
 
-    def _report_silences(self, work: Pass) -> None:
+    def _report_hangs(self, work: Pass) -> None:
         """For what hangs where no timeout reaches, as on a share that is away."""
         now = time.monotonic()
         for subject, watch in self._watches.items():
             if reading := self._readings.get(subject):
-                is_silent = now - reading.heard_at > _SILENT_READING_SECONDS
+                hangs = now - reading.progressed_at > _READING_HANGS_SECONDS
             else:
-                is_silent = now - self._looker.asked_at(watch) > _SILENT_SHARE_SECONDS
-            if is_silent and not watch.failing:
+                hangs = now - self._scanner.asked_at(watch) > _SHARE_HANGS_SECONDS
+            if hangs and not watch.failing:
                 problem = Problem("no-progress", "it does not answer", "Check the share or server that it reads.")
                 incidents.report(work.ledger, *subject, [problem], work.now)
                 watch.failing, watch.read = True, None
@@ -177,7 +177,7 @@ class Poller:
         self, watch: Watch, state: Hashable, reading: _Reading, pipeline: Pipeline, map_ids: Mapping[str, int]
     ) -> set[str] | None:
         def progress(step: str, documents: int) -> None:
-            reading.heard_at = time.monotonic()
+            reading.progressed_at = time.monotonic()
             self._check_stop(step, documents)
 
         progress("reading", 0)
@@ -188,7 +188,7 @@ class Poller:
                 if kind == "inbox":
                     whole = work.take_inbox(name, map_ids, watch.stability)
                 else:  # It may have waited its turn while a file was saved again.
-                    whole = watch.look() == state and work.take_map(pipeline.configuration.maps[name], map_ids, Feed())
+                    whole = watch.scan() == state and work.take_map(pipeline.configuration.maps[name], map_ids, Feed())
             except EdibatchError:
                 raise
             except Exception as error:

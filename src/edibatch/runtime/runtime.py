@@ -142,9 +142,9 @@ class Runtime:
         """If an edit has been put in force, by `serve` just now or by a `run` beside it, waits until `serve` has it."""
         self.ledger()  # It refuses if the ledger's file has gone.
         if not served.is_in_force() and not served.configuration.is_current():
-            patience = served.configuration.settings.settle.total_seconds() + _RELOAD_SECONDS
+            timeout = served.configuration.settings.settle.total_seconds() + _RELOAD_SECONDS
             with self._reloaded:
-                self._reloaded.wait_for(lambda: self.served is not served, patience)
+                self._reloaded.wait_for(lambda: self.served is not served, timeout)
         return self.served or served
 
     def _unrecorded(self, configuration: Configuration, purpose: Purpose) -> Pipeline | None:

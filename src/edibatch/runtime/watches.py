@@ -22,7 +22,7 @@ from edibatch.outbound.delivery.workers import Workers
 from edibatch.outbound.intake.file_stability import FileStability
 from edibatch.transports.filing import FAILED
 
-_LOOK_SECONDS = 0.2
+_SCAN_SECONDS = 0.2
 
 Subject = tuple[str, str]
 """The kind and name of a map or an inbox, as its incidents have them."""
@@ -31,23 +31,23 @@ Subject = tuple[str, str]
 @dataclass(eq=False)
 class Watch:
     subject: Subject
-    look: Callable[[], Hashable]
+    scan: Callable[[], Hashable]
     """Quickly tells the state of its local files, which is empty if it has none."""
     share: str
-    """Where those files are, if outside the workspace. A share that is away can make even a look hang."""
+    """Where those files are, if outside the workspace. A share that is away can make even a scan hang."""
     queue: str
     """Readings in one queue take turns on a few threads."""
     stability: FileStability = field(default_factory=FileStability)
     read: Hashable = None
-    """What `look` gave before the last whole reading."""
+    """What `scan` gave before the last whole reading."""
     poll_at: float = -math.inf
     failing: bool = False
     stale_since: float | None = field(default_factory=time.monotonic)
     """Since when the ledger may be behind its files. None while it is known not to be."""
 
 
-class Looker:
-    """Looks at each share on a thread of its own."""
+class FileScanner:
+    """Scans each share on a thread of its own."""
 
     def __init__(self) -> None:
         self._workers: Workers[dict[Watch, Hashable]] = Workers()
@@ -58,19 +58,19 @@ class Looker:
         by_share = defaultdict(list)
         for watch in watches:
             by_share[watch.share].append(watch)
-        found = _look(by_share.pop("", []))
+        found = _scan(by_share.pop("", []))
         started = []
         for share in by_share.keys() - self._under_way.keys():
-            started.append(self._workers.submit(share, 1, partial(_look, by_share[share])))
+            started.append(self._workers.submit(share, 1, partial(_scan, by_share[share])))
             self._under_way[share] = time.monotonic(), started[-1]
-        wait(started, _LOOK_SECONDS)
-        for share in [share for share, (_, look) in self._under_way.items() if look.done()]:
+        wait(started, _SCAN_SECONDS)
+        for share in [share for share, (_, scan) in self._under_way.items() if scan.done()]:
             states = self._under_way.pop(share)[1].result()
             found |= {watch: states[watch] for watch in by_share[share] if watch in states}
         return found
 
     def asked_at(self, watch: Watch) -> float:
-        """When the look that its share has not answered began."""
+        """When the scan that its share has not answered began."""
         return self._under_way[watch.share][0] if watch.share in self._under_way else math.inf
 
 
@@ -92,14 +92,14 @@ def watches(configuration: Configuration) -> Iterator[Watch]:
             paths = list(map(str, paths())).copy
         share = _share(root, [root / file for file in own_files])
         databases = {sources[source].database or "" for source in names if source in sources}
-        look = partial(_versions, paths)
+        scan = partial(_versions, paths)
         if configuration.reads_received(each):
-            look = partial(_with_received, look, configuration.received)
-        yield Watch(("map", name), look, share, "".join([share, *sorted(databases)]))
+            scan = partial(_with_received, scan, configuration.received)
+        yield Watch(("map", name), scan, share, "".join([share, *sorted(databases)]))
 
 
-def _look(watches: Iterable[Watch]) -> dict[Watch, Hashable]:
-    return {watch: watch.look() for watch in watches}
+def _scan(watches: Iterable[Watch]) -> dict[Watch, Hashable]:
+    return {watch: watch.scan() for watch in watches}
 
 
 def _share(root: Path, paths: Iterable[Path]) -> str:
@@ -112,15 +112,15 @@ def _versions(paths: Callable[[], Sequence[Path | str]]) -> Hashable:
     return tuple((path, file_version(path)) for path in paths())
 
 
-def _with_received(look: Callable[[], Hashable], received: ReceivedSources) -> Hashable:
+def _with_received(scan: Callable[[], Hashable], received: ReceivedSources) -> Hashable:
     """A ledger that cannot be read is reported by the reading itself."""
     with suppress(LedgerError):
-        return look(), received.stamp()
-    return look(), None
+        return scan(), received.stamp()
+    return scan(), None
 
 
 def _listing(folder: Path) -> Hashable:
-    """The names are there because a folder's time is too coarse to show a file that came just after the last look."""
+    """The names are there because a folder's time is too coarse to show a file that came just after the last scan."""
     try:
         names = frozenset(os.listdir(folder))  # noqa: PTH208 (names will do)
     except OSError:

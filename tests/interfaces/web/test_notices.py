@@ -200,6 +200,7 @@ def test_a_button_that_acted_says_so_though_a_source_could_not_be_read(console, 
     sent.write("orders.csv", (sent.root / "orders.csv").read_text() + "5,ragged\n")
     notice = console.press("/interchanges/1", "The same file")
     assert notice.startswith("Interchange 1 to acme was delivered. A source could not be read.")
+    assert "(orders.csv:6)" in notice
     assert stop.press().startswith("Batch orders is stopped. 1 document waits in it. A source could not be read.")
     assert sent.sent() == [["P1", "P2", "P3"]]
 

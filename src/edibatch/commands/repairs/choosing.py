@@ -22,7 +22,7 @@ from edibatch.reports.documents import INBOUND, Document, Selection
 from edibatch.reports.listing import find
 from edibatch.reports.repairable import Repairable, find_repairable
 
-_OF_COPY = ("partner", "batch", "state", "code")
+_COPY_COLUMNS = ("partner", "batch", "state", "code")
 
 
 def choose(
@@ -64,7 +64,7 @@ def _matching(connection: Connection, admission: Admission, chosen: Sequence[Doc
     from edibatch.data.expression import evaluate
 
     configuration = admission.active_config.configuration
-    types = {**properties.document_types(configuration), **dict.fromkeys(_OF_COPY, "text")}
+    types = {**properties.document_types(configuration), **dict.fromkeys(_COPY_COLUMNS, "text")}
     try:
         compiled = parse_filter(text, "--filter", types)
         if problems := compiled.check(types):  # type: ignore[arg-type]
@@ -75,7 +75,7 @@ def _matching(connection: Connection, admission: Admission, chosen: Sequence[Doc
     for ids, chunk in _stored(connection, admission, chosen):
         documents = [by_id[id_] for id_ in ids]
         columns = {name: found for name in compiled.names if (found := properties.column(chunk, name))}
-        columns.update({name: Property([getattr(each, name) for each in documents]) for name in _OF_COPY[:-1]})
+        columns.update({name: Property([getattr(each, name) for each in documents]) for name in _COPY_COLUMNS[:-1]})
         columns["code"] = Property([each.problems[0].code if each.problems else None for each in documents])
         [answers] = evaluate([compiled], columns, len(documents))
         for document, answer in zip(documents, answers, strict=True):

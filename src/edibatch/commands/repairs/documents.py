@@ -21,11 +21,10 @@ from edibatch.outbound.intake.feeds import Feed
 from edibatch.outbound.intake.holds import LIFTED_BY_RESUME, STANDING
 from edibatch.outbound.intake.map_runs import has_rows
 from edibatch.outbound.intake.reroute import readmit
-from edibatch.reports.documents import Document, Selection, find
+from edibatch.reports.documents import Document, Selection, find, key_with_partner
 from edibatch.runtime.passes import Pass
 
 _NAMED = 10
-_PREPOSITIONS = {"outbound": "for", "inbound": "from"}
 
 Repair = Callable[[Connection, Sequence[Document]], Sequence[int]]
 """Repairs some of the chosen copies, and returns the ids of any that it adds."""
@@ -42,7 +41,7 @@ def resume(work: Pass, chosen: Sequence[Document], actor: str) -> None:
         found = [
             copy for copy in copies_with_ids(connection, map_of) if copy.state not in (State.WAITING, State.DEFERRED)
         ]
-        copies.resume(connection, [copy.id for copy in found], [copy.id for copy in found if _is_asking(copy)])
+        copies.resume(connection, [copy.id for copy in found], [copy.id for copy in found if _needs_approval(copy)])
         mapped = [copy for copy in found if map_of[copy.id] in maps]
         rebuilt = {
             copy.id for copy in mapped if copy.feed_id or (copy.feed_id is None and map_of[copy.id] in with_rows)
@@ -72,10 +71,12 @@ def send_again(work: Pass, chosen: Sequence[Document], actor: str, *, rebuild: b
     map_ids = work.record_maps() if rebuild else {}
     with work.ledger.read() as connection:
         for documents in steps(chosen):
-            _places(connection, work, documents, rebuild)
+            _copies_to_replace(connection, work, documents, rebuild)
 
     def resend_some(connection: Connection, documents: Sequence[Document]) -> Sequence[int]:
-        ids = copies.resend(connection, _places(connection, work, documents, rebuild), work.now, rebuild=rebuild)
+        ids = copies.resend(
+            connection, _copies_to_replace(connection, work, documents, rebuild), work.now, rebuild=rebuild
+        )
         if rebuild:
             copies.run_maps_again(connection, ids)
         else:
@@ -105,17 +106,14 @@ def _in_steps(work: Pass, action: str, chosen: Sequence[Document], actor: str, r
 
 def named_for_audit(documents: Sequence[Document]) -> str:
     """For the audit trail, which must still say which they were if a copy is removed later."""
-    names = [
-        each.key + (f" {_PREPOSITIONS[each.direction]} {each.partner}" if each.partner else "")
-        for each in documents[:_NAMED]
-    ]
+    names = [key_with_partner(each.key, each.direction, each.partner) for each in documents[:_NAMED]]
     if len(documents) == 1:
         return f"document {names[0]}"
     more = f" and {len(documents) - _NAMED:,} more" if len(documents) > _NAMED else ""
     return f"{counted(len(documents), 'document')}: {', '.join(names)}{more}"
 
 
-def _is_asking(copy: Copy) -> bool:
+def _needs_approval(copy: Copy) -> bool:
     """Whether resuming it answers a question. Otherwise it approves nothing that may be asked later."""
     return copy.state != State.SUSPENDED or copy.copy_number > 1 or bool(copy.problems_with(LIFTED_BY_RESUME))
 
@@ -146,7 +144,9 @@ def _queue_rebuilt(work: Pass, ids: Sequence[int], actor: str) -> None:
                 work.outcome.attention.append(replace(problem, message=f"document {each.key}: {problem.message}"))
 
 
-def _places(connection: Connection, work: Pass, documents: Sequence[Document], rebuild: bool) -> dict[int, int | None]:
+def _copies_to_replace(
+    connection: Connection, work: Pass, documents: Sequence[Document], rebuild: bool
+) -> dict[int, int | None]:
     """By the id of each sent copy, that of a later one that never went, if there is one. See `copies.resend`."""
     sent = {copy.id: copy for copy in copies_with_ids(connection, [each.id for each in documents])}
     latest = _latest_copies(connection, sent.values())

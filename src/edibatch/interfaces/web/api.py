@@ -22,8 +22,8 @@ from edibatch.interfaces.web.submissions import read_uploads
 from edibatch.reports.audit import AuditEvent
 from edibatch.reports.documents import Document
 from edibatch.reports.interchanges import History, Interchange
-from edibatch.reports.pages import Page
-from edibatch.reports.received_interchanges import ReceivedInterchange
+from edibatch.reports.paging import Page
+from edibatch.reports.received.interchanges import ReceivedInterchange
 from edibatch.reports.search import Cause
 from edibatch.reports.trace import Trace
 

@@ -20,10 +20,9 @@ from edibatch.interfaces.web.console import actions, document_pages, interchange
 from edibatch.interfaces.web.console.rendering import STATIC
 from edibatch.interfaces.web.idempotency import IdempotencyMiddleware
 from edibatch.interfaces.web.middleware import AccessMiddleware, error_response
-from edibatch.interfaces.web.responses import json_response
+from edibatch.interfaces.web.responses import NO_TOKEN, json_response
 from edibatch.interfaces.web.submissions import Submissions
 
-_NO_TOKEN: dict[str, Any] = {"security": []}
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
     "in": "header",
@@ -35,7 +34,7 @@ router = APIRouter()
 
 
 @router.head("/healthz", include_in_schema=False)
-@router.get("/healthz", openapi_extra=_NO_TOKEN, responses={503: {"description": "The ledger is out of reach."}})
+@router.get("/healthz", openapi_extra=NO_TOKEN, responses={503: {"description": "The ledger is out of reach."}})
 def health(request: Request) -> Response:
     """Anyone may ask, so it says nothing about why."""
     try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import threading
-from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from starlette.background import BackgroundTask
@@ -16,11 +15,9 @@ from edibatch.core import limits
 from edibatch.core.problems import EdibatchError, InputError, Problem
 from edibatch.interfaces.web.api import Errors
 from edibatch.interfaces.web.app_state import state_of
-from edibatch.interfaces.web.responses import Refusal
+from edibatch.interfaces.web.responses import NO_TOKEN, Refusal
 
 MESSAGES, MDNS = "/as2", "/as2/receipts"
-
-_NO_TOKEN: dict[str, Any] = {"security": []}
 
 router = APIRouter()
 
@@ -28,7 +25,7 @@ router = APIRouter()
 @router.post(
     MESSAGES,
     response_class=Response,
-    openapi_extra=_NO_TOKEN,
+    openapi_extra=NO_TOKEN,
     responses={400: {"model": Errors, "description": "Not an AS2 message, or one that is rejected."}},
 )
 async def as2_message(request: Request) -> Response:
@@ -39,7 +36,7 @@ async def as2_message(request: Request) -> Response:
 @router.post(
     MDNS,
     response_class=Response,
-    openapi_extra=_NO_TOKEN,
+    openapi_extra=NO_TOKEN,
     responses={400: {"model": Errors, "description": "Not a signed MDN for a message that was sent."}},
 )
 async def as2_receipt(request: Request) -> Response:

@@ -17,7 +17,7 @@ from edibatch.interfaces.web.searches import AuditSearch
 from edibatch.reports.audit import AuditEvent
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import File
-from edibatch.reports.pages import Page
+from edibatch.reports.paging import Page
 
 T = TypeVar("T")
 
@@ -131,10 +131,10 @@ def _local(moment: datetime, zone: tzinfo) -> str:
 def _csv(rows: Iterable[Sequence[str | None]]) -> str:
     text = io.StringIO()
     # All quoted, so that a spreadsheet set to semicolons does not start a new cell inside a message.
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([_inert(cell or "") for cell in row] for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([_escape_formula(cell or "") for cell in row] for row in rows)
     return text.getvalue()
 
 
-def _inert(text: str) -> str:
+def _escape_formula(text: str) -> str:
     """A spreadsheet would run what looks like a formula."""
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text

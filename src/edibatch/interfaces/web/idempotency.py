@@ -12,9 +12,9 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from edibatch.commands import repeats
+from edibatch.commands import idempotency
 from edibatch.commands.context import Context
-from edibatch.commands.repeats import KeptResponse, RequestKey
+from edibatch.commands.idempotency import KeptResponse, RequestKey
 from edibatch.core import limits
 from edibatch.core.problems import EdibatchError, Problem
 from edibatch.interfaces.web.responses import Refusal
@@ -45,7 +45,7 @@ class IdempotencyMiddleware:
     async def _earlier_response(self, scope: Scope, key: RequestKey) -> KeptResponse | None:
         """None if this request is to act."""
         digest, give_up = _digest(scope), time.monotonic() + _WAIT_SECONDS
-        while earlier := await run_in_threadpool(repeats.claim, self._context, key, digest):
+        while earlier := await run_in_threadpool(idempotency.claim, self._context, key, digest):
             if earlier.digest != digest:
                 message = "this Idempotency-Key came earlier with another request, so nothing was done"
                 raise Refusal(422, Problem("key-reused", message, "Give each request a key of its own."))
@@ -74,9 +74,9 @@ class IdempotencyMiddleware:
         response = KeptResponse(start["status"], headers, b"".join(part.get("body", b"") for part in parts))
         with suppress(EdibatchError):  # The client is still owed this response, though a repeat will not get it.
             if response.status < 500:
-                await run_in_threadpool(repeats.finish, self._context, key, response)
+                await run_in_threadpool(idempotency.finish, self._context, key, response)
             elif scope["path"].startswith(_SAFE_TO_REPEAT):
-                await run_in_threadpool(repeats.forget, self._context, key)
+                await run_in_threadpool(idempotency.forget, self._context, key)
         return response
 
 

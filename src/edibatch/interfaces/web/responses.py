@@ -13,6 +13,9 @@ from edibatch.core.json_output import to_json
 from edibatch.core.problems import ConfigError, EdibatchError, LedgerError, Problem
 from edibatch.core.scratch import TemporaryFolderFull, is_out_of_room
 
+NO_TOKEN: dict[str, Any] = {"security": []}
+"""Tells OpenAPI that a route is open to anyone."""
+
 _MISSING = {"not-found", "unknown-delivery"}
 _REFUSAL_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 503: {"Retry-After": "30"}}
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from edibatch.commands.lookups import PAGE
 from edibatch.commands.options import Id, Word
+from edibatch.commands.queries import PAGE
 from edibatch.core import limits
 from edibatch.reports.audit import AuditSelection
 from edibatch.reports.documents import STATES, Direction, Selection

@@ -11,14 +11,14 @@ from edibatch.edi.references import Reference
 from edibatch.ledger.deliveries.states import FINISHED
 from edibatch.ledger.received.documents import UNRESOLVED, ReceivedState, in_received_state
 from edibatch.ledger.received_tables import received_documents, received_interchanges, row_files, row_sets
-from edibatch.ledger.sql import AnyRow, among
+from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import deliveries, partners
-from edibatch.reports.documents import INBOUND, OUTBOUND, Document, Selection, like, named, reached_by
+from edibatch.reports.documents import INBOUND, OUTBOUND, Document, Selection, numbered
 
 DELIVERED = "delivered"
 
 _own = received_documents.c
-_ON_THEIR_WAY = (
+_UNDELIVERED_EXPORTS = (
     select(row_files.c.export_id)
     .join(deliveries, deliveries.c.row_file_id == row_files.c.id)
     .where(deliveries.c.state.not_in(FINISHED))
@@ -27,7 +27,7 @@ _ON_THEIR_WAY = (
 ROWS_DELIVERED = exists().where(
     row_sets.c.id == _own.row_set_id,
     row_files.c.export_id == row_sets.c.export_id,
-    row_sets.c.export_id.not_in(_ON_THEIR_WAY),
+    row_sets.c.export_id.not_in(_UNDELIVERED_EXPORTS),
 )
 
 DOCUMENTS = (
@@ -46,35 +46,20 @@ def conditions(connection: Connection, selection: Selection) -> Iterator[ColumnE
     """As `Selection.conditions`, on `received_documents`."""
     if selection.direction == OUTBOUND or selection.batch is not None or selection.interchange_id is not None:
         yield false()
-    if selection.keys:
-        yield among(connection, _own.key, selection.keys)
-    if selection.ids:
-        yield among(connection, _own.id, selection.ids)
+    yield from selection.common_conditions(connection, received_documents)
     if selection.state is not None:
         yield _in_shown_state(selection.state)
-    if selection.partner is not None:
-        yield _own.partner_id.in_(named(connection, "partner", partners, selection.partner))
     if selection.map is not None:
         yield _own.map == selection.map
     if selection.type is not None:
         yield _own.type == selection.type
-    if (number := selection.control_number) is not None:
-        numbered = received_interchanges.c.control_number.in_({number, number.lstrip("0") or "0"})
-        yield _own.interchange_id.in_(select(received_interchanges.c.id).where(numbered).correlate(None))
-    if selection.key_like is not None:
-        yield like(connection, _own.key, selection.key_like)
+    if selection.control_number is not None:
+        has_number = numbered(received_interchanges, selection.control_number)
+        yield _own.interchange_id.in_(select(received_interchanges.c.id).where(has_number).correlate(None))
     if selection.cause is not None:
         yield in_received_state(ReceivedState.SUSPENDED) & (_own.cause == selection.cause)
-    if selection.since is not None:
-        yield _own.received_at >= selection.since
-    if selection.until is not None:
-        yield _own.received_at < selection.until
-    if selection.before is not None:
-        yield _own.id < selection.before
     if selection.unresolved:
         yield UNRESOLVED
-    if selection.event_id is not None:
-        yield _own.id.in_(reached_by(connection, selection.event_id))
 
 
 def count(connection: Connection, *where: ColumnElement[bool]) -> int:
@@ -103,7 +88,7 @@ def as_document(row: AnyRow, references: tuple[Reference, ...] = ()) -> Document
 def _in_shown_state(state: str) -> ColumnElement[bool]:
     if state in (DELIVERED, ReceivedState.RECEIVED):
         # The sets are found once, and not for each document that a search passes over.
-        gone = select(row_files.c.export_id).where(row_files.c.export_id.not_in(_ON_THEIR_WAY))
+        gone = select(row_files.c.export_id).where(row_files.c.export_id.not_in(_UNDELIVERED_EXPORTS))
         is_delivered = func.coalesce(_own.row_set_id, 0).in_(
             select(row_sets.c.id).where(row_sets.c.export_id.in_(gone))
         )

@@ -103,8 +103,8 @@ def _accept(
     with work.ledger.write() as connection:
         queued = None
         if url := heading.mdn_url:
-            is_partners_word = payload.is_signed and not as2_messages.could_be_replayed_to(connection, key, url)
-            refusal = _refuse_address(url, inbox, work.configuration, is_partners_word)
+            is_from_partner = payload.is_signed and not as2_messages.could_be_replayed_to(connection, key, url)
+            refusal = _refuse_address(url, inbox, work.configuration, is_from_partner)
             incidents.record(connection, "MDN address of", heading.sender, [refusal] if refusal else [], work.now)
             queued = None if refusal else QueuedMdn(url, mdn.headers, mdn.body)
         as2_messages.record(connection, key, name, queued, work.now)
@@ -131,7 +131,7 @@ def _take_in(work: Pass, name: str, heading: Heading, payload: Payload) -> None:
 
 
 def _refuse_address(
-    url: str, inbox: As2InboxSettings, configuration: Configuration, is_partners_word: bool
+    url: str, inbox: As2InboxSettings, configuration: Configuration, is_from_partner: bool
 ) -> Problem | None:
     """Why the MDN may not be posted there, if it may not. Whoever names the address can make us post to it.
 
@@ -147,7 +147,7 @@ def _refuse_address(
         hosts = {port.address.host for port in ports if port.as2.receiver == inbox.as2.receiver}
     if address is None or address.scheme not in ("http", "https"):
         what = "an address that is not an HTTP URL"
-    elif address.host in hosts or (is_partners_word and not inbox.as2.receipt_hosts):
+    elif address.host in hosts or (is_from_partner and not inbox.as2.receipt_hosts):
         return None
     else:
         what = f"the host {address.host[:200]}, which is not known to be the partner's"

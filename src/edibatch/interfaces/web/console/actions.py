@@ -61,7 +61,7 @@ def trigger(
     def act() -> Notice:
         last_interchange = workspace.reports.latest_interchange_id()
         outcome = _run(commands[action], workspace)
-        return submit_notices.of_trigger(workspace, batch, action, last_interchange) + notices.of_errors(outcome)
+        return notices.of_trigger(workspace, batch, action, last_interchange) + notices.of_errors(outcome)
 
     return _do(request, act)
 

@@ -8,8 +8,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from edibatch.commands.lookups import Reports
 from edibatch.commands.options import Id, Word
+from edibatch.commands.queries import Reports
 from edibatch.interfaces.web import exports
 from edibatch.interfaces.web.app_state import Acting
 from edibatch.interfaces.web.console.rendering import page, searched

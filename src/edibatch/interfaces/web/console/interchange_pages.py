@@ -17,7 +17,7 @@ from edibatch.interfaces.web.searches import InterchangeSearch, ReceivedSearch
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import Stage
 
-_INSIDE = 10
+_DOCUMENTS_LISTED = 10
 
 router = APIRouter()
 
@@ -40,7 +40,7 @@ def received_interchanges(request: Request, workspace: Acting) -> Response:
 def received_interchange(request: Request, workspace: Acting, id: Id) -> Response:
     reports = workspace.reports
     found, replies = reports.received_interchange(id)
-    first_ids = range(found.first_document_id, found.first_document_id + min(found.documents, _INSIDE))
+    first_ids = range(found.first_document_id, found.first_document_id + min(found.documents, _DOCUMENTS_LISTED))
     sealed = reports.interchanges_with([each.interchange_id for each in replies if each.interchange_id])
     return page(
         request,
@@ -57,7 +57,7 @@ def received_interchange(request: Request, workspace: Acting, id: Id) -> Respons
 def interchange(request: Request, workspace: Acting, id: Id) -> Response:
     reports = workspace.reports
     history = reports.interchange(id)
-    inside = reports.documents(Selection(interchange_id=id), _INSIDE)
+    inside = reports.documents(Selection(interchange_id=id), _DOCUMENTS_LISTED)
     rejected: Sequence[Document] = ()
     unresolved = None
     if history.interchange.rejected:

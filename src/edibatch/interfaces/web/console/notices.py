@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from edibatch.commands.lookups import Reports
+from edibatch.commands.queries import Reports
 from edibatch.commands.repair import Repaired
 from edibatch.commands.results import Outcome
+from edibatch.core import limits
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
+from edibatch.interfaces.python import Workspace
 from edibatch.interfaces.web.access import Notice, Tone
 from edibatch.interfaces.web.console.wording import changes_in_brief
 from edibatch.reports.deliveries import Delivery
@@ -63,7 +65,27 @@ def of_errors(outcome: Outcome) -> Notice:
     return Notice("bad", "A source could not be read.", tuple(dict.fromkeys(outcome.errors)))
 
 
-def of_release(reports: Reports, batch: str, released: Sequence[Interchange]) -> Notice:
+def of_trigger(workspace: Workspace, batch: str, action: str, last_interchange: int) -> Notice:
+    """What a batch has released since `last_interchange`, and the state that it is in now."""
+    reports, status = workspace.reports, workspace.status()
+    [now] = [each for each in status.batches if each.name == batch]
+    released = reports.interchanges(limits.PAGE_ITEMS, batch=batch, after=last_interchange).items
+    notice = Notice("good", "")
+    if released or action == "release":
+        notice += _of_release(reports, batch, released)
+    if action != "release" or now.state != "active":
+        notice += Notice("good", f"{'It' if notice.text else f'Batch {batch}'} is {now.state}.")
+    if now.waiting:
+        text = f"{counted(now.waiting, 'document waits', 'documents wait')} in it"
+        notice += Notice(
+            "good", f"{text} for control numbers." if now.waits_for == ("control numbers",) else f"{text}."
+        )
+    elif action == "release" and not released:
+        notice += Notice("warning", "Nothing was waiting.")
+    return notice
+
+
+def _of_release(reports: Reports, batch: str, released: Sequence[Interchange]) -> Notice:
     if not released:
         return Notice("warning", f"Batch {batch} released nothing.")
     documents = counted(sum(each.documents for each in released), "document")

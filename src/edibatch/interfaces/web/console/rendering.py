@@ -16,23 +16,23 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from edibatch.commands.lookups import Reports
+from edibatch.commands.queries import Reports
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.interfaces.web.app_state import state_of
 from edibatch.interfaces.web.console import wording
-from edibatch.reports.pages import Page
+from edibatch.reports.paging import Page
 
 Search = TypeVar("Search", bound=BaseModel)
 
 STATIC = Path(__file__).with_name("static")
 
-_BADGE = 1000
+_MOST_SUSPENDED_COUNTED = 1000
 _SCALES = (("M", 10**6), ("k", 10**3))
 
 
 def page(request: Request, template: str, reports: Reports, **values: Any) -> HTMLResponse:
-    values |= {"zone": reports.zone, "suspended": reports.count_suspended(_BADGE)}
+    values |= {"zone": reports.zone, "suspended": reports.count_suspended(_MOST_SUSPENDED_COUNTED)}
     # A page that refreshes itself must not use up what another tab is about to show.
     visitor = request.scope["visitor"]
     if "x-refresh" not in request.headers:

@@ -6,9 +6,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-from edibatch.commands.lookups import Reports
+from edibatch.commands.queries import Reports
 from edibatch.commands.results import Received
-from edibatch.core import limits
 from edibatch.core.json_output import counted
 from edibatch.interfaces.python import Workspace
 from edibatch.interfaces.web.access import Notice
@@ -44,26 +43,6 @@ def of_files(workspace: Workspace, files: Sequence[Received], last_interchange: 
     return found
 
 
-def of_trigger(workspace: Workspace, batch: str, action: str, last_interchange: int) -> Notice:
-    """What a batch has released since `last_interchange`, and the state that it is in now."""
-    reports, status = workspace.reports, workspace.status()
-    [now] = [each for each in status.batches if each.name == batch]
-    released = reports.interchanges(limits.PAGE_ITEMS, batch=batch, after=last_interchange).items
-    notice = Notice("good", "")
-    if released or action == "release":
-        notice += notices.of_release(reports, batch, released)
-    if action != "release" or now.state != "active":
-        notice += Notice("good", f"{'It' if notice.text else f'Batch {batch}'} is {now.state}.")
-    if now.waiting:
-        text = f"{counted(now.waiting, 'document waits', 'documents wait')} in it"
-        notice += Notice(
-            "good", f"{text} for control numbers." if now.waits_for == ("control numbers",) else f"{text}."
-        )
-    elif action == "release" and not released:
-        notice += Notice("warning", "Nothing was waiting.")
-    return notice
-
-
 def _of_stored_trigger(
     workspace: Workspace, trigger_id: int, trigger: StoredTrigger | None, last_interchange: int, deadline: float
 ) -> Notice:
@@ -75,7 +54,7 @@ def _of_stored_trigger(
     if reports.stored_trigger(trigger_id):
         text = f"The trigger to {trigger.action} batch {trigger.batch} is stored, and waits for the next pass."
         return Notice("warning", text, links=overview)
-    return of_trigger(workspace, trigger.batch, trigger.action, last_interchange)
+    return notices.of_trigger(workspace, trigger.batch, trigger.action, last_interchange)
 
 
 def _has_ended(reports: Reports, trigger: int, batch: str, last_interchange: int) -> bool:

@@ -11,7 +11,7 @@ from random import Random
 
 from edibatch.commands.results import Upload
 from edibatch.interfaces.python import Workspace
-from edibatch.interfaces.web.demo.partners import answer, orders
+from edibatch.interfaces.web.demo.partners import ANSWERING, answer, orders
 
 _DAYS = 13
 _COLUMNS = (
@@ -121,7 +121,7 @@ class _Business:
         self.workspace.submit(Upload(f"acme-orders-{number}.edi", content))
 
     def _take_answers(self) -> None:
-        for partner in ("acme", "harbor", "nordic"):
+        for partner in ANSWERING:
             answer(self.root, partner)
         self.workspace.run()
 

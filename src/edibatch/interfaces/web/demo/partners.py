@@ -11,7 +11,7 @@ from itertools import groupby
 from pathlib import Path
 
 _SECONDS = 3.0
-_ANSWERING = ("acme", "harbor", "nordic")
+ANSWERING = ("acme", "harbor", "nordic")
 # What these partners do not take, although the standard does.
 _REFUSED_UNIT = "DZ"
 
@@ -20,7 +20,7 @@ _REFUSED_UNIT = "DZ"
 def answering(root: Path, stop: threading.Event) -> Iterator[None]:
     def keep_answering() -> None:
         while not stop.wait(_SECONDS):
-            for partner in _ANSWERING:
+            for partner in ANSWERING:
                 answer(root, partner)
 
     thread = threading.Thread(target=keep_answering, name="partners")

@@ -10,8 +10,8 @@ from sqlalchemy import ColumnElement, Connection, func, select
 from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.received_tables import received_documents, received_files, received_interchanges, replies
 from edibatch.ledger.tables import partners
-from edibatch.reports.documents import named
-from edibatch.reports.pages import Page, page
+from edibatch.reports.documents import named, numbered
+from edibatch.reports.paging import Page, page
 
 _own = received_interchanges.c
 _WITH_FILES = received_interchanges.join(received_files, received_files.c.id == _own.file_id)
@@ -53,7 +53,7 @@ def listing(
     if partner is not None:
         query = query.where(_own.partner_id.in_(named(connection, "partner", partners, partner)))
     if control_number is not None:
-        query = query.where(_own.control_number.in_({control_number, control_number.lstrip("0") or "0"}))
+        query = query.where(numbered(received_interchanges, control_number))
     if before is not None:
         query = query.where(_own.id < before)
     rows = connection.execute(query.order_by(_own.id.desc()).limit(size + 1)).all()

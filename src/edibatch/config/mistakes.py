@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from edibatch.config.map_rules import sending_mistakes
 from edibatch.config.schedule import in_zone
+from edibatch.config.sending_mistakes import sending_mistakes
 from edibatch.config.settings import WorkspaceSettings
 from edibatch.core.problems import Problem, suggestion
 from edibatch.core.yamlfile import YamlData
@@ -38,7 +38,7 @@ def find_mistakes(
     ]
 
 
-def _unknown(what: str, name: str, known: Iterable[str], place: str) -> Problem:
+def unknown_name(what: str, name: str, known: Iterable[str], place: str) -> Problem:
     return Problem("unknown-name", f"there is no {what} named {name}", suggestion(name, known), place)
 
 
@@ -57,7 +57,7 @@ def _shared_ids(file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem
     partners, alike = settings.partners, defaultdict(list)
     for name, partner in partners.items():
         if (other := partner.shares_ids_with) is not None and (other not in partners or other == name):
-            yield _unknown(
+            yield unknown_name(
                 "other partner", other, partners.keys() - {name}, file.place("partners", name, "shares_ids_with")
             )
         if (address := partner.writer().address).sender:
@@ -73,7 +73,7 @@ def _shared_ids(file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem
 def _batches(file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:
     for name, batch in settings.batches.items():
         if batch.partner not in settings.partners:
-            yield _unknown("partner", batch.partner, settings.partners, file.place("batches", name, "partner"))
+            yield unknown_name("partner", batch.partner, settings.partners, file.place("batches", name, "partner"))
         zone, active = ZoneInfo(batch.timezone or settings.timezone), batch.active
         if active.start and active.until and in_zone(active.until, zone) <= in_zone(active.start, zone):
             yield Problem("bad-setting", "`until` must be after `from`", place=file.place("batches", name, "active"))
@@ -83,11 +83,11 @@ def _inboxes(file: YamlData, settings: WorkspaceSettings, maps: Mapping[str, Map
     for name, inbox in settings.inboxes.items():
         for batch in inbox.then_release:
             if batch not in settings.batches:
-                yield _unknown("batch", batch, settings.batches, file.place("inboxes", name, "then_release"))
+                yield unknown_name("batch", batch, settings.batches, file.place("inboxes", name, "then_release"))
         if inbox.source and maps is not None and inbox.source not in settings.sources:
             used = {source for each in maps.values() for source in each.sources}
             if inbox.source not in used:
-                yield _unknown("source", inbox.source, used, file.place("inboxes", name, "source"))
+                yield unknown_name("source", inbox.source, used, file.place("inboxes", name, "source"))
 
 
 def _shared_folders(root: Path, file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:
@@ -145,4 +145,4 @@ def _variants(settings: WorkspaceSettings, maps: Mapping[str, Map]) -> Iterator[
     for each in maps.values():
         for partner, variant in each.variants.items():
             if partner not in settings.partners:
-                yield _unknown("partner", partner, settings.partners, variant.place)
+                yield unknown_name("partner", partner, settings.partners, variant.place)

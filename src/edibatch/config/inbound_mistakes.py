@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
+from edibatch.config.mistakes import unknown_name
 from edibatch.config.settings import WorkspaceSettings
-from edibatch.core.problems import Problem, suggestion
+from edibatch.core.problems import Problem
 from edibatch.core.yamlfile import YamlData
 from edibatch.data.extraction import InboundMap
 from edibatch.data.mapping import Map
@@ -21,18 +22,14 @@ def find_inbound_mistakes(
             yield same_name(outbound[name], each)
         for partner in (*each.partners, *each.variants):
             if partner not in settings.partners:
-                yield _unknown("partner", partner, settings.partners, each.variant_for(partner).place)
+                yield unknown_name("partner", partner, settings.partners, each.variant_for(partner).place)
     for name, inbox in settings.inboxes.items():
         for partner in set(inbox.partners) - settings.partners.keys():
-            yield _unknown("partner", partner, settings.partners, file.place("inboxes", name, "partners"))
+            yield unknown_name("partner", partner, settings.partners, file.place("inboxes", name, "partners"))
     for name, port in settings.ports.items():
         if port.map and port.map not in inbound:
-            yield _unknown("inbound map", port.map, inbound, file.place("ports", name, "map"))
+            yield unknown_name("inbound map", port.map, inbound, file.place("ports", name, "map"))
         elif port.map and isinstance(port, DatabasePortSettings):
             known = [shape.name for shape in inbound[port.map].shapes]
             for table in port.tables.keys() - known:
-                yield _unknown(f"table of map {port.map}", table, known, file.place("ports", name, "tables", table))
-
-
-def _unknown(what: str, name: str, known: Iterable[str], place: str) -> Problem:
-    return Problem("unknown-name", f"there is no {what} named {name}", suggestion(name, known), place)
+                yield unknown_name(f"table of map {port.map}", table, known, file.place("ports", name, "tables", table))

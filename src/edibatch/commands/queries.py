@@ -8,15 +8,15 @@ from datetime import date, timedelta
 from edibatch.commands.context import Context
 from edibatch.ledger.received import holds
 from edibatch.reports import acknowledgments, audit, deliveries, interchanges, resends, search, shown, traffic, triggers
-from edibatch.reports import received_interchanges as received
 from edibatch.reports.annotated import Annotated, annotate
 from edibatch.reports.audit import AuditEvent, AuditSelection
 from edibatch.reports.deferred import awaited_by
 from edibatch.reports.documents import Document, Selection
 from edibatch.reports.interchanges import History, Interchange, Stage
-from edibatch.reports.pages import Page
+from edibatch.reports.paging import Page
+from edibatch.reports.received import interchanges as received
+from edibatch.reports.received.interchanges import ReceivedInterchange, Reply
 from edibatch.reports.received.status import received_by_partner
-from edibatch.reports.received_interchanges import ReceivedInterchange, Reply
 from edibatch.reports.shown import Shown
 from edibatch.reports.trace import Trace
 from edibatch.reports.traces import trace
