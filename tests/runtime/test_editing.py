@@ -228,6 +228,18 @@ def test_submit_leaves_an_edit_refused_until_it_is_corrected(local_shop):
     assert shop.submit(x12("A"), partner="acme").documents.accepted == 1
 
 
+def test_rows_and_baselines_leave_an_edited_map_out_of_force(shop):
+    shop.run()
+    in_force = shop.workspace.runtime.pipeline()
+    shop.map["where"] = "po <> 'P2'"
+    shop.add(1, 2)
+    shop.run(baseline=True)
+    shop.workspace.submit_rows("order", [{**shop.rows[1], "id": 3}])
+    assert in_force.is_in_force()
+    shop.flush()
+    assert shop.states() == [("1", "skipped"), ("3", "delivered")]
+
+
 def test_status_shows_a_refused_edit_though_it_cannot_read_the_file(shop):
     shop.settings["settle"] = "0s"
     workspace, status = shop.workspace, ["-C", str(shop.root), "status"]

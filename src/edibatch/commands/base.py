@@ -64,14 +64,14 @@ class Route:
 
 
 class Command(ABC, Generic[Result]):
-    """A subclass is a frozen dataclass, and an instance is one request. Its docstring is added to its --help."""
+    """One request. A subclass is a frozen dataclass of its options, and its docstring is added to its --help."""
 
     example: ClassVar[str]
     routes: ClassVar[tuple[Route, ...]] = ()
 
     @abstractmethod
     def run(self, context: Context) -> Result:
-        """Raises an EdibatchError where the command exits with 2. A result may have an `exit_status`."""
+        """Does the work. Raises an EdibatchError where the command exits with 2. A result may have an `exit_status`."""
 
     @abstractmethod
     def describe(self, result: Result) -> Iterable[str]:

@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 class Context:
-    """Safe to share between threads. It imports the runtime on first use, so that --help and `show` do without."""
+    """Where, when and for whom a command runs. Safe to share between threads.
+
+    It imports the runtime on first use, so that --help and `show` do without.
+    """
 
     def __init__(
         self, root: Path, clock: Callable[[], datetime] | None, progress: Progress, environment: str | None
@@ -50,7 +53,7 @@ class Context:
         return Runtime(self.root, self.now, self.environment)
 
     def start_pass(self, purpose: Purpose = "send") -> Pass:
-        """Starts an outcome for the stages that the command calls."""
+        """Starts a pass, whose stages the command then calls as it needs them."""
         from edibatch.runtime.passes import Pass
 
         return Pass(self.runtime.pipeline(purpose), self.progress)

@@ -55,7 +55,7 @@ class ListDocuments(Command[Iterator[Document]]):
         return stream(context.runtime.ledger(), selection)
 
     def describe(self, result: Iterator[Document]) -> Iterator[str]:
-        """A page at a time, so that a listing of millions starts at once."""
+        """Yields the table a page at a time, so that a listing of millions starts at once."""
         remaining, empty = iter(result), True
         while page := list(islice(remaining, _LISTING_PAGE)):
             titles = ["KEY", "TYPE", "PARTNER", "BATCH", "STATE", "INTERCHANGE", *["REFERENCES"] * bool(self.reference)]
@@ -71,6 +71,6 @@ class ListDocuments(Command[Iterator[Document]]):
 
 
 def _cells(each: Document) -> list[str | None]:
-    """A received document has no batch, and is told by that."""
+    """A document's row of the table. The batch column marks a received one as inbound."""
     batch = "(inbound)" if each.direction == INBOUND else each.batch
     return [each.key, each.type, each.partner, batch, each.state, each.control_number, references_text(each)]

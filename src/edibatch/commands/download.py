@@ -7,7 +7,7 @@ from edibatch.reports import interchanges
 
 
 def download(context: Context, interchange_id: int) -> interchanges.File:
-    """Who took them is recorded in the audit trail."""
+    """Returns an interchange's bytes, and records in the audit trail who took them."""
     with context.runtime.ledger().read() as connection:
         found = interchanges.history(connection, interchange_id)
         file = interchanges.file(connection, found)

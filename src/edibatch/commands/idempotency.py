@@ -10,7 +10,7 @@ __all__ = ["EarlierRequest", "KeptResponse", "RequestKey", "claim", "finish", "f
 
 
 def claim(context: Context, key: RequestKey, digest: str) -> EarlierRequest | None:
-    """None if this request is the first with its key, and may act. That is on disk by then."""
+    """Takes a key for this request and returns None, or returns the earlier request that has it."""
     ledger = context.runtime.ledger()
     with ledger.read() as connection:  # A repeat need not wait for the writer, which may be the first request.
         earlier = idempotency_keys.find(connection, key)

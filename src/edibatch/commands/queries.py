@@ -1,4 +1,4 @@
-"""The look-ups that the console and the HTTP API need beside the commands. None changes the ledger."""
+"""The queries that the console and the HTTP API need beside the commands. None changes the ledger."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ PAGE = 50
 
 
 class Reports:
-    """Each method reads in a transaction of its own, so none stays open while a slow client reads."""
+    """Runs each report in a transaction of its own, so that none stays open while a slow client reads."""
 
     def __init__(self, context: Context) -> None:
         self.configuration = context.runtime.configuration()

@@ -49,7 +49,7 @@ def arrow_table(context: Context, name: str) -> pyarrow.Table:
 
 
 def _typed(arrays: Sequence[pyarrow.Array], type_: ColumnType) -> pyarrow.ChunkedArray:
-    """A column stays text if an earlier form of the map filled it with what does not fit today's type."""
+    """Casts a column to its type. It stays text if an earlier form of the map filled it with what does not fit."""
     import pyarrow
     from pyarrow import compute
 

@@ -160,7 +160,7 @@ class _MapWriter:
         yield replace(take(documents, [each.members[0] for each in good]), bodies=[each.body for each in good])
 
     def _checked(self, chunk: Chunk, rendering: Rendering, progress: Progress) -> Chunk:
-        """Those without a fault: as they are to be written, or with `combine` as they came."""
+        """Checks a chunk, and returns its sound documents: ready to write, or with `combine` as they came."""
         checks = []
         for variant, indexes in group_indexes(self._variant_names(chunk)).items():
             if variant is None:
@@ -212,7 +212,7 @@ def _writes_repetitions(each: Map) -> bool:
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[BinaryIO]:
-    """A render that fails leaves what was there."""
+    """Opens a file that takes the place of `path` only if the block succeeds."""
     special = path.exists() and not path.is_file()
     staged = path if special else path.with_name(f".{path.name}.part")
     try:

@@ -40,7 +40,7 @@ class RenderedRows:
 def render_rows(
     configuration: Configuration, map: InboundMap, path: Path, partner: str | None, now: datetime
 ) -> RenderedRows:
-    """Without `partner`, each document is read as that of the partner whose ids it has, if any has them."""
+    """Reads a file's documents into rows. Without `partner`, each is read as that of the partner whose ids it has."""
     rendered, others = RenderedRows(), set()
     with opened(path) as file, DocumentReader(configuration, now) as reader:
         for chunk in edi.read(file, str(path), strict=True):

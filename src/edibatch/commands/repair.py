@@ -129,14 +129,14 @@ class Discard(_Repair):
 
 
 def _by_direction(chosen: Sequence[Document]) -> tuple[list[Document], list[Document]]:
-    """The outbound ones and the inbound ones."""
+    """Splits documents into the outbound and the inbound ones."""
     outbound = [each for each in chosen if each.direction != INBOUND]
     inbound = [each for each in chosen if each.direction == INBOUND]
     return outbound, inbound
 
 
 def _as_they_are_now(work: Pass, chosen: Sequence[Document]) -> Repaired:
-    """If a source could not be read, what was to be made from it says so."""
+    """Reads the repaired documents again. Those that an unreadable source kept from being rebuilt get its problems."""
     with work.ledger.read() as connection:
         documents = find(connection, Selection(ids=[each.id for each in chosen])) if chosen else []
     if errors := tuple(work.outcome.errors):

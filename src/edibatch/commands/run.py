@@ -40,7 +40,7 @@ class Run(PassCommand):
             raise UsageError(Problem("usage", "a baseline sends nothing, so it cannot flush", "Run the two in turn."))
         if (self.partner or self.waiting) and not self.baseline:
             raise UsageError(Problem("usage", "--partner and --waiting say what a baseline takes", "Add --baseline."))
-        work = context.start_pass()
+        work = context.start_pass("store" if self.baseline else "send")
         if self.audited:
             context.record("run --flush" if self.flush else "run", ", ".join(self.maps))
         if self.baseline:

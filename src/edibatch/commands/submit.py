@@ -122,7 +122,7 @@ def decode_rows(body: bytes) -> Mapping[str, object] | Sequence[object]:
 
 
 def _retried_after_reload(take: Callable[[], Outcome]) -> Outcome:
-    """An edit may come into force in the middle. What was stored before it is not stored twice."""
+    """Tries once more if an edit came into force in the middle. What was stored before it is not stored twice."""
     try:
         return take()
     except StaleConfiguration:

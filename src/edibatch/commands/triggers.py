@@ -60,7 +60,7 @@ class Stop(PassCommand):
 
 
 def _trigger(context: Context, batch: str, action: Action, shown: str | None = None) -> Outcome:
-    """`batch` is a name, or BizTalk's id for it."""
+    """Applies a trigger and delivers what it releases. `batch` is a name, or BizTalk's id for it."""
     work = context.start_pass("look" if action == "hold" else "send")
     name = work.pipeline.router.batches.find(str(batch))
     if action != "release" and batch in _can_be_held(work):
@@ -84,7 +84,7 @@ def _trigger(context: Context, batch: str, action: Action, shown: str | None = N
 
 
 def _can_be_held(work: Pass) -> set[str]:
-    """Beside batches: the ports that carry rows, and our acknowledgments."""
+    """The names, other than batches, that `stop` and `start` take: ports that carry rows, and our acknowledgments."""
     with work.ledger.read() as connection:
         held = holds.held(connection)
     return {

@@ -72,7 +72,7 @@ def user_with_token(context: Context, hashed: str) -> User | None:
 
 
 def _named(known: list[User], name: str) -> User | None:
-    """Names that differ only in case would be taken for one person in the audit trail, so they are one."""
+    """Finds a user, in any case. Names that differ only in case would pass for one person in the audit trail."""
     return next((each for each in known if each.name.casefold() == name.casefold()), None)
 
 

@@ -46,7 +46,7 @@ def timestamp(moment: datetime | None) -> str | None:
 
 
 def references_text(document: Document) -> str:
-    """The first few, as `BIG02 1001, BIG04 PO-7`."""
+    """A document's first few references, as `BIG02 1001, BIG04 PO-7`."""
     from edibatch.edi.notation import printable  # Here, since --help needs this module and none of `edi`.
 
     shown = [printable(f"{each.name} {each.value}") for each in document.references[:_REFERENCES]]

@@ -52,7 +52,7 @@ class Configuration:
 
     @classmethod
     def load(cls, root: Path, environment: str | None = None) -> Configuration:
-        """Raises a ConfigError with every mistake that shows without opening a source or parsing SQL."""
+        """Reads the files. Raises a ConfigError with all that shows without opening a source or parsing SQL."""
         if not (root / FILE).is_file():
             remedy = "Go to a workspace, name one with -C, or make one with `edibatch init DIR`."
             raise ConfigError(Problem("no-workspace", f"there is no {FILE} in {root}", remedy))
@@ -109,13 +109,13 @@ class Configuration:
 
     @cached_property
     def digest(self) -> str:
-        """Of all that decides what a document becomes and where it goes. It starts with the `routing_digest`."""
+        """A hash of all that decides what a document becomes and where it goes. It starts with the `routing_digest`."""
         digests = {name: each.digest for name, each in self.maps.items()}
         return self.routing_digest + _digest(digests | {name: each.digest for name, each in self.inbound_maps.items()})
 
     @cached_property
     def routing_digest(self) -> str:
-        """Of all that decides how a finished document is checked and where it goes, without addresses and secrets."""
+        """A hash of all that decides how a finished document is checked and routed, without addresses and secrets."""
         data = self.file.data
         parts = {
             "partners": data.get("partners"),
@@ -129,7 +129,7 @@ class Configuration:
 
     @property
     def edited_at(self) -> datetime:
-        """A file's time that lies in the future is ignored, or no later edit could ever replace this one."""
+        """When a file last changed. A time in the future is ignored, or no later edit could replace this one."""
         now = time.time_ns()
         times = [moment for _, each in self.versions for moment in (each.modified, each.changed) if moment <= now]
         return datetime.fromtimestamp(max(times, default=now) / 1e9, UTC)
@@ -161,7 +161,7 @@ class Configuration:
         )
 
     def require(self, what: str, name: str, known: Mapping[str, Any]) -> str:
-        """For a name given in a command."""
+        """Returns a name that a command was given, or raises a UsageError if it is not among the `known`."""
         if name not in known:
             raise UsageError(Problem("not-found", f"there is no {what} named {name}", suggestion(name, known)))
         return name
@@ -180,7 +180,7 @@ def _with_partners(each: Map, settings: WorkspaceSettings) -> Map:
 
 
 def _load_maps(root: Path) -> tuple[dict[str, Map], dict[str, InboundMap]]:
-    """Raises a ConfigError with the mistakes of both directions."""
+    """Loads the outbound and the inbound maps. Raises a ConfigError with the mistakes of both."""
     outbound_files, inbound_files = read_map_files(root)
     problems: list[Problem] = []
     try:

@@ -104,7 +104,7 @@ def location(root: Path, address: str) -> str:
 
 
 def _uses(root: Path, environment: str | None, settings: Node) -> Iterator[_Use]:
-    """It reads the values as text, since another environment's variables are seldom set on this machine."""
+    """Yields where an environment keeps and sends things. It reads text, since another's variables are seldom set."""
     store = text_at(settings, "store") or embedded_store(environment)
     yield _Use("the store", "store", settings.entries.get("store", settings).line.place, location(root, store))
     for section, kind, key in (("inboxes", "inbox", "from"), ("ports", "port", "to")):

@@ -68,7 +68,7 @@ def patterns(include: Node | None) -> list[Node]:
 
 
 def matching_files(root: Path, pattern: str) -> list[str]:
-    """In order of name. Hidden files, where editors keep working copies, and the workspace's own are left out."""
+    """The files that a pattern includes, by name. Hidden files and the workspace's own are left out."""
     names = glob.glob(fill_variables(pattern), root_dir=root, recursive=True)  # noqa: PTH207 (it may be absolute)
     names = [os.path.normpath(name).replace(os.sep, "/") for name in names]
     return sorted(name for name in names if not re.fullmatch(r"edibatch(\.[\w-]+)?\.yaml", name))
@@ -111,7 +111,7 @@ def _included(root: Path, include: Node | None, problems: list[Problem]) -> Iter
 
 
 def _is_pattern_in_a_folder(root: Path, pattern: str) -> bool:
-    """A folder that has no files yet is no mistake. A folder that is not there probably is."""
+    """Whether this has wildcards and its folder exists. An empty folder is no mistake, but a missing one is."""
     before, *wildcards = re.split(r"[*?\[]", fill_variables(pattern))
     return bool(wildcards) and (root / f"{before}_").parent.is_dir()
 

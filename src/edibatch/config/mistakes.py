@@ -21,7 +21,7 @@ from edibatch.transports.as2 import As2InboxSettings
 def find_mistakes(
     root: Path, file: YamlData, settings: WorkspaceSettings, maps: Mapping[str, Map] | None
 ) -> list[Problem]:
-    """`maps` is None if they could not be loaded."""
+    """Checks the parts against each other. `maps` is None if they could not be loaded."""
     partner_ids = {name: partner.party_id for name, partner in settings.partners.items()}
     batch_ids = {name: batch.id for name, batch in settings.batches.items()}
     return [
@@ -43,7 +43,7 @@ def unknown_name(what: str, name: str, known: Iterable[str], place: str) -> Prob
 
 
 def _shared_names(file: YamlData, section: str, ids: Mapping[str, str | None]) -> Iterator[Problem]:
-    """A property may give either the name or the id, in any case, so each must mean one thing."""
+    """Finds names and ids that mean two things. A property may give either, in any case."""
     owners: dict[str, str] = {}
     for name, id_ in ids.items():
         for word in filter(None, (name, id_)):
@@ -53,7 +53,7 @@ def _shared_names(file: YamlData, section: str, ids: Mapping[str, str | None]) -
 
 
 def _shared_ids(file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:
-    """A block that was copied without changing its ids would send one partner's documents under another's name."""
+    """Finds partners with the same ids, as after copying a block. One's documents would go under the other's name."""
     partners, alike = settings.partners, defaultdict(list)
     for name, partner in partners.items():
         if (other := partner.shares_ids_with) is not None and (other not in partners or other == name):
@@ -91,7 +91,7 @@ def _inboxes(file: YamlData, settings: WorkspaceSettings, maps: Mapping[str, Map
 
 
 def _shared_folders(root: Path, file: YamlData, settings: WorkspaceSettings) -> Iterator[Problem]:
-    """An inbox takes and moves away every file in its folder."""
+    """Finds inboxes whose folder has another use, since an inbox takes and moves away every file in it."""
 
     def located(path: str) -> Path:
         return Path(os.path.normpath(root / path))
@@ -110,7 +110,7 @@ def _shared_folders(root: Path, file: YamlData, settings: WorkspaceSettings) -> 
 
 
 def _addresses(port: PortSettings, settings: WorkspaceSettings) -> list[str]:
-    """Its `to`, or with {partner} in it, each partner's."""
+    """A port's `to`, or with {partner} in it, each partner's."""
     return [port.for_partner(name).to for name in settings.partners] if port.is_per_partner else [port.to]
 
 

@@ -20,7 +20,7 @@ _NAME_THE_PARTNER = ("partner", "edi.destinationpartyname", "edi.destinationpart
 def received_tables(
     file: YamlData, settings: WorkspaceSettings, inbound: Mapping[str, InboundMap]
 ) -> dict[str, ReceivedTable]:
-    """By source. `received` names a table, or one map's table as `customer-order.lines`. Raises ConfigError."""
+    """By source, the table that its `received` names, as `lines` or `customer-order.lines`. Raises ConfigError."""
     tables = {}
     for source, named in ((name, each.received) for name, each in settings.sources.items() if each.received):
         try:
@@ -32,7 +32,7 @@ def received_tables(
 
 
 def received_table(name: str, inbound: Mapping[str, InboundMap]) -> ReceivedTable:
-    """Raises LookupError, with a suggestion."""
+    """Finds a table of the inbound maps by name. Raises LookupError, with a suggestion."""
     shapes = [(each.name, shape) for each in inbound.values() for shape in each.shapes]
     if not (own := [(map, shape) for map, shape in shapes if name in (shape.name, f"{map}.{shape.name}")]):
         raise LookupError(suggestion(name, {shape.name for _, shape in shapes}))

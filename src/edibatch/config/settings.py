@@ -32,14 +32,14 @@ def _known_zone(name: str) -> str:
 
 
 def _end_of(text: Any) -> datetime | None:
-    """A date alone means all of that day. The year 9999 is how databases say never."""
+    """Reads an `until`. A date alone means all of that day, and the year 9999 is how databases say never."""
     if str(text).startswith("9999-"):
         return None
     return parse_moment(text) + timedelta(days=len(str(text).strip()) <= len("2027-01-04"))
 
 
 def _with_standard(partner: Any) -> Any:
-    """It decides which keys the partner may have, so it is looked at first."""
+    """Checks a partner's `standard` first, since it decides which other keys the partner may have."""
     written = partner.get("standard") if isinstance(partner, dict) else None
     if (standard := str(written).lower()) not in STANDARDS:
         instead = f', not "{written}"' if written else ""

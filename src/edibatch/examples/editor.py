@@ -71,7 +71,7 @@ def _classes(module: ModuleType) -> dict[str, ast.ClassDef]:
 
 
 def schema_files() -> dict[str, bytes]:
-    """By path within the workspace."""
+    """The schemas' contents, by path within the workspace."""
     files = {}
     for name, model in _MODELS.items():
         schema = _as_editors_see(TypeAdapter(model).json_schema(schema_generator=_WithHints))

@@ -39,7 +39,7 @@ def names() -> dict[str, str]:
 
 
 def write(name: str, folder: Path) -> None:
-    """Writes nothing if the folder already has any of the example's files."""
+    """Writes an example into a folder, or nothing if the folder already has any of its files."""
     example = _ALIASES.get(name.lower(), name.lower())
     if example not in _EXAMPLES:
         raise UsageError(Problem("unknown-example", f"there is no example `{name}`", suggestion(name, names())))

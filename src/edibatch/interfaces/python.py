@@ -71,7 +71,7 @@ class Workspace:
         self.close()
 
     def close(self) -> None:
-        """Lets go of the ledger. The next command opens it again."""
+        """Closes the ledger. The next command opens it again."""
         self.context.close()
 
     def acting_as(self, actor: str) -> Self:

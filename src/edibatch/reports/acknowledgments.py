@@ -22,7 +22,7 @@ class Unmatched:
 
 
 def unmatched(connection: Connection) -> list[Unmatched]:
-    """The latest of those that nobody has dismissed."""
+    """The latest unmatched acknowledgments that nobody has dismissed."""
     query = select(acknowledgments.c.id, acknowledgments.c.problems).where(
         acknowledgments.c.interchange_id.is_(None), acknowledgments.c.dismissed_at.is_(None)
     )
@@ -32,7 +32,7 @@ def unmatched(connection: Connection) -> list[Unmatched]:
 
 
 def interchanges_answered(connection: Connection, source: str, count: int) -> list[int]:
-    """The ids of those that the latest `count` acknowledgments from a file of this name were matched to."""
+    """The ids of the interchanges that the latest `count` acknowledgments from a file of this name answer."""
     latest = select(acknowledgments.c.id, acknowledgments.c.source, acknowledgments.c.interchange_id)
     recent = latest.order_by(acknowledgments.c.id.desc()).limit(_LATEST_SEARCHED).subquery()
     query = select(recent.c.interchange_id).where(recent.c.source == source).order_by(recent.c.id.desc())

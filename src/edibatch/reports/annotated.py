@@ -65,7 +65,7 @@ class Annotated:
 
 
 def annotate(connection: Connection, configuration: Configuration, document: Document, start: int | None) -> Annotated:
-    """Without a `start`, the first fault is among the lines."""
+    """Returns a page of a document's segments, from `start`, or else the page that holds its first fault."""
     table = received_documents if document.direction == INBOUND else copies
     copy = connection.execute(select(table.c.pack_id, table.c.slot).where(table.c.id == document.id)).first()
     if copy is None:
@@ -117,7 +117,7 @@ def _line(segment: edi.SplitSegment, problems: Sequence[Problem], schema: Schema
 
 
 def _covers(reference: str, value: edi.Value) -> bool:
-    """A fault of a composite is on all its components, and one of a component on an element that has just one."""
+    """Whether a fault marks a value. A composite's fault marks all its components, and a component's its element."""
     return reference == value.name or value.name.startswith(f"{reference}-") or reference.startswith(f"{value.name}-")
 
 

@@ -26,6 +26,7 @@ _CLOCK_SLACK = timedelta(minutes=5)
 
 
 def deadlines(configuration: Configuration, partner_ids: Mapping[str, int]) -> dict[int, timedelta]:
+    """By partner id, how long each partner that has an `acknowledge_within` may take."""
     partners = configuration.settings.partners
     return {id_: within for name, id_ in partner_ids.items() if (within := partners[name].acknowledge_within)}
 
@@ -33,6 +34,7 @@ def deadlines(configuration: Configuration, partner_ids: Mapping[str, int]) -> d
 def attention(
     connection: Connection, configuration: Configuration, partner_ids: Mapping[str, int], now: datetime
 ) -> list[Problem]:
+    """Everything that needs a person, apart from incidents."""
     found = []
     if count := count_copies(connection, in_state(State.SUSPENDED)):
         remedy = "`edibatch documents --state suspended` says why. Correct the cause and run again."
@@ -85,7 +87,7 @@ def _overdue_acknowledgments(
 
 
 def documents_marker(connection: Connection) -> object:
-    """Cheap to get, and different whenever other documents are suspended or rejected, or for another cause."""
+    """A cheap value that changes whenever the suspended or rejected documents, or their causes, do."""
     figures = []
     for selection in _NEED_A_PERSON:
         for table, conditions in sides(connection, selection):
@@ -95,7 +97,7 @@ def documents_marker(connection: Connection) -> object:
 
 
 def document_alarms(connection: Connection) -> list[delivery.Alarm]:
-    """As `alarms`, for each document that is suspended or rejected."""
+    """An alarm for each document that is suspended or rejected."""
     found = []
     for selection in _NEED_A_PERSON:
         for each in find(connection, selection):
@@ -110,7 +112,7 @@ def document_alarms(connection: Connection) -> list[delivery.Alarm]:
 def alarms(
     connection: Connection, configuration: Configuration, partner_ids: Mapping[str, int], now: datetime
 ) -> list[delivery.Alarm]:
-    """What else is wrong now, each under a key of its own so that it is told once. They hold codes, never values."""
+    """An alarm for all else that is wrong now. Each has a key, so it is sent once. None holds a value."""
     found = []
     for incident in (each for each in open_incidents(connection) if each.kind != "webhook"):
         first = incident.problems[0]

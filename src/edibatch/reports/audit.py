@@ -57,7 +57,7 @@ class AuditEvent:
 
 @dataclass(frozen=True, slots=True)
 class AuditSelection:
-    """Each part that is given narrows it."""
+    """A search of the audit trail. Each field that is given narrows it."""
 
     action: str | None = None
     """It takes in the action's variants: `resend` finds `resend --rebuild`."""
@@ -97,7 +97,7 @@ def audit(connection: Connection, selection: AuditSelection, size: int) -> Page[
 
 
 def actions(connection: Connection) -> list[str]:
-    """Those that the trail holds. It hops through the index, since a million submissions are still one action."""
+    """The names of the actions in the trail. Asking for each next one lets the index skip a million submissions."""
     found, first = [""], select(func.min(events.c.action)).where(_IS_ACTION)
     while following := connection.scalar(first.where(events.c.action > found[-1])):
         found.append(following)
@@ -105,7 +105,7 @@ def actions(connection: Connection) -> list[str]:
 
 
 def _reached(action: AnyRow, following: dict[int, AnyRow]) -> tuple[ReachedCopy, ...]:
-    """One for each key and partner, although a resend reaches both the old copy and the new."""
+    """The documents that an action reached, once each, although a resend reaches both the old copy and the new."""
     found = {}
     for event_id in range(action.id + 1, action.id + DOCUMENTS_NAMED + 1):
         row = following.get(event_id)

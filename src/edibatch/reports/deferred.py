@@ -70,7 +70,7 @@ def awaited_by(connection: Connection, configuration: Configuration, now: dateti
 
 
 def long_deferred(connection: Connection, configuration: Configuration, now: datetime) -> list[Deferred]:
-    """Those that have waited too long for another document."""
+    """The deferred copies that have waited too long for the document that their `after` names."""
     is_old = copies.c.received_at <= now - LONGEST_WAIT
     return [late for each in configuration.maps.values() for late in _lacking_predecessors(connection, each, is_old)]
 

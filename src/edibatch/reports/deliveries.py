@@ -90,6 +90,7 @@ def undelivered(connection: Connection) -> list[Undelivered]:
 
 
 def history(connection: Connection, interchange_id: int) -> list[Delivery]:
+    """The deliveries of an interchange, oldest first."""
     return matching_deliveries(connection, deliveries.c.interchange_id == interchange_id)
 
 
@@ -130,6 +131,7 @@ def unfinished_states(connection: Connection, interchange_ids: Collection[int]) 
 
 
 def shown_state(row: Row[Any]) -> str:
+    """A delivery's state as users see it. The ledger's `staged` and `unconfirmed` show as pending, failing or held."""
     if row.state not in ("pending", "staged", "unconfirmed"):
         return str(row.state)
     if not row.problem:

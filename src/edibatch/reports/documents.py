@@ -83,7 +83,7 @@ class Selection:
         return any(astuple(self))
 
     def conditions(self, connection: Connection) -> Iterator[ColumnElement[bool]]:
-        """Each is on the copies table alone, so a search of a million joins nothing to those it passes over."""
+        """The conditions on `copies`. None needs a join, so a search joins nothing to the copies it passes over."""
         if self.direction == INBOUND:
             yield false()
             return
@@ -206,13 +206,13 @@ def as_document(row: AnyRow, references: tuple[Reference, ...] = ()) -> Document
 
 
 def find(connection: Connection, selection: Selection) -> list[Document]:
-    """Only those that we send. listing.py finds those of both directions."""
+    """The outbound documents that a selection takes. listing.py finds those of both directions."""
     query = DOCUMENTS.where(*selection.conditions(connection)).order_by(copies.c.id)
     return list(map(as_document, connection.execute(query)))
 
 
 def _outbound_maps(connection: Connection, name: str) -> list[int]:
-    """None, but no error, for the name of an inbound map."""
+    """The ids of the outbound maps with this name. The name of an inbound map gives none, and no error."""
     try:
         return named(connection, "map", maps, name)
     except UsageError:
@@ -222,7 +222,10 @@ def _outbound_maps(connection: Connection, name: str) -> list[int]:
 
 
 def _reached_by(connection: Connection, event_id: int) -> Select[Any]:
-    """The copies' own rows follow the action's row, and have its name and time. A long repair lets others between."""
+    """A query for the ids of the documents that an action reached.
+
+    Their rows follow the action's row, and have its name and time. A long repair lets other rows come between.
+    """
     action = connection.execute(select(events.c.action, events.c.at).where(events.c.id == event_id)).first()
     if action is None:
         raise UsageError(Problem("not-found", f"the audit trail has no action with the id {event_id}"))

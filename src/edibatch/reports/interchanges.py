@@ -168,7 +168,7 @@ def history(connection: Connection, interchange_id: int) -> History:
 
 
 def file(connection: Connection, found: History) -> File:
-    """The very bytes that went, under the name that they first went under."""
+    """An interchange's bytes as they were sent, under the name of its first delivery."""
     interchange = found.interchange
     if (content := interchange_bytes(connection, interchange.id)) is None:
         raise UsageError(Problem("not-found", f"the bytes of interchange {interchange.control_number} were purged"))

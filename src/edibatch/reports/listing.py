@@ -29,7 +29,7 @@ class Side(NamedTuple):
     conditions: list[ColumnElement[bool]]
 
     def documents(self, connection: Connection, *where: ColumnElement[bool]) -> Iterator[Document]:
-        """In the order they came, in constant memory. `where` takes the place of the selection's conditions."""
+        """Yields them in the order they came, in constant memory. `where` replaces the selection's conditions."""
         report: Any = sent if self.table is copies else received
         query = report.DOCUMENTS.where(*(where or self.conditions)).order_by(self.table.c.id)
         for rows in connection.execute(query.execution_options(yield_per=_PAGE)).partitions():
@@ -38,7 +38,7 @@ class Side(NamedTuple):
 
 
 def sides(connection: Connection, selection: Selection) -> tuple[Side, Side]:
-    """The outbound one and the inbound one."""
+    """Splits a selection into its outbound and its inbound side."""
     outbound = Side(copies, list(selection.conditions(connection)))
     inbound = Side(received_documents, list(received.conditions(connection, selection)))
     if selection.reference is not None:
@@ -49,7 +49,7 @@ def sides(connection: Connection, selection: Selection) -> tuple[Side, Side]:
 
 
 def _with_reference(connection: Connection, number: str) -> list[int]:
-    """The documents that have it, and those that were combined into a set that has."""
+    """The ids of the documents that have a reference, and of those that were combined into a set that has it."""
     own = [id_ for found in find_referring(connection, [number]).values() for id_, _ in found]
     return [*own, *copies_in_sets_numbered(connection, number.strip())]
 

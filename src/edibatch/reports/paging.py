@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Page(Generic[T]):
-    """The latest first. Pages are cut by id, so the thousandth costs no more than the first and none overlap."""
+    """Items of a listing, latest first. Pages are cut by id, so the thousandth costs no more than the first."""
 
     items: tuple[T, ...]
     next: int | None
@@ -21,5 +21,5 @@ class Page(Generic[T]):
 
 
 def page(rows: Sequence[AnyRow], size: int, make: Callable[[AnyRow], T]) -> Page[T]:
-    """Of rows that were asked for with a limit of one more than `size`."""
+    """Makes a page from rows that were read with a limit of one more than `size`."""
     return Page(tuple(map(make, rows[:size])), rows[size - 1].id if len(rows) > size else None)

@@ -26,7 +26,7 @@ class Owed:
 
 
 def owed(connection: Connection, partner: str, within: timedelta | None, now: datetime) -> list[Owed]:
-    """The oldest thousand."""
+    """The oldest thousand interchanges that a partner has still to acknowledge."""
     ids = connection.scalars(select(partners.c.id).where(partners.c.name == partner)).all()
     # What is overdue after no time at all is all that is owed, even if it was delivered this instant.
     found = acknowledgments.overdue(connection, dict.fromkeys(ids, timedelta()), now + timedelta(days=1), OWED_COUNTED)

@@ -19,6 +19,8 @@ _NONE = false()
 
 
 class Repairable(NamedTuple):
+    """The documents that a repair can be made to: in words for an error, and as a condition for each direction."""
+
     words: str
     outbound: ColumnElement[bool]
     inbound: ColumnElement[bool] = _NONE
@@ -67,7 +69,7 @@ def interchange_with_id(connection: Connection, interchange_id: int) -> AnyRow:
 
 
 def find_interchange(connection: Connection, control_number: str, partner: str | None) -> AnyRow:
-    """The latest with that number, since numbers may wrap. Test and production are told apart by the partner today."""
+    """Finds the latest interchange with a number, since numbers may wrap. It prefers the partner's test flag."""
     query = _INTERCHANGES.where(numbered(interchanges, control_number))
     if partner:
         query = query.where(partners.c.name == partner)

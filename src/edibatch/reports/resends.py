@@ -52,7 +52,7 @@ def later_copies(connection: Connection, ids: Collection[int]) -> dict[int, Docu
 
 
 def compare(connection: Connection, document: Document) -> Comparison | None:
-    """None for a document's first copy."""
+    """Compares a copy with the one that its partner was sent before. None for a document's first copy."""
     if document.edition == 1:
         return None
     earlier = copies.alias("earlier")

@@ -29,7 +29,7 @@ class Cause:
 
 @dataclass(frozen=True, slots=True)
 class Names:
-    """What there is to search by."""
+    """The values that the search forms offer."""
 
     partners: Sequence[str]
     batches: Sequence[str]
@@ -37,7 +37,7 @@ class Names:
 
 
 def search(connection: Connection, selection: Selection, size: int) -> Page[Document]:
-    """Of both directions."""
+    """A page of the documents that a selection takes, of both directions."""
     found = []
     for side in sides(connection, selection):
         # The ids come first, by themselves. Given them as a subquery, PostgreSQL's cursor joins every document.
@@ -50,7 +50,7 @@ def search(connection: Connection, selection: Selection, size: int) -> Page[Docu
 
 
 def causes(connection: Connection) -> list[tuple[Cause, Shown]]:
-    """The most frequent first, each with what a form needs to act on exactly these documents."""
+    """Groups the suspended documents by first problem, the largest group first, each with a token for its buttons."""
     found = []
     for code in _codes(connection):
         group = shown(connection, Selection(cause=code))

@@ -37,6 +37,7 @@ class Shown:
 
 
 def shown(connection: Connection, selection: Selection) -> Shown:
+    """Counts the documents that a selection takes now, and makes the token that stands for them."""
     ids: list[int] = []
     repeats = 0
     both = sides(connection, selection)

@@ -103,7 +103,7 @@ _SIZES = (
 
 
 def status(connection: Connection, configuration: Configuration, now: datetime) -> Status:
-    """It changes nothing, so an edit to the filters shows only after the next pass."""
+    """Reports on the batches, deliveries and inbound maps. An edit to the filters shows only after the next pass."""
     partner_rows, batch_rows = active_config.match(connection, configuration)
     waiting = defaultdict(list)
     for part in connection.execute(_QUEUES):
@@ -150,7 +150,7 @@ def status(connection: Connection, configuration: Configuration, now: datetime) 
 
 
 def incidents_only(connection: Connection) -> Status:
-    """What can be said without a configuration."""
+    """The status that can be given without a configuration: incidents and deliveries."""
     incidents = open_incidents(connection)
     problems = tuple(problem for each in incidents for problem in each.described())
     return Status((), tuple(undelivered(connection)), problems, (), tuple(incidents))

@@ -89,7 +89,7 @@ def event_step(event: AnyRow) -> Step:
 
 
 def _acknowledged(document: Document, kept: Sequence[acknowledgments.Kept], is_answered: bool) -> Iterator[Step]:
-    """The ledger keeps only the latest verdict on a document, so that stands at its interchange's last one.
+    """Yields a step for each acknowledgment. The last has the document's verdict, since the ledger keeps no other.
 
     A business answer leaves its own verdict in the timelines of the documents that it names.
     """

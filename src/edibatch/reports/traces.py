@@ -15,7 +15,7 @@ from edibatch.reports.trace import Trace, trace_copy
 
 
 def trace(connection: Connection, selection: Selection) -> list[Trace]:
-    """One for each copy that we send, and each document that we received.
+    """Traces each copy that we send and each document that we received.
 
     After the documents with a key come those that have it as a reference.
     """

@@ -51,7 +51,7 @@ def start_of(day: date, zone: tzinfo) -> datetime:
 def by_day(
     connection: Connection, now: datetime, zone: tzinfo, days: int, partner: str | None = None
 ) -> dict[date, Traffic]:
-    """Up to today. An acknowledgment counts on the day that its document was released."""
+    """The traffic of each day up to today. An acknowledgment counts on the day that its document was released."""
     theirs = [interchanges.c.partner_id.in_(select(partners.c.id).where(partners.c.name == partner))] if partner else []
     today, found = now.astimezone(zone).date(), {}
     for day in (today - timedelta(days=back) for back in reversed(range(days))):
@@ -66,7 +66,7 @@ def by_day(
 
 
 def by_partner(connection: Connection, only: str | None = None) -> dict[str, Traffic]:
-    """Since the ledger began."""
+    """Each partner's traffic since the ledger began."""
     query = select(partners.c.name, *_SUMS).join(interchanges, interchanges.c.partner_id == partners.c.id)
     if only:
         query = query.where(partners.c.name == only)

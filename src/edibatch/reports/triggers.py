@@ -15,7 +15,7 @@ class StoredTrigger(NamedTuple):
 
 
 def stored(connection: Connection, trigger_id: int) -> StoredTrigger | None:
-    """None once it has been applied."""
+    """Finds a stored trigger. None once it has been applied."""
     query = select(batches.c.name, triggers.c.action).join(batches, batches.c.id == triggers.c.batch_id)
     row = connection.execute(query.where(triggers.c.id == trigger_id)).first()
     return StoredTrigger(*row) if row else None

@@ -40,7 +40,7 @@ class Findings:
 
     @contextmanager
     def collecting(self, place: str | None = None) -> Iterator[list[Problem]]:
-        """Takes what is added to the list or raised. `place` is for those that have no line."""
+        """Collects the problems that the block adds to the list or raises. `place` is for those that have no line."""
         found: list[Problem] = []
         try:
             yield found
@@ -62,7 +62,7 @@ def check(root: Path, environment: str | None, now: datetime) -> Findings:
 
 
 def examine(configuration: Configuration, now: datetime, only: Collection[str] | None = None) -> Findings:
-    """With `only`, the sources of the other maps are not opened."""
+    """Checks a loaded configuration. With `only`, the sources of the other maps are not opened."""
     findings = Findings()
     _check_connections(configuration, findings, now)
     _check_partners_and_schemas(configuration, findings)
@@ -133,7 +133,7 @@ def _check_map(configuration: Configuration, each: Map, findings: Findings) -> N
 def _check_inbound_map(
     configuration: Configuration, each: InboundMap, findings: Findings, now: datetime | None
 ) -> None:
-    """Its lookup sources are opened only if `now` is given."""
+    """Checks an inbound map against its schemas. Its lookup sources are opened only if `now` is given."""
     partners = configuration.settings.partners
     for variant in each.all_variants:
         names = [name for name in {*(each.partners or partners), *each.variants} if each.variant_for(name) is variant]

@@ -14,7 +14,7 @@ log = logging.getLogger("edibatch")
 
 
 def log_outcome(outcome: Outcome, known: Set[Problem] = frozenset()) -> set[Problem]:
-    """Returns its problems. Those that are `known` have been logged already, and are not again."""
+    """Logs an outcome, and returns its problems. Those that are `known` have been logged, and are not again."""
     documents = outcome.documents
     for file in outcome.files:
         _info("file refused" if file.refusal else "file taken in", file=file.name)
@@ -53,7 +53,7 @@ class IncidentLog:
 
 
 def internal_error(error: Exception) -> Problem:
-    """For a fault of edibatch's own, which must stop no other work. Its message may quote a document."""
+    """Logs a fault of edibatch's own, and returns a problem without its message, which may quote a document."""
     log.error("internal error", exc_info=error)
     remedy = "`edibatch run` or `edibatch check` shows the details. Please report them."
     return Problem("internal-error", f"edibatch failed with {type(error).__name__}", remedy)

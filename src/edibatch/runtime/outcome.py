@@ -40,7 +40,7 @@ class Outcome:
         self.attention += received.notices
 
     def checked(self) -> Outcome:
-        """So that a program which ignores the result still cannot miss a source that was not read."""
+        """Raises PartlyDone if it has errors, so that even a program which ignores the result notices them."""
         self.attention = list(dict.fromkeys(self.attention))
         if self.errors:
             raise PartlyDone(self)

@@ -46,7 +46,7 @@ class _Reading:
 
 @dataclass
 class _Trigger:
-    """A stored trigger must not overtake the rows and files that were there before it."""
+    """A stored trigger, and what it waits for. It must not overtake the rows and files that were there before it."""
 
     seen_at: float
     waits_for: dict[Subject, set[str] | None]
@@ -54,7 +54,7 @@ class _Trigger:
 
 
 class Poller:
-    """One thread calls `step`. The readings run on threads of their own."""
+    """Decides when each map and inbox is read. One thread calls `step`, and the readings have threads of their own."""
 
     def __init__(self, check_stop: Progress, wake_release: Callable[[], None], wake_review: Callable[[], None]) -> None:
         self._check_stop, self._wake_release, self._wake_review = check_stop, wake_release, wake_review
@@ -93,7 +93,7 @@ class Poller:
             work.release(ready)
 
     def stale_maps(self, pipeline: Pipeline) -> set[str]:
-        """Those that are about to read sources that have changed, or that may have while `serve` was not running.
+        """The maps that are about to read sources that have changed, or may have while `serve` was not running.
 
         Their waiting documents may have been cancelled or corrected, and should not be released just before that.
         """
@@ -139,7 +139,7 @@ class Poller:
         return state != watch.read or now >= watch.poll_at or (is_awaited and not watch.failing)
 
     def _is_ready(self, trigger: _Trigger) -> bool:
-        """It does not wait for a map or inbox that is failing."""
+        """Whether a trigger waits for nothing more. It does not wait for a map or inbox that is failing."""
         return all(subject not in self._watches or self._watches[subject].failing for subject in trigger.waits_for)
 
     def _start(self, watch: Watch, state: Hashable, pipeline: Pipeline) -> None:
@@ -161,7 +161,7 @@ class Poller:
                         trigger.waits_for[subject] = remaining
 
     def _report_hangs(self, work: Pass) -> None:
-        """For what hangs where no timeout reaches, as on a share that is away."""
+        """Raises an incident for what hangs where no timeout reaches, as on a share that is away."""
         now = time.monotonic()
         for subject, watch in self._watches.items():
             if reading := self._readings.get(subject):

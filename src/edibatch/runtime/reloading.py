@@ -22,7 +22,7 @@ _LONGEST_PAUSE_SECONDS = 10.0
 
 
 class Reloader:
-    """It works beside the passes and the requests, which keep the last good configuration meanwhile."""
+    """Checks and applies edits beside the passes and the requests, which keep the last good configuration meanwhile."""
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime

@@ -26,7 +26,7 @@ _RELOAD_SECONDS = 10.0
 
 
 class Runtime:
-    """Each command gets the files as they are, except under `serve`, which decides when an edit is taken.
+    """Gives each command the files as they are, except under `serve`, which decides when an edit is taken.
 
     Safe to share between threads.
     """

@@ -31,7 +31,7 @@ class _Stopping(BaseException):
 
 
 class Service:
-    """Each of its steps has a thread, so that none delays another."""
+    """Repeats the steps of a pass until it is stopped. Each step has a thread, so that none delays another."""
 
     def __init__(self, runtime: Runtime, stop: threading.Event) -> None:
         self._runtime, self._stop = runtime, stop
@@ -80,7 +80,7 @@ class Service:
             raise _Stopping
 
     def _repeat(self, step: Callable[[Pipeline], Outcome], rest: Callable[[float], object]) -> None:
-        """`rest` is told how many processor seconds the step took, if it sealed nothing."""
+        """Runs a step, then `rest`, until stopped. `rest` gets the step's processor seconds if it sealed nothing."""
         try:
             while not self._stop.is_set() and (pipeline := self._runtime.served):
                 started = time.thread_time()
@@ -107,7 +107,7 @@ class Service:
         self._stop.wait(min(2 * _idle_rest(cost), _LONGEST_TICK_SECONDS))
 
     def _await_arrivals(self, wasted: float) -> None:
-        """Woken for nothing, it rests first, so that a stream of posts into a long batch keeps the ledger's time."""
+        """Waits for documents. After waking in vain it pauses, to leave the ledger to a stream of posts."""
         if self._woken:
             self._stop.wait(min(TICK_SECONDS, _REST_PER_WASTE * wasted))
         self._woken = self._runtime.arrived.wait(_idle_rest(wasted))

@@ -30,6 +30,8 @@ Subject = tuple[str, str]
 
 @dataclass(eq=False)
 class Watch:
+    """The state of one map or inbox."""
+
     subject: Subject
     scan: Callable[[], Hashable]
     """Quickly tells the state of its local files, which is empty if it has none."""
@@ -54,7 +56,7 @@ class FileScanner:
         self._under_way: dict[str, tuple[float, Future[dict[Watch, Hashable]]]] = {}
 
     def states(self, watches: Iterable[Watch]) -> dict[Watch, Hashable]:
-        """Those on a share that does not answer at once are left out, and come with a later call."""
+        """Scans each watch's files. Those on a share that does not answer at once come with a later call."""
         by_share = defaultdict(list)
         for watch in watches:
             by_share[watch.share].append(watch)
@@ -113,14 +115,14 @@ def _versions(paths: Callable[[], Sequence[Path | str]]) -> Hashable:
 
 
 def _with_received(scan: Callable[[], Hashable], received: ReceivedSources) -> Hashable:
-    """A ledger that cannot be read is reported by the reading itself."""
+    """Adds the state of the received rows to a scan. An unreadable ledger is reported by the reading itself."""
     with suppress(LedgerError):
         return scan(), received.stamp()
     return scan(), None
 
 
 def _listing(folder: Path) -> Hashable:
-    """The names are there because a folder's time is too coarse to show a file that came just after the last scan."""
+    """The state of an inbox's folder. It has the names, since a folder's time is too coarse to show every new file."""
     try:
         names = frozenset(os.listdir(folder))  # noqa: PTH208 (names will do)
     except OSError:

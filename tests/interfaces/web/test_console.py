@@ -7,6 +7,7 @@ from support.console import text_of
 from support.serving import acknowledgment, log_in, served
 from support.workspaces import partner, x12
 
+from edibatch import Workspace
 from edibatch.interfaces.web.console.chart import chart
 from edibatch.reports.annotated import SEGMENTS_AT_ONCE
 from edibatch.reports.traffic import Traffic
@@ -207,3 +208,12 @@ def test_the_chart_is_to_scale():
     assert drawn.total == Traffic(205, 125, 30)
     parts = [[(part.name, round(part.top), round(part.height)) for part in bar.parts] for bar in drawn.bars]
     assert parts == [[], [("accepted", 67, 33), ("unanswered", 33, 33), ("unresolved", 13, 20)], [("accepted", 50, 50)]]
+
+
+def test_every_page_names_the_environment_and_the_workspace(tmp_path):
+    root = tmp_path / "shop"
+    root.mkdir()
+    for name in ("edibatch.yaml", "edibatch.prod.yaml"):
+        (root / name).write_text("timezone: UTC\n")
+    with Workspace(root, env="prod") as workspace, served(workspace) as client:
+        assert "prod · shop" in text_of(client.get("/audit").text)

@@ -107,6 +107,15 @@ def test_a_file_of_rows_is_settled_and_a_hold_is_lifted(console, client, supplie
     assert len(supplier.replies()) == 1
 
 
+def test_lifting_a_hold_says_that_its_files_could_not_be_delivered(console, supplier):
+    supplier.workspace.stop("erp")
+    supplier.receive("P1")
+    supplier.write("erp", "in the way")
+    start = console.buttons("/")["Start"]
+    assert "the folder erp cannot be written" in start.press()
+    assert "warning" in start.notices[0].classes
+
+
 def test_a_submitted_order_gets_its_result(console):
     def submit():
         return console.press("/submit", "Submit", files={"file": ("o.edi", interchange(order("P1"), number=9))})

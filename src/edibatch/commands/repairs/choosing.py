@@ -33,7 +33,7 @@ def choose(
     code: str | None = None,
     filter: str | None = None,
 ) -> list[Document]:
-    """A key that names no copy to which the repair can be made is an error."""
+    """Finds the documents that a repair is for. A key that names none to which it can be made is an error."""
     chosen = find_repairable(connection, selection, repairable)
     _check_keys(connection, selection, chosen, repairable.words)
     if code is not None:

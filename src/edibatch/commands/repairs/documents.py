@@ -31,7 +31,7 @@ Repair = Callable[[Connection, Sequence[Document]], Sequence[int]]
 
 
 def resume(work: Pass, chosen: Sequence[Document], actor: str) -> None:
-    """Lifts what only waits for a person's word, and makes each again from today's rows. A fault still suspends it."""
+    """Approves what was held for a person, and makes each again from today's rows. A fault still suspends it."""
     maps = _maps_of(work, chosen)
     with_rows = {name for name, each in maps.items() if has_rows(work.configuration, each, Feed(), and_lookups=True)}
     map_ids = work.record_maps() if maps else {}
@@ -105,7 +105,7 @@ def _in_steps(work: Pass, action: str, chosen: Sequence[Document], actor: str, r
 
 
 def named_for_audit(documents: Sequence[Document]) -> str:
-    """For the audit trail, which must still say which they were if a copy is removed later."""
+    """Names the first few documents in words, so that the audit trail has them even if a copy is removed later."""
     names = [key_with_partner(each.key, each.direction, each.partner) for each in documents[:_NAMED]]
     if len(documents) == 1:
         return f"document {names[0]}"
@@ -114,7 +114,7 @@ def named_for_audit(documents: Sequence[Document]) -> str:
 
 
 def _needs_approval(copy: Copy) -> bool:
-    """Whether resuming it answers a question. Otherwise it approves nothing that may be asked later."""
+    """Whether a copy is held for a person's approval. Resuming any other approves nothing in advance."""
     return copy.state != State.SUSPENDED or copy.copy_number > 1 or bool(copy.problems_with(LIFTED_BY_RESUME))
 
 

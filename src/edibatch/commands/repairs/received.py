@@ -17,7 +17,7 @@ from edibatch.runtime.passes import Pass
 
 
 def resume(work: Pass, chosen: Sequence[Document], actor: str, *, duplicates_too: bool) -> None:
-    """Reads them again. A rejected one is taken with its faults, and a duplicate only with `duplicates_too`."""
+    """Reads documents again. A rejected one is taken with its faults, and a duplicate only with `duplicates_too`."""
     if not (states := {each.id: each.state for each in chosen}):
         return
     with work.ledger.write() as connection:
@@ -46,7 +46,7 @@ def discard(work: Pass, chosen: Sequence[Document], actor: str) -> None:
 
 
 def give_rows_again(work: Pass, chosen: Sequence[Document], port: str | None, actor: str) -> None:
-    """The rows as they were first read, to all of their ports or to one."""
+    """Queues documents' rows, as they were first read, for all of their ports or for one."""
     with work.ledger.write() as connection:
         stored = documents.rows_of(connection, [each.id for each in chosen])
         for row_set_id, alike in groupby(stored, lambda row: row.row_set_id):

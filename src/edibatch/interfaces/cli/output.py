@@ -13,7 +13,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def print_lines(lines: Iterable[str], *, error: bool = False) -> None:
-    """Control characters are spelled out, so that a document's text cannot steer the terminal."""
+    """Prints lines with their control characters spelled out, so that a document's text cannot steer the terminal."""
     stream = sys.stderr if error else sys.stdout
     stream.writelines(f"{line if line.isprintable() else _CONTROL.sub(_spelled, line)}\n" for line in lines)
     stream.flush()

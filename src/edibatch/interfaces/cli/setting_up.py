@@ -51,7 +51,7 @@ def init(folder: Path, example: str | None) -> None:
 
 
 def present_render(request: Render, context: Context, bars: Bars, as_json: bool) -> object:
-    """Without another place for them, the documents go to standard output and the summary to standard error."""
+    """Runs `render`. With no other place for the documents, they go to standard output, and the summary to error."""
     to_stdout = not (request.output or request.against or as_json)
     to_terminal = to_stdout and sys.stdout.isatty()
     if to_terminal:

@@ -23,7 +23,7 @@ NAMELESS = "console"
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    """The two shared ones."""
+    """The two shared tokens."""
 
     operator: str = field(repr=False)
     viewer: str | None = field(default=None, repr=False)
@@ -45,7 +45,7 @@ class Tokens:
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """What an action came to, shown once on the next page."""
+    """The result of an action, shown once on the next page."""
 
     tone: Tone
     text: str
@@ -54,7 +54,7 @@ class Notice:
     """Each with its text and its address."""
 
     def __add__(self, other: Notice) -> Notice:
-        """Both in one, in the graver tone."""
+        """Joins two notices into one, which has the more serious tone."""
         tone = max(self.tone, other.tone, key=get_args(Tone).index)
         return Notice(
             tone, f"{self.text} {other.text}".strip(), self.problems + other.problems, self.links + other.links
@@ -92,14 +92,14 @@ def user_visitor(context: Context, token: bytes) -> Visitor | None:
 
 
 class Logins:
-    """Kept in memory, so that logging out or restarting with a new token really ends them."""
+    """The console's logins. They are kept in memory, so that a restart with a new token ends them."""
 
     def __init__(self) -> None:
         self._guard = threading.Lock()
         self._visitors: dict[str, Visitor] = {}
 
     def open(self, visitor: Visitor) -> str:
-        """Returns the cookie's value."""
+        """Starts a login, and returns its cookie's value."""
         key = secrets.token_urlsafe(32)
         with self._guard:
             if len(self._visitors) >= limits.CONSOLE_SESSIONS:

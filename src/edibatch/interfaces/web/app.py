@@ -36,7 +36,7 @@ router = APIRouter()
 @router.head("/healthz", include_in_schema=False)
 @router.get("/healthz", openapi_extra=NO_TOKEN, responses={503: {"description": "The ledger is out of reach."}})
 def health(request: Request) -> Response:
-    """Anyone may ask, so it says nothing about why."""
+    """Whether the ledger can be reached. It needs no token, so it does not say why not."""
     try:
         state_of(request).workspace.reports.count_suspended(1)
     except EdibatchError:

@@ -38,7 +38,7 @@ def address_of(request: Request) -> str:
 
 
 def cookie_name(request: Request) -> str:
-    """Browsers share cookies between a host's ports, and each port may serve another workspace."""
+    """The login cookie's name. It has the port, since browsers share cookies between the ports of a host."""
     return f"edibatch-{request.scope['server'][1]}"
 
 

@@ -21,7 +21,7 @@ _LARGE_BYTES = limits.MIB
 
 
 class BodyMiddleware:
-    """A body waits in a temporary file until all of it has come, so a stalled upload holds almost no memory.
+    """Keeps a body in a temporary file until all of it has come, so a stalled upload holds almost no memory.
 
     It leaves the body in `scope["body"]`, and takes its limit from `scope["body_limit"]`.
     """

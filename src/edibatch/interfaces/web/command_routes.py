@@ -19,7 +19,7 @@ from edibatch.interfaces.web.responses import json_response
 
 
 class _Options(BaseModel):
-    """A misspelt name is refused: passed over, it would widen what a repair reaches."""
+    """A command's options in a request. A misspelt name is refused: passed over, it would widen a repair."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 

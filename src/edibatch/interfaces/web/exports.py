@@ -136,5 +136,5 @@ def _csv(rows: Iterable[Sequence[str | None]]) -> str:
 
 
 def _escape_formula(text: str) -> str:
-    """A spreadsheet would run what looks like a formula."""
+    """Puts an apostrophe before text that a spreadsheet would run as a formula."""
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text

@@ -28,7 +28,7 @@ _SAFE_TO_REPEAT = ("/api/documents", "/api/maps/")
 
 
 class IdempotencyMiddleware:
-    """It needs the visitor and the body in the scope."""
+    """Stores and replays responses by their key. It needs the visitor and the body in the scope."""
 
     def __init__(self, app: ASGIApp, context: Context) -> None:
         self._app, self._context = app, context
@@ -43,7 +43,7 @@ class IdempotencyMiddleware:
         await Response(response.body, response.status, {**response.headers, **replayed})(scope, receive, send)
 
     async def _earlier_response(self, scope: Scope, key: RequestKey) -> KeptResponse | None:
-        """None if this request is to act."""
+        """Waits for the response to an earlier request with this key. None if this request is to act."""
         digest, give_up = _digest(scope), time.monotonic() + _WAIT_SECONDS
         while earlier := await run_in_threadpool(idempotency.claim, self._context, key, digest):
             if earlier.digest != digest:
@@ -81,7 +81,7 @@ class IdempotencyMiddleware:
 
 
 def _key_of(scope: Scope) -> RequestKey | None:
-    """None for a request without one, or that does not act."""
+    """A request's Idempotency-Key. None if it has none, or does not act."""
     if "body" not in scope or "visitor" not in scope or scope["path"] == "/api/validate":
         return None
     if (given := Headers(scope=scope).get("idempotency-key")) is None:
@@ -93,7 +93,7 @@ def _key_of(scope: Scope) -> RequestKey | None:
 
 
 def _digest(scope: Scope) -> str:
-    """Of what the request asks for. A client draws a new multipart boundary for each try, so that is left out."""
+    """Hashes what a request asks for. A client draws a new multipart boundary for each try, so that is left out."""
     body = scope["body"]
     if boundary := Headers(scope=scope).get("content-type", "").partition("boundary=")[2]:
         body = body.replace(boundary.partition(";")[0].strip('" ').encode("latin-1"), b"")

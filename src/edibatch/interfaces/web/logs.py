@@ -16,7 +16,7 @@ class JsonFormatter(logging.Formatter):
 
 
 class TextFormatter(logging.Formatter):
-    """Values are quoted as in JSON, so that none can start a line of its own."""
+    """Writes `name=value` pairs. Values are quoted as in JSON, so that none can start a line of its own."""
 
     def format(self, record: logging.LogRecord) -> str:
         fields = (f"{name}={json.dumps(value, default=str)}" for name, value in _fields(record).items())

@@ -90,7 +90,7 @@ class AccessMiddleware:
         return await run_in_threadpool(user_visitor, self._state.workspace.context, token)
 
     async def _logged_in(self, cookie: str) -> Visitor | None:
-        """The ledger is asked each time, so that `users remove` ends a login at once."""
+        """Finds a cookie's login. It asks the ledger each time, so that `users remove` ends a login at once."""
         visitor, context = self._state.logins.find(cookie), self._state.workspace.context
         if visitor and visitor.token_hash and not await run_in_threadpool(user_with_token, context, visitor.token_hash):
             self._state.logins.close(cookie)
@@ -99,7 +99,7 @@ class AccessMiddleware:
 
 
 async def error_response(request: Request, error: Exception) -> Response:
-    """JSON for a program, and a page for a person."""
+    """Answers an error with JSON for a program, and with a page for a person."""
     status, problems = explain(error)
     _log(request, error, status, problems[0].code)
     if request.scope["path"].startswith(_FOR_PROGRAMS):
@@ -111,7 +111,7 @@ async def error_response(request: Request, error: Exception) -> Response:
 
 
 def _log(request: Request, error: Exception, status: int, code: str) -> None:
-    """An address and an exception's message can quote documents, so the route and the stack stand in for them."""
+    """Logs a failed request by its route and stack. Its address and the exception's message could quote documents."""
     route = getattr(request.scope.get("route"), "path", None)
     fields = {"method": request.method, "route": route, "status": status, "code": code, "client": address_of(request)}
     if status == 500:

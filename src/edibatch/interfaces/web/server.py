@@ -41,7 +41,7 @@ def listening(
     certificate: Certificate | None = None,
     as2_only: bool = False,
 ) -> Iterator[str]:
-    """Yields its URL. When the block ends, requests in hand are finished. If the server fails, it sets `stop`."""
+    """Serves HTTP within the block, and yields its URL. Then it finishes open requests. If it fails, it sets `stop`."""
     app = create_app(workspace, tokens)
     # No access log: an address can hold a document's key, and the audit trail has every action.
     config = uvicorn.Config(

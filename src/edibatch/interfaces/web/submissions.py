@@ -20,7 +20,7 @@ _Result = Outcome | Exception
 
 
 class Submissions:
-    """Belongs to one event loop."""
+    """Commits posted files, those of several requests together. It belongs to one event loop."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace

@@ -67,6 +67,7 @@ def with_id(connection: Connection, interchange_id: int) -> ReceivedInterchange:
 
 
 def holding(connection: Connection, document_id: int) -> ReceivedInterchange | None:
+    """The interchange that a received document came in. None for a document that we send."""
     its = select(received_documents.c.interchange_id).where(received_documents.c.id == document_id)
     return _first(connection, _own.id == its.scalar_subquery())
 

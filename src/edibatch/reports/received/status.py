@@ -23,7 +23,7 @@ _own = received_documents.c
 
 @dataclass(frozen=True, slots=True)
 class InboundStatus:
-    """Of one inbound map."""
+    """What waits or needs a person among the documents of one inbound map."""
 
     map: str
     type: str
@@ -79,7 +79,10 @@ def inbound_warnings(connection: Connection, configuration: Configuration) -> It
 def rows_without_port(
     connection: Connection, configuration: Configuration, *, test: bool
 ) -> Iterator[tuple[Scope, Problem]]:
-    """A map that never had a port may be there only for `received` sources, or for a program that asks for rows."""
+    """Yields a problem for each partner and map whose rows no port takes.
+
+    A map that never had a port gets none. It may be there only for `received` sources, or for a program.
+    """
     maps, ports = configuration.inbound_maps, configuration.settings.ports.values()
     if not (scopes := [scope for scope in rows.waiting_scopes(connection) if scope.test == test]):
         return

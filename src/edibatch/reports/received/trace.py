@@ -57,7 +57,7 @@ def trace_received(connection: Connection, document: Document) -> Trace:
 
 
 def received_file(connection: Connection, document_id: int) -> File:
-    """The one that a document came in, as it came."""
+    """The file that a document came in, as it came."""
     if not (found := documents.rows_of(connection, [document_id])):
         raise UsageError(Problem("not-found", f"the ledger has no received document with the id {document_id}"))
     _, file = files.interchange_and_file(connection, found[0].interchange_id)
@@ -80,7 +80,7 @@ def _replies(connection: Connection, interchange_id: int) -> Iterator[tuple[Step
 
 
 def _row_deliveries(connection: Connection, stored: AnyRow) -> list[Delivery]:
-    """Those of its latest rows, but for the ports that refused them."""
+    """The deliveries of a document's latest rows, except through ports that refused them."""
     export = select(row_sets.c.export_id).where(row_sets.c.id == stored.row_set_id)
     own_files = connection.scalars(select(row_files.c.id).where(row_files.c.export_id.in_(export))).all()
     found = matching_deliveries(connection, deliveries.c.row_file_id.in_(own_files))

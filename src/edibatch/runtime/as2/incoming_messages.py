@@ -49,7 +49,7 @@ class Reply:
 
 
 def receive_message(runtime: Runtime, headers: Mapping[str, str], body: bytes | None) -> Reply:
-    """`body` is None if it was too large to read.
+    """Takes in a message, and returns the response. `body` is None if it was too large to read.
 
     A fault on our side is raised, and gets no MDN, so that the partner posts the message again.
     """
@@ -79,9 +79,9 @@ def _inboxes(configuration: Configuration) -> dict[str, As2InboxSettings]:
 
 
 def _reject(heading: Heading, rejection: Rejected, signer: Signer | None) -> Reply:
-    """The MDN is in the response even if it was asked for elsewhere, since the address may be a stranger's choice.
+    """Answers with a negative MDN, even if that was asked for at another address, which may be a stranger's choice.
 
-    A sender that is not waiting for it there learns of the rejection from the status.
+    A sender that is not waiting for it in the response learns of the rejection from the status.
     """
     fields = {"from": heading.sender[:128], "to": heading.receiver[:128], "code": rejection.reason}
     log.warning("AS2 message rejected. %s", rejection, extra={"fields": fields})
@@ -119,7 +119,7 @@ def _accept(
 
 
 def _take_in(work: Pass, name: str, heading: Heading, payload: Payload) -> None:
-    """As for any file in an inbox, so one that cannot be read is kept in failed/ and needs attention."""
+    """Takes a payload like any file in an inbox, so one that cannot be read is kept in failed/ and needs attention."""
     map_ids = work.record_maps() if work.configuration.settings.inboxes[name].source else {}
     inbox = Inbox(work.ledger, work.admission, name, map_ids, work.now, work.progress)
     file_name = payload.file_name or f"{heading.message_id.strip('<>')}.edi"

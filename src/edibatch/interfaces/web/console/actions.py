@@ -196,7 +196,7 @@ async def submit(request: Request, workspace: Acting, partner: Annotated[str, Fo
 
 @router.post("/name")
 def give_name(request: Request, name: Annotated[str, Form()] = "") -> Response:
-    """For someone who came by the link that `serve` prints, which asks nothing."""
+    """Names someone who logged in by the link that `serve` prints, which asks for no name."""
     visitor = visitor_of(request)
     if visitor.is_nameless:
         earlier, visitor.name = visitor.name, unverified_name(request, name)

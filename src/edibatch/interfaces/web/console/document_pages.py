@@ -89,7 +89,7 @@ def went_again(reports: Reports, listed: Sequence[Document]) -> dict[int, Docume
 
 
 def _selection(reports: Reports, search: DocumentSearch) -> Selection:
-    """A person does not know whether a number is a key or a reference, so here a whole key may be either."""
+    """Makes a search's selection. A whole key also matches references, since a person cannot tell which a number is."""
     selection = search.selection(reports.zone)
     if ids := [id_ for key in selection.keys for id_ in reports.with_key_or_reference(key)]:
         return replace(selection, keys=(), ids=ids)

@@ -84,6 +84,6 @@ def download(workspace: Acting, id: Id) -> Response:
 
 @router.get("/deliveries/{id}")
 def delivery(request: Request, workspace: Acting, id: Id) -> Response:
-    """For a file of rows, which has no interchange on whose page it could be settled."""
+    """The page of a file of rows, which has no interchange on whose page it could be settled."""
     reports = workspace.reports
     return page(request, "delivery.html", reports, delivery=reports.delivery(id))

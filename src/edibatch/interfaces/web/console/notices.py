@@ -1,4 +1,4 @@
-"""What an action came to. Each notice is made from what the ledger says afterwards, never from what was asked."""
+"""The results of the console's buttons. Each comes from what the ledger says afterwards, not from what was asked."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _DELIVERY: dict[str | None, tuple[Tone, str, str]] = {
 
 
 def of_interchanges(reports: Reports, interchanges: Sequence[Interchange]) -> Notice:
-    """How far these interchanges have got."""
+    """Says whether these interchanges were delivered."""
     by_state = defaultdict(list)
     for each in interchanges:
         by_state[each.delivery if each.delivery or each.delivered_at else "pending"].append(each)
@@ -50,7 +50,7 @@ def of_interchanges(reports: Reports, interchanges: Sequence[Interchange]) -> No
 
 
 def of_deliveries(deliveries: Sequence[Delivery]) -> Notice:
-    """How far these files have got."""
+    """Says whether these files were delivered."""
     notice = Notice("good", "")
     for each in deliveries:
         tone, text, _ = _DELIVERY.get(None if each.state == "delivered" else each.state, _DELIVERY["pending"])
@@ -110,7 +110,7 @@ def of_resend(reports: Reports, new_copies: Sequence[Document]) -> Notice:
 
 
 def of_repair(reports: Reports, result: Repaired, passed_over: int) -> Notice:
-    """`passed_over` counts the documents that the page showed, but that were no longer as it showed them."""
+    """Says what became of repaired documents. `passed_over` counts those that had changed since the page was shown."""
     by_state = defaultdict(list)
     for each in result.documents:
         goes_on = each.state in ("waiting", "released", "delivered", "received")

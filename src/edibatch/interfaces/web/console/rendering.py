@@ -55,14 +55,14 @@ def login_page(request: Request, status: int, back: str, wrong: bool = False) ->
 
 
 def error_page(request: Request, status: int, problems: Sequence[Problem]) -> HTMLResponse:
-    """It reads nothing from the ledger, which may be what failed."""
+    """Shows an error without reading the ledger, which may be what failed."""
     if status == 401:
         return login_page(request, status, _here(request) if request.method == "GET" else "/")
     return _render(request, "error.html", status, {"heading": HTTPStatus(status).phrase, "problems": problems})
 
 
 def local(address: str) -> str:
-    """Where a form may send the browser back to: never another site."""
+    """The address if it is on this site, and otherwise the overview's. No form may send the browser elsewhere."""
     return address if re.fullmatch(r"/(?![/\\])[!-~]*", address) else "/"
 
 
@@ -107,7 +107,7 @@ def _relative(context: jinja2.runtime.Context, moment: datetime) -> str:
 
 
 def _span(length: timedelta) -> str:
-    """To two units at most, and with seconds only under a minute."""
+    """Writes a duration in at most two units, with seconds only under a minute."""
     minutes, seconds = divmod(max(0, int(length.total_seconds())), 60)
     hours, minutes = divmod(minutes, 60)
     days, hours = divmod(hours, 24)
@@ -141,7 +141,7 @@ def _linked(detail: str) -> Markup:
 
 
 def _sentence(text: str) -> str:
-    """A first word that is an ordinary one gets a capital. A name, such as a file's, stays as it is."""
+    """Capitalizes the first word if it is an ordinary one. A name, such as a file's, stays as it is."""
     return re.sub(r"^[a-z]+(?= )", lambda word: word[0].capitalize(), text)
 
 

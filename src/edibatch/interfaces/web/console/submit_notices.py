@@ -21,7 +21,7 @@ _POLL_SECONDS = 0.05
 
 
 def of_files(workspace: Workspace, files: Sequence[Received], last_interchange: int) -> list[Notice]:
-    """`last_interchange` is the id of the latest that was there before the files."""
+    """A notice for each file. `last_interchange` is the id of the latest that was there before the files."""
     reports, deadline = workspace.reports, time.monotonic() + _TRIGGER_WAIT_SECONDS
     stored = {trigger: reports.stored_trigger(trigger) for file in files for trigger in file.triggers}
     found = []

@@ -114,7 +114,7 @@ class _Business:
         self.workspace.run()
 
     def _receive_orders(self, invoices: list[str], *, test: bool = False) -> None:
-        """Those that these invoices answer."""
+        """Submits the orders that these invoices answer."""
         rows = [row for row in self._rows["invoices"] if row["number"] in invoices]
         number = next(self._order_files)
         content = orders(number, rows, self.now.date(), test=test).encode()
