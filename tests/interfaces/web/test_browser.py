@@ -196,7 +196,7 @@ def test_release_then_stop_asks_first_and_each_file_gets_its_result(page, client
     page.get_by_role("link", name="Overview").click()
     page.locator("summary", has_text="Stop").click()
     page.get_by_role("button", name="Release, then stop").click()
-    expect(page.get_by_role("dialog")).to_contain_text("1 document now")
+    expect(page.get_by_role("dialog")).to_contain_text("Send 1 document from orders to acme, and then stop it?")
     assert local_shop.sent() == []
     confirm(page, "Release, then stop")
     expect(page.get_by_label("Batches")).to_contain_text("Nothing goes while it is stopped")

@@ -45,11 +45,12 @@ def test_a_cookie_acts_only_with_its_own_form(person, local_shop):
     local_shop.add(1)
     local_shop.run()
     earlier, csrf = log_in(person), log_in(person)
+    form = {"batch": "orders", "shown": re.search(r'name="shown" value="([^"]+)"', person.get("/").text)[1]}
     for given in ({}, {"csrf": earlier}, {"csrf": "é"}):
-        assert person.post("/batches/release", data={"batch": "orders", **given}).status_code == 403
+        assert person.post("/batches/release", data={**form, **given}).status_code == 403
     assert person.post("/api/batches/orders/release").status_code == 401
     assert local_shop.sent() == []
-    assert person.post("/batches/release", data={"batch": "orders", "csrf": csrf}).status_code == 303
+    assert person.post("/batches/release", data={**form, "csrf": csrf}).status_code == 303
     assert local_shop.sent() == [["P1"]]
     assert person.get("/api/audit").json()["items"][0]["actor"] == "Dispatch (127.0.0.1)"
 
