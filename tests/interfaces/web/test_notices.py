@@ -84,6 +84,16 @@ def test_resume_says_that_it_sends_a_second_copy_and_what_changed(console, sent)
     assert f"1 goes as a second copy. acme already has 2. {change}" in console.press("/documents/4", "Resume")
 
 
+def test_a_question_pairs_changed_segments_and_marks_one_that_it_cuts(console, local_shop):
+    local_shop.map["segments"] += ["MSG*{note}"]
+    local_shop.add(1, note="a")
+    local_shop.flush()
+    local_shop.add(1, qty=5, note="b" * 200)
+    local_shop.run()
+    question = console.buttons("/documents/2")["Resume"].question
+    assert question.endswith(f"PO1*1*1*EA*1 is now PO1*1*5*EA*1; MSG*a is now MSG*{'b' * 116}….")
+
+
 def test_a_rebuild_with_a_mistyped_fix_says_that_nothing_went(console, sent):
     sent.submit(acknowledgment("A", "R", "A"))
     sent.add(2, qty="1O")

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from edibatch.config import BatchSettings
+from edibatch.core.json_output import counted
 from edibatch.reports.documents import Document
-from edibatch.reports.resends import Comparison
+from edibatch.reports.resends import Change, Comparison
 from edibatch.reports.status import BatchStatus
 
 _CHANGES_NAMED = 3
@@ -65,14 +66,30 @@ def changes_in_brief(comparison: Comparison) -> str:
         return "The two cannot be compared, since a body is no longer kept."
     if not comparison.changes:
         return "No segment differs."
-    parts = []
-    for change in comparison.changes[:_CHANGES_NAMED]:
-        before, after = (" ".join(side)[:_SEGMENT_CHARACTERS] for side in (change.before, change.after))
-        parts.append(
-            f"{before} is now {after}" if before and after else f"{after} is new" if after else f"{before} has gone"
-        )
-    more = len(comparison.changes) - len(parts)
-    return "; ".join(parts) + (f"; and {more:,} more changes." if more else ".")
+    changes = [each for change in comparison.changes for each in _segment_by_segment(change)]
+    more = len(changes) - _CHANGES_NAMED
+    ending = f"; and {counted(more, 'more change')}." if more > 0 else "."
+    return "; ".join(map(_in_words, changes[:_CHANGES_NAMED])) + ending
+
+
+def _segment_by_segment(change: Change) -> list[Change]:
+    """Splits a change of several segments into one for each, if there are as many after it as before."""
+    if len(change.before) != len(change.after):
+        return [change]
+    pairs = zip(change.before, change.after, strict=True)
+    return [Change((before,), (after,)) for before, after in pairs if before != after]
+
+
+def _in_words(change: Change) -> str:
+    before, after = _shortened(" ".join(change.before)), _shortened(" ".join(change.after))
+    if before and after:
+        return f"{before} is now {after}"
+    return f"{after} is new" if after else f"{before} has gone"
+
+
+def _shortened(text: str) -> str:
+    """Marks the cut, so that half of an amount does not pass for the whole."""
+    return text if len(text) <= _SEGMENT_CHARACTERS else f"{text[:_SEGMENT_CHARACTERS]}…"
 
 
 def next_release(batch: BatchStatus, settings: BatchSettings, now: datetime) -> NextRelease:
