@@ -11,7 +11,7 @@ from uuid import uuid4
 
 from edibatch.core import limits
 from edibatch.core.columns import in_order, joined, transposed
-from edibatch.core.documents import ELEMENT, SEGMENT, Chunk, DocumentType, Origin, Property
+from edibatch.core.documents import ELEMENT, Chunk, DocumentType, Origin, Property
 from edibatch.core.names import Names
 from edibatch.core.problems import Problem
 from edibatch.data.expression import faults
@@ -26,6 +26,7 @@ from edibatch.data.mapping.sending import SEND_NUMBER
 from edibatch.data.mapping.total_rows import with_advice
 from edibatch.data.mapping.unique_values import read_unique, unique_outputs
 from edibatch.edi.marks import OUTLINE
+from edibatch.edi.schema.long_body import split_body
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -256,7 +257,7 @@ class _Origins(Sequence[Origin]):
     """Reads only the segments that are asked for, which are few."""
 
     def __init__(self, trace: str, lines: Sequence[tuple[str, str]]) -> None:
-        self._segments = trace.split(SEGMENT)[:-1]
+        self._segments, _ = split_body(trace)
         self._lines = lines
 
     def __len__(self) -> int:
