@@ -16,10 +16,10 @@ from edibatch.edi.standards.rules import Dated, StandardRules
 
 TAG_END = r"[\x01\x04]"
 _LARGEST_COUNT = 1_000_000_000
-_TEXT = r"[^\x00-\x1f\x7f\x85]"
-"""No control character. With a third range, which is left to the walker, `re` uses a table and is a third quicker."""
-_CODE = r"[^\x00-\x1fa-z\x7f]"
-"""No small letter either."""
+_TEXT = r"[ -~\x80-\U0010ffff]"
+"""No control character. `re` is quickest with two ranges, of which the first nearly always holds."""
+_CODE = r"[ -`{-~]"
+"""ASCII without small letters. Other codes are left to the walker."""
 _NESTED_PARTS = 12
 _FEW_CODES = 30
 
@@ -201,8 +201,11 @@ class SegmentPatterns:
             return one_of(plain) if plain else "(?!)"
         if element.type in ("R", "n"):
             mark = "." if element.type == "R" else ".,"
+            # Nearly every number has room for its digits on either side of the mark, which spares counting them all.
+            whole = max(element.least, (element.most + 1) // 2)
+            usual = f"[0-9]{_count(element.least, whole)}+[{mark}]?+[0-9]{_count(0, element.most - whole)}+"
             with_mark = _count(element.least + 1, element.most + 1)
-            return rf"-?+(?:[0-9]{length}+|(?=[0-9{mark}]{with_mark}+[\x01-\x04])[0-9]*+[{mark}][0-9]*+)"
+            return rf"-?+(?:{usual}|(?=[0-9{mark}]{with_mark}+[\x01-\x04])[0-9]*+[{mark}][0-9]*+)"
         if element.type in NUMBERS:
             return f"-?+[0-9]{length}+"
         if form := date_form(element):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 
 from edibatch.core.documents import SEGMENT
@@ -21,7 +22,7 @@ _SAMPLE_CHARACTERS = 50_000
 
 
 class Validator:
-    """Without a schema, it makes the checks that need none."""
+    """Without a schema, it makes the checks that need none. Threads may share it."""
 
     def __init__(self, standard: str, type: str, schema: Schema | None = None) -> None:
         self.schema = schema
@@ -29,6 +30,7 @@ class Validator:
         self._checks_nothing = STANDARDS[standard].rules.free_form and schema is None
         self._totals = Totals(self._rules, type.upper())
         self._walker = Walker(self._rules, self._totals)
+        self._walking = threading.Lock()
         self._seen = Seen()
         self._fast_path: FastPath | None = None
         self._compiled_changes = 0
@@ -44,8 +46,9 @@ class Validator:
         while piece := bodies[start : start + _DOCUMENTS_AT_ONCE]:
             fast_path, end = self._fast_path, start + len(piece)
             for index in fast_path.failures(piece) if fast_path else range(len(piece)):
-                if problems := self._problems(piece[index]):
-                    faults[start + index] = problems
+                with self._walking:
+                    if problems := self._problems(piece[index]):
+                        faults[start + index] = problems
                 if self._fast_path is not fast_path:
                     end = start + index + 1
                     break
