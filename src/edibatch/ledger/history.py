@@ -20,7 +20,7 @@ from edibatch.ledger.tables import addresses, copies, maps, partners
 NEEDS_JUDGING = -1
 """In `summarize`, stands for the partner of a copy about which a summary cannot tell enough."""
 
-_LEADING_ZEROS = re.compile(r"(?<![0-9.])0+(?=[0-9])")
+_LEADING_ZEROS = re.compile(r"0(?<![0-9.]0)0*(?=[0-9])")  # It starts with a literal, which is quick to search for.
 
 
 class Copy(NamedTuple):
