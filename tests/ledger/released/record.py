@@ -12,22 +12,27 @@ from pathlib import Path
 from support.serving import acknowledgment
 from support.workspaces import Shop, x12
 
-LINES = "id,qty\n" + "".join(f"{id_},{qty}\n" for id_ in range(1, 8) for qty in (id_, 10))
+
+def add(shop, *ids, **values):
+    """Adds orders, with two lines each."""
+    shop.add(*ids, **values)
+    shop.write("lines.csv", "id,qty\n" + "".join(f"{id_},{qty}\n" for id_ in shop.rows for qty in (id_, 10)))
+
 
 with tempfile.TemporaryDirectory() as folder:
     with chdir(folder), Shop(Path()) as shop:
-        shop.settings["sources"]["lines"] = shop.write("lines.csv", LINES).name
+        shop.settings["sources"]["lines"] = "lines.csv"
         shop.map["segments"][1] = {"for_each": "lines", "match": "id", "segments": ["PO1*{position}*{qty}*EA*1"]}
         shop.batch["release"] = {"documents": 3}
-        shop.add(1)
+        add(shop, 1)
         shop.run(baseline=True)
-        shop.add(2, 3, 4)
+        add(shop, 2, 3, 4)
         shop.flush()
         shop.submit(acknowledgment("A", "R", "A"))
         shop.submit(x12("FILED"), partner="acme")
         shop.flush()
-        shop.add(5)
-        shop.add(6, 7, date="2027-02-30")
+        add(shop, 5)
+        add(shop, 6, 7, date="2027-02-30")
         shop.run()
         shop.workspace.discard("7")
     shutil.rmtree(Path(folder, "out"))
