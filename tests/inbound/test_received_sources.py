@@ -85,3 +85,23 @@ def test_a_lookup_that_finds_no_order_says_whose_it_looked_for(two_buyers):
     two_buyers.run()
     (held,) = two_buyers.workspace.documents(key="9")
     assert held.problems[0].message == 'BEG05 "P404" is not in po of pos, as received from this partner'
+
+
+def test_a_duplicate_can_replace_an_order_that_was_delivered(two_buyers):
+    two_buyers.workspace.discard("P1", partner="acme", state="delivered")
+    two_buyers.receive(order("P1", "PO1*1*5*EA***VP*POT"))
+    assert two_buyers.codes()["P1"] == ["duplicate"]
+    two_buyers.workspace.resume("P1")
+    two_buyers.add(1)
+    assert (two_buyers.flush().exit_status, skus(two_buyers, "acme")) == (0, [["POT"]])
+
+
+def test_a_delivered_order_that_is_brought_back_is_read_again_but_not_delivered_again(two_buyers):
+    taken = two_buyers.taken()
+    two_buyers.workspace.discard("P1", partner="acme", state="delivered")
+    two_buyers.add(1)
+    two_buyers.flush()
+    assert two_buyers.codes()["1"][0] == "empty-loop"
+    assert [each.state for each in two_buyers.workspace.resume("P1", discarded=True).documents] == ["delivered"]
+    assert (two_buyers.flush().exit_status, skus(two_buyers, "acme")) == (0, [["MUG", "TEA"]])
+    assert (two_buyers.taken(), two_buyers.workspace.verify().problems) == (taken, ())

@@ -110,7 +110,7 @@ class Discard(_Repair):
     routes = (Route("POST", "/discard"),)
 
     state: Annotated[
-        Literal["suspended", "waiting", "rejected", "received"] | None, Option("Only those in this state.")
+        Literal["suspended", "waiting", "rejected", "received", "delivered"] | None, Option("Only those in this state.")
     ] = None
 
     def run(self, context: Context) -> Repaired:
@@ -118,7 +118,7 @@ class Discard(_Repair):
         # Only a key, an id, a state or a filter reaches copies that are waiting or rejected.
         is_specific = self.keys or self.ids or self.state or self.filter
         which = repairable.UNFINISHED if is_specific else repairable.SUSPENDED
-        which = repairable.ROWS_WAITING if self.state == "received" else which
+        which = {"received": repairable.ROWS_WAITING, "delivered": repairable.DELIVERED}.get(self.state or "", which)
         with work.ledger.read() as connection:
             chosen = choose(connection, work.admission, selection, which, self.code, self.filter)
         outbound, inbound = _by_direction(chosen)

@@ -13,7 +13,10 @@ from edibatch.ledger.received.documents import Scope, taken_with
 from edibatch.ledger.sql import AnyRow
 
 DUPLICATE = "duplicate"
-_REMEDY = "If it is a new one after all, `edibatch resume` it by its key. Otherwise `edibatch discard` it."
+_REMEDY = (
+    "If it is a new one after all, `edibatch resume` it by its key. If it replaces the earlier one, first "
+    "`edibatch discard KEY --state delivered`. Otherwise `edibatch discard` it."
+)
 
 
 class Candidates(NamedTuple):

@@ -334,7 +334,7 @@ class Workspace:
         partner: str | None = None,
         batch: str | None = None,
         map: str | None = None,
-        state: Literal["suspended", "waiting", "rejected", "received"] | None = None,
+        state: Literal["suspended", "waiting", "rejected", "received", "delivered"] | None = None,
     ) -> Repaired:
         """Gives up on suspended copies. A key, id, `state` or `filter` also reaches waiting and rejected ones."""
         from edibatch.commands.repair import Discard

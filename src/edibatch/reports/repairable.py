@@ -14,6 +14,7 @@ from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import SUBMITTED, addresses, copies, interchanges, partners
 from edibatch.reports.documents import Document, Selection, numbered
 from edibatch.reports.listing import in_order, sides
+from edibatch.reports.received.documents import ROWS_DELIVERED
 
 _NONE = false()
 
@@ -47,6 +48,7 @@ TAKEN = Repairable(
     "received", _NONE, in_received_state(ReceivedState.RECEIVED) & received_documents.c.row_set_id.is_not(None)
 )
 ROWS_WAITING = Repairable("received with rows that still wait", _NONE, TAKEN.inbound & _ROWS_WAIT)
+DELIVERED = Repairable("received and delivered", _NONE, TAKEN.inbound & ROWS_DELIVERED)
 SENT = Repairable("sent", copies.c.group_id.is_not(None))
 SENT_LAST = Repairable("sent", copies.c.group_id.is_not(None) & is_latest(sent=True))
 

@@ -11,7 +11,7 @@ from edibatch.inbound.duplicates import DUPLICATE
 from edibatch.inbound.exporting import row_ports
 from edibatch.ledger.events import record_event
 from edibatch.ledger.received import documents, rows
-from edibatch.ledger.received.documents import ReceivedState, Scope
+from edibatch.ledger.received.documents import DELIVERED, ReceivedState, Scope
 from edibatch.reports.documents import Document
 from edibatch.runtime.passes import Pass
 
@@ -36,12 +36,16 @@ def discard(work: Pass, chosen: Sequence[Document], actor: str) -> None:
     if not (states := {each.id: each.state for each in chosen}):
         return
     with work.ledger.write() as connection:
-        stored = [row for row in documents.rows_of(connection, states) if row.state == states[row.id]]
+        found = documents.rows_of(connection, states)
+        delivered = [row.id for row in found if (row.state, states[row.id]) == (ReceivedState.RECEIVED, DELIVERED)]
+        stored = [row for row in found if row.state == states[row.id]]
         gone = rows.exported_among(
             connection, {row.row_set_id for row in stored if row.state == ReceivedState.RECEIVED}
         )
         ids = [row.id for row in stored if row.state != ReceivedState.RECEIVED or row.row_set_id not in gone]
         documents.discard(connection, ids)
+        documents.discard(connection, delivered, delivered=True)
+        ids += delivered
         record_event(connection, work.now, actor, "discard", _named(chosen, ids), ids)
 
 

@@ -44,13 +44,15 @@ class Lookups:
         shown = {key.name: each.sql for key, each in zip(searched, texts, strict=True) if key.name != SENDER}
         given = derived(f"concat_ws(', ', {', '.join(shown.values())})", TEXT, *texts)
         where, remedy = f"{', '.join(shown)} of {loaded.table.label}", "Add it, or correct the row."
+        keep_one = "Keep one."
         if SENDER in keys:
             where += ", as received from this partner"
             remedy = (
                 "Correct the row, or wait for the partner's document. Suspended, test and purged ones do not count."
             )
+            keep_one = "Keep one. `edibatch discard KEY --state delivered` takes a received document's rows away."
         missing = Problem("lookup-no-match", f'{{subject}} "{{value}}" is not in {where}', remedy)
-        repeated = Problem("lookup-ambiguous", f'{{subject}} "{{value}}" is more than once in {where}', "Keep one.")
+        repeated = Problem("lookup-ambiguous", f'{{subject}} "{{value}}" is more than once in {where}', keep_one)
         fault_sql = faults.together(
             context.fault_if(f"{matches} IS NULL AND {sought} IS NOT NULL", missing, given, given.sql),
             context.fault_if(f"{matches} > 1", repeated, given, given.sql),

@@ -1,11 +1,12 @@
 """Received documents: their states, and the only writes to them.
 
-received   it is taken, and its rows are made           -> suspended, if a table refuses them; discarded, before they go
+received   it is taken, and its rows are made           -> suspended, if a table refuses them; discarded
 suspended  the schema accepts it, but it is not taken   -> received, discarded
 rejected   it has faults, and the partner is told so    -> received or suspended by `resume --accept`; discarded
 discarded                                               -> received or suspended by `resume --discarded`
 
-One is shown as `delivered` when it is received and every port has its rows.
+One is shown as `delivered` when it is received and every port has its rows. If it is discarded then, it only leaves the
+received sources: it still makes duplicates of others, and `resume --discarded` does not give its rows again.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ from edibatch.ledger.packs import Pack, stored_pack
 from edibatch.ledger.received_tables import received_documents, received_packs, row_sets
 from edibatch.ledger.sql import AnyRow, add, among, select_among
 
+DELIVERED = "delivered"
 _ACCEPTED = "Someone let this fault pass, with `resume --accept`."
 Problems = Mapping[int, Sequence[Problem]]
 
@@ -57,7 +59,7 @@ _ALL = select(received_documents)
 _ONE = update(received_documents).where(_columns.id == bindparam("document"))
 # A document whose rows one table refused may be in others, so it counts as taken.
 _TAKEN = select(*_columns["id", "key", "digest", "partner_id", "map", "type", "test", "received_at"]).where(
-    _columns.row_set_id.is_not(None), _columns.state != ReceivedState.DISCARDED.value
+    _columns.row_set_id.is_not(None), (_columns.state != ReceivedState.DISCARDED.value) | (_columns.cause == DELIVERED)
 )
 
 
@@ -185,16 +187,18 @@ def accept_faults(connection: Connection, documents: Sequence[AnyRow]) -> None:
         connection.execute(_ONE, changes)
 
 
-def discard(connection: Connection, ids: Collection[int]) -> None:
-    """`cause` keeps the state that each had."""
-    _change(connection, ids, state=ReceivedState.DISCARDED.value, cause=_columns.state, stamp=None)
+def discard(connection: Connection, ids: Collection[int], *, delivered: bool = False) -> None:
+    """`cause` keeps the state in which each was shown."""
+    shown = DELIVERED if delivered else _columns.state
+    _change(connection, ids, state=ReceivedState.DISCARDED.value, cause=shown, stamp=None)
 
 
 def bring_back(connection: Connection, documents: Sequence[AnyRow]) -> None:
-    """Undoes `discard`. One that was rejected is so again, and the others are suspended, so that they are read."""
+    """Undoes `discard`. One that was rejected or delivered is so again. The others are suspended, to be read."""
+    as_before = {ReceivedState.REJECTED.value: ReceivedState.REJECTED, DELIVERED: ReceivedState.RECEIVED}
     changes = []
     for row in documents:
-        state = ReceivedState.REJECTED if row.cause == ReceivedState.REJECTED else ReceivedState.SUSPENDED
+        state = as_before.get(row.cause, ReceivedState.SUSPENDED)
         changes.append({"document": row.id, "state": state.value, "cause": row.problems and row.problems[0]["code"]})
     if changes:
         connection.execute(_ONE, changes)

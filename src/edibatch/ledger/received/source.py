@@ -14,14 +14,14 @@ from edibatch.ledger.received.documents import ReceivedState, in_received_state
 from edibatch.ledger.received_tables import received_documents, row_sets
 from edibatch.ledger.tables import events, partners
 
-_TAKE_ROWS_AWAY = ("discard", "purge")
+_CHANGE_ROWS = ("discard", "purge", "resume")
 _STAMP = select(
     select(func.max(row_sets.c.id)).scalar_subquery(),
     select(func.count())
     .where(in_received_state(ReceivedState.SUSPENDED), received_documents.c.row_set_id.is_not(None))
     .scalar_subquery(),
     select(func.max(events.c.id))
-    .where(events.c.copy_id.is_(None), events.c.action.in_(_TAKE_ROWS_AWAY))
+    .where(events.c.copy_id.is_(None), events.c.action.in_(_CHANGE_ROWS))
     .scalar_subquery(),
 )
 

@@ -9,13 +9,11 @@ from sqlalchemy import ColumnElement, Connection, exists, false, func, select
 from edibatch.core.problems import Problem
 from edibatch.edi.references import Reference
 from edibatch.ledger.deliveries.states import FINISHED
-from edibatch.ledger.received.documents import UNRESOLVED, ReceivedState, in_received_state
+from edibatch.ledger.received.documents import DELIVERED, UNRESOLVED, ReceivedState, in_received_state
 from edibatch.ledger.received_tables import received_documents, received_interchanges, row_files, row_sets
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import deliveries, partners
 from edibatch.reports.documents import INBOUND, OUTBOUND, Document, Selection, numbered
-
-DELIVERED = "delivered"
 
 _own = received_documents.c
 _UNDELIVERED_EXPORTS = (
