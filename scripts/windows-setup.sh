@@ -33,8 +33,13 @@ export WINEPREFIX='$home/wine' WINEDEBUG=-all WINEDLLOVERRIDES='mscoree=;mshtml=
 export WINEPATH='Z:$home/conda;Z:$home/conda/Library/bin' PYTHONPATH='Z:$PWD/src'
 END
 . "$home/environment"
-wineboot -i >/dev/null 2>&1
-wine winecfg -v win10
+
+# Debian's Wine has no preloader, so a heap at a random address can take one that Windows needs, and the program then fails
+# to start. Some containers do not allow turning that off.
+wine="setarch --addr-no-randomize wine"
+$wine --version >/dev/null 2>&1 || wine=wine
+$wine wineboot -i
+$wine winecfg -v win10
 
 # Wine 8 lacks this library, from which wheels written in Rust take their random bytes.
 x86_64-w64-mingw32-gcc -shared -x c -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll" - -ladvapi32 <<END
@@ -48,7 +53,7 @@ cat >"$home/python" <<END
 #!/usr/bin/env bash
 set -o pipefail
 . '$home/environment'
-wine '$home/conda/python.exe' "\$@" </dev/null 2>&1 | cat
+$wine '$home/conda/python.exe' "\$@" </dev/null 2>&1 | cat
 END
 chmod +x "$home/python"
 "$home/python" -m edibatch --version
