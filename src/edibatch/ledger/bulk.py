@@ -75,11 +75,14 @@ def _insert(connection: Connection, table: Table, columns: Columns, shared: Mapp
 
 @lru_cache(maxsize=128)
 def _statement(table: str, counting: Sequence[str], shared: Sequence[str], listed: Sequence[str], rows: int) -> str:
-    """Each row of values starts with its index, which is added to the columns that count up."""
+    """Each row of values starts with its index, which is added to the columns that count up.
+
+    An error ends the whole transaction, so `or fail` spares SQLite copying pages to undo just this statement.
+    """
     picked = [*["? + column1"] * len(counting), *"?" * len(shared), *(f"column{at + 2}" for at in range(len(listed)))]
     values = ", ".join(f"({index}{', ?' * len(listed)})" for index in range(rows))
     names = ", ".join([*counting, *shared, *listed])
-    return f"insert into {table} ({names}) select {', '.join(picked)} from (values {values})"
+    return f"insert or fail into {table} ({names}) select {', '.join(picked)} from (values {values})"
 
 
 def _copy(connection: Connection, table: Table, columns: Columns, shared: Mapping[str, Any]) -> None:
