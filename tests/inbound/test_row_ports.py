@@ -1,15 +1,21 @@
 """Rows leave by ports, once and in order."""
 
+import csv
+import io
 import json
 from decimal import Decimal
 
 import pytest
 import sqlalchemy as sa
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support.databases import execute, free_port, mariadb
 from support.supplier import order
 
 from edibatch.core.problems import ConfigError, UsageError
+from edibatch.data.extraction.rows import RowTable, TableShape
 from edibatch.data.sources.database import parse_url
+from edibatch.inbound.formats import as_csv
 
 
 def test_files_are_numbered_and_children_come_first(local_supplier):
@@ -54,6 +60,26 @@ def test_a_partners_formula_stays_text_in_csv(local_supplier, format, lead):
     assert [(row["qty"], row["sku"]) for row in local_supplier.table("lines")] == [
         ("-2", text) for text in (lead + skus[0], lead + skus[1], *skus[2:])
     ]
+
+
+@settings(derandomize=True, max_examples=200)
+@given(st.lists(st.tuples(*[st.text('a ,"\r\n=(|é', max_size=4)] * 3), max_size=5))
+def test_a_csv_reader_gets_the_cells_back(rows):
+    cells = {name: [row[at] for row in rows] for at, name in enumerate(["a", "b,", 'c"'])}
+    table = RowTable.of_cells(TableShape("t", {}), [len(rows)], cells)
+    assert list(map(tuple, csv.reader(io.StringIO(as_csv(table), newline="")))) == [tuple(cells), *rows]
+
+
+def test_waiting_rows_keep_their_columns_when_the_map_has_been_reordered(local_supplier):
+    supplier = local_supplier
+    port = supplier.settings["ports"].pop("erp")
+    supplier.inbound["segments"][0] = "BEG*{one}*{other}*{po}"
+    supplier.receive("P1")
+    supplier.inbound["segments"][0] = "BEG*{other}*{one}*{po}"
+    supplier.receive("P2")
+    supplier.settings["ports"]["erp"] = port
+    supplier.run()
+    assert [(row["one"], row["other"]) for row in supplier.table()] == [("00", "SA"), ("SA", "00")]
 
 
 def test_rows_wait_for_a_port_and_a_renamed_port_gets_nothing_twice(supplier):

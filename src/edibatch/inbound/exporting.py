@@ -140,7 +140,7 @@ def _next_export(connection: Connection, scope: Scope) -> tuple[list[AnyRow], li
         if count >= _ROWS_AT_ONCE or (sets and outline.ports != sets[0].ports):
             break
         if stored := rows.read_rows(connection, outline):
-            if parts and stored.rows.shapes != parts[0][1].rows.shapes:
+            if parts and not stored.rows.is_like(parts[0][1].rows):
                 break
             parts.append((outline, stored))
             count += sum(map(len, stored.rows.tables))

@@ -8,16 +8,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from edibatch.core.columns import pick
 from edibatch.core.documents import BETWEEN, Chunk
 from edibatch.data.extraction import ID_COLUMNS, DocumentRows, RowTable
+from edibatch.data.extraction.rows import columns_of
 from edibatch.data.sources import ColumnType
 from edibatch.edi.schema import Schema
 from edibatch.transports.database.payload import Payload
 
-_NEEDS_QUOTES = re.compile('[,"\r\n]')
+_QUOTED = ',"\r\n'
+_NEEDS_QUOTES = re.compile(f"[{_QUOTED}]")
 _FORMULA = re.compile(r"\s*(?:=.|[-+@].*(?:[A-Za-z]\(|\|.*!))", re.DOTALL)
 """What a spreadsheet would run: anything after =, and after the other signs a function or a call of a program."""
-_MAY_START_FORMULA = re.compile(BETWEEN + r"\s*[-=+@]")
+_IN_FORMULAS = "=(|"
+"""Every formula holds one of these."""
 
 
 @dataclass(frozen=True)
@@ -51,19 +55,24 @@ def verbatim_csv_files(batch: RowBatch, number: int) -> Iterator[RowFile]:
 
 
 def as_csv(table: RowTable, *, escape_formulas: bool = False, header: bool = True) -> str:
-    """RFC 4180, with LF. It works a column at a time, since few columns hold anything that needs quotes."""
+    """RFC 4180, with LF. Only the rows that may need quotes or an escape are taken apart."""
+    rows = list(table.rows)
+    signs = _found_in(rows, _QUOTED + _IN_FORMULAS if escape_formulas else _QUOTED)
+    indexes = list({index for sign in signs for index, row in enumerate(rows) if sign in row})
     columns = []
-    for name, type_ in table.shape.all_columns.items():
-        cells = table.cells[name]
-        if type_ == "text":
-            text = BETWEEN + BETWEEN.join(cells)
-            if escape_formulas and _MAY_START_FORMULA.search(text):
-                cells = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
-            if "," in text or '"' in text or "\n" in text or "\r" in text:
-                cells = list(map(_quoted, cells))
-        columns.append(cells)
-    names = [",".join(map(_quoted, table.shape.all_columns))] if header else []
-    return "\n".join([*names, *map(",".join, zip(*columns, strict=True)), ""])
+    for cells in columns_of(pick(rows, indexes), len(table.names)):
+        if escape_formulas and _found_in(cells, _IN_FORMULAS):
+            cells = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
+        columns.append(list(map(_quoted, cells)) if _found_in(cells, _QUOTED) else cells)
+    for index, row in zip(indexes, map(",".join, zip(*columns, strict=True)), strict=True):
+        rows[index] = row
+    names = [",".join(map(_quoted, table.names))] if header else []
+    return "\n".join([*names, *rows, ""]).replace(BETWEEN, ",")
+
+
+def _found_in(texts: Sequence[str], characters: str) -> list[str]:
+    whole = "".join(texts)
+    return [character for character in characters if character in whole]
 
 
 def _quoted(cell: str) -> str:

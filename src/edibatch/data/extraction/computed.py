@@ -89,7 +89,7 @@ class ComputedColumns:
             if scope.outputs and len(table):
                 inputs = [_input(name, tables, properties) for name in scope.inputs]
                 computed = self._compute(scope, table, inputs, problems)
-                tables[-1] = replace(tables[-1], cells={**table.cells, **computed})
+                tables[-1] = RowTable.of_cells(scope.shape, table.counts, {**table.cells, **computed})
         return DocumentRows(tables)
 
     def _compute(

@@ -160,7 +160,7 @@ class Extractor:
         for name in shape.columns:
             own = read[name.lower()]
             columns[name] = cells.merged(own) if own else [""] * len(columns["row_id"])
-        return RowTable(shape, cells.counts, columns)
+        return RowTable.of_cells(shape, cells.counts, columns)
 
     def _convert(self, value: Field, texts: list[str], cells: _Cells) -> list[str]:
         if value.required and not all(map(str.strip, texts)):

@@ -1,11 +1,16 @@
-"""The rows of some documents, column by column. Every cell is text, and an empty one is null."""
+"""The rows of some documents. Every cell is text, and an empty one is null.
+
+A row is one string until its cells are asked for, since most rows only go into the ledger and out to a CSV file.
+"""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate, chain, repeat
+from operator import add
 from typing import TypeVar
 
 from edibatch.core.columns import joined, pick
@@ -36,16 +41,27 @@ class TableShape:
         return {**ID_COLUMNS, **self.columns}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RowTable:
     shape: TableShape
     counts: Sequence[int]
     """How many rows each document has."""
-    cells: Mapping[str, Sequence[str]]
-    """By column: `row_id`, `parent_row_id` and the map's. `DocumentRows.identified` puts the other two before them."""
+    names: Sequence[str]
+    """`row_id`, `parent_row_id` and the map's columns. `DocumentRows.identified` puts the other two before them."""
+    rows: Sequence[str]
+    """Each is its cells, joined by BETWEEN. No cell holds a reserved character."""
+
+    @classmethod
+    def of_cells(cls, shape: TableShape, counts: Sequence[int], cells: Mapping[str, Sequence[str]]) -> RowTable:
+        return cls(shape, counts, list(cells), list(map(BETWEEN.join, zip(*cells.values(), strict=True))))
 
     def __len__(self) -> int:
-        return len(self.cells["row_id"])
+        return len(self.rows)
+
+    @cached_property
+    def cells(self) -> Mapping[str, Sequence[str]]:
+        """By column."""
+        return dict(zip(self.names, columns_of(self.rows, len(self.names)), strict=True))
 
     def for_each_row(self, of_documents: Iterable[T]) -> list[T]:
         """One value for each document, repeated for each of its rows."""
@@ -53,9 +69,15 @@ class RowTable:
 
     def take(self, documents: Sequence[int]) -> RowTable:
         starts = [0, *accumulate(self.counts)]
-        rows = list(chain.from_iterable(range(starts[index], starts[index + 1]) for index in documents))
-        cells = {name: pick(column, rows) for name, column in self.cells.items()}
-        return RowTable(self.shape, pick(self.counts, documents), cells)
+        rows = joined(self.rows[starts[index] : starts[index + 1]] for index in documents)
+        return replace(self, counts=pick(self.counts, documents), rows=rows)
+
+
+def columns_of(rows: Sequence[str], width: int) -> list[list[str]]:
+    """The cells of some of a table's `rows`."""
+    flat = BETWEEN.join(rows).split(BETWEEN) if rows else []
+    assert len(flat) == len(rows) * width, "a cell never holds BETWEEN"
+    return [flat[index::width] for index in range(width)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,57 +93,62 @@ class DocumentRows:
     def shapes(self) -> list[TableShape]:
         return [table.shape for table in self.tables]
 
+    def is_like(self, other: DocumentRows) -> bool:
+        """Whether both have the same tables, with the same columns in the same order."""
+        return self.shapes == other.shapes and all(
+            own.names == theirs.names for own, theirs in zip(self.tables, other.tables, strict=True)
+        )
+
     def take(self, documents: Sequence[int]) -> DocumentRows:
         """The rows of the documents with these indexes, which are in ascending order."""
         return self if len(documents) == len(self) else DocumentRows([table.take(documents) for table in self.tables])
 
     def identified(self, document_ids: Sequence[int], partner: str) -> DocumentRows:
         """With `document_id` and `partner` in every row."""
-        ids = list(map(str, document_ids))
+        starts = [f"{id_}{BETWEEN}{partner}{BETWEEN}" for id_ in document_ids]
         tables = []
         for table in self.tables:
-            first = {"document_id": table.for_each_row(ids), "partner": [partner] * len(table)}
-            tables.append(replace(table, cells={**first, **table.cells}))
+            rows = list(map(add, table.for_each_row(starts), table.rows))
+            tables.append(replace(table, names=["document_id", "partner", *table.names], rows=rows))
         return DocumentRows(tables)
 
     def as_records(self) -> dict[str, list[dict[str, str | None]]]:
         """By table, each row with its cells by column."""
         return {
             table.shape.name: [
-                {name: cell or None for name, cell in zip(table.cells, row, strict=True)}
-                for row in zip(*table.cells.values(), strict=True)
+                {name: cell or None for name, cell in zip(table.names, row.split(BETWEEN), strict=True)}
+                for row in table.rows
             ]
             for table in self.tables
         }
 
     def dumps(self) -> bytes:
-        """The form in which the ledger keeps them. No cell holds a reserved character."""
+        """The form in which the ledger keeps them."""
         outline = [
-            [table.shape.name, table.shape.columns, table.shape.children, table.counts, list(table.cells)]
+            [table.shape.name, table.shape.columns, table.shape.children, table.names, table.counts]
             for table in self.tables
         ]
-        columns = (BETWEEN.join(column) for table in self.tables for column in table.cells.values())
-        return SEGMENT.join([json.dumps(outline), *columns]).encode(errors="surrogatepass")
+        rows = joined(table.rows for table in self.tables)
+        return SEGMENT.join([json.dumps(outline), *rows]).encode(errors="surrogatepass")
 
     @classmethod
     def loads(cls, stored: bytes) -> DocumentRows:
-        outline, *texts = stored.decode(errors="surrogatepass").split(SEGMENT)
-        columns = iter(texts)
-        tables = []
-        for name, types, children, counts, names in json.loads(outline):
-            cells = {column: text.split(BETWEEN) for column, text in zip(names, columns, strict=False)}
-            if not any(counts):
-                cells = {column: [] for column in names}
-            tables.append(RowTable(TableShape(name, types, tuple(children)), counts, cells))
+        outline, *rows = stored.decode(errors="surrogatepass").split(SEGMENT)
+        tables, start = [], 0
+        for name, types, children, names, counts in json.loads(outline):
+            end = start + sum(counts)
+            tables.append(RowTable(TableShape(name, types, tuple(children)), counts, names, rows[start:end]))
+            start = end
+        assert start == len(rows), "a cell never holds SEGMENT"
         return cls(tables)
 
     @classmethod
     def concatenate(cls, parts: Sequence[DocumentRows]) -> DocumentRows:
-        """The parts have the same shapes."""
+        """The parts have the same tables and columns, in the same order."""
         if len(parts) == 1:
             return parts[0]
         tables = []
         for alike in zip(*(part.tables for part in parts), strict=True):
-            cells = {name: joined(table.cells[name] for table in alike) for name in alike[0].cells}
-            tables.append(RowTable(alike[0].shape, joined(table.counts for table in alike), cells))
+            counts, rows = joined(table.counts for table in alike), joined(table.rows for table in alike)
+            tables.append(replace(alike[0], counts=counts, rows=rows))
         return cls(tables)
