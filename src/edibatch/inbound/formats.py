@@ -8,10 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from edibatch.core.columns import pick
-from edibatch.core.documents import BETWEEN, Chunk
+from edibatch.core.documents import ELEMENT, SEGMENT, Chunk
 from edibatch.data.extraction import ID_COLUMNS, DocumentRows, RowTable
-from edibatch.data.extraction.rows import columns_of
 from edibatch.data.sources import ColumnType
 from edibatch.edi.schema import Schema
 from edibatch.transports.database.payload import Payload
@@ -55,19 +53,23 @@ def verbatim_csv_files(batch: RowBatch, number: int) -> Iterator[RowFile]:
 
 
 def as_csv(table: RowTable, *, escape_formulas: bool = False, header: bool = True) -> str:
-    """RFC 4180, with LF. Only the rows that may need quotes or an escape are taken apart."""
-    rows = list(table.rows)
-    signs = _found_in(rows, _QUOTED + _IN_FORMULAS if escape_formulas else _QUOTED)
-    indexes = list({index for sign in signs for index, row in enumerate(rows) if sign in row})
-    columns = []
-    for cells in columns_of(pick(rows, indexes), len(table.names)):
-        if escape_formulas and _found_in(cells, _IN_FORMULAS):
-            cells = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
-        columns.append(list(map(_quoted, cells)) if _found_in(cells, _QUOTED) else cells)
-    for index, row in zip(indexes, map(",".join, zip(*columns, strict=True)), strict=True):
-        rows[index] = row
-    names = [",".join(map(_quoted, table.names))] if header else []
-    return "\n".join([*names, *rows, ""]).replace(BETWEEN, ",")
+    """RFC 4180, with LF. Only the documents that may need quotes or an escape are taken apart."""
+    texts = list(table.texts)
+    signs = _found_in(texts, _QUOTED + _IN_FORMULAS if escape_formulas else _QUOTED)
+    if indexes := list({index for sign in signs for index, text in enumerate(texts) if sign in text}):
+        some = table.take(indexes)
+        cells = {name: _csv_cells(column, escape_formulas) for name, column in some.cells.items()}
+        for index, text in zip(indexes, RowTable.of_cells(some.shape, some.counts, cells).texts, strict=True):
+            texts[index] = text
+    names = ",".join(map(_quoted, table.names))
+    lines = "".join([names, *texts, SEGMENT]).replace(ELEMENT, ",").replace(SEGMENT, "\n")
+    return lines if header else lines[len(names) + 1 :]
+
+
+def _csv_cells(cells: Sequence[str], escape_formulas: bool) -> Sequence[str]:
+    if escape_formulas and _found_in(cells, _IN_FORMULAS):
+        cells = [f"'{cell}" if _FORMULA.match(cell) else cell for cell in cells]
+    return list(map(_quoted, cells)) if _found_in(cells, _QUOTED) else cells
 
 
 def _found_in(texts: Sequence[str], characters: str) -> list[str]:

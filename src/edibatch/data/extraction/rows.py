@@ -1,6 +1,6 @@
 """The rows of some documents. Every cell is text, and an empty one is null.
 
-A row is one string until its cells are asked for, since most rows only go into the ledger and out to a CSV file.
+A document's rows are one string until their cells are asked for. Most only go into the ledger and out to a CSV file.
 """
 
 from __future__ import annotations
@@ -9,13 +9,13 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, chain, repeat
-from operator import add
+from itertools import chain, islice, repeat
 from typing import TypeVar
 
 from edibatch.core.columns import joined, pick
-from edibatch.core.documents import BETWEEN, SEGMENT
+from edibatch.core.documents import BETWEEN, ELEMENT, SEGMENT
 from edibatch.data.sources import ColumnType
+from edibatch.edi.file_delimiters import PICTURES
 
 T = TypeVar("T")
 
@@ -48,36 +48,31 @@ class RowTable:
     """How many rows each document has."""
     names: Sequence[str]
     """`row_id`, `parent_row_id` and the map's columns. `DocumentRows.identified` puts the other two before them."""
-    rows: Sequence[str]
-    """Each is its cells, joined by BETWEEN. No cell holds a reserved character."""
+    texts: Sequence[str]
+    """Each document's rows. SEGMENT begins a row and ELEMENT parts its cells, which hold no reserved character."""
 
     @classmethod
     def of_cells(cls, shape: TableShape, counts: Sequence[int], cells: Mapping[str, Sequence[str]]) -> RowTable:
-        return cls(shape, counts, list(cells), list(map(BETWEEN.join, zip(*cells.values(), strict=True))))
+        rows = map(ELEMENT.join, zip(*cells.values(), strict=True))
+        texts = [SEGMENT + SEGMENT.join(islice(rows, count)) if count else "" for count in counts]
+        return cls(shape, counts, list(cells), texts)
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return sum(self.counts)
 
     @cached_property
     def cells(self) -> Mapping[str, Sequence[str]]:
         """By column."""
-        return dict(zip(self.names, columns_of(self.rows, len(self.names)), strict=True))
+        _, *flat = "".join(self.texts).replace(SEGMENT, ELEMENT).split(ELEMENT)
+        assert len(flat) == len(self) * len(self.names), "a cell never holds a reserved character"
+        return {name: flat[index :: len(self.names)] for index, name in enumerate(self.names)}
 
     def for_each_row(self, of_documents: Iterable[T]) -> list[T]:
         """One value for each document, repeated for each of its rows."""
         return list(chain.from_iterable(map(repeat, of_documents, self.counts)))
 
     def take(self, documents: Sequence[int]) -> RowTable:
-        starts = [0, *accumulate(self.counts)]
-        rows = joined(self.rows[starts[index] : starts[index + 1]] for index in documents)
-        return replace(self, counts=pick(self.counts, documents), rows=rows)
-
-
-def columns_of(rows: Sequence[str], width: int) -> list[list[str]]:
-    """The cells of some of a table's `rows`."""
-    flat = BETWEEN.join(rows).split(BETWEEN) if rows else []
-    assert len(flat) == len(rows) * width, "a cell never holds BETWEEN"
-    return [flat[index::width] for index in range(width)]
+        return replace(self, counts=pick(self.counts, documents), texts=pick(self.texts, documents))
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,19 +100,20 @@ class DocumentRows:
 
     def identified(self, document_ids: Sequence[int], partner: str) -> DocumentRows:
         """With `document_id` and `partner` in every row."""
-        starts = [f"{id_}{BETWEEN}{partner}{BETWEEN}" for id_ in document_ids]
+        name = partner.translate(str.maketrans(PICTURES))
+        starts = [f"{SEGMENT}{id_}{ELEMENT}{name}{ELEMENT}" for id_ in document_ids]
         tables = []
         for table in self.tables:
-            rows = list(map(add, table.for_each_row(starts), table.rows))
-            tables.append(replace(table, names=["document_id", "partner", *table.names], rows=rows))
+            texts = [text.replace(SEGMENT, start) for text, start in zip(table.texts, starts, strict=True)]
+            tables.append(replace(table, names=["document_id", "partner", *table.names], texts=texts))
         return DocumentRows(tables)
 
     def as_records(self) -> dict[str, list[dict[str, str | None]]]:
         """By table, each row with its cells by column."""
         return {
             table.shape.name: [
-                {name: cell or None for name, cell in zip(table.names, row.split(BETWEEN), strict=True)}
-                for row in table.rows
+                {name: cell or None for name, cell in zip(table.names, row, strict=True)}
+                for row in zip(*table.cells.values(), strict=True)
             ]
             for table in self.tables
         }
@@ -128,19 +124,19 @@ class DocumentRows:
             [table.shape.name, table.shape.columns, table.shape.children, table.names, table.counts]
             for table in self.tables
         ]
-        rows = joined(table.rows for table in self.tables)
-        return SEGMENT.join([json.dumps(outline), *rows]).encode(errors="surrogatepass")
+        texts = joined(table.texts for table in self.tables)
+        return BETWEEN.join([json.dumps(outline), *texts]).encode(errors="surrogatepass")
 
     @classmethod
     def loads(cls, stored: bytes) -> DocumentRows:
-        outline, *rows = stored.decode(errors="surrogatepass").split(SEGMENT)
-        tables, start = [], 0
-        for name, types, children, names, counts in json.loads(outline):
-            end = start + sum(counts)
-            tables.append(RowTable(TableShape(name, types, tuple(children)), counts, names, rows[start:end]))
-            start = end
-        assert start == len(rows), "a cell never holds SEGMENT"
-        return cls(tables)
+        outline, *texts = stored.decode(errors="surrogatepass").split(BETWEEN)
+        remaining = iter(texts)
+        return cls(
+            [
+                RowTable(TableShape(name, types, tuple(children)), counts, names, [next(remaining) for _ in counts])
+                for name, types, children, names, counts in json.loads(outline)
+            ]
+        )
 
     @classmethod
     def concatenate(cls, parts: Sequence[DocumentRows]) -> DocumentRows:
@@ -149,6 +145,6 @@ class DocumentRows:
             return parts[0]
         tables = []
         for alike in zip(*(part.tables for part in parts), strict=True):
-            counts, rows = joined(table.counts for table in alike), joined(table.rows for table in alike)
-            tables.append(replace(alike[0], counts=counts, rows=rows))
+            counts, texts = joined(table.counts for table in alike), joined(table.texts for table in alike)
+            tables.append(replace(alike[0], counts=counts, texts=texts))
         return cls(tables)
