@@ -25,12 +25,12 @@ _TRAILING = [
     (ELEMENT, SEGMENT),
 ]
 """Each separator that is dropped before another, in the order of dropping."""
-_ANY_TRAILING = (
-    re.compile(f"{SEGMENT}(?<=[{ELEMENT}{COMPONENT}{REPETITION}]{SEGMENT})"),
-    re.compile(f"{COMPONENT}[{ELEMENT}{REPETITION}]"),
-    re.compile(REPETITION + ELEMENT),
-)
-"""Each starts with a literal that is rarer than the element separator, which makes the search quick."""
+_ANY_TRAILING = {
+    SEGMENT: re.compile(f"{SEGMENT}(?<=[{ELEMENT}{COMPONENT}{REPETITION}]{SEGMENT})"),
+    COMPONENT: re.compile(f"{COMPONENT}[{ELEMENT}{REPETITION}]"),
+    REPETITION: re.compile(REPETITION + ELEMENT),
+}
+"""By the character that each starts with. It is rarer than the element separator, which makes the search quick."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Delimiters:
 
 def trim(text: str) -> str:
     """Neutral text without its trailing empty components, repetitions and elements."""
-    if any(pattern.search(text) for pattern in _ANY_TRAILING):
+    if any(start in text and pattern.search(text) for start, pattern in _ANY_TRAILING.items()):
         for separator, end in _TRAILING:
             text = end.join([part.rstrip(separator) for part in text.split(end)]) if separator + end in text else text
     return text

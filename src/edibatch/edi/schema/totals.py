@@ -6,7 +6,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from functools import lru_cache
 from itertools import compress, count, repeat
-from operator import add, lt
+from operator import lt
 from typing import Protocol
 
 from edibatch.core.documents import ELEMENT, SEGMENT
@@ -87,11 +87,9 @@ class _Lines:
                     yield Fault("wrong-line-count", name, message, value, remedy).at(self.tag, position)
 
     def failures(self, bodies: Sequence[str]) -> Iterator[int]:
-        line = self._line_tag + ELEMENT
-        later = map(str.count, bodies, repeat(SEGMENT + line))
-        counted = map(add, later, map(str.startswith, bodies, repeat(line)))
-        for index, (declared, lines) in enumerate(zip(map(self._declared.findall, bodies), counted, strict=True)):
-            if declared and declared != [str(lines)]:
+        line = SEGMENT + self._line_tag + ELEMENT
+        for index, declared in enumerate(map(self._declared.findall, bodies)):
+            if declared and declared != [str((SEGMENT + bodies[index]).count(line))]:
                 yield index
 
 
