@@ -160,3 +160,18 @@ def test_what_cannot_be_sent_back_does_not_stop_the_reply(local_supplier, old, n
 
 def test_a_number_never_breaks_the_reply_with_a_delimiter(local_supplier):
     assert "AK2*850*AX01~" in answers(local_supplier, interchange(ORDER).replace("*", "|").replace("|0001~", "|A*01~"))
+
+
+def test_replies_that_are_sealed_together_each_mirror_their_own_envelope(local_supplier):
+    local_supplier.drop(interchange(order("P1"), number=1))
+    local_supplier.drop(interchange(order("P2"), number=2, isa15="T"))
+    local_supplier.drop(interchange(order("P3"), number=3).replace("GS*PO*ACME*MYCO", "GS*PO*WEST*SALES"))
+    local_supplier.drop(interchange(order("P4"), number=4, version="005010"))
+    local_supplier.run()
+    envelope = r"\*(\d{5})\*\d{9}\*0\*([PT])\*.~\s*GS\*FA\*(\w+)\*(\w+).*AK1\*PO\*(\d)"
+    assert {re.search(envelope, text, re.DOTALL).groups() for text in local_supplier.files().values()} == {
+        ("00401", "P", "MYCO", "ACME", "1"),
+        ("00401", "T", "MYCO", "ACME", "2"),
+        ("00401", "P", "SALES", "WEST", "3"),
+        ("00501", "P", "MYCO", "ACME", "4"),
+    }

@@ -70,6 +70,8 @@ class Replier(ABC):
     """How the names of each envelope's fields begin."""
     number_field: ClassVar[str]
     """The field that holds a document's control number."""
+    mirrored_fields: ClassVar[tuple[str, ...]]
+    """How the names begin of the fields that `writer` reads."""
 
     @abstractmethod
     def header(self, envelope: EnvelopeFields) -> InterchangeHeader: ...
@@ -93,7 +95,7 @@ class Replier(ABC):
         return lambda text: (text.isascii() and text.isdigit()) or (text.isprintable() and is_writable(text))
 
     def writable(self, partner: Any, reply: Reply) -> Reply:
-        """With an X for each character of a received id or number that cannot be sent back."""
+        """With only the `mirrored_fields`, and an X for each character of an id or number that cannot be sent back."""
         can_quote = self.quoter(partner, reply.kind, reply.envelope)
 
         def replaced(text: str, separators: str = "") -> str:
@@ -101,7 +103,8 @@ class Replier(ABC):
             return text.translate({ord(each): "X" for each in unusual if not can_quote(each)}) if unusual else text
 
         bodies = [replaced(body, ELEMENT + SEGMENT + COMPONENT) for body in reply.bodies]
-        return Reply(reply.kind, bodies, {name: replaced(value) for name, value in reply.envelope.items()})
+        fields = {name: value for name, value in reply.envelope.items() if name.startswith(self.mirrored_fields)}
+        return Reply(reply.kind, bodies, {name: replaced(value) for name, value in fields.items()})
 
 
 def is_about_envelope(problem: Problem, tags: Sequence[str]) -> bool:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from datetime import datetime
 
 from sqlalchemy import Connection
 
 from edibatch.core.problems import Problem
-from edibatch.edi import STANDARDS, OutgoingGroup
+from edibatch.edi import STANDARDS, OutgoingGroup, Writer
 from edibatch.ledger import Ledger, incidents
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.interchanges import NO_BATCH, NewInterchanges, file_number
@@ -50,6 +50,8 @@ class _ReplySealing:
         self._connection, self._active_config, self._filters, self._now = connection, active_config, filters, now
         self._configuration = active_config.configuration
         self._counters, self._new = Counters(connection), NewInterchanges(connection)
+        self._writers: dict[Hashable, tuple[Writer, int]] = {}
+        """Each with the id of the address whose counters it uses. Most of a partner's replies share one."""
 
     def seal(self, waiting: Sequence[AnyRow], stuck: dict[str, Problem]) -> list[Sealed]:
         """Adds to `stuck` the partners of which some must wait."""
@@ -72,10 +74,10 @@ class _ReplySealing:
         if not replier or settings.standard != kind.standard:
             return Problem("wrong-standard", f"a {kind.type} waits, but the partner now takes {settings.standard}")
         _, bodies, envelope = replier.writable(settings, reply)
-        writer = replier.writer(settings, kind, envelope)
-        address_id = replies.address_id(
-            self._connection, self._configuration.writers[partner].address, writer.address.test
-        )
+        if (key := (partner, kind, *envelope.items())) not in self._writers:
+            writer, own = replier.writer(settings, kind, envelope), self._configuration.writers[partner].address
+            self._writers[key] = writer, replies.address_id(self._connection, own, writer.address.test)
+        writer, address_id = self._writers[key]
         numbers = self._counters.next(address_id, writer)
         planned, after = plan({} if kind.type == "TA1" else {"": len(bodies)}, writer, numbers)
         control_number = writer.interchange_numbers.text(numbers.interchange)

@@ -53,6 +53,7 @@ class EdifactReplier(Replier):
     interchange_prefix = "unb"
     group_prefix = "ung"
     number_field = "unh1"
+    mirrored_fields = ("unb1_", "unb2_", "unb3_", "unb11")
 
     def header(self, envelope: EnvelopeFields) -> InterchangeHeader:
         sender = PartyId(envelope.get("unb2_2", ""), envelope.get("unb2_1", ""))

@@ -79,6 +79,7 @@ class X12Replier(Replier):
     interchange_prefix = "isa"
     group_prefix = "gs"
     number_field = "st02"
+    mirrored_fields = ("isa05", "isa06", "isa07", "isa08", "isa12", "isa15", "gs02", "gs03")
 
     def header(self, envelope: EnvelopeFields) -> InterchangeHeader:
         sender = PartyId(envelope.get("isa05", ""), envelope.get("isa06", ""))
