@@ -11,6 +11,7 @@ from datetime import datetime
 from sqlalchemy import Connection
 from xxhash import xxh3_64_intdigest, xxh3_128
 
+from edibatch.core.columns import joined
 from edibatch.core.documents import Chunk, DocumentType
 from edibatch.core.problems import Problem
 from edibatch.edi import STANDARDS, is_own_number
@@ -23,11 +24,9 @@ from edibatch.inbound.tally import InboundTally
 from edibatch.ledger import packs
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.contents import Compressor
-from edibatch.ledger.copies import next_copy_id
 from edibatch.ledger.received import files, rows
 from edibatch.ledger.received.documents import Scope, Verdicts, add_documents
 from edibatch.ledger.received.replies import add_reply
-from edibatch.ledger.references import set_references
 
 _SIGN = 1 << 63
 _NO_HEADER = InterchangeHeader(PartyId("", ""), PartyId("", ""), "", test=False)
@@ -140,9 +139,17 @@ class ReceivedInterchange:
             digest.update(json.dumps([sorted(group.envelope.items()), group.numbers, in_envelopes]).encode())
         return digest.hexdigest()
 
-    def store(self, connection: Connection, file_id: int, digest: str, stamp: str, now: datetime) -> InboundTally:
+    @property
+    def references(self) -> list[str]:
+        """The text of each document's, in the order of the ids that `store` gives."""
+        return joined(part.references for part in self._parts)
+
+    def store(
+        self, connection: Connection, file_id: int, first_id: int, digest: str, stamp: str, now: datetime
+    ) -> InboundTally:
+        """All but the references, which are cheaper to store for many interchanges at once."""
         partner = self.sender if isinstance(self.sender, str) else None
-        partner_id, first_id = self.active_config.id_of(partner), next_copy_id(connection)
+        partner_id = self.active_config.id_of(partner)
         interchange_id = files.add_interchange(
             connection,
             file_id=file_id,
@@ -164,7 +171,6 @@ class ReceivedInterchange:
             add_documents(
                 connection, ids, pack, part.digests, verdicts, notes, **shared, type=part.type, received_at=now
             )
-            set_references(connection, ids, part.references)
             tally.count(verdicts, part.type, partner)
         for reply in self._replies(partner) if partner else ():
             add_reply(connection, interchange_id, partner_id, reply)

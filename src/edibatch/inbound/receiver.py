@@ -24,7 +24,9 @@ from edibatch.inbound.tally import InboundTally
 from edibatch.ledger import Ledger
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.contents import Compressor, compress
+from edibatch.ledger.copies import next_copy_id
 from edibatch.ledger.received import files
+from edibatch.ledger.references import set_references
 
 _DOCUMENTS_AT_ONCE = 20_000
 _INTERCHANGES_AT_ONCE = 500
@@ -80,7 +82,7 @@ class Receiver:
         self._compressor, self._now, self._progress = compressor, now, progress
         self._parties = Parties(active_config.configuration)
         self._complete: list[tuple[IncomingFile, ReceivedInterchange]] = []
-        self._bytes = 0
+        self._documents = self._bytes = 0
 
     @contextmanager
     def reading(self, file: IncomingFile) -> Iterator[None]:
@@ -133,13 +135,15 @@ class Receiver:
         return Remainder(to_send, acknowledgments)
 
     def commit(self) -> None:
-        complete, self._complete, self._bytes = self._complete, [], 0
+        complete, documents = self._complete, self._documents
+        self._complete, self._documents, self._bytes = [], 0, 0
         if not complete:
             return
         file_ids = {file: file.id for file, _ in complete}
         tallies = []
         with self._ledger.write() as connection:
             self._active_config.check_version(connection)
+            first_id, references = next_copy_id(connection), list[str]()
             for file, interchange in complete:
                 if files.is_known(connection, digest := interchange.digest()):
                     tallies.append(InboundTally(repeated=interchange.documents))
@@ -147,11 +151,14 @@ class Receiver:
                 file_id = file_ids[file] = file_ids[file] or files.add_file(
                     connection, file.compressed_parts(), file.size, file.name, file.properties, self._now
                 )
-                tallies.append(interchange.store(connection, file_id, digest, self._stamp, self._now))
+                next_id = first_id + len(references)
+                tallies.append(interchange.store(connection, file_id, next_id, digest, self._stamp, self._now))
+                references += interchange.references
+            set_references(connection, range(first_id, first_id + len(references)), references)
         for (file, _), tally in zip(complete, tallies, strict=True):
             file.id = file_ids[file]
             file.tally.add(tally)
-        self._progress("receiving", sum(interchange.documents for _, interchange in complete))
+        self._progress("receiving", documents)
 
     @cached_property
     def _stamp(self) -> str:
@@ -160,9 +167,9 @@ class Receiver:
     def _end_interchange(self, file: IncomingFile) -> None:
         if file.current:
             self._complete.append((file, file.current))
+            self._documents += file.current.documents
             file.current = None
-            documents = sum(interchange.documents for _, interchange in self._complete)
-            if documents >= _DOCUMENTS_AT_ONCE or len(self._complete) >= _INTERCHANGES_AT_ONCE:
+            if self._documents >= _DOCUMENTS_AT_ONCE or len(self._complete) >= _INTERCHANGES_AT_ONCE:
                 self.commit()
 
     def _keep_until_commit(self, file: IncomingFile) -> None:

@@ -25,6 +25,7 @@ from sqlalchemy import (
     cast,
     func,
     insert,
+    literal_column,
     select,
     types,
 )
@@ -90,7 +91,7 @@ def _among(dialect: str, column: ColumnElement[Any], listed: ColumnElement[str])
         each = func.json_array_elements_text(cast(listed, types.JSON))
         members = select(cast(each, BigInteger) if isinstance(column.type, Integer) else each)
         return column == any_(func.array(members.scalar_subquery()))
-    return column.in_(select(func.json_each(listed).table_valued("value").c.value))
+    return column.in_(select(literal_column("value")).select_from(func.json_each(listed)))
 
 
 def read_columns(
