@@ -31,13 +31,16 @@ def is_total(key: str, problems: Sequence[Problem]) -> bool:
 
 def with_advice(tables: Mapping[str, Loaded], problems: Sequence[Problem]) -> list[Problem]:
     """The same problems, with ADVICE added to those that lie in such a row of a text file or a sheet."""
-    numbers = ",".join(map(str, {problem.row for problem in problems if problem.row}))
     totals: set[tuple[str | None, int | None]] = set()
     for loaded in tables.values():
-        if (table := loaded.table).is_sheet:
-            chosen = f"{ROW} IN (SELECT unnest(CAST('[{numbers}]' AS BIGINT[])))"
+        table = loaded.table
+        its_own = (each for each in problems if table.many_files or each.source == table.label)
+        numbers = sorted({each.row for each in its_own if each.row})
+        if table.is_sheet and numbers:
+            chosen = f"{ROW} IN (SELECT unnest(CAST('{numbers}' AS BIGINT[])))"
             rows = f"SELECT {FILE if table.many_files else literal(table.label)}, {ROW} FROM {table.sql}"
-            query = f"{rows} WHERE CASE WHEN {chosen} THEN {looks_like_total(table)} END"
+            near = f"{ROW} BETWEEN {numbers[0]} AND {numbers[-1]}"  # It spares reading the rest of a large table.
+            query = f"{rows} WHERE {near} AND CASE WHEN {chosen} THEN {looks_like_total(table)} END"
             totals.update(fetch_with_room(loaded.connection, query))
     return [_advised(each) if (each.source, each.row) in totals else each for each in problems]
 
