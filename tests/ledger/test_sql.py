@@ -26,16 +26,14 @@ def test_bulk_text_comes_back_as_it_went_whether_shared_or_not(connection):
     rows = connection.execute(select(events.c.actor, events.c.detail, events.c.copy_id, events.c.at).order_by("id"))
     assert rows.all() == [(a, b, id_, NOW) for a in AWKWARD for b, id_ in zip(AWKWARD, ids, strict=True)]
     for text in AWKWARD:
-        assert set(connection.scalars(select(events.c.detail).where(among(connection, events.c.detail, [text])))) == {
-            text
-        }
+        assert set(connection.scalars(select(events.c.detail).where(among(events.c.detail, [text])))) == {text}
 
 
 @pytest.mark.parametrize(("text", "kept"), [("a\0b", r"a\x00b"), ("caf\udce9", r"caf\udce9")])
 def test_text_that_a_store_cannot_hold_is_spelled_out_and_found_again(connection, text, kept):
     add(connection, events, at=NOW, actor=text, action="a", detail=text)
     add_many(connection, events, {"detail": [text, "other"]}, {"at": NOW, "actor": text, "action": "a"})
-    found = select(events.c.detail).where(among(connection, events.c.detail, [text]), events.c.actor == text)
+    found = select(events.c.detail).where(among(events.c.detail, [text]), events.c.actor == text)
     assert connection.scalars(found).all() == [kept, kept]
 
 

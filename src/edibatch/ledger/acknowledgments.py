@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Connection, Select, delete, exists, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, exists, select, update
 
 from edibatch import edi
 from edibatch.core.documents import DocumentType
@@ -29,6 +29,9 @@ _UNANSWERED = select(interchanges).where(
         is_latest(sent=True),
     ),
 )
+_STATES = select(copies.c.id, copies.c.state).where(among(copies.c.id, "ids"))
+_MATCHED_TO = select(acknowledgments.c.interchange_id).where(acknowledgments.c.key == bindparam("key"))
+_FORGET = delete(acknowledgments).where(acknowledgments.c.key == bindparam("key"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +86,7 @@ def unanswered_with_number(
 ) -> str | None:
     """The control number of an unanswered interchange that has one of these numbers, or holds a group that has."""
     numbered = select(interchanges.c.id).where(interchanges.c.control_number.in_(interchange_numbers))
-    holding = select(groups.c.interchange_id).where(among(connection, groups.c.control_number, group_numbers))
+    holding = select(groups.c.interchange_id).where(among(groups.c.control_number, group_numbers))
     query = _UNANSWERED.where(
         interchanges.c.id.in_(numbered.union(holding)), interchanges.c.address_id + 0 == address_id
     )
@@ -92,19 +95,17 @@ def unanswered_with_number(
 
 
 def states_of(connection: Connection, copy_ids: Collection[int]) -> dict[int, str]:
-    query = select(copies.c.id, copies.c.state).where(among(connection, copies.c.id, copy_ids))
-    return dict(connection.execute(query).all())
+    return dict(connection.execute(_STATES, {"ids": copy_ids}).all())
 
 
 def has_matched(connection: Connection, key: str) -> bool:
     """Whether the acknowledgment with this key has come before, and was matched to an interchange."""
-    query = select(acknowledgments.c.interchange_id).where(acknowledgments.c.key == key)
-    return connection.scalar(query) is not None
+    return connection.scalar(_MATCHED_TO, {"key": key}) is not None
 
 
 def keep(connection: Connection, kept: Kept, interchange_id: int | None) -> None:
     """Stores an acknowledgment, in place of the same one that matched nothing when it came before."""
-    connection.execute(delete(acknowledgments).where(acknowledgments.c.key == kept.key))
+    connection.execute(_FORGET, {"key": kept.key})
     add(
         connection,
         acknowledgments,

@@ -28,7 +28,7 @@ def unknown(connection: Connection, raised: Iterable[Alarm]) -> list[Alarm]:
     """Those that have not been recorded, each once."""
     new = {(alarm.kind, alarm.key): alarm for alarm in raised}
     for kind in {kind for kind, _ in new}:
-        keys = among(connection, alarms.c.key, [key for of_kind, key in new if of_kind == kind])
+        keys = among(alarms.c.key, [key for of_kind, key in new if of_kind == kind])
         for key in connection.scalars(select(alarms.c.key).where(alarms.c.kind == kind, keys)):
             del new[kind, key]
     return list(new.values())
@@ -50,7 +50,7 @@ def unreported(connection: Connection, most: int) -> Sequence[AnyRow]:
 
 
 def record_attempt(connection: Connection, ids: Collection[int], now: datetime, **values: Any) -> None:
-    connection.execute(update(alarms).where(among(connection, alarms.c.id, ids)).values(attempted_at=now, **values))
+    connection.execute(update(alarms).where(among(alarms.c.id, ids)).values(attempted_at=now, **values))
 
 
 def _plain(alarm: Alarm) -> Any:

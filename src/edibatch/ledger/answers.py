@@ -16,6 +16,7 @@ from edibatch.ledger.tables import copies, groups, interchanges
 
 ANSWERED = "answered"
 """The action of the event that a business answer leaves in a copy's timeline."""
+_ANSWERED_AMONG = select(answered_copies.c.id).where(among(answered_copies.c.id, "ids"))
 
 
 class SentCopy(NamedTuple):
@@ -34,7 +35,7 @@ def sent_under(connection: Connection, address_id: int, ids: Collection[int]) ->
         .join_from(copies, groups, groups.c.id == copies.c.group_id)
         .join(interchanges, interchanges.c.id == groups.c.interchange_id)
         # The sum keeps the planner from starting with all of the address's interchanges.
-        .where(among(connection, copies.c.id, ids), interchanges.c.address_id + 0 == address_id)
+        .where(among(copies.c.id, ids), interchanges.c.address_id + 0 == address_id)
     )
     kinds = read_kinds(connection)
     rows = connection.execute(query)
@@ -45,9 +46,10 @@ def sent_under(connection: Connection, address_id: int, ids: Collection[int]) ->
 
 def answered(connection: Connection, ids: Collection[int]) -> set[int]:
     """Those of these copies that a business answer has decided."""
-    return set(connection.scalars(select(answered_copies.c.id).where(among(connection, answered_copies.c.id, ids))))
+    return set(connection.scalars(_ANSWERED_AMONG, {"ids": ids}))
 
 
 def mark_answered(connection: Connection, ids: Collection[int]) -> None:
-    if new := sorted(set(ids) - answered(connection, ids)):
-        add_many(connection, answered_copies, {"id": new})
+    """None of them may be `answered` yet."""
+    if ids:
+        add_many(connection, answered_copies, {"id": sorted(ids)})

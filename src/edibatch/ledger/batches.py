@@ -8,12 +8,13 @@ from typing import Any, Literal
 from sqlalchemy import Connection, bindparam, delete, exists, select, update
 
 from edibatch.ledger.copies import State, in_state
-from edibatch.ledger.sql import AnyRow, add, select_among
+from edibatch.ledger.sql import AnyRow, add, among
 from edibatch.ledger.tables import batches, copies, queues, triggers
 
 Action = Literal["release", "start", "stop", "hold"]
 
 _CONFIGURED = select(batches).where(batches.c.configured)
+_SOME = _CONFIGURED.where(among(batches.c.id, "ids"))
 _STILL_DUE = exists().where(
     queues.c.batch_id == batches.c.id,
     copies.c.queue_id == queues.c.id,
@@ -28,7 +29,7 @@ def read_batches(connection: Connection, ids: Collection[int] | None = None) -> 
     """Of the batches in the configuration, these or else all."""
     if ids is None:
         return connection.execute(_CONFIGURED).all()
-    return list(select_among(connection, _CONFIGURED, batches.c.id, ids))
+    return connection.execute(_SOME, {"ids": ids}).all()
 
 
 def change(connection: Connection, batch_id: int, **values: Any) -> None:

@@ -30,8 +30,8 @@ def add_many(connection: Connection, table: Table, columns: Columns, shared: Map
     load(
         connection,
         table,
-        {name: for_driver(connection, table.c[name], values) for name, values in columns.items()},
-        {name: for_driver(connection, table.c[name], [value])[0] for name, value in shared.items()},
+        {name: for_driver(connection.dialect, table.c[name].type, values) for name, values in columns.items()},
+        {name: for_driver(connection.dialect, table.c[name].type, [each])[0] for name, each in shared.items()},
     )
 
 

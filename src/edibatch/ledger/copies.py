@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Select,
     Update,
     bindparam,
     delete,
@@ -112,7 +113,9 @@ _LAST_ID = select(
     select(func.coalesce(func.max(received_documents.c.id), 0)).scalar_subquery(),
 )
 _ONE = copies.c.id == bindparam("copy")
+_THESE = among(copies.c.id, "ids")
 _NEW_PROBLEMS = bindparam("new_problems", type_=copies.c.problems.type)
+_WITH_PROBLEMS = select(copies.c.id, copies.c.problems).where(_THESE, copies.c.problems.is_not(None))
 
 
 def in_state(*states: State) -> ColumnElement[bool]:
@@ -174,7 +177,7 @@ def remove(connection: Connection, ids: Collection[int]) -> None:
     if (highest := max(ids)) == next_copy_id(connection) - 1:
         _retire_ids(connection, highest)
     unsent = copies.c.state.in_(TRANSITIONS[CopyEvent.REMOVE].before) & copies.c.group_id.is_(None)
-    removed = connection.execute(delete(copies).where(among(connection, copies.c.id, ids), unsent)).rowcount
+    removed = connection.execute(delete(copies).where(among(copies.c.id, ids), unsent)).rowcount
     assert removed == len(ids), "a copy that was sent is never removed"
 
 
@@ -214,45 +217,51 @@ def withdraw(connection: Connection, problems: Mapping[int, Sequence[Problem]]) 
 
 def acknowledge(connection: Connection, accepted: bool, findings: Mapping[int, Sequence[Problem]]) -> None:
     """Records the partner's answer to sealed copies, by id, with what it found in each. Their notes stay."""
-    these = among(connection, copies.c.id, findings)
-    with_problems = select(copies.c.id, copies.c.problems).where(these, copies.c.problems.is_not(None))
+    if not findings:
+        return
     findings = dict(findings)
-    for copy, problems in connection.execute(with_problems).all():
+    for copy, problems in connection.execute(_WITH_PROBLEMS, {"ids": findings}).all():
         findings[copy] = [*findings[copy], *(Problem(**each) for each in problems if each.get("remedy") == TOLERATED)]
-    statement = _apply(CopyEvent.ACCEPT if accepted else CopyEvent.REJECT)
+    event = CopyEvent.ACCEPT if accepted else CopyEvent.REJECT
     if plain := [copy for copy, found in findings.items() if not found]:
-        connection.execute(statement.where(among(connection, copies.c.id, plain)).values(problems=None))
+        connection.execute(_clearing_problems(event), {"ids": plain})
     if noted := [{"copy": copy, "new_problems": _as_json(found)} for copy, found in findings.items() if found]:
-        connection.execute(statement.where(_ONE).values(problems=_NEW_PROBLEMS), noted)
-    _recount_sendings(connection, findings)
-
-
-def _recount_sendings(connection: Connection, answered: Collection[int]) -> None:
-    """An unsent later copy has a `send_number` that does not count rejected copies, so an answer may change it."""
-    numbered = copies.c.send_number.is_not(None) & copies.c.group_id.is_(None) & (copies.c.copy_number > 1)
-    sent = copies.alias("sent")
-    same = [sent.c[name] == copies.c[name] for name in ("key", "map_id", "partner_id")]
-    counted = select(func.count()).where(*same, sent.c.copy_number < copies.c.copy_number)
-    counted = counted.where(sent.c.state.not_in((State.REJECTED, State.DISCARDED)))
-    keys = select(sent.c.key).where(among(connection, sent.c.id, answered), sent.c.send_number.is_not(None))
-    outdated = select(copies.c.id).where(copies.c.key.in_(keys), numbered, in_state(State.WAITING, State.DEFERRED))
-    if ids := connection.scalars(outdated.where(copies.c.send_number != counted.scalar_subquery() + 1)).all():
+        connection.execute(_apply(event).where(_ONE).values(problems=_NEW_PROBLEMS), noted)
+    if ids := connection.scalars(_miscounted(), {"ids": findings}).all():
         suspend(connection, dict.fromkeys(ids, (AWAITING_REBUILD,)))
         run_maps_again(connection, ids)
 
 
+@cache
+def _clearing_problems(event: CopyEvent) -> Update:
+    return _apply(event).where(_THESE).values(problems=None)
+
+
+@cache
+def _miscounted() -> Select[int]:
+    """The unsent copies whose `send_number` is wrong since the answer to these `ids`: it counts no rejected copy."""
+    numbered = copies.c.send_number.is_not(None) & copies.c.group_id.is_(None) & (copies.c.copy_number > 1)
+    sent = copies.alias("sent")
+    same = [sent.c[name] == copies.c[name] for name in ("key", "map_id", "partner_id")]
+    counted = select(func.count()).where(*same, sent.c.copy_number < copies.c.copy_number)
+    counted = counted.where(sent.c.state != State.REJECTED, sent.c.state != State.DISCARDED)
+    keys = select(sent.c.key).where(among(sent.c.id, "ids"), sent.c.send_number.is_not(None))
+    later = select(copies.c.id).where(copies.c.key.in_(keys), numbered, in_state(State.WAITING, State.DEFERRED))
+    return later.where(copies.c.send_number != counted.scalar_subquery() + 1)
+
+
 def defer(connection: Connection, ids: Collection[int]) -> None:
     """Takes waiting copies out of their batches, because what they come after no longer stands."""
-    connection.execute(_apply(CopyEvent.DEFER).where(among(connection, copies.c.id, ids)))
+    connection.execute(_apply(CopyEvent.DEFER).where(among(copies.c.id, ids)))
 
 
 def enqueue(connection: Connection, ids: Collection[int]) -> None:
     """Lets deferred copies into their batches."""
-    connection.execute(_apply(CopyEvent.ENQUEUE).where(among(connection, copies.c.id, ids)))
+    connection.execute(_apply(CopyEvent.ENQUEUE).where(among(copies.c.id, ids)))
 
 
 def discard(connection: Connection, ids: Collection[int]) -> None:
-    connection.execute(_apply(CopyEvent.DISCARD).where(among(connection, copies.c.id, ids)).values(approved=False))
+    connection.execute(_apply(CopyEvent.DISCARD).where(among(copies.c.id, ids)).values(approved=False))
 
 
 def resume(connection: Connection, ids: Collection[int], approved: Collection[int]) -> None:
@@ -260,10 +269,10 @@ def resume(connection: Connection, ids: Collection[int], approved: Collection[in
 
     A copy that was rejected and then discarded is rejected again, and can be resent.
     """
-    these = among(connection, copies.c.id, ids)
+    these = among(copies.c.id, ids)
     connection.execute(_apply(CopyEvent.RESTORE_REJECTED).where(these, copies.c.group_id.is_not(None)))
     today = select(partners.c.address_id).where(partners.c.id == copies.c.partner_id).scalar_subquery()
-    is_approved = copies.c.approved | among(connection, copies.c.id, approved)
+    is_approved = copies.c.approved | among(copies.c.id, approved)
     connection.execute(_apply(CopyEvent.RESUME).where(these).values(approved=is_approved, address_id=today))
 
 
@@ -274,7 +283,7 @@ def resend(connection: Connection, places: Mapping[int, int | None], now: dateti
     """
     new_ids = count(next_copy_id(connection))
     remove(connection, list(filter(None, places.values())))
-    sent = connection.execute(select(copies).where(among(connection, copies.c.id, places)).order_by(copies.c.id)).all()
+    sent = connection.execute(select(copies).where(among(copies.c.id, places)).order_by(copies.c.id)).all()
     ids = [places[row.id] or next(new_ids) for row in sent]
     afresh: dict[str, Any] = {"state": State.SUSPENDED.value, "approved": True, "group_id": None, "received_at": now}
     if rebuild:
@@ -291,12 +300,12 @@ def resend(connection: Connection, places: Mapping[int, int | None], now: dateti
 
 def forget_feeds(connection: Connection, ids: Collection[int]) -> None:
     """Later rows have cancelled these copies, so they are not to be made again from the rows that were kept."""
-    connection.execute(update(copies).where(among(connection, copies.c.id, ids)).values(feed_id=NOT_KEPT))
+    connection.execute(update(copies).where(among(copies.c.id, ids)).values(feed_id=NOT_KEPT))
 
 
 def run_maps_again(connection: Connection, ids: Collection[int]) -> None:
     """Makes the next pass run the maps of these copies, even if none of their files has changed."""
-    these = among(connection, copies.c.id, ids)
+    these = among(copies.c.id, ids)
     their_maps, their_feeds = select(copies.c.map_id).where(these), select(copies.c.feed_id).where(these)
     connection.execute(update(maps).where(maps.c.id.in_(their_maps), maps.c.stamp != BASELINING).values(stamp=None))
     connection.execute(update(feeds).where(feeds.c.id.in_(their_feeds)).values(stamps={}))
@@ -311,7 +320,7 @@ def set_fingerprints(connection: Connection, revision_id: int, fingerprints: Map
 def forget_bodies(connection: Connection, ids: Collection[int]) -> None:
     """For a purge: parts copies from their packs and their references."""
     forget_references(connection, ids)
-    connection.execute(update(copies).where(among(connection, copies.c.id, ids)).values(pack_id=None))
+    connection.execute(update(copies).where(among(copies.c.id, ids)).values(pack_id=None))
 
 
 def rewrite_problems(connection: Connection, problems: Mapping[int, Sequence[Mapping[str, object]]]) -> None:
@@ -320,6 +329,7 @@ def rewrite_problems(connection: Connection, problems: Mapping[int, Sequence[Map
         connection.execute(update(copies).where(_ONE).values(problems=_NEW_PROBLEMS), changes)
 
 
+@cache
 def _apply(event: CopyEvent) -> Update:
     """The statement for an event. It passes over any copy whose state does not allow it."""
     before, after = TRANSITIONS[event]

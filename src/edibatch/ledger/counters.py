@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection, delete, insert, select
 
-from edibatch.ledger.sql import among, select_among
+from edibatch.ledger.sql import among
 from edibatch.ledger.tables import counters
 
 EVERY_ADDRESS = 0
@@ -14,13 +14,13 @@ EVERY_ADDRESS = 0
 SET_IDS = "set_id"
 
 _SKIPPED_SET_IDS = 1_000_000
-_ALL = select(counters)
+_OF_ADDRESSES = select(counters).where(among(counters.c.address_id, "ids"))
 
 
 def read_counters(connection: Connection, address_ids: Collection[int]) -> dict[int, dict[str, int]]:
     """For each address, the next number of each series that it has used."""
     found: dict[int, dict[str, int]] = {address_id: {} for address_id in address_ids}
-    for row in select_among(connection, _ALL, counters.c.address_id, address_ids):
+    for row in connection.execute(_OF_ADDRESSES, {"ids": address_ids}):
         found[row.address_id][row.series] = row.next
     return found
 
@@ -33,7 +33,7 @@ def write_counters(connection: Connection, by_address: Mapping[int, Mapping[str,
         for series, number in numbers.items()
     ]
     if rows:
-        connection.execute(delete(counters).where(among(connection, counters.c.address_id, by_address)))
+        connection.execute(delete(counters).where(among(counters.c.address_id, by_address)))
         connection.execute(insert(counters), rows)
 
 

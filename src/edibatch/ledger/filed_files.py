@@ -27,4 +27,4 @@ def remember(connection: Connection, inbox: str, files: Sequence[Filed], now: da
 
 
 def forget(connection: Connection, inbox: str, paths: Collection[str]) -> None:
-    connection.execute(delete(table).where(table.c.inbox == inbox, among(connection, table.c.path, paths)))
+    connection.execute(delete(table).where(table.c.inbox == inbox, among(table.c.path, paths)))

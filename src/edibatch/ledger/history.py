@@ -69,7 +69,7 @@ _COPIES = select(*(copies.c[name] for name in Copy._fields))
 
 def copies_with_ids(connection: Connection, ids: Collection[int]) -> list[Copy]:
     """In the order of their ids."""
-    return _read(connection, among(connection, copies.c.id, ids), order=copies.c.id)
+    return _read(connection, among(copies.c.id, ids), order=copies.c.id)
 
 
 def copies_by_key(
@@ -78,7 +78,7 @@ def copies_by_key(
     """Each document's copies, oldest first. `last` limits how many of each partner's are read."""
     if not keys:
         return {}
-    conditions = [among(connection, copies.c.key, keys), copies.c.map_id == map_id]
+    conditions = [among(copies.c.key, keys), copies.c.map_id == map_id]
     if last is not None:
         later = copies.alias("later")
         same = [later.c[name] == copies.c[name] for name in ("key", "map_id", "partner_id")]
@@ -108,9 +108,9 @@ def maps_with_waiting_copies(connection: Connection) -> set[int]:
 
 def queues_with_copies_of(connection: Connection, queue_ids: Collection[int], map_names: Collection[str]) -> set[int]:
     """Those of the queues in which a copy of one of these maps waits."""
-    map_ids = select(maps.c.id).where(among(connection, maps.c.name, map_names))
+    map_ids = select(maps.c.id).where(among(maps.c.name, map_names))
     waiting = select(copies.c.queue_id).where(in_state(State.WAITING), copies.c.map_id.in_(map_ids))
-    return set(connection.scalars(waiting.where(among(connection, copies.c.queue_id, queue_ids)).distinct()))
+    return set(connection.scalars(waiting.where(among(copies.c.queue_id, queue_ids)).distinct()))
 
 
 def count_waiting(connection: Connection, map_ids: Collection[int] | None = None, partner_id: int | None = None) -> int:
@@ -144,7 +144,7 @@ def summarize(
     is_plain = (copies.c.copy_number == 1) & (sealed | in_state(State.SKIPPED) | waits)
     partner = case((is_plain, copies.c.partner_id), else_=NEEDS_JUDGING)
     query = select(copies.c.key, partner, copies.c.revision_id, copies.c.fingerprint)
-    return read_columns(connection, query.where(among(connection, copies.c.key, keys), copies.c.map_id == map_id))
+    return read_columns(connection, query.where(among(copies.c.key, keys), copies.c.map_id == map_id))
 
 
 def fold_keys(keys: Sequence[str]) -> list[str]:
@@ -155,8 +155,8 @@ def fold_keys(keys: Sequence[str]) -> list[str]:
 def copies_spelled_like(connection: Connection, map_id: int, folded_keys: Collection[str]) -> list[Copy]:
     """A map's copies whose keys fold to any of these."""
     of_map = copies.c.map_id == map_id
-    plain = _read(connection, among(connection, copies.c.key, folded_keys), of_map)
-    folded = copies.c.folded_key.is_not(None) & among(connection, copies.c.folded_key, folded_keys)
+    plain = _read(connection, among(copies.c.key, folded_keys), of_map)
+    folded = copies.c.folded_key.is_not(None) & among(copies.c.folded_key, folded_keys)
     return plain + _read(connection, folded, of_map)
 
 

@@ -89,7 +89,7 @@ def names(connection: Connection, kind: str) -> set[str]:
 
 
 def clear(connection: Connection, kind: str, cured: Collection[str]) -> None:
-    connection.execute(delete(incidents).where(incidents.c.kind == kind, among(connection, incidents.c.name, cured)))
+    connection.execute(delete(incidents).where(incidents.c.kind == kind, among(incidents.c.name, cured)))
 
 
 def open_incidents(connection: Connection) -> list[Incident]:
@@ -103,7 +103,7 @@ def dismissed_incidents(connection: Connection, kind: str) -> list[Incident]:
 
 
 def dismiss(connection: Connection, ids: Collection[int], now: datetime) -> None:
-    connection.execute(update(incidents).where(among(connection, incidents.c.id, ids)).values(dismissed_at=now))
+    connection.execute(update(incidents).where(among(incidents.c.id, ids)).values(dismissed_at=now))
 
 
 def _stored(problems: Sequence[Problem]) -> list[dict[str, object]]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, Table, exists, func, insert, select, update
+from sqlalchemy import Connection, Table, bindparam, exists, func, insert, select, update
 
 from edibatch.ledger.active_config import ActiveConfig
 from edibatch.ledger.contents import Compressor
@@ -22,6 +22,38 @@ NO_BATCH = 0
 
 # Numbers may have wrapped. What has not been delivered is the least likely to have been answered.
 _LATEST_FIRST = (interchanges.c.delivered_at.is_(None), interchanges.c.sequence.desc())
+_USED_ADDRESSES = select(addresses).where(
+    addresses.c.standard == bindparam("standard"), exists().where(interchanges.c.address_id == addresses.c.id)
+)
+_USED_WITH_IDS = _USED_ADDRESSES.where(
+    addresses.c.sender == bindparam("sender"), addresses.c.receiver == bindparam("receiver")
+)
+_LATEST_NUMBERED = (
+    select(interchanges)
+    .where(interchanges.c.address_id == bindparam("address"), interchanges.c.control_number.in_(bindparam("numbers")))
+    .order_by(*_LATEST_FIRST)
+    .limit(1)
+)
+_HOLDING_GROUP = (
+    select(interchanges, kinds.c.type)
+    .select_from(groups)
+    .join(interchanges, interchanges.c.id == groups.c.interchange_id)
+    .join(kinds, kinds.c.id == groups.c.kind_id)
+    # The sum keeps the planner from starting with all of the address's interchanges.
+    .where(interchanges.c.address_id + 0 == bindparam("address"), groups.c.control_number.in_(bindparam("numbers")))
+    .order_by(*_LATEST_FIRST)
+)
+_OF_INTERCHANGE = groups.c.interchange_id == bindparam("interchange")
+_GROUPS = select(groups).where(_OF_INTERCHANGE).order_by(groups.c.id)
+_CHANGE = update(interchanges).where(interchanges.c.id == bindparam("interchange"))
+_COUNT_ANSWERS = _CHANGE.values(
+    accepted=interchanges.c.accepted + bindparam("more_accepted"),
+    rejected=interchanges.c.rejected + bindparam("more_rejected"),
+)
+_ONCE_ALL_ANSWERED = _CHANGE.where(
+    interchanges.c.acknowledged_at.is_(None),
+    ~exists().where(_OF_INTERCHANGE, copies.c.group_id == groups.c.id, copies.c.state == State.RELEASED),
+)
 
 
 class NewInterchanges:
@@ -75,48 +107,31 @@ class NewInterchanges:
 
 def used_addresses(connection: Connection, standard: str, ids: tuple[str, str] | None = None) -> Sequence[AnyRow]:
     """The addresses under which interchanges have been sealed, or of those the ones with this sender and receiver."""
-    has_traffic = exists().where(interchanges.c.address_id == addresses.c.id)
-    query = select(addresses).where(addresses.c.standard == standard, has_traffic)
     if ids:
-        query = query.where(addresses.c.sender == ids[0], addresses.c.receiver == ids[1])
-    return connection.execute(query).all()
+        return connection.execute(_USED_WITH_IDS, {"standard": standard, "sender": ids[0], "receiver": ids[1]}).all()
+    return connection.execute(_USED_ADDRESSES, {"standard": standard}).all()
 
 
 def latest_numbered(connection: Connection, address_id: int, control_numbers: Collection[str]) -> AnyRow | None:
     """The interchange that an answer to one of these control numbers most likely means."""
-    query = select(interchanges).where(
-        interchanges.c.address_id == address_id, interchanges.c.control_number.in_(control_numbers)
-    )
-    return connection.execute(query.order_by(*_LATEST_FIRST).limit(1)).first()
+    return connection.execute(_LATEST_NUMBERED, {"address": address_id, "numbers": list(control_numbers)}).first()
 
 
 def holding_group(connection: Connection, address_id: int, control_numbers: Collection[str]) -> Sequence[AnyRow]:
     """The interchanges that hold a group with one of these numbers, likeliest first, with that group's `type`."""
-    query = (
-        select(interchanges, kinds.c.type)
-        .select_from(groups)
-        .join(interchanges, interchanges.c.id == groups.c.interchange_id)
-        .join(kinds, kinds.c.id == groups.c.kind_id)
-        # The sum keeps the planner from starting with all of the address's interchanges.
-        .where(interchanges.c.address_id + 0 == address_id, groups.c.control_number.in_(control_numbers))
-    )
-    return connection.execute(query.order_by(*_LATEST_FIRST)).all()
+    return connection.execute(_HOLDING_GROUP, {"address": address_id, "numbers": list(control_numbers)}).all()
 
 
 def groups_of(connection: Connection, interchange_id: int) -> Sequence[AnyRow]:
-    query = select(groups).where(groups.c.interchange_id == interchange_id)
-    return connection.execute(query.order_by(groups.c.id)).all()
+    return connection.execute(_GROUPS, {"interchange": interchange_id}).all()
 
 
 def count_answers(connection: Connection, interchange_id: int, accepted: int, rejected: int, now: datetime) -> None:
     """Adds to an interchange's counts of answered documents. Once none is unanswered, it is marked as acknowledged."""
-    this = update(interchanges).where(interchanges.c.id == interchange_id)
-    counts = {"accepted": interchanges.c.accepted + accepted, "rejected": interchanges.c.rejected + rejected}
-    connection.execute(this.values(counts))
-    unanswered = exists().where(
-        groups.c.interchange_id == interchange_id, copies.c.group_id == groups.c.id, copies.c.state == State.RELEASED
+    connection.execute(
+        _COUNT_ANSWERS, {"interchange": interchange_id, "more_accepted": accepted, "more_rejected": rejected}
     )
-    connection.execute(this.where(interchanges.c.acknowledged_at.is_(None), ~unanswered).values(acknowledged_at=now))
+    connection.execute(_ONCE_ALL_ANSWERED, {"interchange": interchange_id, "acknowledged_at": now})
 
 
 def file_number(connection: Connection, active_config: ActiveConfig, partner: str, control_number: str) -> str | None:

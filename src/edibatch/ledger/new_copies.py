@@ -35,7 +35,7 @@ def kind_ids(connection: Connection, wanted: Collection[DocumentType]) -> dict[D
 def queue_ids(connection: Connection, wanted: Collection[QueueKey]) -> Mapping[QueueKey, int]:
     """Adds the queues that are not there yet."""
     query = select(queues.c.id, *(queues.c[name] for name in QueueKey._fields))
-    query = query.where(among(connection, queues.c.batch_id, {key.batch_id for key in wanted}))
+    query = query.where(among(queues.c.batch_id, {key.batch_id for key in wanted}))
     found = {QueueKey._make(row[1:]): row.id for row in connection.execute(query)}
     if new := sorted(set(wanted) - found.keys()):
         found.update(zip(new, count(next_id(connection, queues))))
@@ -71,4 +71,4 @@ def delete_replaced_packs(connection: Connection, replaced: Iterable[Copy]) -> N
     if whole := [
         id_ for id_, stored in read_packs(connection, from_the_start).items() if len(stored) == len(slots[id_])
     ]:
-        connection.execute(delete(packs).where(among(connection, packs.c.id, whole)))
+        connection.execute(delete(packs).where(among(packs.c.id, whole)))

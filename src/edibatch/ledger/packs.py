@@ -17,12 +17,12 @@ from edibatch.core.columns import is_constant
 from edibatch.core.documents import BETWEEN, Chunk, DocumentType, Layout, Property
 from edibatch.core.problems import Problem
 from edibatch.ledger.contents import decompress
-from edibatch.ledger.sql import among, select_among
+from edibatch.ledger.sql import among
 from edibatch.ledger.tables import copies, kinds, packs
 
 DOCUMENTS = 1000
 """The most in a pack, which bounds what it costs to read one document."""
-_ALL = select(packs)
+_PACKS = select(packs).where(among(packs.c.id, "ids"))
 
 
 def kind_text(kind: DocumentType) -> str:
@@ -130,13 +130,13 @@ class RecentPacks:
 
 def read_packs(connection: Connection, ids: Iterable[int | None], recent: RecentPacks | None = None) -> dict[int, Pack]:
     wanted = {each for each in ids if each is not None}
-    rows = select_among(connection, _ALL, packs.c.id, wanted)
+    rows = connection.execute(_PACKS, {"ids": wanted})
     return {row.id: recent.pack(row.id, row.content) if recent else stored_pack(row.content) for row in rows}
 
 
 def read_bodies(connection: Connection, copy_ids: Collection[int]) -> dict[int, str]:
     """By copy id, as their partners get them. Those that have been purged are left out."""
-    query = select(copies.c.id, copies.c.pack_id, copies.c.slot).where(among(connection, copies.c.id, copy_ids))
+    query = select(copies.c.id, copies.c.pack_id, copies.c.slot).where(among(copies.c.id, copy_ids))
     rows = connection.execute(query).all()
     found = read_packs(connection, (row.pack_id for row in rows))
     return {row.id: found[row.pack_id].bodies[row.slot] for row in rows if row.pack_id in found}

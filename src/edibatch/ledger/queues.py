@@ -74,7 +74,7 @@ def find_queues(connection: Connection, batch_ids: Collection[int], due_if: DueI
     if due_if.came_outside is not None:
         earliest, latest = due_if.came_outside
         reasons += [earliest >= _HEAD_CAME, latest < _HEAD_CAME]
-    query = _QUEUES.where(among(connection, queues.c.batch_id, batch_ids), or_(*reasons))
+    query = _QUEUES.where(among(queues.c.batch_id, batch_ids), or_(*reasons))
     return [row for row in map(QueueRow._make, connection.execute(query)) if row.head is not None]
 
 
@@ -91,7 +91,7 @@ def read_waiting(connection: Connection, queue_id: int, after: int, through: int
 def read_fronts(connection: Connection, queue_ids: Collection[int], most: int) -> dict[int, tuple[Waiting, bool]]:
     """Reads up to `most` copies in all. Returns, by queue, its first copies and whether they are all of it."""
     query = select(*_WAITING.selected_columns, copies.c.queue_id)
-    query = query.where(in_state(State.WAITING), among(connection, copies.c.queue_id, queue_ids))
+    query = query.where(in_state(State.WAITING), among(copies.c.queue_id, queue_ids))
     *columns, owners = in_order(read_columns(connection, query.order_by(copies.c.queue_id, copies.c.id).limit(most)))
     cut_short = max(owners) if len(owners) == most else None
     return {
@@ -109,5 +109,5 @@ def last_waiting(connection: Connection, batch_ids: Collection[int], before: dat
     """For each of these batches in which copies wait, or any that came before a time, the id of the last."""
     here = _HERE if before is None else _HERE.where(copies.c.received_at < before)
     last = func.max(here.order_by(copies.c.id.desc()).scalar_subquery())
-    query = select(queues.c.batch_id, last).where(among(connection, queues.c.batch_id, batch_ids))
+    query = select(queues.c.batch_id, last).where(among(queues.c.batch_id, batch_ids))
     return {batch_id: id_ for batch_id, id_ in connection.execute(query.group_by(queues.c.batch_id)) if id_}

@@ -22,7 +22,7 @@ class ReadFiles:
 
     def recall(self, keys: Collection[str]) -> set[str]:
         with self.ledger.read() as connection:
-            return set(connection.scalars(select(read_files.c.key).where(among(connection, read_files.c.key, keys))))
+            return set(connection.scalars(select(read_files.c.key).where(among(read_files.c.key, keys))))
 
     def remember(self, key: str) -> None:
         with self.ledger.write() as connection:

@@ -16,14 +16,14 @@ from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT
 from edibatch.edi.references import Reference, parse_references
 from edibatch.ledger.bulk import add_many
 from edibatch.ledger.reference_tables import reference_blocks
-from edibatch.ledger.sql import among, select_among
+from edibatch.ledger.sql import among
 
 BLOCK = 256
 """The ids that a row covers. Ledgers depend on it."""
 
 _VALUES = re.compile(f"{COMPONENT}([^{ELEMENT}]*)")
 _ROWS_AT_ONCE = 1000
-_ALL = select(reference_blocks)
+_BLOCKS = select(reference_blocks).where(among(reference_blocks.c.id, "ids"))
 
 
 def set_references(connection: Connection, ids: Sequence[int], texts: Sequence[str]) -> None:
@@ -36,7 +36,7 @@ def set_references(connection: Connection, ids: Sequence[int], texts: Sequence[s
     for id_, text in zip(ids, texts, strict=True):
         blocks[id_ // BLOCK][id_ % BLOCK] = text
     if stored:
-        connection.execute(delete(reference_blocks).where(among(connection, reference_blocks.c.id, stored)))
+        connection.execute(delete(reference_blocks).where(among(reference_blocks.c.id, stored)))
     contents = [SEGMENT.join(block).encode(errors="replace").decode() for block in blocks.values()]
     add_many(connection, reference_blocks, {"id": list(blocks), "content": contents})
 
@@ -54,7 +54,7 @@ def references_of(connection: Connection, ids: Collection[int]) -> dict[int, lis
 def find_referring(connection: Connection, values: Iterable[str]) -> dict[str, list[tuple[int, Reference]]]:
     """By each value in small letters, the ids of the documents that have it in any case, with the reference."""
     wanted = {value.strip().lower() for value in values if value.isprintable()}
-    query = _ALL.order_by(reference_blocks.c.id)
+    query = select(reference_blocks).order_by(reference_blocks.c.id)
     if len(wanted) == 1 and (only := min(wanted)).isascii():
         query = query.where(reference_blocks.c.content.icontains(COMPONENT + only + ELEMENT, autoescape=True))
     found: dict[str, list[tuple[int, Reference]]] = defaultdict(list)
@@ -69,5 +69,5 @@ def find_referring(connection: Connection, values: Iterable[str]) -> dict[str, l
 
 
 def _blocks(connection: Connection, numbers: Collection[int]) -> dict[int, list[str]]:
-    rows = select_among(connection, _ALL, reference_blocks.c.id, numbers)
+    rows = connection.execute(_BLOCKS, {"ids": numbers})
     return {row.id: row.content.split(SEGMENT) for row in rows}

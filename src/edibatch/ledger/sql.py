@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 from typing import Any, TypeAlias
@@ -20,15 +20,17 @@ from sqlalchemy import (
     Select,
     Table,
     TypeDecorator,
-    any_,
     bindparam,
     cast,
     func,
     insert,
-    literal_column,
     select,
     types,
 )
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.types import TypeEngine
 
 from edibatch.core.documents import ELEMENT
 
@@ -63,35 +65,40 @@ class Text(TypeDecorator[str]):
         return value and _storable(value)
 
 
-def among(connection: Connection, column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
-    """`column in values`, with one parameter however many values there are."""
-    return _among(connection.dialect.name, column, bindparam(None, _listed(connection, column, values), types.Text))
+def among(column: ColumnElement[Any], values: Collection[Any] | str) -> ColumnElement[bool]:
+    """`column in values`, with one parameter however many values there are.
+
+    A str names that parameter, for a statement that is built once. Building one takes longer than running it.
+    """
+    kind = _JsonList(column.type)
+    listed = bindparam(values, type_=kind) if isinstance(values, str) else bindparam(None, list(values), kind)
+    return _Among(column, listed).as_comparison(1, 2)
 
 
-def select_among(
-    connection: Connection, query: Select[*tuple[Any, ...]], column: ColumnElement[Any], values: Collection[Any]
-) -> Iterable[AnyRow]:
-    """For a constant query that is asked often. Building a statement takes longer than running it."""
-    statement = _with_among(connection.dialect.name, query, column)
-    return connection.execute(statement, {"listed": _listed(connection, column, values)})
+class _JsonList(TypeDecorator[Collection[Any]]):
+    impl = types.Text
+    cache_ok = True
+
+    def __init__(self, of: TypeEngine[Any]) -> None:
+        super().__init__()
+        self.of = of
+
+    def process_bind_param(self, value: Collection[Any] | None, dialect: Dialect) -> str:
+        return json.dumps(for_driver(dialect, self.of, list(value or ())))
 
 
-@lru_cache(maxsize=16)
-def _with_among(dialect: str, query: Select[*tuple[Any, ...]], column: ColumnElement[Any]) -> Select[*tuple[Any, ...]]:
-    return query.where(_among(dialect, column, bindparam("listed", type_=types.Text)))
+class _Among(FunctionElement[bool]):
+    inherit_cache = True
 
 
-def _listed(connection: Connection, column: ColumnElement[Any], values: Collection[Any]) -> str:
-    return json.dumps(for_driver(connection, column, list(values)))
-
-
-def _among(dialect: str, column: ColumnElement[Any], listed: ColumnElement[str]) -> ColumnElement[bool]:
-    if dialect == "postgresql":
-        # As a subquery, because the planner answers a long array that it can see by reading the whole table.
-        each = func.json_array_elements_text(cast(listed, types.JSON))
-        members = select(cast(each, BigInteger) if isinstance(column.type, Integer) else each)
-        return column == any_(func.array(members.scalar_subquery()))
-    return column.in_(select(literal_column("value")).select_from(func.json_each(listed)))
+@compiles(_Among)
+def _among_sql(element: _Among, compiler: SQLCompiler, **options: Any) -> str:
+    column, listed = (compiler.process(each, **options) for each in element.clauses)
+    if compiler.dialect.name != "postgresql":
+        return f"({column} in (select value from json_each({listed})))"
+    kind = "bigint" if isinstance(element.clauses.clauses[0].type, Integer) else "text"
+    # As a subquery, because the planner answers a long array that it can see by reading the whole table.
+    return f"({column} = any(array(select json_array_elements_text(({listed})::json)::{kind})))"
 
 
 def read_columns(
@@ -166,12 +173,11 @@ def is_counted(table: Table) -> bool:
     return table.c.id.autoincrement is False
 
 
-def for_driver(connection: Connection, column: ColumnElement[Any], values: Sequence[Any]) -> Sequence[Any]:
-    kind = column.type
+def for_driver(dialect: Dialect, kind: TypeEngine[Any], values: Sequence[Any]) -> Sequence[Any]:
     if isinstance(kind, Text) and _storable(whole := "".join(filter(None, values))) == whole:
         return values
     if isinstance(kind, Instant | Text):
-        converted = {value: kind.process_bind_param(value, connection.dialect) for value in set(values)}
+        converted = {value: kind.process_bind_param(value, dialect) for value in set(values)}
         return list(map(converted.__getitem__, values))
     return values
 

@@ -10,7 +10,7 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from edibatch.edi import Numbering
 from edibatch.edi.spans import Spans
@@ -18,6 +18,11 @@ from edibatch.ledger.contents import compress, decompress
 from edibatch.ledger.set_tables import transaction_sets
 from edibatch.ledger.sql import AnyRow
 from edibatch.ledger.tables import copies, groups, interchanges
+
+_SETS = (
+    select(transaction_sets).where(transaction_sets.c.group_id == bindparam("group")).order_by(transaction_sets.c.id)
+)
+_COPY_IDS = select(copies.c.id).where(copies.c.group_id == bindparam("group")).order_by(copies.c.id)
 
 
 class TransactionSet(NamedTuple):
@@ -38,10 +43,9 @@ def set_row(group_id: int, each: TransactionSet) -> dict[str, Any]:
 
 def sets_of(connection: Connection, group: AnyRow) -> list[TransactionSet]:
     """The sets of a row of `groups`, in the order sent."""
-    stored = select(transaction_sets).where(transaction_sets.c.group_id == group.id).order_by(transaction_sets.c.id)
-    if rows := connection.execute(stored).all():
+    if rows := connection.execute(_SETS, {"group": group.id}).all():
         return list(map(_stored_set, rows, _control_numbers(group, len(rows))))
-    ids = connection.scalars(select(copies.c.id).where(copies.c.group_id == group.id).order_by(copies.c.id)).all()
+    ids = connection.scalars(_COPY_IDS, {"group": group.id}).all()
     return [TransactionSet(number, (id_,)) for id_, number in zip(ids, _control_numbers(group, len(ids)), strict=True)]
 
 

@@ -26,7 +26,7 @@ class Owner(NamedTuple):
 def release_unsent(connection: Connection, map_id: int, keys: Collection[str]) -> None:
     """Frees the values of documents that are being made again, unless they have been sent."""
     if keys:
-        these = (among(connection, unique_values.c.key, keys), unique_values.c.map_id == map_id)
+        these = (among(unique_values.c.key, keys), unique_values.c.map_id == map_id)
         connection.execute(delete(unique_values).where(*these, ~exists().where(*_ITS_COPIES, _WAS_SENT)))
 
 
@@ -35,9 +35,9 @@ def find_owners(connection: Connection, digests: Collection[int]) -> dict[int, O
     is_live = exists().where(*_ITS_COPIES, _WAS_SENT | in_state(*OPEN))
     query = select(unique_values.c.digest, unique_values.c.map_id, maps.c.name, unique_values.c.key, is_live)
     query = query.join_from(unique_values, maps, maps.c.id == unique_values.c.map_id)
-    rows = connection.execute(query.where(among(connection, unique_values.c.digest, digests))).all()
+    rows = connection.execute(query.where(among(unique_values.c.digest, digests))).all()
     if freed := [row.digest for row in rows if not row[-1]]:
-        connection.execute(delete(unique_values).where(among(connection, unique_values.c.digest, freed)))
+        connection.execute(delete(unique_values).where(among(unique_values.c.digest, freed)))
     return {row.digest: Owner(*row[1:-1]) for row in rows if row[-1]}
 
 

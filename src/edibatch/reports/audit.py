@@ -92,7 +92,7 @@ def audit(connection: Connection, selection: AuditSelection, size: int) -> Page[
     listed = {row.id for row in rows}
     # An action that is directly followed by another has reached no copy.
     after = {row.id + step for row in rows if row.id + 1 not in listed for step in range(1, DOCUMENTS_NAMED + 1)}
-    following = {row.id: row for row in connection.execute(_REACHED.where(among(connection, events.c.id, after)))}
+    following = {row.id: row for row in connection.execute(_REACHED.where(among(events.c.id, after)))}
     return page(rows, size, lambda row: AuditEvent(*row, documents=_reached(row, following)))  # type: ignore[misc]
 
 

@@ -125,7 +125,7 @@ def matching_deliveries(connection: Connection, condition: ColumnElement[bool]) 
 
 def unfinished_states(connection: Connection, interchange_ids: Collection[int]) -> dict[int, str]:
     """For each of these interchanges that has an unfinished delivery, the state that most needs a person."""
-    theirs = among(connection, deliveries.c.interchange_id, interchange_ids)
+    theirs = among(deliveries.c.interchange_id, interchange_ids)
     rows = connection.execute(select(deliveries).where(theirs, deliveries.c.state.not_in(FINISHED))).all()
     return {row.interchange_id: shown_state(row) for row in sorted(rows, key=lambda row: _SEVERITY[shown_state(row)])}
 

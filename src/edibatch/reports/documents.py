@@ -109,9 +109,9 @@ class Selection:
     def common_conditions(self, connection: Connection, table: Table) -> Iterator[ColumnElement[bool]]:
         """The conditions that are written alike for `copies` and `received_documents`."""
         if self.keys:
-            yield among(connection, table.c.key, self.keys)
+            yield among(table.c.key, self.keys)
         if self.ids:
-            yield among(connection, table.c.id, self.ids)
+            yield among(table.c.id, self.ids)
         if self.partner is not None:
             yield table.c.partner_id.in_(named(connection, "partner", partners, self.partner))
         if self.key_like is not None:

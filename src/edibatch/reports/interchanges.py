@@ -145,7 +145,7 @@ def latest_id(connection: Connection) -> int:
 
 
 def with_ids(connection: Connection, ids: Collection[int]) -> list[Interchange]:
-    query = _INTERCHANGES.where(among(connection, interchanges.c.id, ids)).order_by(interchanges.c.id)
+    query = _INTERCHANGES.where(among(interchanges.c.id, ids)).order_by(interchanges.c.id)
     unfinished = delivery_reports.unfinished_states(connection, ids)
     return [Interchange(**row._mapping, delivery=unfinished.get(row.id)) for row in connection.execute(query)]
 

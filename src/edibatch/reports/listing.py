@@ -44,7 +44,7 @@ def sides(connection: Connection, selection: Selection) -> tuple[Side, Side]:
     if selection.reference is not None:
         ids = _with_reference(connection, selection.reference)
         for side in (outbound, inbound):
-            side.conditions.append(among(connection, side.table.c.id, ids))
+            side.conditions.append(among(side.table.c.id, ids))
     return outbound, inbound
 
 

@@ -42,7 +42,7 @@ def later_copies(connection: Connection, ids: Collection[int]) -> dict[int, Docu
     query = (
         select(copies.c.id, func.min(later.c.id))
         .join(later, and_(_same_document(later), later.c.copy_number > copies.c.copy_number, counts))
-        .where(among(connection, copies.c.id, ids))
+        .where(among(copies.c.id, ids))
         .group_by(copies.c.id)
     )
     following = dict(connection.execute(query).all())

@@ -44,7 +44,7 @@ def search(connection: Connection, selection: Selection, size: int) -> Page[Docu
         id_ = side.table.c.id
         query = select(id_).where(*side.conditions).order_by(id_.desc()).limit(size + 1)
         if ids := connection.scalars(query).all():
-            found.append(side.documents(connection, among(connection, id_, ids)))
+            found.append(side.documents(connection, among(id_, ids)))
     latest = list(in_order(*found))[::-1]
     return Page(tuple(latest[:size]), latest[size - 1].id if len(latest) > size else None)
 

@@ -133,7 +133,7 @@ def status(connection: Connection, configuration: Configuration, now: datetime) 
         if limits.keys() <= {"documents"} or (is_held and longest > _MEASURED_WHILE_HELD):
             gauges = (Gauge("documents", longest, limits["documents"]),) if "documents" in limits else ()
         else:
-            sizes = _SIZES.where(among(connection, copies.c.queue_id, [part.id for part in parts]))
+            sizes = _SIZES.where(among(copies.c.queue_id, [part.id for part in parts]))
             gauges = _gauges(connection.execute(sizes).all() if parts else (), kinds, limits, writer, numbers)
         found.append(
             _with_deferred(_batch(name, timing, row, parts, gauges, held, now), outside[row.id] if row else ())

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from datetime import datetime
+from functools import cache
 
-from sqlalchemy import Connection, exists, select, update
+from sqlalchemy import Connection, Select, exists, select, update
 
 from edibatch.core.problems import Problem, UsageError
 from edibatch.ledger.deliveries.states import FINISHED, QUEUED, Change, apply
@@ -48,16 +49,22 @@ def settle_acknowledged(connection: Connection, now: datetime) -> None:
 
     If the interchange has other deliveries, the acknowledgment does not show which of them arrived.
     """
+    for delivery_id, type_ in connection.execute(_only_deliveries_in_doubt()).all():
+        if type_:
+            settle(connection, delivery_id, True, now)
+            record_event(connection, now, f"the partner's {type_}", "settle", settlement(delivery_id, True))
+
+
+@cache
+def _only_deliveries_in_doubt() -> Select[int, str]:
+    """Each with the type of the first acknowledgment of its interchange, if there is one."""
     other = deliveries.alias("other")
     others = exists().where(
         other.c.interchange_id == deliveries.c.interchange_id, other.c.id != deliveries.c.id, other.c.state != "dropped"
     )
     first = select(acknowledgments.c.type).where(acknowledgments.c.interchange_id == deliveries.c.interchange_id)
     query = select(deliveries.c.id, first.order_by(acknowledgments.c.id).limit(1).scalar_subquery())
-    for delivery_id, type_ in connection.execute(query.where(QUEUED, deliveries.c.state == "in_doubt", ~others)).all():
-        if type_:
-            settle(connection, delivery_id, True, now)
-            record_event(connection, now, f"the partner's {type_}", "settle", settlement(delivery_id, True))
+    return query.where(QUEUED, deliveries.c.state == "in_doubt", ~others)
 
 
 def redeliver(connection: Connection, interchange_id: int, port: tuple[str, str] | None, now: datetime) -> list[int]:
@@ -102,7 +109,7 @@ def doubt_all(connection: Connection, cause: str, now: datetime) -> int:
 
 def purge(connection: Connection, interchange_ids: Collection[int]) -> None:
     """Empties the stored requests of these interchanges. Receipts hold no documents, and stay as proof."""
-    theirs = select(deliveries.c.id).where(among(connection, deliveries.c.interchange_id, interchange_ids))
+    theirs = select(deliveries.c.id).where(among(deliveries.c.interchange_id, interchange_ids))
     if unfinished := connection.scalar(theirs.where(deliveries.c.state.not_in(FINISHED)).limit(1)):
         message = f"delivery {unfinished} still needs the bytes that would be purged"
         raise UsageError(Problem("not-yet-delivered", message, "See `status`."))

@@ -24,7 +24,7 @@ from edibatch.core.problems import Problem
 from edibatch.ledger.bulk import add_many
 from edibatch.ledger.packs import Pack, stored_pack
 from edibatch.ledger.received_tables import received_documents, received_packs, row_sets
-from edibatch.ledger.sql import AnyRow, add, among, select_among
+from edibatch.ledger.sql import AnyRow, add, among
 
 DELIVERED = "delivered"
 _ACCEPTED = "Someone let this fault pass, with `resume --accept`."
@@ -55,12 +55,13 @@ UNRESOLVED = in_received_state(ReceivedState.REJECTED) & ~exists().where(
 """Rejected, and the partner has not sent that key again."""
 
 
-_ALL = select(received_documents)
+_WITH_IDS = select(received_documents).where(among(_columns.id, "ids"))
 _ONE = update(received_documents).where(_columns.id == bindparam("document"))
 # A document whose rows one table refused may be in others, so it counts as taken.
 _TAKEN = select(*_columns["id", "key", "digest", "partner_id", "map", "type", "test", "received_at"]).where(
     _columns.row_set_id.is_not(None), (_columns.state != ReceivedState.DISCARDED.value) | (_columns.cause == DELIVERED)
 )
+_TAKEN_WITH = {name: _TAKEN.where(among(_columns[name], "values")) for name in ("key", "digest")}
 
 
 class Scope(NamedTuple):
@@ -138,13 +139,13 @@ def taken_with(
     connection: Connection, scope: Scope, column: str, values: Collection[Any], since: datetime
 ) -> list[AnyRow]:
     """What any map has taken since then of the scope's partner and test flag, with such a `key` or `digest`."""
-    rows = select_among(connection, _TAKEN, _columns[column], values)
+    rows = connection.execute(_TAKEN_WITH[column], {"values": values})
     whose = scope.partner_id, scope.test
     return [row for row in rows if (row.partner_id, row.test) == whose and row.received_at >= since]
 
 
 def rows_of(connection: Connection, ids: Collection[int]) -> list[AnyRow]:
-    return sorted(select_among(connection, _ALL, _columns.id, ids), key=lambda row: row.id)
+    return sorted(connection.execute(_WITH_IDS, {"ids": ids}), key=lambda row: row.id)
 
 
 def suspended_among(connection: Connection, ids: Collection[int]) -> list[AnyRow]:
@@ -223,4 +224,4 @@ def refuse_rows(connection: Connection, port: str, refusals: Mapping[int, Proble
 
 def _change(connection: Connection, ids: Collection[int], **values: Any) -> None:
     if ids:
-        connection.execute(update(received_documents).where(among(connection, _columns.id, ids)).values(values))
+        connection.execute(update(received_documents).where(among(_columns.id, ids)).values(values))

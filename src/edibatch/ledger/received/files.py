@@ -74,9 +74,7 @@ def add_interchange(connection: Connection, **columns: Any) -> int:
 
 def of_unknown_parties(connection: Connection, document_ids: Sequence[int]) -> Sequence[AnyRow]:
     """The interchanges of those documents that are no partner's, each with its file's `name` and `properties`."""
-    holding = select(received_documents.c.interchange_id).where(
-        among(connection, received_documents.c.id, document_ids)
-    )
+    holding = select(received_documents.c.interchange_id).where(among(received_documents.c.id, document_ids))
     query = (
         select(received_interchanges, received_files.c.name, received_files.c.properties)
         .join(received_files, received_files.c.id == received_interchanges.c.file_id)

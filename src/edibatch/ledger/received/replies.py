@@ -33,7 +33,7 @@ def waiting_replies(connection: Connection) -> Sequence[AnyRow]:
 
 
 def still_waiting(connection: Connection, ids: Collection[int]) -> Sequence[AnyRow]:
-    return connection.execute(_WAITING.where(among(connection, replies.c.id, ids))).all()
+    return connection.execute(_WAITING.where(among(replies.c.id, ids))).all()
 
 
 def read_reply(connection: Connection, reply_id: int) -> Reply:

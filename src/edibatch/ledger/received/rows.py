@@ -129,7 +129,7 @@ def document_marks(connection: Connection, outline: AnyRow, document_ids: Sequen
 
 
 def exported_among(connection: Connection, ids: Collection[int]) -> set[int]:
-    return set(connection.scalars(select(row_sets.c.id).where(among(connection, row_sets.c.id, ids), ~_WAITING)))
+    return set(connection.scalars(select(row_sets.c.id).where(among(row_sets.c.id, ids), ~_WAITING)))
 
 
 def ports_given(connection: Connection, outline: AnyRow) -> set[str]:
@@ -142,7 +142,7 @@ def ports_given(connection: Connection, outline: AnyRow) -> set[str]:
 
 
 def mark_exported(connection: Connection, ids: Sequence[int]) -> None:
-    connection.execute(update(row_sets).where(among(connection, row_sets.c.id, ids)).values(export_id=ids[0]))
+    connection.execute(update(row_sets).where(among(row_sets.c.id, ids)).values(export_id=ids[0]))
 
 
 def draw_file_number(connection: Connection, series: Collection[str]) -> int:

@@ -42,7 +42,7 @@ def trim_packs(ledger: Ledger) -> None:
         ]
     for part in _parts(unused):
         with ledger.write() as connection:
-            connection.execute(delete(packs).where(among(connection, packs.c.id, part)))
+            connection.execute(delete(packs).where(among(packs.c.id, part)))
     for part in _parts(partly_used):
         with ledger.write() as connection:
             for id_, stored in read_packs(connection, part).items():

@@ -112,9 +112,7 @@ class Purge:
 
     def _purge_interchanges(self, deadlines: Mapping[int, timedelta], now: datetime) -> None:
         with self._ledger.read() as connection:
-            late = among(
-                connection, interchanges.c.id, [each.interchange_id for each in overdue(connection, deadlines, now)]
-            )
+            late = among(interchanges.c.id, [each.interchange_id for each in overdue(connection, deadlines, now)])
         done_with = (interchanges.c.sealed_at < self._before, ~late, ~_ON_ITS_WAY, interchanges.c.id.not_in(_TO_REPAIR))
         self._in_steps(self._clear_interchanges, interchanges, _INTERCHANGES_AT_ONCE, _HAS_BYTES, *done_with)
 
@@ -136,7 +134,7 @@ class Purge:
 
     def _clear_received(self, connection: Connection, ids: Sequence[int]) -> None:
         documents = received.purge_files(connection, ids)
-        _clear_problems(connection, received_documents, among(connection, received_documents.c.id, documents))
+        _clear_problems(connection, received_documents, among(received_documents.c.id, documents))
         self._counts.update({received_files: len(ids), received_documents: len(documents)})
         self._progress("purging", len(documents))
 
@@ -149,17 +147,17 @@ class Purge:
             found = sorted(connection.scalars(query))
         for start in range(0, len(found), size):
             with self._ledger.write() as connection:
-                these = among(connection, table.c.id, found[start : start + size])
+                these = among(table.c.id, found[start : start + size])
                 clear(connection, connection.scalars(query.where(these)).all())
 
     def _clear_interchanges(self, connection: Connection, ids: Sequence[int]) -> None:
         purge_deliveries(connection, ids)
-        connection.execute(delete(contents).where(among(connection, contents.c.id, ids)))
+        connection.execute(delete(contents).where(among(contents.c.id, ids)))
         self._clear_copies(connection, connection.scalars(select(copies.c.id).where(_sealed_in(connection, ids))).all())
         self._counts[interchanges] += len(ids)
 
     def _clear_acknowledgments(self, connection: Connection, ids: Sequence[int]) -> None:
-        these, answered = among(connection, acknowledgments.c.id, ids), acknowledgments.c.interchange_id
+        these, answered = among(acknowledgments.c.id, ids), acknowledgments.c.interchange_id
         connection.execute(update(acknowledgments).where(these).values(body=None))
         _clear_problems(connection, acknowledgments, these)
         # One that came after its interchange was purged has quoted values into the copies again.
@@ -168,7 +166,7 @@ class Purge:
         self._counts[acknowledgments] += len(ids)
 
     def _clear_copies(self, connection: Connection, ids: Sequence[int]) -> None:
-        these = among(connection, copies.c.id, ids)
+        these = among(copies.c.id, ids)
         _clear_problems(connection, copies, these)
         forget_bodies(connection, ids)
         self._counts[copies] += len(ids)
@@ -176,8 +174,8 @@ class Purge:
 
 
 def _sealed_in(connection: Connection, interchange_ids: Sequence[int]) -> ColumnElement[bool]:
-    theirs = select(groups.c.id).where(among(connection, groups.c.interchange_id, interchange_ids))
-    return among(connection, copies.c.group_id, connection.scalars(theirs).all())
+    theirs = select(groups.c.id).where(among(groups.c.interchange_id, interchange_ids))
+    return among(copies.c.group_id, connection.scalars(theirs).all())
 
 
 def _clear_problems(connection: Connection, table: Table, these: ColumnElement[bool]) -> None:

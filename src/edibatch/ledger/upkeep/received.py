@@ -61,7 +61,7 @@ def is_done_with(open_documents: ColumnElement[bool], maps_with_ports: Collectio
 
 def purge_files(connection: Connection, ids: Sequence[int]) -> list[int]:
     """Removes the files, and the bodies and rows of their documents, whose ids it returns. Keys and digests stay."""
-    in_files = among(connection, _interchanges.file_id, ids)
+    in_files = among(_interchanges.file_id, ids)
     theirs = select(_interchanges.id).where(in_files)
     its_sets = row_sets.c.interchange_id.in_(theirs)
     # A file of rows may hold those of later documents too. All of it has been delivered.
@@ -72,10 +72,10 @@ def purge_files(connection: Connection, ids: Sequence[int]) -> list[int]:
     exported = func.coalesce(row_sets.c.export_id, row_sets.c.id)
     connection.execute(update(row_sets).where(its_sets).values(content=None, export_id=exported))
     connection.execute(delete(received_packs).where(received_packs.c.interchange_id.in_(theirs)))
-    connection.execute(delete(received_file_parts).where(among(connection, received_file_parts.c.file_id, ids)))
-    connection.execute(update(received_files).where(among(connection, received_files.c.id, ids)).values(purged=True))
+    connection.execute(delete(received_file_parts).where(among(received_file_parts.c.file_id, ids)))
+    connection.execute(update(received_files).where(among(received_files.c.id, ids)).values(purged=True))
     purged = list(connection.scalars(select(_documents.id).where(in_files, *_ITS_DOCUMENTS)))
-    with_notes = among(connection, _documents.id, purged) & _documents.notes.is_not(None)
+    with_notes = among(_documents.id, purged) & _documents.notes.is_not(None)
     connection.execute(update(received_documents).where(with_notes).values(notes=None))
     forget_references(connection, purged)
     return purged
