@@ -12,7 +12,7 @@ from edibatch.ledger.bulk import add_many
 from edibatch.ledger.contents import compress
 from edibatch.ledger.packs import kind_text, pack
 from edibatch.ledger.sql import add, find_or_add, next_id
-from edibatch.outbound.acknowledgments.recording import record
+from edibatch.outbound.acknowledgments.recording import AnswerQueue
 
 
 @pytest.fixture
@@ -59,7 +59,10 @@ class Sent:
     def receive(self, text):
         [chunk] = edi.read(io.BytesIO(text.encode()), "answer.edi")
         indexes = [index for index, kind in enumerate(chunk.kinds) if edi.is_acknowledgment(kind)]
-        return record(self.ledger, chunk, indexes, NOW)
+        answers, notices = AnswerQueue(self.ledger, NOW), []
+        answers.add(chunk, indexes, notices)
+        answers.commit()
+        return notices
 
     def column(self, column):
         with self.ledger.read() as connection:

@@ -4,6 +4,7 @@ import sys
 import tempfile
 
 import pytest
+from support.answers import functional_acknowledgment
 from support.workspaces import control_message, x12
 
 from edibatch import InputError, UsageError
@@ -31,6 +32,25 @@ def test_files_move_to_done_or_to_failed_with_the_reason(shop, inbox):
     assert listed(inbox) == ["c.edi.part", "done/a.edi", "failed/b.edi", "failed/b.edi.reason.txt"]
     assert "in/b.edi" in (inbox / "failed/b.edi.reason.txt").read_text()
     assert shop.sent() == [["A"]]
+
+
+@pytest.mark.parametrize("seconds", [0, 60], ids=["a transaction each", "one for all"])
+def test_many_997s_in_one_pass_hold_in_their_order_and_each_file_has_its_own_notices(shop, monkeypatch, seconds):
+    monkeypatch.setattr("edibatch.outbound.acknowledgments.recording._TRANSACTION_SECONDS", seconds)
+    shop.settings["inboxes"] = {"edi": {"from": "in"}}
+    shop.batch["release"] = {"documents": 1}
+    shop.add("1", "2", "3")
+    shop.run()
+    for name, (group, verdict) in zip("abcde", [(1, "A"), (2, "R"), (9, "A"), (3, "R"), (3, "A")], strict=True):
+        shop.write(f"in/{name}.edi", functional_acknowledgment("PO", group, verdict=verdict))
+    assert [[each.code for each in file.notices] for file in shop.run().files] == [
+        [],
+        ["partner-rejected"],
+        ["acknowledgment-unmatched"],
+        ["partner-rejected"],
+        ["acknowledgment-contradicts"],
+    ]
+    assert dict(shop.states()) == {"1": "accepted", "2": "rejected", "3": "accepted"}
 
 
 def test_a_name_that_comes_again_replaces_nothing(shop, inbox):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -24,18 +26,44 @@ from edibatch.outbound.acknowledgments.answer_matching import Referring, find_na
 from edibatch.outbound.acknowledgments.applying import Applied, apply_verdicts
 from edibatch.outbound.acknowledgments.matching import Match, NoMatchError, match
 
+_WAITING_CHARACTERS = 1 << 20
+_TRANSACTION_SECONDS = 0.2
 _NAMED = 5
 _ASK = "Ask the partner what it answers."
 
 
-def record(ledger: Ledger, chunk: Chunk, indexes: Sequence[int], now: datetime) -> list[Problem]:
-    """Takes in those at these indexes, in one transaction, and returns what needs attention."""
-    with ledger.write() as connection:
-        recorder = _Recorder(connection, chunk, indexes, now)
-        for index in indexes:
-            recorder.take(index)
-        settle_acknowledged(connection, now)
-    return recorder.problems
+class AnswerQueue:
+    """Lets the answers of many small files share a transaction."""
+
+    def __init__(self, ledger: Ledger, now: datetime) -> None:
+        self._ledger, self._now = ledger, now
+        self._waiting: deque[tuple[Chunk, Sequence[int], list[Problem]]] = deque()
+        self._characters = 0
+
+    def add(self, chunk: Chunk, indexes: Sequence[int], notices: list[Problem]) -> None:
+        """The next `commit`, at the latest, takes in those at these indexes and adds to `notices` what is amiss."""
+        self._waiting.append((chunk, indexes, notices))
+        self._characters += sum(map(len, chunk.bodies))
+        if self._characters >= _WAITING_CHARACTERS:
+            self.commit()
+
+    def commit(self) -> None:
+        """A short 997 can decide very many documents, so it is the clock that ends a transaction."""
+        self._characters = 0
+        while self._waiting:
+            with self._ledger.write() as connection:
+                self._record_until(connection, time.monotonic() + _TRANSACTION_SECONDS)
+                settle_acknowledged(connection, self._now)
+
+    def _record_until(self, connection: Connection, deadline: float) -> None:
+        while self._waiting:
+            chunk, indexes, notices = self._waiting.popleft()
+            recorder = _Recorder(connection, chunk, indexes, self._now)
+            for index in indexes:
+                recorder.take(index)
+            notices += recorder.problems
+            if time.monotonic() > deadline:
+                break
 
 
 class _Recorder:

@@ -24,7 +24,7 @@ from edibatch.ledger.batches import store_trigger
 from edibatch.ledger.contents import Compressor
 from edibatch.ledger.events import record_events
 from edibatch.migrating import biztalk
-from edibatch.outbound.acknowledgments import recording
+from edibatch.outbound.acknowledgments.recording import AnswerQueue
 from edibatch.outbound.intake.admission import Admission, suspension
 from edibatch.outbound.intake.control_messages import batch_meant
 from edibatch.outbound.intake.insert import NewCopies
@@ -47,6 +47,7 @@ class FileIntake:
     def __init__(self, ledger: Ledger, admission: Admission, now: datetime, progress: Progress) -> None:
         self._ledger, self._admission, self._now, self._progress = ledger, admission, now, progress
         self._configuration = admission.active_config.configuration
+        self._answers = AnswerQueue(ledger, now)
         self._gathered: list[Chunk] = []
         self._likeness: object = None
         self._owners: list[Received] = []
@@ -60,6 +61,7 @@ class FileIntake:
             receiver = Receiver(self._ledger, active_config, reader, compressor, self._now, self._progress)
             received = [self._take(upload, receiver) for upload in uploads]
             receiver.commit()
+        self._answers.commit()
         self._admit_gathered()
         self._record_submissions(uploads, received)
         return received
@@ -112,7 +114,7 @@ class FileIntake:
             to_send = sorted([*to_send, *answers])
         elif answers:
             received.acknowledgments += len(answers)
-            received.notices += recording.record(self._ledger, chunk, answers, self._now)
+            self._answers.add(chunk, answers, received.notices)
         if not to_send:
             return
         if len(to_send) < len(chunk):
