@@ -308,20 +308,47 @@ def rebatch():
     report(f"re-batching {workload.orders:,} documents from one file", timing, plain(workload))
 
 
-def received(workload):
-    """Takes in the files that a run sent."""
-    flush(workload)
-    write_receiver(folder := Path(tempfile.mkdtemp(dir=scratch)))
+def take_in(folder, files, ledger=None):
+    """Times a pass over an inbox with these files, which starts from a copy of the `ledger` folder or from none."""
 
     def drop():
         reset(folder)
+        if ledger:
+            shutil.copytree(ledger, folder / ".edibatch")
         shutil.rmtree(folder / "in", ignore_errors=True)
-        shutil.copytree(workspace(workload) / "out", folder / "in")
+        shutil.copytree(files, folder / "in", ignore=shutil.ignore_patterns("erp"))
 
-    timing = edibatch(folder, "run", before=drop)
-    if not any(folder.glob("out/erp/lines-*.csv")):
+    return edibatch(folder, "run", before=drop)
+
+
+@cache
+def receiver_of(workload):
+    write_receiver(folder := Path(tempfile.mkdtemp(dir=scratch)))
+    return folder
+
+
+def received(workload):
+    """Takes in the files that a run sent."""
+    flush(workload)
+    timing = take_in(receiver_of(workload), workspace(workload) / "out")
+    if not any(receiver_of(workload).glob("out/erp/lines-*.csv")):
         sys.exit(f"no rows were made of {workload}")
     return timing
+
+
+@case
+def small_files():
+    """The whole cycle, with one order to an interchange."""
+    workload = orders(5000, batch=1)
+    report(f"sending {workload.orders:,} orders, each in a file", flush(workload))
+    report("receiving those files, and sending a 997 for each", received(workload))
+    shutil.copytree(workspace(workload), folder := scratch / "answered")
+    with (folder / "edibatch.yaml").open("a") as settings:
+        settings.write("inboxes: {edi: {from: in}}\n")
+    report("reading those 997s", take_in(folder, receiver_of(workload) / "out", workspace(workload) / ".edibatch"))
+    with closing(sqlite3.connect(folder / ".edibatch/ledger.db")) as ledger:
+        if ledger.execute("select count(*) from copies where state != 'accepted'").fetchone() != (0,):
+            sys.exit("not every order was acknowledged")
 
 
 @case

@@ -124,6 +124,8 @@ class Workload:
     bad_one_in: int = 0
     lines: int = 0
     """In each order, if not one to nine."""
+    batch: int = 1000
+    """The orders in an interchange."""
 
     def write(self, folder: Path) -> None:
         (folder / "maps").mkdir(parents=True)
@@ -140,7 +142,7 @@ class Workload:
         the_map |= {"x12": X12, "edifact": EDIFACT, "856": SHIP_NOTICE, "837": CLAIMS}[self.kind]
         (folder / "maps/main.yaml").write_text(yaml.safe_dump(the_map, sort_keys=False, width=200))
         names = [self._partner(number) for number in range(self.partners)]
-        size = the_map.get("combine", 1000)
+        size = the_map.get("combine", self.batch)
         settings = {
             "sources": sources,
             "partners": {name: self._envelope(name, the_map["standard"]) for name in names},
