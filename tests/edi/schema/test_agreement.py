@@ -9,6 +9,9 @@ from support.valid_documents import VALID
 
 from edibatch.core.documents import COMPONENT, ELEMENT, REPETITION, SEGMENT, DocumentType
 from edibatch.edi.schema import Library, Schema
+from edibatch.edi.schema.long_body import split_body
+from edibatch.edi.schema.order import Order
+from edibatch.edi.schema.placer import Placer
 
 PROFILES = Library(None)
 VALUES = [
@@ -95,6 +98,19 @@ def test_the_paths_agree_without_a_schema(kind):
     assert paths.fast_path_after([document])(document)
     good, passes = assert_sound(paths, [document, *(mutant(document, random) for _ in range(300))])
     assert sum(map(bool, map(passes, good))) > 0.8 * len(good)
+
+
+@pytest.mark.parametrize("kind", VALID, ids=lambda kind: f"{kind.type}-{kind.version}")
+def test_remembered_steps_place_a_document_as_the_placer_does(kind):
+    random, schema = Random(kind.type), PROFILES.find(kind)
+    order = Order(schema)
+    for _ in range(100):
+        _, segments = split_body(mutant(mutant(body(VALID[kind]), random), random))
+        remembered, afresh = order.place(segments), Placer(schema, segments).run()
+        if not afresh.faults:
+            assert (remembered.nodes, len(remembered.faults)) == (afresh.nodes, 0)
+        elif schema.ordered:
+            assert remembered.faults
 
 
 def random_parts(random, depth, deepest):

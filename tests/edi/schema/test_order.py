@@ -60,6 +60,15 @@ def test_a_full_node_leaves_the_segment_to_the_next(tmp_path):
     assert faults(validator, "AA*x~AA*x~AA*x~") == [("not-a-number", 4, "AA01")]
 
 
+@pytest.mark.parametrize("limit", [49, 50, 51, 200])
+def test_a_limit_is_exact_however_high(tmp_path, limit):
+    text = f"{{standard: x12, structure: [{{loop: line, repeat: {limit}, structure: [AA, BB O {limit}]}}]}}"
+    validator = validator_for(tmp_path, text)
+    assert faults(validator, "AA~BB~BB~" * limit) == faults(validator, "AA~" + "BB~" * limit) == []
+    assert faults(validator, "AA~" * (limit + 1)) == [("too-many-segments", limit + 2, "AA")]
+    assert faults(validator, "AA~" + "BB~" * (limit + 1)) == [("too-many-segments", limit + 3, "BB")]
+
+
 def test_a_loop_of_a_custom_format_can_start_after_its_optional_segments(tmp_path):
     text = "{standard: custom, structure: [{loop: group, repeat: 2, structure: [note O 2, line M, end]}]}"
     validator = validator_for(tmp_path, text)
