@@ -16,9 +16,9 @@ from edibatch.core.columns import group_indexes, take
 from edibatch.core.documents import Chunk, DocumentType
 from edibatch.core.problems import ConfigError, Problem, new_faults
 from edibatch.data.extraction import DocumentRows, InboundMap
+from edibatch.data.extraction.cells import Unread
 from edibatch.data.extraction.computed import lookup_columns
 from edibatch.data.extraction.model import choose_map
-from edibatch.data.extraction.planning import Unread
 from edibatch.data.extraction.reader import RowReader, document_keys
 from edibatch.edi import is_business_answer, quoted, reference_texts
 from edibatch.edi.references import with_references

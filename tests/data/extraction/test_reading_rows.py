@@ -1,5 +1,7 @@
 """The rules by which an inbound map reads a document."""
 
+from random import Random
+
 import pytest
 from support.inbound_maps import NO_SCHEMA, ORDER, ORDERS, SHIP_NOTICE, codes, extract, tables
 
@@ -277,6 +279,39 @@ def test_documents_of_many_shapes_keep_their_order_and_survive_storing(tmp_path)
     for some in (rows, rows.take([0]), rows.take([3, 599])):
         assert DocumentRows.loads(some.dumps()) == some
     assert rows.take([2, 4, 5]).tables[1].cells["line"] == ["2.0", "2.1", "5.0"]
+
+
+def test_a_fault_in_a_line_like_earlier_ones_is_named_at_its_own_place(tmp_path):
+    text = """
+        segments:
+          - into: lines
+            segments: ["PO1*{line}", {optional: "PID*F****{text}", join: " "}, "DTM*002*{ccyymmdd(wanted)}"]
+        """
+    line, pid = "PO1*1~{}DTM*002*{}~", "PID*F****a~PID*F****b~"
+    good = line.format(pid, 20270104) + line.format("", 20270104)
+    found = extract(tmp_path, text, BEG + good, BEG + good + line.format(pid, 20270230), f"{BEG}PO1*1~{good}PO1*1~")
+    assert [(each.position, each.element) for each in found.problems[1]] == [(12, "DTM02")]
+    assert [each.message[-10:] for each in found.problems[2]] == [" segment 3", "segment 10"]
+    assert found.rows.tables[1].cells["text"] == ["a b", "", "a b", "", "a b", "", "a b", "", ""]
+
+
+@pytest.mark.parametrize("kind", [SHIP_NOTICE, NO_SCHEMA])
+def test_a_document_is_read_the_same_whatever_came_before_it(tmp_path, kind):
+    random = Random(1)
+
+    def level(number):
+        code, *own = random.choice([["O", "PRF*P"], ["P", "MAN*GM*A"], ["I", "LIN**UP*1", "SN1**5"], ["I", "SN1**x"]])
+        own += random.sample(["REF*DP*1", "ZZZ*1", "SN1**6*EA", "MAN*CP*B"], random.choice([0, 0, 0, 1, 2]))
+        return "~".join([f"HL*{number}*{random.randrange(2, number)}*{code}", *own, ""])
+
+    def read(*documents):
+        found = extract(tmp_path, LEVELS, *documents, kind=kind)
+        return [(found.rows.take([at]), found.problems.get(at)) for at in range(len(documents))]
+
+    documents = [NOTICE + "".join(map(level, range(3, random.randrange(4, 8)))) for _ in range(60)]
+    together = read(*documents)
+    assert together == [read(document)[0] for document in documents]
+    assert 5 < sum(not problems for _, problems in together) < 55
 
 
 def test_an_edifact_number_may_have_a_decimal_comma_unless_it_could_group_thousands(tmp_path):

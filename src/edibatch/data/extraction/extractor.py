@@ -8,26 +8,27 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
-from operator import call, itemgetter
+from operator import call
 from typing import NamedTuple
 
 from edibatch.core import limits
 from edibatch.core.columns import joined
 from edibatch.core.problems import Problem
+from edibatch.data.extraction.cells import Unread
 from edibatch.data.extraction.conversions import FUNCTIONS, Conversion, Converted
-from edibatch.data.extraction.model import Field, InboundVariant, Pattern, own_patterns
-from edibatch.data.extraction.planning import PlannedRow, Planner, RowPlan, Unread
+from edibatch.data.extraction.model import Field, InboundVariant
+from edibatch.data.extraction.planning import PlannedRow, Planner, RowPlan
 from edibatch.data.extraction.rows import DocumentRows, RowTable, TableShape
-from edibatch.data.extraction.segments import EMPTY, Pieces, segments_of, split, tag_indexes
+from edibatch.data.extraction.segments import EMPTY, Picker, Pieces, picker, separators_of, split, starts_of
+from edibatch.data.extraction.selectors import KeyMaker, Outline, Selectors
 from edibatch.data.extraction.structure import Structure
 from edibatch.edi import quoted
+from edibatch.edi.notation import FIRST_POSITION
 from edibatch.edi.schema import Schema
-
-Picker = Callable[[list[str]], Sequence[str]]
 
 _DOCUMENTS_AT_ONCE = 250
 """Few enough for their values to stay in the processor's cache."""
@@ -54,54 +55,52 @@ class _TablePlan(NamedTuple):
 class _Picking:
     """A plan in the form in which it is run."""
 
-    def __init__(self, plan: RowPlan, fields: Mapping[str, Sequence[Field]], length: int) -> None:
+    def __init__(self, plan: RowPlan, tables: Sequence[TableShape], starts: Sequence[int], length: int) -> None:
         self.problems, self.unread = plan.problems, plan.unread
         self.assembled: list[Pieces] = []
         """The cells that are made of several values. They are put after the document's `length` values."""
         self._length = length
-        by_table: dict[str | None, list[PlannedRow]] = defaultdict(list)
-        for row in plan.rows:
-            by_table[row.loop.into].append(row)
-        self.tables = [self._table(by_table[name], own) for name, own in fields.items()]
+        numbers: dict[str, list[int]] = {table.name: [] for table in tables}
+        for number, (shape, _, _) in enumerate(plan.rows, 1):
+            numbers[shape.table].append(number)
+        self.tables = [self._table([plan.rows[at - 1] for at in own], own, starts) for own in numbers.values()]
 
-    def _table(self, rows: Sequence[PlannedRow], fields: Sequence[Field]) -> _TablePlan:
-        indexes = [self._index(row.cells.get(each)) for row in rows for each in fields]
-        return _TablePlan(
-            rows, [str(row.id) for row in rows], [str(row.parent_id or "") for row in rows], _picker(indexes)
-        )
+    def _table(self, rows: Sequence[PlannedRow], numbers: Sequence[int], starts: Sequence[int]) -> _TablePlan:
+        indexes = [
+            starts[first] + cell if isinstance(cell, int) else self._index(cell, starts[first]) if cell else EMPTY
+            for shape, _, first in rows
+            for cell in shape.cells
+        ]
+        parents = [str(parent or "") for _, parent, _ in rows]
+        return _TablePlan(rows, list(map(str, numbers)), parents, picker(indexes))
 
-    def _index(self, pieces: Pieces | None) -> int:
-        if pieces and len(pieces) > 1:
-            self.assembled.append(pieces)
-            return self._length + len(self.assembled) - 1
-        return pieces[0][1] if pieces else EMPTY
+    def _index(self, pieces: Pieces, start: int) -> int:
+        self.assembled.append([(before, start + offset) for before, offset in pieces])
+        return self._length + len(self.assembled) - 1
 
     def assemble(self, values: list[str]) -> None:
         values += ["".join(before + values[index] for before, index in pieces) for pieces in self.assembled]
         values.append("")
 
 
-class _Outline(NamedTuple):
-    """The documents that have the same skeleton and tags."""
+class _Skeleton(NamedTuple):
+    """The documents that have the same separators."""
 
-    decisive: Callable[[list[str]], Hashable]
-    pickings: dict[Hashable, _Picking]
+    separators: Sequence[str]
+    starts: Sequence[int]
+    pick_tags: Picker
+    by_tags: dict[Hashable, tuple[Outline, KeyMaker, dict[Hashable, _Picking]]]
 
 
 class Extractor:
     """For the documents that one variant of a map reads under one schema. It leaves the columns of `values` empty."""
 
     def __init__(self, variant: InboundVariant, shapes: Sequence[TableShape], schema: Schema | None) -> None:
-        self._planner = Planner(variant, Structure(variant, schema))
+        self._structure = Structure(variant, schema)
+        self._selectors, self._planner = Selectors(variant, self._structure), Planner(variant, self._structure)
         self._shapes = shapes
-        self._patterns: dict[Field, Pattern] = {}
-        self._fields: dict[str, list[Field]] = {shape.name: [] for shape in shapes}
-        for loop in variant.loops:
-            for pattern in own_patterns(loop):
-                self._fields[loop.into or ""] += pattern.fields
-                self._patterns.update(dict.fromkeys(pattern.fields, pattern))
         self._converted: dict[Conversion, Converted] = {}
-        self._outlines: dict[bytes, tuple[Picker, dict[Hashable, _Outline]]] = {}
+        self._skeletons: dict[bytes, _Skeleton] = {}
         self._remembered = 0
 
     def extract(self, bodies: Sequence[str]) -> Extraction:
@@ -118,9 +117,9 @@ class Extractor:
 
     def _extract(self, bodies: Sequence[str]) -> Extraction:
         skeletons, values = split(bodies)
-        pickings = list(map(self._picking, bodies, skeletons, values))
+        pickings = list(map(self._picking, skeletons, values))
         if self._remembered > _REMEMBERED_VALUES:
-            self._outlines, self._remembered = {}, 0
+            self._skeletons, self._remembered = {}, 0
         distinct = set(pickings)
         problems: dict[int, list[Problem]] = {}
         if any(each.problems or each.assembled for each in distinct):
@@ -129,26 +128,27 @@ class Extractor:
                 if picking.problems:
                     problems[index] = list(picking.problems)
         tables = [
-            self._table(shape, _Cells([each.tables[number] for each in pickings], self._patterns, problems), values)
+            self._table(shape, _Cells([each.tables[number] for each in pickings], problems), values)
             for number, shape in enumerate(self._shapes)
         ]
         return Extraction(DocumentRows(tables), problems, set().union(*(each.unread for each in distinct)))
 
-    def _picking(self, body: str, skeleton: bytes, values: list[str]) -> _Picking:
-        if skeleton not in self._outlines:
-            self._outlines[skeleton] = _picker(tag_indexes(skeleton)), {}
-        pick_tags, outlines = self._outlines[skeleton]
-        if (outline := outlines.get(tags := pick_tags(values))) is None:
-            selectors = self._planner.selectors(segments_of(skeleton, values))
-            outline = outlines[tags] = _Outline(_key_maker(*selectors), {})
-        if (picking := outline.pickings.get(key := outline.decisive(values))) is None:
-            plan = self._planner.plan(body, segments_of(skeleton, values))
-            picking = outline.pickings[key] = _Picking(plan, self._fields, len(values))
+    def _picking(self, skeleton: bytes, values: list[str]) -> _Picking:
+        if (known := self._skeletons.get(skeleton)) is None:
+            starts = starts_of(separators := separators_of(skeleton))
+            known = self._skeletons[skeleton] = _Skeleton(separators, starts, picker(starts[:-1]), {})
+        if (alike := known.by_tags.get(tags := known.pick_tags(values))) is None:
+            outline = Outline(list(map(self._selectors.form, tags, known.separators)), known.starts)
+            alike = known.by_tags[tags] = outline, outline.key_maker(), {}
+        outline, key_of, pickings = alike
+        if (picking := pickings.get(key := key_of(values))) is None:
+            tree = self._structure.tree(self._selectors.shapes(outline, values), outline.starts, values)
+            picking = pickings[key] = _Picking(self._planner.plan(tree), self._shapes, outline.starts, len(values))
             self._remembered += len(values)
         return picking
 
     def _table(self, shape: TableShape, cells: _Cells, values: Sequence[list[str]]) -> RowTable:
-        plans, fields = cells.plans, self._fields[shape.name]
+        plans, fields = cells.plans, self._planner.columns[shape.name]
         picked = joined(map(call, [plan.pick for plan in plans], values))
         read: dict[str, dict[Field, list[str]]] = defaultdict(dict)
         for number, each in enumerate(fields):
@@ -184,10 +184,8 @@ class Extractor:
 class _Cells:
     """Where one table's cells came from, for some documents."""
 
-    def __init__(
-        self, plans: Sequence[_TablePlan], patterns: Mapping[Field, Pattern], problems: dict[int, list[Problem]]
-    ) -> None:
-        self.plans, self._patterns, self._problems = plans, patterns, problems
+    def __init__(self, plans: Sequence[_TablePlan], problems: dict[int, list[Problem]]) -> None:
+        self.plans, self._problems = plans, problems
         self.counts = [len(plan.rows) for plan in plans]
 
     @cached_property
@@ -217,37 +215,19 @@ class _Cells:
     def report(self, row: int, value: Field, code: str, complaint: str, text: str | None = None) -> None:
         """A fault in one cell. There is none where the template found no segment."""
         document = bisect_right(self._starts, row) - 1
-        planned, pattern = self.plans[document].rows[row - self._starts[document]], self._patterns[value]
-        if value not in planned.cells:
+        shape, _, first = self.plans[document].rows[row - self._starts[document]]
+        if not (source := shape.source_of(value)):
             return
-        segment, index = planned.found[pattern][0], planned.cells[value][0][1]
-        element = segment.name_at(index) if index != EMPTY else value.position.name(segment.tag)
-        remedy = "Ask the partner to send it again, or change the map."
-        self._problems.setdefault(document, []).append(
-            Problem(
-                code,
-                f"{element} {complaint}",
-                remedy,
-                pattern.place,
-                None,
-                None,
-                segment.tag,
-                segment.position,
-                element,
-                text,
-            )
+        before, found = source
+        element, remedy = found.element_of(value), "Ask the partner to send it again, or change the map."
+        problem = Problem(
+            code,
+            f"{element} {complaint}",
+            remedy,
+            found.pattern.place,
+            segment=found.shape.tag,
+            position=FIRST_POSITION + first + before,
+            element=element,
+            value=text,
         )
-
-
-def _picker(indexes: Sequence[int]) -> Picker:
-    """As `itemgetter`, which gives no tuple for fewer than two."""
-    if len(indexes) > 1:
-        return itemgetter(*indexes)
-    return lambda values: tuple(values[index] for index in indexes)
-
-
-def _key_maker(decisive: Sequence[int], present: Sequence[int]) -> Callable[[list[str]], Hashable]:
-    pick, pick_present = _picker(decisive), _picker(present)
-    if not present:
-        return pick
-    return lambda values: (pick(values), tuple(not value.strip(" ") for value in pick_present(values)))
+        self._problems.setdefault(document, []).append(problem)

@@ -26,6 +26,9 @@ class Position(NamedTuple):
         return element_name(tag, self.element, self.component)
 
 
+FIRST_ELEMENT = Position(1)
+
+
 class Qualifier(NamedTuple):
     """The code that must stand beside a value, and where the template has it."""
 

@@ -1,21 +1,22 @@
 """Works out, for one shape of document, which of its values make which rows.
 
-A plan depends only on the document's skeleton, its tags and the values that `Planner.selectors` names. So it is made
-once, and serves every document that agrees on those.
+A plan depends only on the shapes of the document's segments and on how its levels lie. So it serves every document that
+agrees on those. Long documents seldom agree, but their lines do, so the plan of each pass of a loop is remembered too.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
-from typing import NamedTuple
+from functools import lru_cache, partial
+from itertools import count, groupby
 
 from edibatch.core import limits
-from edibatch.core.documents import ELEMENT
 from edibatch.core.problems import Problem
+from edibatch.data.extraction.cells import RowShape, Unread, cells_in
 from edibatch.data.extraction.model import (
+    FIRST_ELEMENT,
     Field,
     InboundVariant,
     Item,
@@ -26,38 +27,37 @@ from edibatch.data.extraction.model import (
     own_patterns,
     walk,
 )
-from edibatch.data.extraction.segments import EMPTY, FlatSegment, Pieces
-from edibatch.data.extraction.structure import LEVEL_CODE, LEVEL_ID, LEVEL_PARENT, LoopPass, Step, Structure
+from edibatch.data.extraction.segments import SegmentShape
+from edibatch.data.extraction.selectors import REMEMBERED_SHAPES
+from edibatch.data.extraction.structure import LEVEL_CODE, Step, Structure
+from edibatch.data.extraction.tree import DocumentTree
 from edibatch.data.mapping.template import notation_of
-from edibatch.edi.notation import segment_texts
+from edibatch.edi.notation import FIRST_POSITION
 
-_FIRST = Position(1)
-
-
-class Unread(NamedTuple):
-    """A kind of segment, or of qualifier pair, that documents hold and the map does not read."""
-
-    tag: str
-    qualifier: str
+_REMEMBERED_PASSES = 10_000
 
 
-@dataclass(eq=False, slots=True)
-class PlannedRow:
-    loop: PatternBlock
-    id: int
-    parent_id: int | None
-    first: FlatSegment | None = None
-    found: dict[Pattern, list[FlatSegment]] = field(default_factory=dict)
-    pair: int = 0
-    """With `pairs`, how many elements its pair stands after the first."""
-    cells: dict[Field, Pieces] = field(default_factory=dict)
+PlannedRow = tuple[RowShape, int, int]
+"""With the number of its parent row, counted from 1 or else 0, and the index of its first segment."""
 
 
-@dataclass
+@dataclass(slots=True)
 class RowPlan:
     rows: list[PlannedRow] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     unread: set[Unread] = field(default_factory=set)
+
+
+@dataclass(slots=True)
+class _Row:
+    """One that is being read."""
+
+    loop: PatternBlock
+    first: int | None = None
+    found: dict[Pattern, list[int]] = field(default_factory=dict)
+    pair: int = 0
+    """With `pairs`, how many elements its pair stands after the first."""
+    number: int = 0
 
 
 class Planner:
@@ -67,82 +67,71 @@ class Planner:
         self.level_tag = notation_of(variant.kind).level_tag
         self.separator = next(iter(notation_of(variant.kind).separators))
         self.own_patterns = {loop: own_patterns(loop) for loop in variant.loops}
+        self.columns: dict[str, dict[Field, int]] = defaultdict(dict)
+        """By table, the place of each field in a row."""
+        for loop, patterns in self.own_patterns.items():
+            columns = self.columns[loop.into or ""]
+            columns.update(zip((each for pattern in patterns for each in pattern.fields), count(len(columns))))
         self.openers = {loop: opened[0] for loop in variant.loops[1:] if (opened := opening(loop))}
         self.row_tags = {pattern.tag for pattern in self.openers.values()}
-        self._patterns: dict[str, list[Pattern]] = defaultdict(list)
-        self._positions: dict[str, set[Position]] = defaultdict(set)
-        for pattern in (*variant.patterns, *variant.ignore):
-            self._patterns[pattern.tag].append(pattern)
-            self._positions[pattern.tag].update(pattern.literals)
-        for tag in self.roles.qualified:
-            self._positions[tag].add(_FIRST)
-        self._positions[self.level_tag].update([LEVEL_ID, LEVEL_PARENT, LEVEL_CODE])
-        for tag, places in structure.schema.places.items() if structure.schema else ():
-            self._positions[tag].update(Position(*node.qualifier_at) for node, _ in places if node.qualifiers)
+        self.selecting = lru_cache(REMEMBERED_SHAPES)(self._selecting)
+        self.cells_in = lru_cache(REMEMBERED_SHAPES)(partial(cells_in, self.roles))
+        self._passes: dict[Hashable, tuple[RowPlan, int]] = {}
 
-    def selectors(self, segments: Sequence[FlatSegment]) -> tuple[list[int], list[int]]:
-        """The indexes of the values that a plan depends on, and of those of which it only matters if they are empty."""
-        decisive: set[int] = set()
-        present: set[int] = set()
-        for segment in segments:
-            decisive.update(map(segment.index_of, self._positions.get(segment.tag, ())))
-            for pattern in self._patterns.get(segment.tag, ()):
-                for each in pattern.fields:
-                    if each.qualifier:
-                        decisive.update(segment.index_of(at) for at, _ in self.pair_places(pattern, each, segment))
-                if pattern.pairs_from:
-                    present.update(range(segment.start + 1, segment.start + len(segment.separators) + 1))
-        return sorted(decisive), sorted(present)
+    def plan(self, tree: DocumentTree) -> RowPlan:
+        reading = _Reading(self, tree)
+        reading.read_row(_Row(self.variant.root), tree.top, self.structure.steps)
+        reading.plan.problems.sort(key=lambda problem: problem.position or 0)
+        del reading.plan.problems[limits.FAULTS_PER_DOCUMENT :]
+        return reading.plan
 
-    def pair_places(self, pattern: Pattern, value: Field, segment: FlatSegment) -> Iterator[tuple[Position, Position]]:
-        """Each place in the segment where the qualifier of a field may stand, with the place of its value."""
-        assert value.qualifier
-        code_at, value_at = value.qualifier.position, value.position
-        stride = 1 if code_at.element == value_at.element else 2
-        in_template = min(each.qualifier.position.element for each in pattern.fields if each.qualifier)
-        first = min(in_template, self.roles.first_pairs.get(pattern.tag, in_template))
-        taken = {*pattern.literals, *(each.position for each in pattern.fields if not each.qualifier)}
-        for element in range(first + (code_at.element - first) % stride, segment.elements + 1, stride):
-            shift = element - code_at.element
-            places = code_at._replace(element=element), value_at._replace(element=value_at.element + shift)
-            if taken.isdisjoint(places):
-                yield places
+    def plan_of_pass(self, tree: DocumentTree, segment: int, step: Step) -> tuple[RowPlan, int]:
+        """Of the pass that a segment starts, with the index that this segment has in the plan."""
+        key = step, tree.key(segment)
+        if known := self._passes.get(key):
+            return known
+        reading = _Reading(self, tree)
+        reading.read_pass(segment, step)
+        # A problem names its place in the document.
+        if key[1] and not reading.plan.problems:
+            if len(self._passes) >= _REMEMBERED_PASSES:
+                self._passes.clear()
+            self._passes[key] = reading.plan, segment
+        return reading.plan, segment
 
-    def plan(self, body: str, segments: Sequence[FlatSegment]) -> RowPlan:
-        fields = [text.split(ELEMENT) for text in segment_texts(body)]
-        return _Reading(self).run(self.structure.passes(segments, fields))
-
-
-def _selects(pattern: Pattern, segment: FlatSegment) -> bool:
-    return pattern.tag == segment.tag and all(segment.text(at) == text for at, text in pattern.literals.items())
+    def _selecting(self, shape: SegmentShape) -> set[Pattern]:
+        """The patterns that select such a segment."""
+        same_tag = (each for each in (*self.variant.patterns, *self.variant.ignore) if each.tag == shape.tag)
+        return {each for each in same_tag if all(shape.text(at) == text for at, text in each.literals.items())}
 
 
 class _Reading:
-    """Of one document."""
+    """Of a document, or of one pass of a loop in it. A segment is named by its index."""
 
-    def __init__(self, planner: Planner) -> None:
+    def __init__(self, planner: Planner, tree: DocumentTree) -> None:
         self._planner, self._variant, self._roles = planner, planner.variant, planner.roles
-        self._plan = RowPlan()
+        self._tree, self._shapes = tree, tree.shapes
+        self.plan = RowPlan()
 
-    def run(self, passes: Sequence[LoopPass]) -> RowPlan:
-        self._read_row(self._new_row(self._variant.root, None), passes, self._planner.structure.steps)
-        self._plan.problems.sort(key=lambda problem: problem.position or 0)
-        del self._plan.problems[limits.FAULTS_PER_DOCUMENT :]
-        return self._plan
+    def read_pass(self, segment: int, step: Step) -> None:
+        assert step.into
+        for pair in self._pairs(step.pattern, self._shapes[segment]):
+            row = _Row(step.into, segment, {step.pattern: [segment]}, pair)
+            self.read_row(row, self._tree.children(segment), step.steps)
 
-    def _new_row(self, loop: PatternBlock, parent: PlannedRow | None, first: FlatSegment | None = None) -> PlannedRow:
-        self._plan.rows.append(row := PlannedRow(loop, len(self._plan.rows) + 1, parent.id if parent else None, first))
-        return row
-
-    def _read_row(self, row: PlannedRow, passes: Sequence[LoopPass], steps: Sequence[Step]) -> None:
-        self._read(row, passes, steps)
+    def read_row(self, row: _Row, segments: Sequence[int], steps: Sequence[Step]) -> None:
+        shape, first = RowShape(row.loop.into or "", self._planner.columns[row.loop.into or ""]), row.first or 0
+        self.plan.rows.append((shape, 0, first))
+        row.number = len(self.plan.rows)
+        self._read(row, segments, steps)
         self._check(row.loop.items, row)
         for pattern in self._planner.own_patterns[row.loop]:
             if found := row.found.get(pattern):
-                self._fill(row, pattern, found)
+                for segment in found if pattern.join is not None else found[:1]:
+                    self._fill(shape, row, pattern, segment)
 
-    def _read(self, row: PlannedRow, passes: Sequence[LoopPass], steps: Sequence[Step]) -> None:
-        left = self._offer(row, passes, steps)
+    def _read(self, row: _Row, segments: Sequence[int], steps: Sequence[Step]) -> None:
+        left = self._offer(row, segments, steps)
         if left:
             # A template that merely follows an N1 in the map, and finds nothing in its loop, may mean the outer one's.
             spare = [inner for step in steps for inner in step.implied_steps() if inner.pattern not in row.found]
@@ -150,83 +139,85 @@ class _Reading:
         for each in left:
             self._leave(each, steps)
 
-    def _offer(self, row: PlannedRow, passes: Sequence[LoopPass], steps: Sequence[Step]) -> list[LoopPass]:
-        """Gives each pass to the step that takes it, and returns the others."""
+    def _offer(self, row: _Row, segments: Sequence[int], steps: Sequence[Step]) -> list[int]:
+        """Gives each segment, with the loop that it starts, to the step that takes it. Returns the others."""
         left, reached = [], 0
-        pending = list(reversed(passes))
+        pending = list(reversed(segments))
         while pending:
-            current = pending.pop()
-            segment = current.segment
-            fitting = [number for number, step in enumerate(steps) if _selects(step.pattern, segment)]
-            if fitting and not current.stray:
+            shape = self._shapes[segment := pending.pop()]
+            selecting = self._planner.selecting(shape)
+            fitting = [number for number, step in enumerate(steps) if step.pattern in selecting]
+            if fitting and not self._tree.strays[segment]:
                 reached = fitting[0] if len(fitting) == 1 else _choose(steps, fitting, reached, row)
-                self._take(row, current, steps[reached])
-            elif segment.tag == self._planner.structure.level_tag and self._is_ignored(segment):
-                pending += (child for child in reversed(current.children) if child.segment.tag == segment.tag)
+                self._take(row, segment, steps[reached])
+            elif shape.tag == self._planner.structure.level_tag and self._is_ignored(shape):
+                pending += (each for each in self._tree.children(segment)[::-1] if self._shapes[each].tag == shape.tag)
             else:
-                left.append(current)
+                left.append(segment)
         return left
 
-    def _take(self, row: PlannedRow, current: LoopPass, step: Step) -> None:
-        segment, pattern = current.segment, step.pattern
-        row.found.setdefault(pattern, []).append(segment)
-        if not step.into:
-            self._read(row, current.children, step.steps)
-            return
-        for pair in self._pairs(pattern, segment):
-            inner = self._new_row(step.into, row, segment)
-            inner.found[pattern], inner.pair = [segment], pair
-            self._read_row(inner, current.children, step.steps)
+    def _take(self, row: _Row, segment: int, step: Step) -> None:
+        row.found.setdefault(step.pattern, []).append(segment)
+        if step.into:
+            inner, planned_at = self._planner.plan_of_pass(self._tree, segment, step)
+            plan, before, shift = self.plan, len(self.plan.rows), segment - planned_at
+            for shape, parent, first in inner.rows:
+                plan.rows.append((shape, parent + before if parent else row.number, first + shift))
+            plan.problems += inner.problems
+            plan.unread |= inner.unread
+        elif children := self._tree.children(segment):
+            self._read(row, children, step.steps)
 
-    def _pairs(self, pattern: Pattern, segment: FlatSegment) -> list[int]:
+    def _pairs(self, pattern: Pattern, shape: SegmentShape) -> list[int]:
         """For each pair that holds anything, how far it stands after the first."""
         if not (first := pattern.pairs_from):
             return [0]
-        last = min(segment.elements, self._roles.distributions.get(pattern.tag, segment.elements))
+        last = min(shape.elements, self._roles.distributions.get(pattern.tag, shape.elements))
         starts = range(first, last + 1, 2)
-        return [at - first for at in starts if segment.text(Position(at)) or segment.text(Position(at + 1))]
+        return [at - first for at in starts if shape.text(Position(at)) or shape.text(Position(at + 1))]
 
-    def _is_ignored(self, segment: FlatSegment) -> bool:
-        return any(_selects(pattern, segment) for pattern in self._variant.ignore)
+    def _is_ignored(self, shape: SegmentShape) -> bool:
+        return not self._planner.selecting(shape).isdisjoint(self._variant.ignore)
 
-    def _leave(self, unread: LoopPass, steps: Sequence[Step]) -> None:
-        """Notes a pass that no template takes, or finds that a line would be lost with it."""
-        if self._is_ignored(unread.segment):
+    def _leave(self, unread: int, steps: Sequence[Step]) -> None:
+        """Notes a segment that no template takes, or finds that a line would be lost with its loop."""
+        tree, tag = self._tree, self._shapes[unread].tag
+        if self._is_ignored(self._shapes[unread]):
             return
-        for each in unread.children if unread.segment.tag in self._roles.controls else [unread]:
-            self._plan.unread.add(Unread(each.segment.tag, self._qualifier(each.segment)))
-        if any(step.into and step.pattern.tag == unread.segment.tag for step in steps):
-            self._would_be_lost(unread.segment)
+        for each in tree.children(unread) if tag in self._roles.controls else [unread]:
+            self.plan.unread.add(Unread(self._shapes[each].tag, self._qualifier(self._shapes[each])))
+        if any(step.into and step.pattern.tag == tag for step in steps):
+            self._would_be_lost(unread)
             return
         pending = [unread]
         while pending:
-            current = pending.pop()
-            tag = current.segment.tag
-            if self._is_ignored(current.segment):
+            shape = self._shapes[segment := pending.pop()]
+            if self._is_ignored(shape):
                 continue
-            may_be_row = tag in self._planner.row_tags and (current.stray or tag == self._planner.level_tag)
-            if may_be_row or tag in self._roles.distributions:
-                self._would_be_lost(current.segment)
+            is_level = shape.tag == self._planner.level_tag
+            may_be_row = shape.tag in self._planner.row_tags and (tree.strays[segment] or is_level)
+            if may_be_row or shape.tag in self._roles.distributions:
+                self._would_be_lost(segment)
             else:
-                pending += current.children
+                pending += tree.children(segment)
 
-    def _qualifier(self, segment: FlatSegment) -> str:
-        if segment.tag == self._planner.level_tag:
-            return segment.text(LEVEL_CODE)
-        return segment.text(_FIRST) if segment.tag in self._roles.qualified else ""
+    def _qualifier(self, shape: SegmentShape) -> str:
+        if shape.tag == self._planner.level_tag:
+            return shape.text(LEVEL_CODE)
+        return shape.text(FIRST_ELEMENT) if shape.tag in self._roles.qualified else ""
 
-    def _would_be_lost(self, segment: FlatSegment) -> None:
-        tag, qualifier = segment.tag, self._qualifier(segment)
+    def _would_be_lost(self, segment: int) -> None:
+        tag, qualifier = self._shapes[segment].tag, self._qualifier(self._shapes[segment])
         if tag == self._planner.level_tag and qualifier:
             what, entry = f"this {tag} of level {qualifier}", qualifier
         else:
             entry = self._planner.separator.join(filter(None, [tag, qualifier]))
             what = f"this {entry}"
         remedy = f"Read it in the map, or leave it out on purpose with `ignore: [{entry}]`."
-        message = f"no template takes {what} (segment {segment.position}), so its data would be lost"
+        message = f"no template takes {what} (segment {segment + FIRST_POSITION}), so its data would be lost"
         self._report("unread-loop", message, remedy, self._variant.place, tag, segment)
 
-    def _check(self, items: Sequence[Item], row: PlannedRow) -> None:
+    def _check(self, items: Sequence[Item], row: _Row) -> None:
         for item in items:
             if isinstance(item, Pattern):
                 self._check_pattern(item, row)
@@ -236,55 +227,39 @@ class _Reading:
             elif not item.optional or any(each in row.found for each in walk(item.items)):
                 self._check(item.items, row)
 
-    def _check_pattern(self, pattern: Pattern, row: PlannedRow) -> None:
+    def _check_pattern(self, pattern: Pattern, row: _Row) -> None:
         found = row.found.get(pattern, ())
         if not found and not pattern.optional:
             self._missing(pattern, row)
         elif len(found) > 1 and pattern.join is None:
-            message = f"{pattern.label} is there {len(found)} times{_within(row)}, but the map reads one"
+            message = f"{pattern.label} is there {len(found)} times{self._within(row)}, but the map reads one"
             remedy = 'Give the template an `into`, for a row each, or `join: " "`, for one text.'
             self._report("segment-repeated", message, remedy, pattern.place, pattern.tag, found[1])
 
-    def _missing(self, pattern: Pattern, row: PlannedRow) -> None:
+    def _missing(self, pattern: Pattern, row: _Row) -> None:
         remedy = "If the partner may leave it out, or send another code, make it `optional` or read the code too."
-        message = f"there is no {pattern.label}{_within(row)}"
+        message = f"there is no {pattern.label}{self._within(row)}"
         self._report("segment-not-found", message, remedy, pattern.place, pattern.tag, None)
 
-    def _fill(self, row: PlannedRow, pattern: Pattern, found: Sequence[FlatSegment]) -> None:
-        whole = self._roles.whole_elements
-        for each in pattern.fields:
-            pieces: list[tuple[str, int]] = []
-            for segment in found if pattern.join is not None else found[:1]:
-                position = self._position(row, pattern, each, segment)
-                if more := segment.pieces(position, whole_elements=whole) if position else ():
-                    pieces += [(pattern.join or "" if pieces else "", more[0][1]), *more[1:]]
-            row.cells[each] = tuple(pieces) or (("", EMPTY),)
+    def _within(self, row: _Row) -> str:
+        if row.first is None:
+            return ""
+        return f" in the loop of the {self._shapes[row.first].tag} at segment {row.first + FIRST_POSITION}"
 
-    def _position(self, row: PlannedRow, pattern: Pattern, value: Field, segment: FlatSegment) -> Position | None:
-        position = value.position
-        if not value.qualifier:
-            in_pair = pattern.pairs_from and position.element >= pattern.pairs_from
-            return position._replace(element=position.element + row.pair) if in_pair else position
-        places: Mapping[str, list[Position]] = defaultdict(list)
-        for code_at, value_at in self._planner.pair_places(pattern, value, segment):
-            places[segment.text(code_at)].append(value_at)
-        read = {each.qualifier.code for each in pattern.fields if each.qualifier}
-        self._plan.unread.update(Unread(pattern.tag, code) for code in places if code and code not in read)
-        # A template may have the same qualifier several times, and then reads its pairs in order.
-        alike = [each for each in pattern.fields if each.qualifier and each.qualifier.code == value.qualifier.code]
-        found = places[value.qualifier.code]
-        if len(found) > len(alike) and value is alike[-1]:
-            message = f"{pattern.tag} has the qualifier {value.qualifier.code} {len(found)} times"
+    def _fill(self, shape: RowShape, row: _Row, pattern: Pattern, segment: int) -> None:
+        cells, first = self._planner.cells_in(pattern, self._shapes[segment], row.pair), row.first or 0
+        shape.add(cells, segment - first, self._tree.starts[segment] - self._tree.starts[first])
+        self.plan.unread |= cells.unread
+        for message in cells.repeated:
             remedy = "Give the template another pair with that qualifier, and a column of its own."
             self._report("segment-repeated", message, remedy, pattern.place, pattern.tag, segment)
-        return found[alike.index(value)] if alike.index(value) < len(found) else None
 
-    def _report(self, code: str, message: str, remedy: str, place: str, tag: str, segment: FlatSegment | None) -> None:
-        position = segment.position if segment else None
-        self._plan.problems.append(Problem(code, message, remedy, place, segment=tag, position=position))
+    def _report(self, code: str, message: str, remedy: str, place: str, tag: str, segment: int | None) -> None:
+        position = None if segment is None else segment + FIRST_POSITION
+        self.plan.problems.append(Problem(code, message, remedy, place, segment=tag, position=position))
 
 
-def _choose(steps: Sequence[Step], fitting: Sequence[int], reached: int, row: PlannedRow) -> int:
+def _choose(steps: Sequence[Step], fitting: Sequence[int], reached: int, row: _Row) -> int:
     """Of several steps that select a segment, the one that takes it.
 
     Steps that other tags separate, such as a header's and a summary's, are told apart by how far the reading has
@@ -303,7 +278,3 @@ def _choose(steps: Sequence[Step], fitting: Sequence[int], reached: int, row: Pl
         return has_room, len(step.pattern.literals)
 
     return max((number for number in section if number in fitting), key=preference)
-
-
-def _within(row: PlannedRow) -> str:
-    return f" in the loop of the {row.first.tag} at segment {row.first.position}" if row.first else ""

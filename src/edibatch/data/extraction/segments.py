@@ -5,13 +5,14 @@ A body's skeleton is its separators alone. Documents with the same skeleton have
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import accumulate, repeat
+from operator import add, itemgetter
 
 from edibatch.core.documents import BETWEEN, COMPONENT, ELEMENT, REPETITION, RESERVED, SEGMENT
 from edibatch.data.extraction.model import Position
-from edibatch.edi.notation import FIRST_POSITION, element_name
+from edibatch.edi.notation import element_name
 
 EMPTY = -1
 """The index of a value that is always empty: the one after the last terminator."""
@@ -19,7 +20,8 @@ EMPTY = -1
 _DATA_BYTES = bytes(range(len(RESERVED), 256))
 _SHOWN = {COMPONENT: ":", REPETITION: "^"}
 
-Pieces = tuple[tuple[str, int], ...]
+Picker = Callable[[Sequence[str]], Sequence[str]]
+Pieces = Sequence[tuple[str, int]]
 """The values that make one cell: for each, the text that goes before it, and its index."""
 
 
@@ -31,54 +33,51 @@ def split(bodies: Sequence[str]) -> tuple[list[bytes], list[list[str]]]:
     return skeletons, [body.split(ELEMENT) for body in flat.split(BETWEEN)]
 
 
-def tag_indexes(skeleton: bytes) -> list[int]:
-    """Where each segment starts among the values."""
-    starts, start = [], 0
-    for separators in skeleton.split(SEGMENT.encode())[:-1]:
-        starts.append(start)
-        start += len(separators) + 1
-    return starts
+def separators_of(skeleton: bytes) -> list[str]:
+    """Those within each segment."""
+    return skeleton.decode().split(SEGMENT)[:-1]
 
 
-class FlatSegment(NamedTuple):
-    tag: str
-    position: int
-    """As `Problem.position` counts."""
-    start: int
-    separators: str
-    values: Sequence[str]
-    """Those of the whole document."""
+def starts_of(separators: Iterable[str]) -> list[int]:
+    """Where each segment starts among the values, and where the last one ends."""
+    return list(accumulate(map(add, map(len, separators), repeat(1)), initial=0))
 
-    @property
-    def elements(self) -> int:
-        return self.separators.count(ELEMENT)
 
-    def index_of(self, position: Position) -> int:
+def picker(indexes: Sequence[int]) -> Picker:
+    """As `itemgetter`, which gives no tuple for fewer than two."""
+    if len(indexes) > 1:
+        return itemgetter(*indexes)
+    return lambda values: tuple(values[index] for index in indexes)
+
+
+class SegmentShape:
+    """A segment with only those values that decide how it is read. An offset counts its values, from the tag."""
+
+    def __init__(self, tag: str, separators: str, values: Mapping[int, str]) -> None:
+        self.tag, self.separators, self._values = tag, separators, values
+        self.elements = separators.count(ELEMENT)
+        text = "".join(separator + values.get(offset, "") for offset, separator in enumerate(separators, 1))
+        self.fields = [tag, *text.split(ELEMENT)[1:]]
+
+    def offset_of(self, position: Position) -> int:
         """Of the first value at the position."""
         found = _offsets(self.separators, position, False)
-        return self.start + found[0][1] if found else EMPTY
+        return found[0][1] if found else EMPTY
 
     def text(self, position: Position) -> str:
-        return self.values[self.index_of(position)].strip(" ")
+        offset = self.offset_of(position)
+        return "" if offset == EMPTY else self._values[offset].strip(" ")
 
     def pieces(self, position: Position, *, whole_elements: bool) -> Pieces:
-        """All that a placeholder reads: every repetition, and with `whole_elements` every component."""
-        return tuple((before, self.start + at) for before, at in _offsets(self.separators, position, whole_elements))
+        """All that a placeholder reads, by offset: every repetition, and with `whole_elements` every component."""
+        return _offsets(self.separators, position, whole_elements)
 
-    def name_at(self, index: int) -> str:
-        """What a problem calls the value with this index."""
-        *earlier, element = self.separators[: index - self.start].split(ELEMENT)
+    def name_at(self, offset: int) -> str:
+        """What a problem calls the value there."""
+        *earlier, element = self.separators[:offset].split(ELEMENT)
         is_composite = COMPONENT in self.separators.split(ELEMENT)[len(earlier)]
         component = element.rpartition(REPETITION)[2].count(COMPONENT) + 1
         return element_name(self.tag, len(earlier), component if is_composite else 0)
-
-
-def segments_of(skeleton: bytes, values: Sequence[str]) -> list[FlatSegment]:
-    pairs = zip(tag_indexes(skeleton), skeleton.decode().split(SEGMENT), strict=False)
-    return [
-        FlatSegment(values[start], position, start, separators, values)
-        for position, (start, separators) in enumerate(pairs, FIRST_POSITION)
-    ]
 
 
 @lru_cache(maxsize=4096)

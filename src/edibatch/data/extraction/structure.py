@@ -9,11 +9,14 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from operator import attrgetter
 from typing import NamedTuple
 
+from edibatch.core.automaton import Automaton
 from edibatch.core.problems import Problem
 from edibatch.data.extraction.model import InboundVariant, Item, Pattern, PatternBlock, Position, opening
-from edibatch.data.extraction.segments import FlatSegment
+from edibatch.data.extraction.segments import EMPTY, SegmentShape
+from edibatch.data.extraction.tree import DocumentTree
 from edibatch.data.mapping.template import notation_of
 from edibatch.edi import STANDARDS
 from edibatch.edi.schema import Node, Schema
@@ -53,14 +56,14 @@ class Step:
             yield from step.implied_steps()
 
 
-@dataclass(eq=False, slots=True)
-class LoopPass:
-    """A segment of a document, with what follows it in the loop that it starts."""
+class _Nesting(NamedTuple):
+    """Where a segment of a document lies, and what it leaves for the next."""
 
-    segment: FlatSegment
-    children: list[LoopPass] = field(default_factory=list)
-    stray: bool = False
-    """It is not known which loop it belongs to, so no template takes it."""
+    depth: int
+    stray: bool
+    loops: tuple[LoopKind, ...]
+    """Those that are open, outermost first."""
+    after_unknown: bool
 
 
 class _Open(NamedTuple):
@@ -87,6 +90,7 @@ class Structure:
         self._homes: dict[Node, tuple[LoopKind, bool]] = {}
         """For each segment of the schema, the loop that holds it, and whether it starts an inner loop."""
         self._counter = count()
+        self._nestings = Automaton(_Nesting(0, False, (self._root,), False), self._nest)
         if schema:
             self._add_nodes(schema.root.nodes, self._root)
         self._arrange(variant.root.items, [_Open(self._root, self.steps)])
@@ -177,39 +181,39 @@ class Structure:
         remedy = f"In {name} it comes {', or '.join(list(homes)[:4])}. Put it there, in a block with that segment."
         return Problem("segment-out-of-order", f"{tag} has no place in this loop", remedy, pattern.place)
 
-    def passes(self, segments: Sequence[FlatSegment], fields: Sequence[Sequence[str]]) -> list[LoopPass]:
-        """A document as a tree. `fields` are its segments, each split at its elements."""
-        nodes = self._order.place(fields).nodes if self._order else [None] * len(segments)
-        top: list[LoopPass] = []
-        entered: list[tuple[LoopKind, list[LoopPass]]] = [(self._root, top)]
-        levels: dict[str, list[LoopPass]] = {}
-        after_unknown = False
-        for segment, node in zip(segments, nodes, strict=True):
-            tag, current = segment.tag, LoopPass(segment)
-            home, starts_loop = self._homes[node] if node else (None, True)
-            # A segment that neither the schema nor the map knows may have started a loop that holds this one.
-            in_doubt = after_unknown and not node and tag in self._known
-            depth = 0 if tag == self.level_tag else None if in_doubt else self._holder(tag, home, entered)
-            after_unknown = depth is None and (after_unknown or tag not in self._known)
-            if depth is None:
-                current.stray = True
-                entered[-1][1].append(current)
-                continue
-            del entered[depth + 1 :]
-            loop, siblings = entered[-1]
-            if tag == self.level_tag:
-                siblings = levels.get(segment.text(LEVEL_PARENT).lstrip("0") or "-", top)
-                levels[segment.text(LEVEL_ID).lstrip("0")] = current.children
-            siblings.append(current)
-            if (inner := loop.inner.get(tag)) and (starts_loop or not inner.in_schema):
-                entered.append((inner, current.children))
-        return top
+    def tree(self, shapes: Sequence[SegmentShape], starts: Sequence[int], values: Sequence[str]) -> DocumentTree:
+        """Of the document with these values, whose segments have these shapes."""
+        tags, fields = list(map(attrgetter("tag"), shapes)), list(map(attrgetter("fields"), shapes))
+        nodes = self._order.place(fields).nodes if self._order else [None] * len(shapes)
+        nestings = self._nestings.run(zip(tags, nodes, strict=True))
+        parents: dict[int, int] = {}
+        by_id: dict[str, int] = {}
+        for index in [index for index, tag in enumerate(tags) if tag == self.level_tag] if self.level_tag else ():
+            own, parent = (
+                "" if offset == EMPTY else values[starts[index] + offset].strip(" ").lstrip("0")
+                for offset in map(shapes[index].offset_of, (LEVEL_ID, LEVEL_PARENT))
+            )
+            if parent and parent in by_id:
+                parents[index] = by_id[parent]
+            by_id[own] = index
+        depths, strays = list(map(attrgetter("depth"), nestings)), list(map(attrgetter("stray"), nestings))
+        return DocumentTree(shapes, starts, depths, strays, parents)
 
-    def _holder(
-        self, tag: str, home: LoopKind | None, entered: Sequence[tuple[LoopKind, list[LoopPass]]]
-    ) -> int | None:
+    def _nest(self, before: _Nesting, segment: tuple[str, Node | None]) -> _Nesting:
+        (tag, node), loops = segment, before.loops
+        home, starts_loop = self._homes[node] if node else (None, True)
+        # A segment that neither the schema nor the map knows may have started a loop that holds this one.
+        in_doubt = before.after_unknown and not node and tag in self._known
+        depth = 0 if tag == self.level_tag else None if in_doubt else self._holder(tag, home, loops)
+        if depth is None:
+            return _Nesting(len(loops) - 1, True, loops, before.after_unknown or tag not in self._known)
+        loops = loops[: depth + 1]
+        if (inner := loops[-1].inner.get(tag)) and (starts_loop or not inner.in_schema):
+            loops += (inner,)
+        return _Nesting(depth, False, loops, False)
+
+    def _holder(self, tag: str, home: LoopKind | None, loops: Sequence[LoopKind]) -> int | None:
         """The depth of the open loop that a segment belongs to. `home` is where the schema puts it."""
-        loops = [loop for loop, _ in entered]
         if home in loops and (loops[-1].in_schema or tag not in loops[-1].members):
             return loops.index(home)
         latest_rows = -1
