@@ -353,9 +353,10 @@ def small_files():
 
 @case
 def receive():
-    timing = received(workload := orders(300_000))
-    yardstick = timed(HERE / "reader.py", workspace(workload) / "out", scratch / "read")
-    report(f"receiving {workload.orders:,} orders, to 997s and CSV files", timing, yardstick, "plain reading")
+    for what, workload in {"orders": orders(300_000), "varied orders": orders(100_000, kind="varied")}.items():
+        timing = received(workload)
+        yardstick = timed(HERE / "reader.py", workspace(workload) / "out", scratch / "read")
+        report(f"receiving {workload.orders:,} {what}, to 997s and CSV files", timing, yardstick, "plain reading")
     short, long = Workload(1, lines=10_000), Workload(1, lines=100_000)
     report("receiving one order of 100,000 lines", received(long), received(short), "one of 10,000")
 

@@ -26,6 +26,13 @@ X12 = {
         "CTT*{line_count}",
     ],
 }
+VARIED_LINE = [
+    "PO1*{line_no}*{qty}*{uom}*{price}**UP*{upc}*{qualifier('VP', part)}*{part}",
+    "PID*F****{description}",
+    {"when": "suffix(upc, '0') or suffix(upc, '1')", "segment": "DTM*002*{ccyymmdd(po_date)}"},
+]
+VARIED_LINES = {**LINES, "values": {"part": "case when upc < '5' then right(upc, 5) end"}, "segments": VARIED_LINE}
+VARIED = {**X12, "segments": [*X12["segments"][:4], VARIED_LINES, "CTT*{line_count}"]}
 INBOUND = {
     "name": "main",
     "direction": "inbound",
@@ -117,7 +124,7 @@ CLAIMS = {
 class Workload:
     orders: int
     kind: str = "x12"
-    """x12, edifact, 856 or 837."""
+    """x12, edifact, 856, 837 or varied: X12 orders of up to 30 lines, of which hardly two have the same outline."""
     shuffled: bool = False
     partners: int = 1
     accents: bool = False
@@ -139,7 +146,7 @@ class Workload:
             self._save(folder / "orders.csv", ORDER_COLUMNS, self._orders(rng))
             self._save(folder / "lines.csv", LINE_COLUMNS, self._lines(rng), rng)
         the_map = {"name": "main", "for_each": "orders", "key": "order_id", "properties": {"partner": "partner"}}
-        the_map |= {"x12": X12, "edifact": EDIFACT, "856": SHIP_NOTICE, "837": CLAIMS}[self.kind]
+        the_map |= {"x12": X12, "varied": VARIED, "edifact": EDIFACT, "856": SHIP_NOTICE, "837": CLAIMS}[self.kind]
         (folder / "maps/main.yaml").write_text(yaml.safe_dump(the_map, sort_keys=False, width=200))
         names = [self._partner(number) for number in range(self.partners)]
         size = the_map.get("combine", self.batch)
@@ -168,7 +175,7 @@ class Workload:
     def _lines(self, rng):
         words = GOODS + ACCENTED * self.accents
         for order in range(1, self.orders + 1):
-            for line in range(1, (self.lines or rng.randint(1, 9)) + 1):
+            for line in range(1, (self.lines or rng.randint(1, 30 if self.kind == "varied" else 9)) + 1):
                 price, upc = f"{rng.randint(1, 999)}.{rng.randrange(100):02}", f"{rng.randrange(10**12):012}"
                 yield order, line, rng.randint(1, 500), "EA", price, upc, " ".join(rng.choices(words, k=3))
 
