@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from operator import attrgetter, itemgetter
+from functools import partial
+from itertools import groupby
+from operator import attrgetter, is_
+from typing import NamedTuple
 
 from edibatch.core.automaton import Automaton
 from edibatch.core.documents import COMPONENT, REPETITION
 from edibatch.edi.notation import FIRST_POSITION, Fields
 from edibatch.edi.schema.fault_list import FaultList
-from edibatch.edi.schema.model import Schema
+from edibatch.edi.schema.model import Node, Schema
 from edibatch.edi.schema.placer import COUNTED_REPEATS, Placer, Placing, Progress
+from edibatch.edi.schema.settings import MANY
 
 _REMEMBERED_OUTLINES = 2000
 _REMEMBERED_SEGMENTS = 200
@@ -20,6 +24,24 @@ _Symbol = str | tuple[str, ...] | None
 """All that decides a segment's place: its tag, with its qualifiers if the schema has any. None ends the document."""
 _UNKNOWN = REPETITION
 """In a symbol, stands for any tag or qualifier that the schema does not have."""
+
+
+class _Limit(NamedTuple):
+    """How often a segment or a loop may come."""
+
+    starts: Sequence[Node]
+    most: int
+    reset: Node | None
+    """A segment that always begins a new pass of the loop around it."""
+
+
+def _high_limits(loop: Node) -> Iterator[_Limit]:
+    """Those that `Progress` does not count up to."""
+    for node in loop.nodes:
+        if COUNTED_REPEATS < node.repeat < MANY:
+            first = loop.nodes[0]
+            yield _Limit(node.starts, node.repeat, first if first.segment and first.repeat == 1 else None)
+        yield from _high_limits(node)
 
 
 class Order:
@@ -33,21 +55,14 @@ class Order:
             if (references := {node.qualifier_at for node, _ in places if node.qualifiers})
         }
         self._known = {word: word for node, _ in schema.root.segments() for word in (node.label, *node.qualifiers)}
-        self._uncounted = {
-            (node.label, each.repeat)
-            for node, loops in schema.root.segments()
-            for each in (node, *loops)
-            if each.repeat > COUNTED_REPEATS and node in each.starts
-        }
-        """The limits that `Progress` does not count up to, each with the tag that it limits."""
+        self._high_limits = list(_high_limits(schema.root))
         self._faultless = Automaton[Progress | None, _Symbol](Placer(schema, ()).progress(None), self._step)
         self._faulty: dict[tuple[str, ...], Placing] = {}
 
     def place(self, segments: Sequence[Fields]) -> Placing:
-        if not self._may_pass_a_limit(segments):
-            *steps, end = self._faultless.run(self._symbols(segments))
-            if end:
-                return Placing(list(map(attrgetter("node"), steps)), FaultList())
+        *steps, end = self._faultless.run(self._symbols(segments))
+        if end and not self._may_pass_a_limit(nodes := list(map(attrgetter("node"), steps))):
+            return Placing(nodes, FaultList())
         if len(segments) > _REMEMBERED_SEGMENTS:
             return self._place(segments)
         outline = [fields[0] for fields in segments]
@@ -60,11 +75,16 @@ class Order:
                 self._faulty[key] = placing
         return placing
 
-    def _may_pass_a_limit(self, segments: Sequence[Fields]) -> bool:
-        if len(segments) <= COUNTED_REPEATS:
+    def _may_pass_a_limit(self, nodes: Sequence[Node | None]) -> bool:
+        if len(nodes) <= COUNTED_REPEATS:
             return False
-        tags = Counter(map(itemgetter(0), segments))
-        return any(tags[tag] > most for tag, most in self._uncounted)
+        counts = Counter(nodes)
+        for starts, most, reset in self._high_limits:
+            if sum(counts.get(start, 0) for start in starts) > most:
+                runs = groupby(filter({*starts, reset}.__contains__, filter(None, nodes)), partial(is_, reset))
+                if any(not is_reset and len(list(run)) > most for is_reset, run in runs):
+                    return True
+        return False
 
     def _symbols(self, segments: Sequence[Fields]) -> Iterator[_Symbol]:
         known = self._known.get
