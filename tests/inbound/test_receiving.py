@@ -206,6 +206,40 @@ def test_a_large_interchange_has_one_acknowledgment(local_supplier):
     assert (reply.count("AK2*"), reply.rpartition("~")[2]) == (12_001, "AK9*A*12001*12001*12001")
 
 
+def test_groups_that_are_read_together_keep_their_order_their_fields_and_their_own_997s(local_supplier):
+    local_supplier.inbound["values"] = {"group_number": "gs06"}
+    bad, change = order("P3", date="20270230"), "BCH*04*SA*P1***20270104~"
+    groups = [[order("P1")], [order("P2"), bad], [change], [order("P4")], [order("P1")]]
+    files = [
+        interchange(*bodies, number=number, **({"type": "860", "group": "PC"} if bodies == [change] else {}))
+        for number, bodies in enumerate(groups, 1)
+    ]
+    inner = "".join(text[text.index("GS*") : text.index("IEA*")] for text in files)
+    local_supplier.drop(f"{files[0][: files[0].index('GS*')]}{inner}IEA*5*000000001~")
+    local_supplier.run()
+    rows = [(row["document_id"], row["po"], row["group_number"]) for row in local_supplier.table()]
+    assert rows == [("1", "P1", "1"), ("2", "P2", "2"), ("5", "P4", "4")]
+    verdicts = [(reply[:8], reply[reply.index("AK9") :]) for reply in local_supplier.replies()]
+    assert verdicts == [
+        ("AK1*PO*1", "AK9*A*1*1*1"),
+        ("AK1*PO*2", "AK9*P*2*2*1"),
+        ("AK1*PC*3", "AK9*A*1*1*1"),
+        ("AK1*PO*4", "AK9*A*1*1*1"),
+        ("AK1*PO*5", "AK9*A*1*1*1"),
+    ]
+    assert "AK2*850*0002~AK3*BEG" in local_supplier.replies()[1]
+
+
+def test_a_large_interchange_is_known_again_however_its_lines_are_broken(local_supplier, monkeypatch):
+    monkeypatch.setattr("edibatch.edi.reading.chunks._CHUNK_DOCUMENTS", 10)
+    monkeypatch.setattr("edibatch.edi.reading.scanner._RUN_BYTES", 2048)
+    large = interchange(*(order(f"P{number}") for number in range(200)))
+    local_supplier.drop(large)
+    local_supplier.run()
+    local_supplier.drop(large.replace("~", "~\r\n"))
+    assert local_supplier.run().inbound.repeated == 200
+
+
 def test_a_key_of_any_length_is_stored(supplier):
     supplier.receive(Random(1).randbytes(4000).hex(), "P2")
     assert [state for _, state in supplier.states()] == ["rejected", "delivered"]

@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import groupby
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 from xxhash import xxh3_64_intdigest, xxh3_128
 
-from edibatch.core.columns import joined
+from edibatch.core.columns import as_range, is_constant, joined, pick, take
 from edibatch.core.documents import Chunk, DocumentType
 from edibatch.core.problems import Problem
 from edibatch.edi import STANDARDS, is_own_number
@@ -31,6 +33,13 @@ from edibatch.ledger.received.replies import add_reply
 _SIGN = 1 << 63
 _NO_HEADER = InterchangeHeader(PartyId("", ""), PartyId("", ""), "", test=False)
 _AFTER_REJECTION = "The partner can send it again, corrected. `edibatch resume --accept` takes it as it is."
+
+
+class Group(NamedTuple):
+    """Documents of a chunk that are of one group, or of one interchange outside its groups."""
+
+    fields: Mapping[str, str]
+    indexes: Sequence[int]
 
 
 @dataclass
@@ -70,19 +79,35 @@ class ReceivedInterchange:
     def continues_with(self, fields: dict[str, str], sender: str | Problem) -> bool:
         return interchange_fields(fields) == self.envelope and sender == self.sender
 
-    def add(self, reader: DocumentReader, compressor: Compressor, fields: Mapping[str, str], documents: Chunk) -> None:
-        """Takes consecutive documents of one group, whose envelope has these fields."""
+    def add(self, reader: DocumentReader, compressor: Compressor, chunk: Chunk, groups: Sequence[Group]) -> None:
+        """Takes those documents of a chunk. Some partners give each its own group, so like groups are read together."""
+
+        def only_kind(group: Group) -> object:
+            kinds = pick(chunk.kinds, group.indexes)
+            return kinds[0] if is_constant(kinds) else object()
+
+        for _, run in groupby(groups, only_kind):
+            alike = list(run)
+            documents = take(chunk, as_range(joined(group.indexes for group in alike)))
+            numbers, checked = self._add_parts(reader, compressor, documents)
+            end = 0
+            for fields, indexes in alike:
+                own = range(end, end := end + len(indexes))
+                self._report(fields, pick(documents.kinds, own), pick(numbers, own), checked.within(own))
+
+    def _add_parts(self, reader: DocumentReader, compressor: Compressor, documents: Chunk) -> tuple[list[str], Checked]:
+        """Returns the documents' control numbers and their faults."""
         replier = STANDARDS[self.standard].replier
         column = documents.properties.get(replier.number_field) if replier else None
         numbers = [number or "" for number in column.values] if column else [""] * len(documents)
         whole = Checked({}, {})
         for indexes, alike in by_kind(documents):
-            part = self._examine(reader, compressor, alike, [numbers[index] for index in indexes])
+            part = self._examine(reader, compressor, alike, pick(numbers, indexes))
             self._parts.append(part)
             whole.faults.update((indexes[at], found) for at, found in part.checked.faults.items())
             whole.notes.update((indexes[at], found) for at, found in part.checked.notes.items())
-        self._report(fields, documents.kinds, numbers, whole)
         self.documents += len(documents)
+        return numbers, whole
 
     def add_damage(self, fields: Mapping[str, str], faults: Sequence[Problem]) -> None:
         """For an interchange of which no document could be read."""
@@ -132,7 +157,7 @@ class ReceivedInterchange:
         """The same only for the very same interchange, from the same partner. Delimiters and line breaks aside."""
         digest = self._digest.copy()
         partner_id = self.active_config.id_of(self.sender if isinstance(self.sender, str) else None)
-        digest.update(json.dumps([partner_id, [part.digests for part in self._parts]]).encode())
+        digest.update(json.dumps([partner_id, joined(part.digests for part in self._parts)]).encode())
         for group in self._groups:
             found = (each for problems in (*group.faults.values(), *group.notes.values()) for each in problems)
             in_envelopes = sorted({each.message for each in found if each.source})

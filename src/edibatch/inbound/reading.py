@@ -44,6 +44,12 @@ class Checked(NamedTuple):
     notes: Problems
     """By index, the faults that the partner tolerates."""
 
+    def within(self, indexes: range) -> Checked:
+        """Those of some documents, counted from the first of them."""
+        return Checked(
+            *({at - indexes.start: each[at] for at in indexes if at in each} if each else {} for each in self)
+        )
+
 
 @dataclass
 class Reading:

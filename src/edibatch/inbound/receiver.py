@@ -10,14 +10,14 @@ from datetime import datetime
 from functools import cached_property
 from typing import BinaryIO, NamedTuple
 
-from edibatch.core.columns import group_indexes, pick, take
+from edibatch.core.columns import group_indexes, pick
 from edibatch.core.documents import Chunk
 from edibatch.core.limits import MIB
 from edibatch.core.problems import InputError, Problem
 from edibatch.core.progress import Progress
 from edibatch.edi import STANDARDS, is_acknowledgment, is_business_answer
 from edibatch.inbound.envelopes import envelope_runs, interchange_fields, last_interchange
-from edibatch.inbound.interchanges import ReceivedInterchange
+from edibatch.inbound.interchanges import Group, ReceivedInterchange
 from edibatch.inbound.parties import Parties
 from edibatch.inbound.reading import DocumentReader, reading_stamp
 from edibatch.inbound.tally import InboundTally
@@ -107,11 +107,14 @@ class Receiver:
     def take(self, file: IncomingFile, chunk: Chunk) -> Remainder:
         to_send: list[int] = []
         acknowledgments: list[int] = []
+        groups: list[Group] = []
         for indexes, fields, starts_interchange in envelope_runs(chunk):
             standard = chunk.kinds[indexes[0]].standard
             sender = self._sender_of(file, standard, fields)
             if starts_interchange or not (sender and file.current and file.current.continues_with(fields, sender)):
+                self._add_groups(file, chunk, groups)
                 self._end_interchange(file)
+                groups = []
             own: Sequence[int] = indexes
             # Acknowledgments are matched by rules of their own, unless their sender may not use this inbox.
             if sender is None or file.partners is None or isinstance(sender, str):
@@ -131,8 +134,13 @@ class Receiver:
                     file.current = ReceivedInterchange(
                         self._active_config, standard, interchange_fields(fields), sender
                     )
-                file.current.add(self._reader, self._compressor, fields, take(chunk, own))
+                groups.append(Group(fields, own))
+        self._add_groups(file, chunk, groups)
         return Remainder(to_send, acknowledgments)
+
+    def _add_groups(self, file: IncomingFile, chunk: Chunk, groups: Sequence[Group]) -> None:
+        if file.current:
+            file.current.add(self._reader, self._compressor, chunk, groups)
 
     def commit(self) -> None:
         complete, documents = self._complete, self._documents
