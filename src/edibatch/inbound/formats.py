@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from json.encoder import encode_basestring
 from typing import NamedTuple
 
 from edibatch.core.documents import ELEMENT, SEGMENT, Chunk
@@ -89,30 +90,37 @@ def jsonl_files(batch: RowBatch, number: int) -> Iterator[RowFile]:
 def as_json_lines(rows: DocumentRows) -> list[str]:
     """One object for each document. It is put together as text, so that no number passes through a float."""
     members: dict[tuple[str, str], str] = {}
-    children: dict[tuple[str, str, str], list[tuple[str, str]]] = {}
+    children: dict[tuple[str, str, str], list[tuple[str, str]]] = defaultdict(list)
     for table in rows.tables:
-        columns = [_json_members(name, type_, table.cells[name]) for name, type_ in table.shape.all_columns.items()]
         document_ids, row_ids, parent_ids = (table.cells[name] for name in ID_COLUMNS if name != "partner")
-        for document, row, parent, *own in zip(document_ids, row_ids, parent_ids, *columns, strict=True):
-            members[document, row] = ",".join(own)
-            children.setdefault((document, parent, table.shape.name), []).append((document, row))
+        own = list(zip(document_ids, row_ids, strict=True))
+        members.update(zip(own, _json_members(table), strict=True))
+        for row, parent in zip(own, parent_ids, strict=True):
+            children[row[0], parent, table.shape.name].append(row)
     inner = {shape.name: shape.children for shape in rows.shapes}
 
     def written(row: tuple[str, str], table: str) -> str:
-        lists = (
-            f',"{name}":[{",".join(written(child, name) for child in children.get((*row, name), ()))}]'
-            for name in inner[table]
-        )
-        return "{" + members[row] + "".join(lists) + "}"
+        text = "{" + members[row]
+        for name in inner[table]:
+            text += f',"{name}":[{",".join([written(child, name) for child in children.get((*row, name), ())])}]'
+        return text + "}"
 
     root = rows.tables[0]
     return [written(row, root.shape.name) for row in zip(root.cells["document_id"], root.cells["row_id"], strict=True)]
 
 
-def _json_members(name: str, type_: ColumnType, cells: Sequence[str]) -> list[str]:
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    lead, spell = encode(name) + ":", str if type_ in ("integer", "decimal", "boolean") else encode
-    return [lead + (spell(cell) if cell else "null") for cell in cells]
+def _json_members(table: RowTable) -> Iterator[str]:
+    """Those of each row, without the braces."""
+    types = table.shape.all_columns
+    template = ",".join(encode_basestring(name).replace("%", "%%") + ":%s" for name in types)
+    columns = [_json_values(type_, table.cells[name]) for name, type_ in types.items()]
+    return map(template.__mod__, zip(*columns, strict=True))
+
+
+def _json_values(type_: ColumnType, cells: Sequence[str]) -> list[str]:
+    if type_ in ("integer", "decimal", "boolean"):
+        return [cell or "null" for cell in cells]
+    return [encode_basestring(cell) if cell else "null" for cell in cells]
 
 
 def biztalk_xml_files(batch: RowBatch, _number: int) -> Iterator[RowFile]:
