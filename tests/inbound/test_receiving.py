@@ -243,3 +243,16 @@ def test_a_large_interchange_is_known_again_however_its_lines_are_broken(local_s
 def test_a_key_of_any_length_is_stored(supplier):
     supplier.receive(Random(1).randbytes(4000).hex(), "P2")
     assert [state for _, state in supplier.states()] == ["rejected", "delivered"]
+
+
+@pytest.mark.parametrize("seconds", [0, 60], ids=["a transaction each", "one for all"])
+def test_each_partners_rows_get_files_of_their_own(supplier, monkeypatch, seconds):
+    monkeypatch.setattr("edibatch.ledger.pacing._SHARED_SECONDS", seconds)
+    monkeypatch.setattr("edibatch.inbound.exporting._ROWS_AT_ONCE", 3)
+    supplier.add_partner("bolt")
+    for number, sender in enumerate(["ACME", "BOLT", "ACME", "ACME"], 1):
+        supplier.drop(interchange(order(f"P{number}"), number=number, sender=sender))
+    supplier.run()
+    rows = [(row["partner"], row["po"]) for row in supplier.table()]
+    assert rows == [("acme", "P1"), ("acme", "P3"), ("acme", "P4"), ("bolt", "P2")]
+    assert len(list(supplier.root.glob("erp/orders-*.csv"))) == 3

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
 from itertools import groupby
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
@@ -19,6 +20,7 @@ from edibatch.edi.schema import Schema
 from edibatch.inbound.formats import FORMATS, RowBatch
 from edibatch.ledger import Ledger
 from edibatch.ledger.active_config import ActiveConfig
+from edibatch.ledger.pacing import short_transaction
 from edibatch.ledger.received import documents, holds, rows
 from edibatch.ledger.received.documents import Scope
 from edibatch.ledger.received.rows import StoredRows
@@ -59,6 +61,12 @@ def _passes(configuration: Configuration, port: str, partner: str, test: bool) -
     return not isinstance(verdict, Problem) and verdict
 
 
+class _Due(NamedTuple):
+    scope: Scope
+    partner: str
+    ports: Sequence[str]
+
+
 class Exporter:
     """Rows wait while their map has no port for them, or while one of their ports is held."""
 
@@ -66,31 +74,43 @@ class Exporter:
         self._ledger, self._active_config, self._now = ledger, active_config, now
         self._configuration = active_config.configuration
 
-    def export(self) -> Iterator[int]:
-        """Yields a partner's id after each commit that gives it deliveries."""
+    def export(self) -> Iterator[set[int]]:
+        """Yields, after each commit, the ids of the partners that it gave deliveries. Many small ones share one."""
         if not any(port.map for port in self._configuration.settings.ports.values()):
             return
+        due = deque(self._due())
+        while due:
+            partner_ids = set()
+            with self._ledger.write() as connection:
+                self._active_config.check_version(connection)
+                for _ in short_transaction(due):
+                    if self._export_some(connection, *due[0]):
+                        partner_ids.add(due[0].scope.partner_id)
+                    else:
+                        due.popleft()
+            if partner_ids:
+                yield partner_ids
+
+    def _due(self) -> Iterator[_Due]:
         with self._ledger.read() as connection:
             scopes, held = rows.waiting_scopes(connection), holds.held(connection)
         for scope in scopes:
             partner = self._active_config.partner_names.get(scope.partner_id)
             ports = row_ports(self._configuration, scope.map, partner, scope.test) if partner else []
-            while partner and ports and held.isdisjoint(ports) and self._export_some(scope, partner, ports):
-                yield scope.partner_id
+            if partner and ports and held.isdisjoint(ports):
+                yield _Due(scope, partner, ports)
 
-    def _export_some(self, scope: Scope, partner: str, ports: Sequence[str]) -> bool:
-        with self._ledger.write() as connection:
-            self._active_config.check_version(connection)
-            sets, parts = _next_export(connection, scope)
-            if parts:
-                chosen = [port for port in ports if port in (sets[0].ports or ports)]
-                if not chosen:
-                    # The port that was owed these rows has gone. Its successor is among those that never had them.
-                    had = set.intersection(*(rows.ports_given(connection, each) for each in sets))
-                    chosen = [port for port in ports if port not in had]
-                self._add_files(connection, scope, sets[0].id, self._batch(connection, scope, partner, parts), chosen)
-            if sets:
-                rows.mark_exported(connection, [each.id for each in sets])
+    def _export_some(self, connection: Connection, scope: Scope, partner: str, ports: Sequence[str]) -> bool:
+        sets, parts = _next_export(connection, scope)
+        if parts:
+            chosen = [port for port in ports if port in (sets[0].ports or ports)]
+            if not chosen:
+                # The port that was owed these rows has gone. Its successor is among those that never had them.
+                had = set.intersection(*(rows.ports_given(connection, each) for each in sets))
+                chosen = [port for port in ports if port not in had]
+            self._add_files(connection, scope, sets[0].id, self._batch(connection, scope, partner, parts), chosen)
+        if sets:
+            rows.mark_exported(connection, [each.id for each in sets])
         return bool(sets)
 
     def _batch(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 STEP = 2000
 """How many known documents one transaction judges and rewrites."""
+_SHARED_SECONDS = 0.1
 _WORK_SECONDS = 0.3
 _PAUSE_SECONDS = 0.11
 """A writer that waits for SQLite does not queue: it asks again, ten times a second."""
@@ -22,6 +23,15 @@ _PAUSE_SECONDS = 0.11
 
 def steps(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + STEP] for start in range(0, len(items), STEP))
+
+
+def short_transaction(work: Sized) -> Iterator[None]:
+    """For small jobs that share a transaction: yields while there is `work` and time, but at least once."""
+    deadline = time.monotonic() + _SHARED_SECONDS
+    while work:
+        yield
+        if time.monotonic() >= deadline:
+            return
 
 
 class PacedWriter:

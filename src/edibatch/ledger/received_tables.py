@@ -107,9 +107,9 @@ row_sets = table(
     # Null until its files are made. Sets that share files share this: the id of the first of them.
     Column("export_id", BigInteger),
     Column("content", LargeBinary),
-    partial_index("row_sets_waiting", "export_id is null", "id"),
+    partial_index("row_sets_waiting", "export_id is null", "partner_id", "id"),
     Index("row_sets_interchange", "interchange_id"),
-    Index("row_sets_export", "export_id"),
+    partial_index("row_sets_export", "export_id is not null", "export_id"),
     Index("row_sets_map", "map", "id"),
 )
 

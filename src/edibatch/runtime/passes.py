@@ -270,8 +270,8 @@ class Pass:
             self.rereading().read_stale(patient=True)
         if sealed := seal_replies(self.ledger, self.active_config, self.pipeline.filters, self.now):
             self._start_delivering(sealed)
-        for partner_id in Exporter(self.ledger, self.active_config, self.now).export():
-            self._exported_for.add(partner_id)
+        for partner_ids in Exporter(self.ledger, self.active_config, self.now).export():
+            self._exported_for |= partner_ids
             self._start_delivering(())
 
     def rereading(self) -> Rereading:

@@ -36,7 +36,7 @@ def test_files_move_to_done_or_to_failed_with_the_reason(shop, inbox):
 
 @pytest.mark.parametrize("seconds", [0, 60], ids=["a transaction each", "one for all"])
 def test_many_997s_in_one_pass_hold_in_their_order_and_each_file_has_its_own_notices(shop, monkeypatch, seconds):
-    monkeypatch.setattr("edibatch.outbound.acknowledgments.recording._TRANSACTION_SECONDS", seconds)
+    monkeypatch.setattr("edibatch.ledger.pacing._SHARED_SECONDS", seconds)
     shop.settings["inboxes"] = {"edi": {"from": "in"}}
     shop.batch["release"] = {"documents": 1}
     shop.add("1", "2", "3")

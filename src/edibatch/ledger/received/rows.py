@@ -29,6 +29,14 @@ _RESTORED, _SKIPPED_NUMBERS = "restored", 1_000_000
 
 _OUTLINES = select(*(column for column in row_sets.c if column.name not in ("content", "document_ids")))
 _WAITING = row_sets.c.export_id.is_(None)
+_WAITING_IN_SCOPE = (
+    _OUTLINES.where(_WAITING, row_sets.c.partner_id == bindparam("partner_id"), row_sets.c.test == bindparam("test"))
+    # Adding nothing keeps the planner from starting with all the sets that the map has ever made.
+    .where(row_sets.c.map + "" == bindparam("map"))
+    .order_by(row_sets.c.id)
+    .limit(bindparam("most"))
+)
+_EXPORT = update(row_sets).where(among(row_sets.c.id, "ids"))
 _CONTENT = select(row_sets.c.document_ids, row_sets.c.content).where(row_sets.c.id == bindparam("row_set"))
 _COUNTS_FOR = (
     received_documents.c.id.between(bindparam("first"), bindparam("last")),
@@ -94,8 +102,7 @@ def waiting_scopes(connection: Connection) -> list[Scope]:
 
 
 def waiting_sets(connection: Connection, scope: Scope, most: int) -> Sequence[AnyRow]:
-    own = [row_sets.c[name] == value for name, value in scope._asdict().items()]
-    return connection.execute(_OUTLINES.where(_WAITING, *own).order_by(row_sets.c.id).limit(most)).all()
+    return connection.execute(_WAITING_IN_SCOPE, {**scope._asdict(), "most": most}).all()
 
 
 def row_set(connection: Connection, row_set_id: int) -> AnyRow:
@@ -142,7 +149,7 @@ def ports_given(connection: Connection, outline: AnyRow) -> set[str]:
 
 
 def mark_exported(connection: Connection, ids: Sequence[int]) -> None:
-    connection.execute(update(row_sets).where(among(row_sets.c.id, ids)).values(export_id=ids[0]))
+    connection.execute(_EXPORT, {"ids": ids, "export_id": ids[0]})
 
 
 def draw_file_number(connection: Connection, series: Collection[str]) -> int:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -22,12 +21,12 @@ from edibatch.ledger.answers import ANSWERED
 from edibatch.ledger.contents import compress
 from edibatch.ledger.deliveries.repairs import settle_acknowledged
 from edibatch.ledger.events import add_to_timelines, record_event
+from edibatch.ledger.pacing import short_transaction
 from edibatch.outbound.acknowledgments.answer_matching import Referring, find_named, match_answer
 from edibatch.outbound.acknowledgments.applying import Applied, apply_verdicts
 from edibatch.outbound.acknowledgments.matching import Match, NoMatchError, match
 
 _WAITING_CHARACTERS = 1 << 20
-_TRANSACTION_SECONDS = 0.2
 _NAMED = 5
 _ASK = "Ask the partner what it answers."
 
@@ -52,18 +51,13 @@ class AnswerQueue:
         self._characters = 0
         while self._waiting:
             with self._ledger.write() as connection:
-                self._record_until(connection, time.monotonic() + _TRANSACTION_SECONDS)
+                for _ in short_transaction(self._waiting):
+                    chunk, indexes, notices = self._waiting.popleft()
+                    recorder = _Recorder(connection, chunk, indexes, self._now)
+                    for index in indexes:
+                        recorder.take(index)
+                    notices += recorder.problems
                 settle_acknowledged(connection, self._now)
-
-    def _record_until(self, connection: Connection, deadline: float) -> None:
-        while self._waiting:
-            chunk, indexes, notices = self._waiting.popleft()
-            recorder = _Recorder(connection, chunk, indexes, self._now)
-            for index in indexes:
-                recorder.take(index)
-            notices += recorder.problems
-            if time.monotonic() > deadline:
-                break
 
 
 class _Recorder:

@@ -93,10 +93,10 @@ def upgrade() -> None:
         sa.Column("content", sa.LargeBinary),
         sqlite_autoincrement=True,
     )
-    op.create_index("row_sets_export", "row_sets", ["export_id"])
+    create_partial_index("row_sets_export", "row_sets", ["export_id"], "export_id is not null")
     op.create_index("row_sets_interchange", "row_sets", ["interchange_id"])
     op.create_index("row_sets_map", "row_sets", ["map", "id"])
-    create_partial_index("row_sets_waiting", "row_sets", ["id"], "export_id is null")
+    create_partial_index("row_sets_waiting", "row_sets", ["partner_id", "id"], "export_id is null")
     op.create_table(
         "row_files",
         sa.Column("id", ID, primary_key=True),
