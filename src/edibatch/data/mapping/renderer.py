@@ -74,7 +74,7 @@ class Renderer:
         """Which columns of which rows the map reads. It takes the sources to tell, so they are loaded."""
         return self._loaded().reading.dumps()
 
-    @property
+    @cached_property
     def lookups_digest(self) -> str:
         """Of all that decides what the documents are, beside their own rows and the map's text."""
         program = self._loaded()
