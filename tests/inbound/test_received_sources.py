@@ -3,9 +3,11 @@
 import re
 
 import pytest
-from support.supplier import order
+from support.supplier import interchange, order
 
+from edibatch import Workspace
 from edibatch.core.problems import ConfigError
+from edibatch.data.sources import loading
 
 LINES = {"for_each": "po_lines", "match": "po", "segments": ["PO1*{line}*{num(po_lines.qty)}*EA*1**VP*{sku}"]}
 
@@ -65,6 +67,26 @@ def test_a_map_over_received_orders_answers_each_to_its_sender_in_the_same_pass(
     two_buyers.batch["release"] = {"documents": 1}
     two_buyers.receive(order("P2", "PO1*1*9*EA***VP*CUP"))
     assert (skus(two_buyers, "acme"), skus(two_buyers, "bolt")) == ([["CUP"]], [])
+
+
+def test_an_order_that_comes_while_the_tables_are_read_is_in_none_of_them(two_buyers, monkeypatch):
+    two_buyers.map |= {"name": "answer", "for_each": "pos", "key": "document_id", "properties": {}}
+    two_buyers.map["segments"] = ["BEG*00*SA*{po}**{ccyymmdd(ordered)}", {**LINES, "match": "document_id"}]
+    late = [two_buyers.write("late.edi", interchange(order("P2", "PO1*1*9*EA***VP*CUP"), number=9))]
+    load_received, rows = loading.load_received, {}
+
+    def load_and_receive(request, *others):
+        table = load_received(request, *others)
+        if not request.sample:
+            rows[request.name] = table.rows
+            while late:
+                with Workspace(two_buyers.root, lambda: two_buyers.now) as other:
+                    assert other.submit(late.pop()).inbound.total == 1
+        return table
+
+    monkeypatch.setattr(loading, "load_received", load_and_receive)
+    assert (two_buyers.flush().exit_status, rows) == (0, {"pos": 2, "po_lines": 3})
+    assert (two_buyers.flush().exit_status, skus(two_buyers, "acme")) == (0, [["MUG", "TEA"], ["CUP"]])
 
 
 def test_a_map_that_does_not_name_its_partner_is_refused(two_buyers):

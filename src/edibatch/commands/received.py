@@ -9,7 +9,7 @@ from edibatch.commands.context import Context
 from edibatch.config.received_sources import received_table
 from edibatch.core.problems import Problem, UsageError
 from edibatch.data.sources import ColumnType
-from edibatch.ledger.received.source import LedgerRows
+from edibatch.ledger.received.source import snapshot
 from edibatch.reports.interchanges import File
 from edibatch.reports.received.trace import received_file
 from edibatch.transports.settings import Extra
@@ -40,11 +40,12 @@ def arrow_table(context: Context, name: str) -> pyarrow.Table:
         raise UsageError(Problem("not-found", f"no inbound map has a table named {name}", str(error))) from None
     types = dict(table.columns)
     parts: dict[str, list[pyarrow.Array]] = {column: [] for column in types}
-    for part in LedgerRows(context.runtime.ledger()).tables(table.maps, table.name):
-        types |= {column: type_ for column, type_ in part.shape.columns.items() if column in types}
-        for column, arrays in parts.items():
-            cells = part.cells.get(column) or [""] * len(part)
-            arrays.append(pyarrow.array([cell or None for cell in cells], pyarrow.string()))
+    with snapshot(context.runtime.ledger()) as received:
+        for part in received.tables(table.maps, table.name):
+            types |= {column: type_ for column, type_ in part.shape.columns.items() if column in types}
+            for column, arrays in parts.items():
+                cells = part.cells.get(column) or [""] * len(part)
+                arrays.append(pyarrow.array([cell or None for cell in cells], pyarrow.string()))
     return pyarrow.table({column: _typed(arrays, types[column]) for column, arrays in parts.items()})
 
 

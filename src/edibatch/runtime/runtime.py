@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -125,9 +126,9 @@ class Runtime:
     def _open_for(self, configuration: Configuration) -> Ledger:
         ledger = self._open(configuration.store, configuration.id_file)
         if configuration.received.tables:
-            from edibatch.ledger.received.source import LedgerRows
+            from edibatch.ledger.received.source import snapshot
 
-            configuration.received.rows = LedgerRows(ledger)
+            configuration.received.open_snapshot = partial(snapshot, ledger)
         return ledger
 
     def _open(self, store: str, id_file: str) -> Ledger:

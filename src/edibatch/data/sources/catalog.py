@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -61,6 +62,7 @@ class Catalog:
         self._since, self._also_keys = since, also_keys
         self._timezone = timezone
         self._received = received or ReceivedSources({})
+        self._received_stamp = ""
         self.names: Collection[str] = self._settings.keys()
         self.watermarks: dict[str, str] = {}
         """The new watermarks of `since` sources, valid for the map that was loaded once its documents are stored."""
@@ -76,8 +78,8 @@ class Catalog:
         return name in self._received.tables
 
     def received_stamp(self, names: Iterable[str]) -> str:
-        """Changes whenever the rows of the received ones among these sources do. Empty if there are none."""
-        return self._received.stamp() if any(map(self.is_received, names)) else ""
+        """Tells apart the states in which `load` may have found the received ones among these. Empty if none is."""
+        return self._received_stamp if any(map(self.is_received, names)) else ""
 
     def available(self, name: str) -> bool:
         """Whether there is anything to read. A file that should be there and is not counts: loading it says so."""
@@ -171,13 +173,14 @@ class Catalog:
         watermarks: dict[str, str] = {}
         decoded: dict[Path, Any] = {}
         with temporary_folder() as scratch, loading_sources(connection, self._timezone):
-            for name in requested:
-                request = self._request(name, requested[name], connection, scratch, sample=sample)
+            asked = {
+                name: self._request(name, requested[name], connection, scratch, sample=sample) for name in requested
+            }
+            self._load_received([asked.pop(name) for name in requested if self.is_received(name)], tables)
+            for name, request in asked.items():
                 request = replace(request, decoded=decoded, root=self._root)
                 top, settings = self._lineage(name)[0], request.file_settings
-                if self.is_received(name):
-                    tables[name] = loading.load_received(request, self._received)
-                elif top in self._tables:
+                if top in self._tables:
                     tables[name] = loading.load_table(request, self._tables[top])
                 elif top in self._files or settings.file:
                     pattern = top not in self._files and disk.is_pattern(self._root, settings.file or "")
@@ -195,6 +198,17 @@ class Catalog:
             for requests in queries.values():
                 watermarks |= loading.load_queries(self._root, requests, self._since, self._also_keys, tables)
         return watermarks
+
+    def _load_received(self, requests: Sequence[Request], tables: dict[str, Table]) -> None:
+        """From one snapshot, or an order that came meanwhile could be there without its lines."""
+        from edibatch.data.sources.loading import load_received
+
+        needs_rows = any(not request.sample for request in requests)
+        with self._received.snapshot() if needs_rows else nullcontext() as rows:
+            if rows:
+                self._received_stamp = rows.stamp()
+            for request in requests:
+                tables[request.name] = load_received(request, self._received.tables[request.name], rows)
 
     def _request(
         self, name: str, requested: RequestedColumns, connection: DuckDBPyConnection, scratch: Path, *, sample: bool

@@ -19,7 +19,7 @@ from edibatch.data.sources.delimited import load_delimited, load_together
 from edibatch.data.sources.flat_files import load_records
 from edibatch.data.sources.json_records import read_json, read_json_lines, read_objects
 from edibatch.data.sources.protocol import RawColumn, Request, Rows
-from edibatch.data.sources.received import SENDER, ReceivedSources
+from edibatch.data.sources.received import SENDER, ReceivedRows, ReceivedTable
 from edibatch.data.sources.settings import Format
 from edibatch.data.sources.staging import StagingTable, drop
 from edibatch.data.sources.tables import ID, PARENT, Table, fold
@@ -139,15 +139,15 @@ def load_table(request: Request, table: Any) -> Table:
         return staging.finish()
 
 
-def load_received(request: Request, received: ReceivedSources) -> Table:
+def load_received(request: Request, table: ReceivedTable, received: ReceivedRows | None) -> Table:
     """A sample has the columns and no rows, so that checking a map needs no ledger."""
     requested = replace(request.requested, optional=[*request.requested.optional, SENDER])
-    request, header = replace(request, requested=requested), [*received.tables[request.name].columns, SENDER]
+    request, header = replace(request, requested=requested), [*table.columns, SENDER]
     names = [header[index] for index in request.select(header)]
 
     def batches() -> Iterator[Batch]:
         first = 1
-        for columns in () if request.sample else received.batches(request.name, names):
+        for columns in table.batches(received, names) if received else ():
             yield range(first, first := first + len(columns[0])), columns
 
     with _staging(request) as staging:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -25,7 +26,7 @@ def unknown_recipient(place: str | None = None) -> Problem:
 
 
 class ReceivedRows(Protocol):
-    """The ledger's side."""
+    """The ledger's side: all the tables as they were at one moment."""
 
     def stamp(self) -> str:
         """Changes whenever any table's rows do."""
@@ -42,23 +43,25 @@ class ReceivedTable:
     columns: Mapping[str, ColumnType]
     test: bool = False
 
+    def batches(self, rows: ReceivedRows, columns: Sequence[str]) -> Iterator[list[Sequence[str]]]:
+        """A column that an older form of the map did not have is empty."""
+        for cells in rows.batches(self.maps, self.name, self.test):
+            folded = {name.lower(): column for name, column in cells.items()}
+            folded[SENDER] = [partner.lower() for partner in cells["partner"]]
+            yield [folded.get(name.lower()) or [""] * len(cells["partner"]) for name in columns]
+
 
 @dataclass
 class ReceivedSources:
     tables: Mapping[str, ReceivedTable]
     """By the name of the source."""
-    rows: ReceivedRows | None = None
+    open_snapshot: Callable[[], AbstractContextManager[ReceivedRows]] | None = None
     """Set once the ledger is open. Checking a map needs only the columns."""
 
-    def stamp(self) -> str:
-        assert self.rows, "the ledger is opened before any map is run"
-        return self.rows.stamp()
+    def snapshot(self) -> AbstractContextManager[ReceivedRows]:
+        assert self.open_snapshot, "the ledger is opened before any map is run"
+        return self.open_snapshot()
 
-    def batches(self, source: str, columns: Sequence[str]) -> Iterator[list[Sequence[str]]]:
-        """A column that an older form of the map did not have is empty."""
-        assert self.rows, "the ledger is opened before any map is run"
-        table = self.tables[source]
-        for cells in self.rows.batches(table.maps, table.name, table.test):
-            folded = {name.lower(): column for name, column in cells.items()}
-            folded[SENDER] = [partner.lower() for partner in cells["partner"]]
-            yield [folded.get(name.lower()) or [""] * len(cells["partner"]) for name in columns]
+    def stamp(self) -> str:
+        with self.snapshot() as rows:
+            return rows.stamp()

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
 from edibatch.data.extraction import RowTable
 from edibatch.ledger.ledger import Ledger
@@ -26,22 +27,26 @@ _STAMP = select(
 )
 
 
+@contextmanager
+def snapshot(ledger: Ledger) -> Iterator[LedgerRows]:
+    with ledger.read() as connection:
+        yield LedgerRows(connection)
+
+
 @dataclass(frozen=True, slots=True)
 class LedgerRows:
-    ledger: Ledger
+    connection: Connection
 
     def stamp(self) -> str:
-        with self.ledger.read() as connection:
-            return str(tuple(connection.execute(_STAMP).one()))
+        return str(tuple(self.connection.execute(_STAMP).one()))
 
     def batches(self, maps: Sequence[str], table: str, test: bool) -> Iterator[Mapping[str, Sequence[str]]]:
         return (each.cells for each in self.tables(maps, table, test))
 
     def tables(self, maps: Sequence[str], table: str, test: bool = False) -> Iterator[RowTable]:
-        """Those of the documents that are received, from one snapshot, under their partners' present names."""
-        with self.ledger.read() as connection:
-            names = dict(connection.execute(select(partners.c.id, partners.c.name)).all())
-            for outline in rows.kept_sets(connection, maps, test):
-                if stored := rows.read_rows(connection, outline):
-                    identified = stored.rows.identified(stored.document_ids, names[outline.partner_id])
-                    yield from (each for each in identified.tables if each.shape.name == table and len(each))
+        """Those of the documents that are received, under their partners' present names."""
+        names = dict(self.connection.execute(select(partners.c.id, partners.c.name)).all())
+        for outline in rows.kept_sets(self.connection, maps, test):
+            if stored := rows.read_rows(self.connection, outline):
+                identified = stored.rows.identified(stored.document_ids, names[outline.partner_id])
+                yield from (each for each in identified.tables if each.shape.name == table and len(each))
