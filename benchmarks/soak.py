@@ -22,17 +22,22 @@ import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterator, MutableSequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import pairwise
 from multiprocessing.synchronize import Semaphore
 from pathlib import Path
 
+from as2_partner import As2Partner
 from cluster import Cluster, cluster
 
 from edibatch import EdibatchError, Workspace
+from edibatch.interfaces.web.access import Tokens
+from edibatch.interfaces.web.server import listening
 
 PARTNERS = ("acme", "bolt", "crane")
+WAYS = "TREIA"
 STALL_SECONDS = 3
 PAUSE_SECONDS = 12
 KILLS_PER_PAUSE = KILLS_PER_CRASH = 50
@@ -45,6 +50,7 @@ sources: {table: table.csv}
 inboxes:
   rows: {from: in/rows, source: rows}
   edi: {from: in/edi}
+  hub: {from: as2, partners: [acme, bolt, crane], as2: {sender: MYCO, receiver: HUB, sign: none, encrypt: none}}
 include: [partners/*.yaml]
 ports:
   out: {to: out, filter: "true"}
@@ -83,7 +89,10 @@ segments: ["BEG*00*SA*{po}", {into: lines, segment: "PO1*{line}"}]
 # Forked from a process that has done the importing, so that kills fall on work and not on start-up.
 processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(
-    ["edibatch.runtime.service", "edibatch.runtime.runtime", "edibatch.data.mapping.renderer", "duckdb", "psycopg"]
+    [
+        *(f"edibatch.{name}" for name in ("runtime.service", "data.mapping.renderer", "interfaces.web.server")),
+        *("edibatch.runtime.runtime", "edibatch.runtime.as2.incoming_messages", "duckdb", "psycopg"),
+    ]
 )
 
 
@@ -130,10 +139,13 @@ class Editor:
 
 
 class Supplier:
-    """Orders come four ways: T in a table that changes, R in files of rows, E in EDI files, and I from a partner."""
+    """Orders come as T in a table that changes, R in files of rows, E in EDI files, and I or A from a partner.
 
-    def __init__(self, root: Path, chance: random.Random) -> None:
-        self._root, self._chance, self._count = root, chance, 0
+    I come in files, and A by AS2.
+    """
+
+    def __init__(self, root: Path, chance: random.Random, as2: As2Partner) -> None:
+        self._root, self._chance, self._as2, self._count = root, chance, as2, 0
         self._table: list[str] = []
         self.large_files = 0
         self.groups: defaultdict[str, list[str]] = defaultdict(list)
@@ -141,7 +153,7 @@ class Supplier:
         self.given: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
 
     def supply(self) -> None:
-        way, partner = self._chance.choice("TREI"), self._chance.choice(PARTNERS)
+        way, partner = self._chance.choice(WAYS), self._chance.choice(PARTNERS)
         is_large = way != "T" and self._chance.randrange(SUPPLIES_PER_LARGE_FILE) == 0
         size = self._chance.randint(2000, 5000) if is_large else self._chance.randint(1, 12)
         orders = [f"{way}{self._count + number}" for number in range(size)]
@@ -158,7 +170,11 @@ class Supplier:
             self._save(f"in/edi/{self._count:09}.edi", self._interchange("ERP", "HUB", partner, orders))
         else:
             self.groups[partner].append(str(self._count))
-            self._save(f"in/edi/{self._count:09}.edi", self._interchange(partner, "MYCO", "MYCO", orders))
+            text = self._interchange(partner, "MYCO", "MYCO", orders)
+            if way == "A":
+                self._as2.waiting.append((self._count, text))
+            else:
+                self._save(f"in/edi/{self._count:09}.edi", text)
 
     def _interchange(self, sender: str, receiver: str, group_receiver: str, orders: list[str]) -> str:
         number = f"{self._count:09}"
@@ -219,14 +235,14 @@ def judge(supplier: Supplier, partners: Partners) -> Counter[str]:
             faults["renumbered"] += text[90:99] != f"{expected:09}" or f"*{expected}*X*004010~" not in text
         orders = re.findall(r"BEG\*00\*SA\*(\w+)", "".join(files))
         faults["excluded"] += sum(order.startswith("DRAFT") for order in orders)
-        faults["doubled"] += sum(order.startswith("I") for order in orders)
+        faults["doubled"] += sum(order.startswith(("I", "A")) for order in orders)
         received, lines = partners.rows("orders", partner), partners.rows("lines", partner)
         faults["torn"] += [row["document_id"] for row in received] != [row["document_id"] for row in lines]
         orders += [row["po"] for row in received]
         sent, answered = Counter(supplier.groups[partner]), Counter(re.findall(r"AK1\*PO\*(\d+)", "".join(files)))
         faults["unacknowledged"] += (sent - answered).total()
         faults["doubled"] += (answered - sent).total()
-        for way in "TREI":
+        for way in WAYS:
             given, got = supplier.given[partner, way], [order for order in orders if order.startswith(way)]
             faults["lost"] += len(set(given) - set(got))
             faults["doubled"] += len(got) - len(set(got) & set(given))
@@ -234,11 +250,18 @@ def judge(supplier: Supplier, partners: Partners) -> Counter[str]:
     return faults
 
 
-def work(root: Path, serves: bool, ready: Semaphore) -> None:
+@contextmanager
+def receiving_as2(workspace: Workspace) -> Iterator[int]:
+    """Yields the port."""
+    with listening(workspace, Tokens.from_environment(), threading.Event(), as2_only=True) as url:
+        yield int(url.rpartition(":")[2])
+
+
+def work(root: Path, slot: int, ports: MutableSequence[int], ready: Semaphore) -> None:
     """An error that the product explains is retried, as by cron. Any other ends the worker, and is counted."""
-    tempfile.tempdir = str(root / "scratch")
+    tempfile.tempdir, serves = str(root / "scratch"), slot > 0
     logging.disable()
-    with Workspace(root) as workspace:
+    with Workspace(root) as workspace, receiving_as2(workspace) if serves else nullcontext(0) as ports[slot]:
         while True:
             try:
                 workspace.runtime.pipeline()
@@ -254,12 +277,13 @@ class Chaos:
         self._root, self._server, self._partners, self._kills = root, server, partners, kills
         self._guard, self._pausing = threading.Lock(), threading.Lock()
         self.done: Counter[str] = Counter()
+        self.ports = processes.RawArray("i", 3)
 
-    def torment(self, serves: bool, chance: random.Random) -> None:
+    def torment(self, slot: int, chance: random.Random) -> None:
         """One worker's lives."""
         while number := self._next_kill():
             ready = processes.Semaphore(0)
-            worker = processes.Process(target=work, args=(self._root, serves, ready))
+            worker = processes.Process(target=work, args=(self._root, slot, self.ports, ready))
             with self._guard:  # Starting one process polls the others, which is not safe beside a join.
                 worker.start()
             try:
@@ -270,6 +294,7 @@ class Chaos:
                 elif self._server and number % KILLS_PER_CRASH == 0:
                     self._crash(self._server)
             finally:
+                self.ports[slot] = 0
                 worker.kill()
                 with self._guard:
                     worker.join()
@@ -303,23 +328,30 @@ class Chaos:
 
 def soak(root: Path, server: Cluster | None, kills: int, seed: int, life: float) -> bool:
     write_workspace(root, server and server.new_database())
-    supplier, partners = Supplier(root, random.Random(seed)), Partners(root / "out")
+    partners = Partners(root / "out")
     chaos, started = Chaos(root, server, partners, kills, life), time.monotonic()
+    as2, ended = As2Partner(chaos.ports), threading.Event()
+    supplier = Supplier(root, random.Random(seed), as2)
     editor, chance = Editor(root, random.Random(seed)), random.Random(f"{seed} edits")
-    with ThreadPoolExecutor() as pool:
-        lives = [pool.submit(chaos.torment, number > 0, random.Random(f"{seed} {number}")) for number in range(3)]
+    with ThreadPoolExecutor() as pool, ExitStack() as ending:
+        ending.callback(ended.set)
+        lives = [pool.submit(chaos.torment, number, random.Random(f"{seed} {number}")) for number in range(3)]
+        posting = pool.submit(as2.keep_posting, ended)
         while not all(each.done() for each in lives):
-            if len(list(root.glob("in/*/*.*"))) < 10:  # An endless backlog would keep every worker from releasing.
+            # An endless backlog would keep every worker from releasing.
+            if len(list(root.glob("in/*/*.*"))) + len(as2.waiting) < 10:
                 supplier.supply()
             if chance.randrange(SUPPLIES_PER_EDIT) == 0:
                 editor.edit()
             for _ in range(25):
                 partners.collect()
                 time.sleep(0.01)
-        for each in lives:
+        ended.set()
+        for each in (*lives, posting):
             each.result()
     during = partners.count()
-    with Workspace(root) as workspace:
+    with Workspace(root) as workspace, receiving_as2(workspace) as port:
+        as2.post_all(port)
         attention = workspace.run(flush=True).attention
         problems = [*attention, *workspace.verify().problems]
     partners.collect()
@@ -327,6 +359,7 @@ def soak(root: Path, server: Cluster | None, kills: int, seed: int, life: float)
     figures = {
         "seconds": round(time.monotonic() - started),
         **chaos.done,
+        **as2.done,
         "edits": editor.edits,
         "files of thousands": supplier.large_files,
         "documents": sum(map(len, supplier.given.values())),
