@@ -22,8 +22,6 @@ class Automaton(Generic[State, Symbol]):
 
     def run(self, symbols: Iterable[Symbol]) -> list[State]:
         """The state after each symbol."""
-        if self._steps > _REMEMBERED_STEPS:
-            self._transitions, self._steps = {}, 0
         visited = accumulate(symbols, getitem, initial=self._from(self._start))
         return list(map(attrgetter("state"), islice(visited, 1, None)))
 
@@ -32,6 +30,8 @@ class Automaton(Generic[State, Symbol]):
 
     def _next(self, state: State, symbol: Symbol) -> _Transitions:
         self._steps += 1
+        if self._steps > _REMEMBERED_STEPS:
+            self._transitions, self._steps = {}, 0
         return self._from(self._step(state, symbol))
 
 

@@ -24,6 +24,7 @@ from edibatch.edi.schema import Library
         ("segments: [{into: lines, segments: [{optional: PO1}, PID]}]", "must start with a template"),
         ("segments: [{pairs: 'SDQ*EA*92*{store}*{qty}'}]", "needs an `into`"),
         ("segments: [{segment: 'QTY*{num(a)}', join: ' '}]", "takes no number"),
+        (r"""segments: [{segment: 'PID*{a}', join: "\x01"}]""", "reserved control character"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, text, said):

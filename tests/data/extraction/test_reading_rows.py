@@ -263,6 +263,14 @@ def test_values_see_the_row_its_ancestors_the_envelope_and_lookups(tmp_path):
     assert codes(extract(tmp_path, VALUES, f"{BEG}PO1*A*3~", f"{BEG}PO1*B*3~", **options)) == {1: ["lookup-no-match"]}
 
 
+@pytest.mark.parametrize("code", range(5))
+def test_a_value_with_a_reserved_character_suspends_its_document_and_shifts_no_cell(tmp_path, code):
+    text = f"values: {{odd: \"if(po = 'P1', 'a' || chr({code}), po)\"}}\nsegments: ['BEG*00**{{po}}']"
+    found = extract(tmp_path, text, BEG + LINE, BEG.replace("P1", "P2") + LINE)
+    assert list(found.problems) == [0]
+    assert DocumentRows.loads(found.rows.dumps()).tables[0].cells["odd"][1] == "P2"
+
+
 def test_a_variant_reads_into_the_tables_of_its_base(tmp_path):
     text = "segments: [{id: begin, segment: 'BEG*00**{po}'}]"
     variant = "extends: m\npartner: acme\nafter: {begin: 'REF*DP*{department}'}"

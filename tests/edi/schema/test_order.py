@@ -69,6 +69,11 @@ def test_a_limit_is_exact_however_high(tmp_path, limit):
     assert faults(validator, "AA~" + "BB~" * (limit + 1)) == [("too-many-segments", limit + 3, "BB")]
 
 
+def test_a_first_segment_that_may_come_in_any_order_starts_no_count_afresh(tmp_path):
+    validator = validator_for(tmp_path, "{standard: x12, structure: [REF*DP M, REF*IA O 60]}")
+    assert faults(validator, "REF*IA~" * 40 + "REF*DP~" + "REF*IA~" * 21) == [("too-many-segments", 63, "REF")]
+
+
 def test_a_loop_of_a_custom_format_can_start_after_its_optional_segments(tmp_path):
     text = "{standard: custom, structure: [{loop: group, repeat: 2, structure: [note O 2, line M, end]}]}"
     validator = validator_for(tmp_path, text)

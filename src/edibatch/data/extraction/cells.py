@@ -53,9 +53,13 @@ class RowShape:
             if cell is None and len(pieces) == 1:
                 self.cells[column] = values_before + pieces[0][1]
                 continue
-            joined = self.cells[column] = [] if cell is None else [("", cell)] if isinstance(cell, int) else cell
-            joint = found.pattern.join or "" if joined else ""
-            joined += [(before or joint, values_before + offset) for before, offset in pieces]
+            if cell is None:
+                cell = []
+            elif isinstance(cell, int):
+                cell = [("", cell)]
+            joint = (found.pattern.join or "") if cell else ""
+            cell += [(before or joint, values_before + offset) for before, offset in pieces]
+            self.cells[column] = cell
 
     def source_of(self, value: Field) -> tuple[int, SegmentCells] | None:
         """None if the placeholder's template found no segment."""

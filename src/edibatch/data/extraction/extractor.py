@@ -24,7 +24,7 @@ from edibatch.data.extraction.model import Field, InboundVariant
 from edibatch.data.extraction.planning import PlannedRow, Planner, RowPlan
 from edibatch.data.extraction.rows import DocumentRows, RowTable, TableShape
 from edibatch.data.extraction.segments import EMPTY, Picker, Pieces, picker, separators_of, split, starts_of
-from edibatch.data.extraction.selectors import KeyMaker, Outline, Selectors
+from edibatch.data.extraction.selectors import FormSequence, KeyMaker, Selectors
 from edibatch.data.extraction.structure import Structure
 from edibatch.edi import quoted
 from edibatch.edi.notation import FIRST_POSITION
@@ -89,17 +89,20 @@ class _Skeleton(NamedTuple):
     separators: Sequence[str]
     starts: Sequence[int]
     pick_tags: Picker
-    by_tags: dict[Hashable, tuple[Outline, KeyMaker, dict[Hashable, _Picking]]]
+    by_tags: dict[Hashable, tuple[FormSequence, KeyMaker, dict[Hashable, _Picking]]]
 
 
 class Extractor:
     """For the documents that one variant of a map reads under one schema. It leaves the columns of `values` empty."""
 
     def __init__(self, variant: InboundVariant, shapes: Sequence[TableShape], schema: Schema | None) -> None:
-        self._structure = Structure(variant, schema)
-        self._selectors, self._planner = Selectors(variant, self._structure), Planner(variant, self._structure)
-        self._shapes = shapes
+        self._variant, self._shapes, self._structure = variant, shapes, Structure(variant, schema)
         self._converted: dict[Conversion, Converted] = {}
+        self._forget_plans()
+
+    def _forget_plans(self) -> None:
+        self._selectors = Selectors(self._variant, self._structure)
+        self._planner = Planner(self._variant, self._structure)
         self._skeletons: dict[bytes, _Skeleton] = {}
         self._remembered = 0
 
@@ -119,7 +122,7 @@ class Extractor:
         skeletons, values = split(bodies)
         pickings = list(map(self._picking, skeletons, values))
         if self._remembered > _REMEMBERED_VALUES:
-            self._skeletons, self._remembered = {}, 0
+            self._forget_plans()
         distinct = set(pickings)
         problems: dict[int, list[Problem]] = {}
         if any(each.problems or each.assembled for each in distinct):
@@ -138,12 +141,12 @@ class Extractor:
             starts = starts_of(separators := separators_of(skeleton))
             known = self._skeletons[skeleton] = _Skeleton(separators, starts, picker(starts[:-1]), {})
         if (alike := known.by_tags.get(tags := known.pick_tags(values))) is None:
-            outline = Outline(list(map(self._selectors.form, tags, known.separators)), known.starts)
-            alike = known.by_tags[tags] = outline, outline.key_maker(), {}
-        outline, key_of, pickings = alike
+            sequence = FormSequence(list(map(self._selectors.form, tags, known.separators)), known.starts)
+            alike = known.by_tags[tags] = sequence, sequence.key_maker(), {}
+        sequence, key_of, pickings = alike
         if (picking := pickings.get(key := key_of(values))) is None:
-            tree = self._structure.tree(self._selectors.shapes(outline, values), outline.starts, values)
-            picking = pickings[key] = _Picking(self._planner.plan(tree), self._shapes, outline.starts, len(values))
+            tree = self._structure.tree(self._selectors.shapes(sequence, values), sequence.starts, values)
+            picking = pickings[key] = _Picking(self._planner.plan(tree), self._shapes, sequence.starts, len(values))
             self._remembered += len(values)
         return picking
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import combinations
 
 from edibatch.core import limits
-from edibatch.core.documents import DocumentType
+from edibatch.core.documents import RESERVED, DocumentType
 from edibatch.core.problems import ConfigError, Problem, suggestion
 from edibatch.core.yamlfile import KeyPath, YamlFile
 from edibatch.data.extraction.model import InboundMap, InboundVariant, Item, Pattern, PatternBlock, Position, opening
@@ -178,6 +178,8 @@ class _ItemReader:
         elif settings.join is not None:
             if any(each.conversion.function for each in item.fields):
                 self.refuse((*path, "join"), "`join` makes text, so it takes no number or date", "Use `into`.")
+            if not set(RESERVED).isdisjoint(settings.join):
+                self.refuse((*path, "join"), "`join` holds a reserved control character", 'Use another, such as " ".')
             return replace(item, join=settings.join)
         elif item.tag:
             try:

@@ -38,7 +38,7 @@ _REMEMBERED_PASSES = 10_000
 
 
 PlannedRow = tuple[RowShape, int, int]
-"""With the number of its parent row, counted from 1 or else 0, and the index of its first segment."""
+"""A row's shape, its parent's place among the plan's rows (from 1, or 0 for none), and its first segment's index."""
 
 
 @dataclass(slots=True)

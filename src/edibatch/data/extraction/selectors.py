@@ -1,4 +1,8 @@
-"""Which of a document's values decide how a map reads it. Segments that agree on those have one shape."""
+"""Which of a document's values decide how a map reads it.
+
+Segments with the same tag and separators have one `Form`, which says where their decisive values stand. Those that
+also agree on these values have one `SegmentShape`, and are read alike.
+"""
 
 from __future__ import annotations
 
@@ -27,10 +31,11 @@ class Form:
         self.tag, self.separators = tag, separators
         self.decisive, self.present = sorted(decisive - {EMPTY}), sorted(present)
         self.in_document = sorted((decisive | ids) - {EMPTY})
+        """What decides the plan of a whole document: how its levels lie does too."""
         self.key = _key_maker([0, *self.decisive], self.present)
 
 
-class Outline(NamedTuple):
+class FormSequence(NamedTuple):
     """The documents that have the same skeleton and tags."""
 
     forms: Sequence[Form]
@@ -63,9 +68,9 @@ class Selectors:
         self.form = lru_cache(REMEMBERED_SHAPES)(self._form)
         self._shape = lru_cache(REMEMBERED_SHAPES)(_shape)
 
-    def shapes(self, outline: Outline, values: Sequence[str]) -> list[SegmentShape]:
+    def shapes(self, sequence: FormSequence, values: Sequence[str]) -> list[SegmentShape]:
         """Of each segment of a document."""
-        forms, starts = outline
+        forms, starts = sequence
         segments = map(values.__getitem__, map(slice, starts, starts[1:]))
         return list(map(self._shape, forms, map(call, map(attrgetter("key"), forms), segments)))
 
@@ -106,7 +111,7 @@ def _key_maker(decisive: Sequence[int], present: Sequence[int]) -> KeyMaker:
 
 
 def _shape(form: Form, key: Any) -> SegmentShape:
-    _, *texts = key if isinstance(key, tuple) else [key]
+    _, *texts = key if isinstance(key, tuple) else [key]  # A tag alone does not come as a tuple.
     decisive = zip(form.decisive, texts, strict=False)
     present = zip(form.present, texts[len(form.decisive) :], strict=True)
     return SegmentShape(form.tag, form.separators, dict(present) | dict(decisive))

@@ -39,8 +39,9 @@ def _high_limits(loop: Node) -> Iterator[_Limit]:
     """Those that `Progress` does not count up to."""
     for node in loop.nodes:
         if COUNTED_REPEATS < node.repeat < MANY:
-            first = loop.nodes[0]
-            yield _Limit(node.starts, node.repeat, first if first.segment and first.repeat == 1 else None)
+            first, *others = loop.runs[0]
+            begins_pass = first.segment and first.repeat == 1 and not others
+            yield _Limit(node.starts, node.repeat, first if begins_pass else None)
         yield from _high_limits(node)
 
 
@@ -55,6 +56,7 @@ class Order:
             if (references := {node.qualifier_at for node, _ in places if node.qualifiers})
         }
         self._known = {word: word for node, _ in schema.root.segments() for word in (node.label, *node.qualifiers)}
+        """Each tag and qualifier by itself, so that one `get` keeps it or replaces it."""
         self._high_limits = list(_high_limits(schema.root))
         self._faultless = Automaton[Progress | None, _Symbol](Placer(schema, ()).progress(None), self._step)
         self._faulty: dict[tuple[str, ...], Placing] = {}

@@ -17,7 +17,7 @@ from edibatch.edi.schema.fault_list import FaultList
 from edibatch.edi.schema.model import Node, Schema
 
 COUNTED_REPEATS = 50
-"""`Progress` takes a higher limit for none, or no two lines of an order would leave the same one."""
+"""Higher limits are not counted in `Progress`, so that all the lines of an order leave the same one."""
 
 
 class Placing(NamedTuple):
@@ -53,10 +53,10 @@ class _Pass:
     counts: dict[Node, int] = field(default_factory=dict)
 
     def counts_that_matter(self) -> Iterator[tuple[Node, int]]:
-        """No segment goes back to an earlier run."""
+        """Those of the present run, since no segment goes back, and no higher than can change what follows."""
         for node, count in self.counts.items():
             if node in self.loop.runs[self.run]:
-                yield node, count if node.repeat <= COUNTED_REPEATS else min(count, node.least)
+                yield node, min(count, node.repeat if node.repeat <= COUNTED_REPEATS else node.least)
 
 
 class _Choice(NamedTuple):
@@ -85,7 +85,7 @@ class Placer:
         return Placing(nodes, self._faults)
 
     def step_from(self, progress: Progress) -> Progress | None:
-        """Goes on with its one segment, or with none ends the document. None if that is, or may be, a fault."""
+        """Places a single segment after `progress`, or ends the document if there is none. None on any fault."""
         self._passes = [_Pass(loop, run, dict(counts)) for loop, run, counts in progress.passes]
         self._unsure, node = progress.unsure, None
         if self._segments:

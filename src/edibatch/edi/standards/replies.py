@@ -71,7 +71,7 @@ class Replier(ABC):
     number_field: ClassVar[str]
     """The field that holds a document's control number."""
     mirrored_fields: ClassVar[tuple[str, ...]]
-    """How the names begin of the fields that `writer` reads."""
+    """The fields that `writer` reads, each given by the start of its name."""
 
     @abstractmethod
     def header(self, envelope: EnvelopeFields) -> InterchangeHeader: ...
