@@ -4,8 +4,12 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
 from support.endpoints import endpoint
-from support.supplier import order
+from support.supplier import interchange, order
+
+from edibatch import UsageError
+from edibatch.runtime.outcome import PartlyDone
 
 LINES = "create table lines (line, qty, price, sku)"
 
@@ -128,3 +132,152 @@ def test_starting_one_port_says_that_another_still_holds_its_rows(local_supplier
     supplier.receive("P1")
     assert "copy is still held" in supplier.workspace.start("erp").attention[0].message
     assert (supplier.workspace.start("copy").exit_status, supplier.taken()) == (0, ["P1"])
+
+
+CHANGED = "PO1*1*9*EA*1"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [("po", ["po", "ordered"]), (["po", "ordered"], "po"), (["po", "ordered"], [])]
+)
+def test_a_new_key_takes_no_earlier_order_twice(supplier, before, after):
+    supplier.inbound["key"] = before
+    supplier.receive("P1", "P2")
+    supplier.receive(order("P1", CHANGED))
+    supplier.wait(hours=1)
+    supplier.inbound["key"] = after
+    outcome = supplier.receive(order("P2", CHANGED), "P3")
+    assert "which was then the key" in outcome.inbound.not_taken[0].problems[0].message
+    assert supplier.taken() == ["P1", "P2", "P3"]
+
+
+def test_orders_that_came_under_a_new_key_are_compared_by_it_alone(local_supplier):
+    supplier = local_supplier
+    supplier.receive("P1")
+    supplier.wait(hours=1)
+    supplier.inbound["key"] = ["po", "ordered"]
+    supplier.receive("P2")
+    assert supplier.receive(order("P2", date="20270105")).exit_status == 0
+    assert supplier.taken() == ["P1", "P2", "P2"]
+
+
+@pytest.mark.parametrize("key", ["po", ["po", "ordered"]])
+def test_a_partner_that_gets_a_map_of_its_own_keeps_its_earlier_orders(local_supplier, key):
+    supplier = local_supplier
+    supplier.receive("P1", "P2")
+    supplier.write("maps/own.yaml", json.dumps(supplier.inbound | {"name": "own", "partner": "acme", "key": key}))
+    supplier.settings["ports"]["own"] = {"map": "own", "to": "erp"}
+    assert supplier.receive("P1", order("P2", CHANGED), "P3").inbound.suspended == 2
+    assert supplier.taken() == ["P1", "P2", "P3"]
+
+
+def test_of_a_duplicate_that_came_several_times_resume_takes_the_last(supplier):
+    supplier.receive("P1")
+    for quantity in (7, 8, 8):
+        supplier.receive(order("P1", f"PO1*1*{quantity}*EA*1"))
+    assert [each.state for each in supplier.workspace.resume("P1").documents] == ["suspended", "suspended", "received"]
+    supplier.run()
+    assert [row["qty"] for row in supplier.table("lines")] == ["2", "8"]
+
+
+def test_a_key_never_reaches_the_orders_of_two_partners(supplier):
+    supplier.add_partner("bolt")
+    for sender in ("ACME", "BOLT", "ACME", "BOLT"):
+        supplier.receive("P1", sender=sender)
+    with pytest.raises(UsageError, match="acme and bolt each sent a document P1"):
+        supplier.workspace.discard("P1", state="delivered")
+    with pytest.raises(UsageError, match="acme and bolt each sent a document P1"):
+        supplier.workspace.resume("P1")
+    (discarded,) = supplier.workspace.discard("P1", state="delivered", partner="acme").documents
+    assert (discarded.partner, discarded.state) == ("acme", "discarded")
+
+
+def test_of_two_delivered_versions_a_person_chooses_the_one_to_discard(local_supplier):
+    supplier = local_supplier
+    supplier.receive("P1", number=1)
+    supplier.receive(order("P1", CHANGED), number=2)
+    supplier.workspace.resume("P1")
+    supplier.run()
+    with pytest.raises(UsageError, match="2 delivered documents have the key P1"):
+        supplier.workspace.discard("P1", state="delivered")
+    supplier.workspace.discard("P1", state="delivered", filter="isa13 = '000000001'")
+    assert [each.state for each in supplier.workspace.documents()] == ["discarded", "delivered"]
+
+
+def test_what_was_discarded_while_its_sender_was_unknown_stays_so(supplier):
+    texts = [interchange(order("P1"), order("P2"), sender="ACME2"), interchange(order("P3"), number=2, sender="ACME2")]
+    supplier.drop("".join([*texts, interchange(order("P1"), number=3, sender="ACME2")]))
+    supplier.run()
+    supplier.workspace.discard("P1", "P3", filter="isa13 < '000000003'")
+    supplier.acme["also_from"] = ["ACME2"]
+    assert supplier.run().exit_status == 0
+    assert (supplier.taken(), [reply[:8] for reply in supplier.replies()]) == (["P2", "P1"], ["AK1*PO*1", "AK1*PO*3"])
+    assert supplier.states() == [("P1", "discarded"), ("P2", "delivered"), ("P3", "discarded"), ("P1", "delivered")]
+    supplier.workspace.resume("P3", discarded=True)
+    supplier.run()
+    assert (supplier.taken(), supplier.workspace.verify().problems) == (["P2", "P1", "P3"], ())
+
+
+def test_what_was_discarded_while_its_sender_was_unknown_is_not_forwarded(local_supplier):
+    supplier = local_supplier
+    supplier.receive("P1", "P2", sender="ACME2")
+    supplier.workspace.discard("P1")
+    supplier.batch["filter"] = "type = '850'"
+    supplier.settings["inboxes"]["edi"]["forward"] = True
+    supplier.flush()
+    supplier.flush()
+    assert supplier.sent() == [["P2"]]
+
+
+@pytest.mark.parametrize("to", ["erp", "elsewhere"])
+def test_a_paused_port_stays_paused_under_another_name(supplier, to):
+    supplier.run()
+    supplier.workspace.stop("erp")
+    supplier.receive("P1")
+    supplier.settings["ports"]["orders"] = supplier.settings["ports"].pop("erp") | {"to": to}
+    assert [each.message for each in supplier.run().attention] == ["the rows for port orders are held"]
+    assert supplier.taken(to) == []
+    assert (supplier.workspace.start("orders").exit_status, supplier.taken(to)) == (0, ["P1"])
+
+
+def test_an_order_whose_resend_is_cancelled_still_makes_duplicates(local_supplier):
+    supplier = local_supplier
+    supplier.receive("P1")
+    supplier.workspace.stop("erp")
+    supplier.workspace.resend(keys="P1", rows=True)
+    supplier.workspace.discard("P1", state="received")
+    supplier.workspace.start("erp")
+    assert (supplier.receive("P1").inbound.suspended, supplier.taken()) == (1, ["P1"])
+
+
+def test_a_rejection_from_before_the_map_is_cleared_by_its_correction(local_supplier):
+    supplier, inbound, port = local_supplier, local_supplier.inbound, local_supplier.settings["ports"].pop("erp")
+    supplier.inbound = None
+    assert codes(supplier.receive(order("P1", date="20270230"))) == ["documents-rejected"]
+    supplier.inbound, supplier.settings["ports"]["erp"] = inbound, port
+    assert codes(supplier.receive("P1")) == []
+
+
+def test_a_purged_document_cannot_be_brought_back_and_says_so(local_supplier):
+    local_supplier.receive("P1")
+    local_supplier.workspace.discard("P1", state="delivered")
+    local_supplier.wait(days=2)
+    local_supplier.workspace.purge("1d")
+    with pytest.raises(UsageError, match="P1 is discarded, but has been purged"):
+        local_supplier.workspace.resume("P1", discarded=True)
+
+
+def test_a_partner_whose_files_cannot_be_made_holds_up_no_other(local_supplier):
+    supplier, port = local_supplier, local_supplier.settings["ports"].pop("erp")
+    for name in ("bolt", "crane"):
+        supplier.add_partner(name)
+    supplier.write("schemas/own.yaml", "{standard: x12, structure: [BEG M, PO1 M 9]}")
+    supplier.settings["partners"]["bolt"]["schema"] = "own"
+    for sender in ("ACME", "BOLT", "CRANE"):
+        supplier.receive(f"P{sender}", sender=sender)
+    xml = {"map": "customer-order", "to": "xml", "format": "biztalk-xml", "filter": "partner = 'bolt'"}
+    supplier.settings["ports"] |= {"erp": port, "xml": xml}
+    supplier.write("schemas/own.yaml", "{standard: x12, structure: [BEG M, PO1 M nonsense]}")
+    with pytest.raises(PartlyDone, match=r"own\.yaml"):
+        supplier.run()
+    assert supplier.taken() == ["PACME", "PCRANE"]

@@ -1,5 +1,6 @@
 """Which documents are a partner's, and what becomes of them."""
 
+import re
 from random import Random
 
 import pytest
@@ -230,10 +231,12 @@ def test_groups_that_are_read_together_keep_their_order_their_fields_and_their_o
     assert "AK2*850*0002~AK3*BEG" in local_supplier.replies()[1]
 
 
-def test_a_large_interchange_is_known_again_however_its_lines_are_broken(local_supplier, monkeypatch):
+@pytest.mark.parametrize("other_type", ["850", "875"])
+def test_a_large_interchange_is_known_again_however_its_lines_are_broken(local_supplier, monkeypatch, other_type):
     monkeypatch.setattr("edibatch.edi.reading.chunks._CHUNK_DOCUMENTS", 10)
     monkeypatch.setattr("edibatch.edi.reading.scanner._RUN_BYTES", 2048)
     large = interchange(*(order(f"P{number}") for number in range(200)))
+    large = re.sub(r"ST\*850(?=\*\d{3}[37])", f"ST*{other_type}", large)
     local_supplier.drop(large)
     local_supplier.run()
     local_supplier.drop(large.replace("~", "~\r\n"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
@@ -121,11 +121,23 @@ class Discard(_Repair):
         which = {"received": repairable.ROWS_WAITING, "delivered": repairable.DELIVERED}.get(self.state or "", which)
         with work.ledger.read() as connection:
             chosen = choose(connection, work.admission, selection, which, self.code, self.filter)
+        if self.state == "delivered" and self.keys and not (self.ids or self.filter):
+            _refuse_several_versions(chosen)
         outbound, inbound = _by_direction(chosen)
         if outbound or not inbound:
             repairs.discard(work, outbound, context.actor)
         received.discard(work, inbound, context.actor)
         return _as_they_are_now(work, chosen)
+
+
+def _refuse_several_versions(chosen: Sequence[Document]) -> None:
+    """To discard them all would leave nothing for an invoice to look up."""
+    for key, count in Counter(each.key for each in chosen).items():
+        if count > 1:
+            remedy = (
+                f"`edibatch trace {key}` shows their interchanges. Choose one, as in --filter \"isa13 = '000000012'\"."
+            )
+            raise UsageError(Problem("ambiguous", f"{count} delivered documents have the key {key}", remedy))
 
 
 def _by_direction(chosen: Sequence[Document]) -> tuple[list[Document], list[Document]]:

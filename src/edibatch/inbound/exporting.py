@@ -14,13 +14,13 @@ from sqlalchemy import Connection
 from edibatch.config import Configuration
 from edibatch.core.columns import joined, take
 from edibatch.core.documents import Chunk, Property
-from edibatch.core.problems import Problem
+from edibatch.core.problems import ConfigError, Problem
 from edibatch.data.extraction import DocumentRows
 from edibatch.edi.schema import Schema
 from edibatch.inbound.formats import FORMATS, RowBatch
 from edibatch.ledger import Ledger
-from edibatch.ledger.active_config import ActiveConfig
-from edibatch.ledger.pacing import short_transaction
+from edibatch.ledger.active_config import ActiveConfig, StaleConfiguration
+from edibatch.ledger.pacing import while_time_remains
 from edibatch.ledger.received import documents, holds, rows
 from edibatch.ledger.received.documents import Scope
 from edibatch.ledger.received.rows import StoredRows
@@ -73,6 +73,8 @@ class Exporter:
     def __init__(self, ledger: Ledger, active_config: ActiveConfig, now: datetime) -> None:
         self._ledger, self._active_config, self._now = ledger, active_config, now
         self._configuration = active_config.configuration
+        self.problems: list[Problem] = []
+        """Why some partner's files could not be made. Its rows wait."""
 
     def export(self) -> Iterator[set[int]]:
         """Yields, after each commit, the ids of the partners that it gave deliveries. Many small ones share one."""
@@ -80,16 +82,30 @@ class Exporter:
             return
         due = deque(self._due())
         while due:
-            partner_ids = set()
-            with self._ledger.write() as connection:
-                self._active_config.check_version(connection)
-                for _ in short_transaction(due):
-                    if self._export_some(connection, *due[0]):
-                        partner_ids.add(due[0].scope.partner_id)
-                    else:
-                        due.popleft()
-            if partner_ids:
-                yield partner_ids
+            before = due.copy()
+            try:
+                partner_ids = self._export_together(due)
+            except StaleConfiguration:
+                raise
+            except ConfigError as error:
+                self.problems += error.problems
+                before.remove(due[0])
+                due = before
+            else:
+                if partner_ids:
+                    yield partner_ids
+
+    def _export_together(self, due: deque[_Due]) -> set[int]:
+        """One transaction. What is done leaves `due`, so after an error the first is the one at fault."""
+        partner_ids = set()
+        with self._ledger.write() as connection:
+            self._active_config.check_version(connection)
+            for _ in while_time_remains(due):
+                if self._export_some(connection, *due[0]):
+                    partner_ids.add(due[0].scope.partner_id)
+                else:
+                    due.popleft()
+        return partner_ids
 
     def _due(self) -> Iterator[_Due]:
         with self._ledger.read() as connection:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+import struct
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -19,7 +21,7 @@ from edibatch.core.problems import Problem
 from edibatch.edi import STANDARDS, is_own_number
 from edibatch.edi.references import parse_references
 from edibatch.edi.standards.replies import CheckedGroup, InterchangeHeader, PartyId, Reply
-from edibatch.inbound.duplicates import Candidates, find_duplicates
+from edibatch.inbound.duplicates import Candidates, OtherKeys, find_duplicates, other_keys
 from edibatch.inbound.envelopes import interchange_fields
 from edibatch.inbound.reading import Checked, DocumentReader, Reading, by_kind, document_references, shortened
 from edibatch.inbound.tally import InboundTally
@@ -50,6 +52,7 @@ class _Part:
     names: Sequence[str]
     """What each is called if its map gives it no key."""
     digests: Sequence[int]
+    other_keys: OtherKeys
     references: Sequence[str]
     checked: Checked
     reading: Reading
@@ -66,6 +69,8 @@ class ReceivedInterchange:
     """The fields of its header."""
     sender: str | Problem
     """The partner, or why there is none."""
+    discarded: Counter[int]
+    """The digests of those that someone discarded while their sender was unknown."""
     documents: int = 0
     _groups: list[CheckedGroup] = field(default_factory=list)
     _parts: list[_Part] = field(default_factory=list)
@@ -84,7 +89,7 @@ class ReceivedInterchange:
 
         def only_kind(group: Group) -> object:
             kinds = pick(chunk.kinds, group.indexes)
-            return kinds[0] if is_constant(kinds) else object()
+            return kinds[0] if is_constant(kinds) else object()  # A mixed group is like no other.
 
         for _, run in groupby(groups, only_kind):
             alike = list(run)
@@ -100,9 +105,11 @@ class ReceivedInterchange:
         replier = STANDARDS[self.standard].replier
         column = documents.properties.get(replier.number_field) if replier else None
         numbers = [number or "" for number in column.values] if column else [""] * len(documents)
+        digests = body_digests(documents.bodies)
+        self._digest.update(struct.pack(f"<{len(digests)}q", *digests))
         whole = Checked({}, {})
         for indexes, alike in by_kind(documents):
-            part = self._examine(reader, compressor, alike, pick(numbers, indexes))
+            part = self._examine(reader, compressor, alike, pick(numbers, indexes), pick(digests, indexes))
             self._parts.append(part)
             whole.faults.update((indexes[at], found) for at, found in part.checked.faults.items())
             whole.notes.update((indexes[at], found) for at, found in part.checked.notes.items())
@@ -115,7 +122,12 @@ class ReceivedInterchange:
         self._digest.update(json.dumps([fields, [each.message for each in faults]]).encode())
 
     def _examine(
-        self, reader: DocumentReader, compressor: Compressor, documents: Chunk, numbers: Sequence[str]
+        self,
+        reader: DocumentReader,
+        compressor: Compressor,
+        documents: Chunk,
+        numbers: Sequence[str],
+        digests: Sequence[int],
     ) -> _Part:
         kind, count, header = documents.kinds[0], len(documents), self.header
         if isinstance(self.sender, Problem):
@@ -128,10 +140,10 @@ class ReceivedInterchange:
         references = document_references(documents, reading)
         named = zip(references, numbers, strict=True) if None in reading.keys else ()
         names = [shortened(_own_number(kind, text) or prefix + number) for text, number in named]
-        digests = [xxh3_64_intdigest(body.encode()) - _SIGN for body in documents.bodies]
+        others = other_keys(self.active_config.inbound_keys, reading)
         pack = packs.pack(replace(documents, problems={}), documents.bodies, None)
         compressed = compressor.start([pack, reading.rows.dumps()] if reading.rows else [pack])
-        return _Part(kind.type, names, digests, references, checked, replace(reading, rows=None), compressed)
+        return _Part(kind.type, names, digests, others, references, checked, replace(reading, rows=None), compressed)
 
     def _report(
         self, fields: Mapping[str, str], kinds: Sequence[DocumentType], numbers: Sequence[str], checked: Checked
@@ -157,7 +169,7 @@ class ReceivedInterchange:
         """The same only for the very same interchange, from the same partner. Delimiters and line breaks aside."""
         digest = self._digest.copy()
         partner_id = self.active_config.id_of(self.sender if isinstance(self.sender, str) else None)
-        digest.update(json.dumps([partner_id, joined(part.digests for part in self._parts)]).encode())
+        digest.update(str(partner_id).encode())
         for group in self._groups:
             found = (each for problems in (*group.faults.values(), *group.notes.values()) for each in problems)
             in_envelopes = sorted({each.message for each in found if each.source})
@@ -166,7 +178,7 @@ class ReceivedInterchange:
 
     @property
     def references(self) -> list[str]:
-        """The text of each document's, in the order of the ids that `store` gives."""
+        """Each document's references as one text, in the order of the ids that `store` gives."""
         return joined(part.references for part in self._parts)
 
     def store(
@@ -197,7 +209,8 @@ class ReceivedInterchange:
                 connection, ids, pack, part.digests, verdicts, notes, **shared, type=part.type, received_at=now
             )
             tally.count(verdicts, part.type, partner)
-        for reply in self._replies(partner) if partner else ():
+        is_wanted = tally.total or not self.documents  # Not if all of them had been discarded.
+        for reply in self._replies(partner) if partner and is_wanted else ():
             add_reply(connection, interchange_id, partner_id, reply)
         return tally
 
@@ -213,13 +226,13 @@ class ReceivedInterchange:
         }
         suspended = {index: found for index, found in part.reading.problems.items() if index not in rejected}
         verdicts = Verdicts(map.name if map else "", names, rejected, suspended)  # type: ignore[arg-type]
+        verdicts.discarded = take_discarded(self.discarded, part.digests)
         _, *packed_rows = part.compressed.result()
         if map and packed_rows:
             scope, since = Scope(partner_id, map.name, self.header.test), now - map.duplicates_within
-            candidates = Candidates(ids, part.digests, keys, part.type)
-            maps = self.active_config.configuration.inbound_maps
-            suspended |= find_duplicates(connection, scope, maps, candidates, since, {*rejected, *suspended})
-            if len(rejected) + len(suspended) < len(ids):
+            candidates = Candidates(ids, part.digests, keys, part.type, part.other_keys)
+            suspended |= find_duplicates(connection, scope, candidates, since, verdicts.not_taken)
+            if len(verdicts.not_taken) < len(ids):
                 verdicts.row_set_id = rows.add_row_set(
                     connection, interchange_id, scope, map.digest, ids, packed_rows[0]
                 )
@@ -234,6 +247,20 @@ class ReceivedInterchange:
         if not (replier and is_wanted and groups):
             return []
         return replier.replies(settings, groups, unasked=bool(settings.acknowledge))
+
+
+def body_digests(bodies: Iterable[str]) -> list[int]:
+    return [xxh3_64_intdigest(body.encode()) - _SIGN for body in bodies]
+
+
+def take_discarded(discarded: Counter[int], digests: Sequence[int]) -> set[int]:
+    """The indexes of the digests that are among the `discarded`, from which each is then taken once."""
+    found = set()
+    for index, digest in enumerate(digests) if discarded else ():
+        if discarded[digest] > 0:
+            discarded[digest] -= 1
+            found.add(index)
+    return found
 
 
 def _own_number(kind: DocumentType, references: str) -> str | None:

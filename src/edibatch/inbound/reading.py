@@ -108,7 +108,7 @@ class DocumentReader:
         except ConfigError as error:
             return Reading(map, [None] * count, problems=dict.fromkeys(range(count), error.problems))
         found = self._rows.read(map, partner, schema, documents)
-        keys = [key and shortened(key) for key in document_keys(map, found.rows)]
+        keys = stored_keys(map.key, found.rows)
         for index in (index for index, key in enumerate(keys) if key is None) if map.key and None in keys else ():
             found.problems.setdefault(index, [_no_key(map)])
         return Reading(map, keys, found.rows, dict(found.problems), found.unread)
@@ -157,6 +157,10 @@ def _no_map(partner: str | None, kind: DocumentType) -> Problem:
     message = f"no inbound map reads a {quoted(kind.type)} of version {quoted(kind.version)} from {partner}"
     remedy = "Write one, or draft one with `edibatch import FILE --inbound`. The document is then read by itself."
     return Problem(NO_MAP, message, remedy)
+
+
+def stored_keys(columns: Sequence[str], rows: DocumentRows) -> list[str | None]:
+    return [key and shortened(key) for key in document_keys(columns, rows)]
 
 
 def shortened(key: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ from edibatch.core.problems import InputError, Problem
 from edibatch.core.progress import Progress
 from edibatch.edi import STANDARDS, is_acknowledgment, is_business_answer
 from edibatch.inbound.envelopes import envelope_runs, interchange_fields, last_interchange
-from edibatch.inbound.interchanges import Group, ReceivedInterchange
+from edibatch.inbound.interchanges import Group, ReceivedInterchange, body_digests, take_discarded
 from edibatch.inbound.parties import Parties
 from edibatch.inbound.reading import DocumentReader, reading_stamp
 from edibatch.inbound.tally import InboundTally
@@ -43,6 +44,7 @@ class IncomingFile:
     """The only partners that it may be from, if there is such a limit."""
     forwarded: bool
     """Whatever it holds is to be sent on."""
+    discarded: files.Discarded
     tally: InboundTally
     id: int | None = None
     """Once it is stored."""
@@ -54,6 +56,11 @@ class IncomingFile:
     def __post_init__(self) -> None:
         self.size = self.content.seek(0, 2)
         self.content.seek(0)
+
+    def discarded_in(self, fields: dict[str, str]) -> Counter[int]:
+        """Of the interchange whose header is among these fields."""
+        found = self.discarded.get(frozenset(interchange_fields(fields).items())) if self.discarded else None
+        return Counter() if found is None else found
 
     def compressed_parts(self) -> Iterable[bytes]:
         return self.kept.result() if self.kept else map(compress, files.parts_of(self.content))
@@ -128,11 +135,13 @@ class Receiver:
                         indexes[at] for kind in filter(is_business_answer, kinds) for at in kinds[kind]
                     )
             if sender is None:
-                to_send += own
+                discarded = file.discarded_in(fields)
+                left_out = take_discarded(discarded, body_digests(pick(chunk.bodies, own))) if discarded else ()
+                to_send += [index for at, index in enumerate(own) if at not in left_out] if left_out else own
             elif own:
                 if file.current is None:
                     file.current = ReceivedInterchange(
-                        self._active_config, standard, interchange_fields(fields), sender
+                        self._active_config, standard, interchange_fields(fields), sender, file.discarded_in(fields)
                     )
                 groups.append(Group(fields, own))
         self._add_groups(file, chunk, groups)
@@ -198,7 +207,9 @@ class Receiver:
         if isinstance(sender, str) and grammar:
             in_interchange = replace(problems[0], segment=grammar.interchange.trailer)
             in_group = replace(problems[0], code="missing-envelope", segment=grammar.group.trailer)
-            file.current = ReceivedInterchange(self._active_config, standard, interchange_fields(fields), sender)
+            file.current = ReceivedInterchange(
+                self._active_config, standard, interchange_fields(fields), sender, Counter()
+            )
             for group in found.closed_groups:
                 file.current.add_damage(fields | group, [in_interchange])
             if found.open_group or not found.closed_groups:

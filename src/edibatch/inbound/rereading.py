@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from edibatch.core.columns import take
 from edibatch.core.documents import Chunk
-from edibatch.inbound.duplicates import Candidates, find_duplicates
+from edibatch.inbound.duplicates import Candidates, find_duplicates, other_keys
 from edibatch.inbound.reading import DocumentReader, Reading, document_references
 from edibatch.inbound.tally import InboundTally
 from edibatch.ledger import Ledger
@@ -69,11 +69,11 @@ class Rereader:
         verdicts = Verdicts(map.name if map else "", keys, suspended=suspended, stamp=self._stamp)
         if map and reading.rows:
             scope = Scope(first.partner_id, map.name, first.test)
-            candidates = Candidates(ids, [row.digest for row in stored], reading.keys, first.type)
+            others = other_keys(self._active_config.inbound_keys, reading)
+            candidates = Candidates(ids, [row.digest for row in stored], reading.keys, first.type, others)
             approved = {index for index, row in enumerate(stored) if row.approved}
             since = first.received_at - map.duplicates_within
-            maps = self._active_config.configuration.inbound_maps
-            suspended |= find_duplicates(connection, scope, maps, candidates, since, set(suspended), approved)
+            suspended |= find_duplicates(connection, scope, candidates, since, set(suspended), approved)
             if len(suspended) < len(ids):
                 content = rows.packed(reading.rows)
                 # Rows that were asked for once more must not be passed over for the mark of their first time.

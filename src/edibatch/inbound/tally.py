@@ -37,10 +37,13 @@ class InboundTally:
         return self.received + self.suspended + self.rejected + self.repeated
 
     def count(self, verdicts: Verdicts, type: str, partner: str | None) -> None:
+        """Those that had been discarded are left out."""
         held = {**verdicts.suspended, **verdicts.rejected}
-        shown = [NotTaken(verdicts.keys[index], type, partner, held[index]) for index in sorted(held)[:_SHOWN]]
+        indexes = sorted(held.keys() - verdicts.discarded)
+        shown = [NotTaken(verdicts.keys[index], type, partner, held[index]) for index in indexes[:_SHOWN]]
+        rejected = sum(index in verdicts.rejected for index in indexes)
         self.add(
-            InboundTally(len(verdicts.keys) - len(held), len(verdicts.suspended), len(verdicts.rejected), 0, shown)
+            InboundTally(len(verdicts.keys) - len(verdicts.not_taken), len(indexes) - rejected, rejected, 0, shown)
         )
 
     def add(self, other: InboundTally) -> None:

@@ -14,7 +14,7 @@ from edibatch.core.documents import DocumentType
 from edibatch.core.problems import Problem
 from edibatch.ledger.contents import decompress
 from edibatch.ledger.copies import State, is_latest
-from edibatch.ledger.sql import add, among
+from edibatch.ledger.sql import add, among, among_parameter
 from edibatch.ledger.tables import acknowledgments, copies, groups, interchanges, kinds
 
 # Acknowledgments that we send get no answer, and wait for none.
@@ -29,7 +29,7 @@ _UNANSWERED = select(interchanges).where(
         is_latest(sent=True),
     ),
 )
-_STATES = select(copies.c.id, copies.c.state).where(among(copies.c.id, "ids"))
+_STATES = select(copies.c.id, copies.c.state).where(among_parameter(copies.c.id, "ids"))
 _MATCHED_TO = select(acknowledgments.c.interchange_id).where(acknowledgments.c.key == bindparam("key"))
 _FORGET = delete(acknowledgments).where(acknowledgments.c.key == bindparam("key"))
 

@@ -16,6 +16,7 @@ from edibatch.config.schedule import in_zone
 from edibatch.core.problems import ConfigError, Problem
 from edibatch.edi.writing.protocol import EnvelopeAddress
 from edibatch.ledger.copies import next_copy_id
+from edibatch.ledger.received.keys import KeyColumns, read_keys, record_keys
 from edibatch.ledger.received.rows import follow_renames
 from edibatch.ledger.sql import AnyRow, add
 from edibatch.ledger.tables import NOBODY, addresses, batches, configurations, partners
@@ -47,6 +48,7 @@ class ActiveConfig:
     former_batches: Mapping[str, str]
     with_changed_ids: frozenset[str] = frozenset()
     """The partners whose control numbers have started again under other ids."""
+    inbound_keys: Sequence[KeyColumns] = ()
     is_recorded: bool = True
     """False for files that differ from the configuration in force. It then has ids only for what the ledger knows."""
 
@@ -122,6 +124,7 @@ def _read(connection: Connection, configuration: Configuration, configuration_id
         {former: row.name for row in partner_rows for former in row.former_names or ()},
         {former: row.name for row in batch_rows for former in row.former_names or ()},
         frozenset(row.name for row in partner_rows if row.ids_changed),
+        tuple(read_keys(connection).values()),
     )
 
 
@@ -153,6 +156,7 @@ def record(connection: Connection, configuration: Configuration, now: datetime) 
     }
     _save(connection, batches, batch_rows, new_batches)
     follow_renames(connection, configuration.inbound_maps)
+    record_keys(connection, configuration.inbound_maps, now)
     return _read(connection, configuration, configuration_id)
 
 

@@ -11,12 +11,12 @@ from edibatch.core.documents import DocumentType
 from edibatch.ledger.bulk import add_many
 from edibatch.ledger.packs import read_kinds
 from edibatch.ledger.reference_tables import answered_copies
-from edibatch.ledger.sql import among
+from edibatch.ledger.sql import among, among_parameter
 from edibatch.ledger.tables import copies, groups, interchanges
 
 ANSWERED = "answered"
 """The action of the event that a business answer leaves in a copy's timeline."""
-_ANSWERED_AMONG = select(answered_copies.c.id).where(among(answered_copies.c.id, "ids"))
+_ANSWERED_AMONG = select(answered_copies.c.id).where(among_parameter(answered_copies.c.id, "ids"))
 
 
 class SentCopy(NamedTuple):

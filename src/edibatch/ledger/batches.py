@@ -8,13 +8,13 @@ from typing import Any, Literal
 from sqlalchemy import Connection, bindparam, delete, exists, select, update
 
 from edibatch.ledger.copies import State, in_state
-from edibatch.ledger.sql import AnyRow, add, among
+from edibatch.ledger.sql import AnyRow, add, among_parameter
 from edibatch.ledger.tables import batches, copies, queues, triggers
 
 Action = Literal["release", "start", "stop", "hold"]
 
 _CONFIGURED = select(batches).where(batches.c.configured)
-_SOME = _CONFIGURED.where(among(batches.c.id, "ids"))
+_SOME = _CONFIGURED.where(among_parameter(batches.c.id, "ids"))
 _STILL_DUE = exists().where(
     queues.c.batch_id == batches.c.id,
     copies.c.queue_id == queues.c.id,

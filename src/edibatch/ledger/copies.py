@@ -31,7 +31,7 @@ from edibatch.ledger.bulk import add_many
 from edibatch.ledger.intake_tables import feeds, last_removed_copy
 from edibatch.ledger.received_tables import received_documents
 from edibatch.ledger.references import forget_references
-from edibatch.ledger.sql import add, among
+from edibatch.ledger.sql import add, among, among_parameter
 from edibatch.ledger.tables import NOT_KEPT, copies, maps, partners
 
 
@@ -113,7 +113,7 @@ _LAST_ID = select(
     select(func.coalesce(func.max(received_documents.c.id), 0)).scalar_subquery(),
 )
 _ONE = copies.c.id == bindparam("copy")
-_THESE = among(copies.c.id, "ids")
+_THESE = among_parameter(copies.c.id, "ids")
 _NEW_PROBLEMS = bindparam("new_problems", type_=copies.c.problems.type)
 _WITH_PROBLEMS = select(copies.c.id, copies.c.problems).where(_THESE, copies.c.problems.is_not(None))
 
@@ -245,7 +245,7 @@ def _miscounted() -> Select[int]:
     same = [sent.c[name] == copies.c[name] for name in ("key", "map_id", "partner_id")]
     counted = select(func.count()).where(*same, sent.c.copy_number < copies.c.copy_number)
     counted = counted.where(sent.c.state != State.REJECTED, sent.c.state != State.DISCARDED)
-    keys = select(sent.c.key).where(among(sent.c.id, "ids"), sent.c.send_number.is_not(None))
+    keys = select(sent.c.key).where(among_parameter(sent.c.id, "ids"), sent.c.send_number.is_not(None))
     later = select(copies.c.id).where(copies.c.key.in_(keys), numbered, in_state(State.WAITING, State.DEFERRED))
     return later.where(copies.c.send_number != counted.scalar_subquery() + 1)
 

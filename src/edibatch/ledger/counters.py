@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 
 from sqlalchemy import Connection, delete, insert, select
 
-from edibatch.ledger.sql import among
+from edibatch.ledger.sql import among, among_parameter
 from edibatch.ledger.tables import counters
 
 EVERY_ADDRESS = 0
@@ -14,7 +14,7 @@ EVERY_ADDRESS = 0
 SET_IDS = "set_id"
 
 _SKIPPED_SET_IDS = 1_000_000
-_OF_ADDRESSES = select(counters).where(among(counters.c.address_id, "ids"))
+_OF_ADDRESSES = select(counters).where(among_parameter(counters.c.address_id, "ids"))
 
 
 def read_counters(connection: Connection, address_ids: Collection[int]) -> dict[int, dict[str, int]]:

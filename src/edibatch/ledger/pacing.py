@@ -25,8 +25,8 @@ def steps(items: Sequence[T]) -> Iterator[Sequence[T]]:
     return (items[start : start + STEP] for start in range(0, len(items), STEP))
 
 
-def short_transaction(work: Sized) -> Iterator[None]:
-    """For small jobs that share a transaction: yields while there is `work` and time, but at least once."""
+def while_time_remains(work: Sized) -> Iterator[None]:
+    """For small jobs that share a transaction. Yields at least once, and until the caller has emptied `work`."""
     deadline = time.monotonic() + _SHARED_SECONDS
     while work:
         yield

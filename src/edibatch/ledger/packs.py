@@ -17,12 +17,12 @@ from edibatch.core.columns import is_constant
 from edibatch.core.documents import BETWEEN, Chunk, DocumentType, Layout, Property
 from edibatch.core.problems import Problem
 from edibatch.ledger.contents import decompress
-from edibatch.ledger.sql import among
+from edibatch.ledger.sql import among, among_parameter
 from edibatch.ledger.tables import copies, kinds, packs
 
 DOCUMENTS = 1000
 """The most in a pack, which bounds what it costs to read one document."""
-_PACKS = select(packs).where(among(packs.c.id, "ids"))
+_PACKS = select(packs).where(among_parameter(packs.c.id, "ids"))
 
 
 def kind_text(kind: DocumentType) -> str:

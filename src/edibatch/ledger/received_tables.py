@@ -162,5 +162,10 @@ unread_segments = table(
     Index("unread_segments_map", "partner_id", "map"),
 )
 
+# Each `key` that an inbound map has had.
+inbound_keys = table(
+    "inbound_keys", required("map", Text), required("type", Text), required("names", Json), Column("until", Instant)
+)
+
 # The row ports, and our acknowledgments, that wait for `start`.
 holds = table("holds", required("name", Text), Index("holds_name", "name", unique=True))

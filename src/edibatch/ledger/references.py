@@ -16,14 +16,14 @@ from edibatch.core.documents import COMPONENT, ELEMENT, SEGMENT
 from edibatch.edi.references import Reference, parse_references
 from edibatch.ledger.bulk import add_many
 from edibatch.ledger.reference_tables import reference_blocks
-from edibatch.ledger.sql import among
+from edibatch.ledger.sql import among, among_parameter
 
 BLOCK = 256
 """The ids that a row covers. Ledgers depend on it."""
 
 _VALUES = re.compile(f"{COMPONENT}([^{ELEMENT}]*)")
 _ROWS_AT_ONCE = 1000
-_BLOCKS = select(reference_blocks).where(among(reference_blocks.c.id, "ids"))
+_BLOCKS = select(reference_blocks).where(among_parameter(reference_blocks.c.id, "ids"))
 
 
 def set_references(connection: Connection, ids: Sequence[int], texts: Sequence[str]) -> None:

@@ -65,14 +65,14 @@ class Text(TypeDecorator[str]):
         return value and _storable(value)
 
 
-def among(column: ColumnElement[Any], values: Collection[Any] | str) -> ColumnElement[bool]:
-    """`column in values`, with one parameter however many values there are.
+def among(column: ColumnElement[Any], values: Collection[Any]) -> ColumnElement[bool]:
+    """`column in values`, with one parameter however many values there are."""
+    return _Among(column, bindparam(None, list(values), _JsonList(column.type))).as_comparison(1, 2)
 
-    A str names that parameter, for a statement that is built once. Building one takes longer than running it.
-    """
-    kind = _JsonList(column.type)
-    listed = bindparam(values, type_=kind) if isinstance(values, str) else bindparam(None, list(values), kind)
-    return _Among(column, listed).as_comparison(1, 2)
+
+def among_parameter(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
+    """As `among`, for a statement that is built once. Building one takes longer than running it."""
+    return _Among(column, bindparam(name, type_=_JsonList(column.type))).as_comparison(1, 2)
 
 
 class _JsonList(TypeDecorator[Collection[Any]]):

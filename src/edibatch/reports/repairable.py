@@ -25,6 +25,8 @@ class Repairable(NamedTuple):
     words: str
     outbound: ColumnElement[bool]
     inbound: ColumnElement[bool] = _NONE
+    unless_purged: str = ""
+    """The state in which only a purge can be in the way."""
 
 
 _CAN_BE_MADE = copies.c.pack_id.is_not(None) | (copies.c.map_id != SUBMITTED)
@@ -36,6 +38,7 @@ DISCARDED = Repairable(
     "discarded",
     in_state(State.DISCARDED) & (_CAN_BE_MADE | copies.c.group_id.is_not(None)),
     in_received_state(ReceivedState.DISCARDED) & _HAS_BODY,
+    unless_purged="discarded",
 )
 SKIPPED = Repairable("skipped", in_state(State.SKIPPED) & is_latest())
 UNFINISHED = Repairable(

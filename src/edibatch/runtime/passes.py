@@ -270,9 +270,11 @@ class Pass:
             self.rereading().read_stale(patient=True)
         if sealed := seal_replies(self.ledger, self.active_config, self.pipeline.filters, self.now):
             self._start_delivering(sealed)
-        for partner_ids in Exporter(self.ledger, self.active_config, self.now).export():
+        exporter = Exporter(self.ledger, self.active_config, self.now)
+        for partner_ids in exporter.export():
             self._exported_for |= partner_ids
             self._start_delivering(())
+        self.outcome.errors += exporter.problems
 
     def rereading(self) -> Rereading:
         return Rereading(self.ledger, self.admission, self.outcome, self.now, self.progress)

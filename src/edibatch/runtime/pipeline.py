@@ -15,6 +15,7 @@ from edibatch.inbound.exporting import ports_of_row_file
 from edibatch.ledger import Ledger, active_config, checkouts, incidents
 from edibatch.ledger.active_config import ActiveConfig, test_addresses
 from edibatch.ledger.interchanges import NO_BATCH
+from edibatch.ledger.received import holds
 from edibatch.ledger.sql import AnyRow
 from edibatch.outbound import delivery
 from edibatch.outbound.intake.admission import Admission
@@ -49,6 +50,8 @@ class Pipeline:
         with ledger.write() as connection:
             pipeline = cls(active_config.record(connection, configuration, now := clock()), filters, ledger, clock)
             pipeline.reassign_deliveries(connection, now)
+            ports, earlier = configuration.settings.ports, checkouts.renamed_ports(connection, configuration)
+            holds.follow_renames(connection, ports, [name for name in ports.keys() - earlier if ports[name].map])
             if checkouts.check(connection, configuration):
                 checkouts.record(connection, configuration)
         return pipeline

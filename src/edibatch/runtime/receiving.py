@@ -81,15 +81,17 @@ class Rereading:
             unknown = files.of_unknown_parties(connection, ids)
         settled = [row for row in unknown if not isinstance(self._sender_of(row), Problem)]
         for file_id, row in {row.file_id: row for row in settled}.items():
+            own = [each for each in settled if each.file_id == file_id]
             with temporary_folder() as folder:
                 with self._ledger.read() as connection, (path := Path(folder) / "file").open("wb") as copy:
                     copy.writelines(files.file_parts(connection, file_id))
+                    discarded = files.discarded_in(connection, own)
                 intake = FileIntake(self._ledger, self._admission, self._now, self._progress)
-                (received,) = intake.take([Upload(row.name, path, row.properties)])
+                (received,) = intake.take([Upload(row.name, path, row.properties, discarded=discarded)])
             self._outcome.add_file(received)
             if not received.refusal:
                 with self._ledger.write() as connection:
-                    for each in (each for each in settled if each.file_id == file_id):
+                    for each in own:
                         files.forget_interchange(connection, each)
 
     def _sender_of(self, interchange: AnyRow) -> str | Problem | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -35,16 +36,20 @@ def choose(
 ) -> list[Document]:
     """Finds the documents that a repair is for. A key that names none to which it can be made is an error."""
     chosen = find_repairable(connection, selection, repairable)
-    _check_keys(connection, selection, chosen, repairable.words)
+    _check_keys(connection, selection, chosen, repairable)
     if code is not None:
         chosen = [each for each in chosen if any(problem.code == code for problem in each.problems)]
     if filter is not None:
         matching = set(_matching(connection, admission, chosen, filter))
         chosen = [each for each in chosen if each.id in matching]
+    if selection.keys and not selection.ids:
+        _refuse_several_senders(chosen)
     return chosen
 
 
-def _check_keys(connection: Connection, selection: Selection, chosen: Sequence[Document], what: str) -> None:
+def _check_keys(
+    connection: Connection, selection: Selection, chosen: Sequence[Document], repairable: Repairable
+) -> None:
     maps: dict[str, set[str | None]] = {key: set() for key in selection.keys}
     for each in chosen if maps else ():
         maps[each.key].add(each.map)
@@ -54,10 +59,24 @@ def _check_keys(connection: Connection, selection: Selection, chosen: Sequence[D
             raise UsageError(Problem("ambiguous", message, "Name one with --map."))
         if not found:
             states = sorted({each.state for each in find(connection, replace(selection, keys=[key]))})
-            message = (
-                f"document {key} is {' and '.join(states)}, not {what}" if states else f"there is no document {key}"
-            )
+            message = f"there is no document {key}"
+            if repairable.unless_purged in states:
+                message = f"document {key} is {repairable.unless_purged}, but has been purged"
+            elif states:
+                message = f"document {key} is {' and '.join(states)}, not {repairable.words}"
             raise UsageError(Problem("not-found", message, "`edibatch documents` lists keys and states."))
+
+
+def _refuse_several_senders(chosen: Sequence[Document]) -> None:
+    """Each partner has numbers of its own, so one key may be of two unrelated documents."""
+    senders = defaultdict(set)
+    for each in chosen:
+        if each.direction == INBOUND:
+            senders[each.key].add(each.partner or "an unknown party")
+    for key, names in senders.items():
+        if len(names) > 1:
+            message = f"{' and '.join(sorted(names))} each sent a document {key}"
+            raise UsageError(Problem("ambiguous", message, "Name one with --partner, or choose with --filter."))
 
 
 def _matching(connection: Connection, admission: Admission, chosen: Sequence[Document], text: str) -> Iterator[int]:

@@ -17,7 +17,10 @@ from edibatch.runtime.passes import Pass
 
 
 def resume(work: Pass, chosen: Sequence[Document], actor: str, *, duplicates_too: bool) -> None:
-    """Reads documents again. A rejected one is taken with its faults, and a duplicate only with `duplicates_too`."""
+    """Reads documents again. A rejected one is taken with its faults, and a duplicate only with `duplicates_too`.
+
+    Of several duplicates of one document, only the last that came is taken.
+    """
     if not (states := {each.id: each.state for each in chosen}):
         return
     with work.ledger.write() as connection:
@@ -26,7 +29,8 @@ def resume(work: Pass, chosen: Sequence[Document], actor: str, *, duplicates_too
         documents.accept_faults(connection, rejected)
         documents.bring_back(connection, [row for row in stored if row.state == ReceivedState.DISCARDED])
         if duplicates_too:
-            documents.approve(connection, [row.id for row in stored if row.cause == DUPLICATE])
+            last = {(row.partner_id, row.type, row.test, row.key): row.id for row in stored if row.cause == DUPLICATE}
+            documents.approve(connection, last.values())
         action, detail = "resume --accept" if rejected else "resume", _named(chosen, [row.id for row in stored])
         record_event(connection, work.now, actor, action, detail, [row.id for row in stored])
     work.rereading().read(list(states))
@@ -43,9 +47,12 @@ def discard(work: Pass, chosen: Sequence[Document], actor: str) -> None:
             connection, {row.row_set_id for row in stored if row.state == ReceivedState.RECEIVED}
         )
         ids = [row.id for row in stored if row.state != ReceivedState.RECEIVED or row.row_set_id not in gone]
-        documents.discard(connection, ids)
+        # Rows that wait to go once more have been delivered before, so their documents still make duplicates.
+        again = rows.asked_again_among(connection, {row.row_set_id for row in stored} - gone - {None})
+        delivered += [row.id for row in stored if row.state == ReceivedState.RECEIVED and row.row_set_id in again]
+        documents.discard(connection, set(ids).difference(delivered))
         documents.discard(connection, delivered, delivered=True)
-        ids += delivered
+        ids = sorted({*ids, *delivered})
         record_event(connection, work.now, actor, "discard", _named(chosen, ids), ids)
 
 

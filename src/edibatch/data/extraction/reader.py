@@ -59,9 +59,9 @@ class RowReader:
         return self._computed[variant]
 
 
-def document_keys(map: InboundMap, rows: DocumentRows) -> list[str | None]:
-    """Each document's key, spelled as outbound keys are. None where the map has no key, or a part of it is empty."""
-    columns = [[cell.strip(" ") for cell in rows.tables[0].cells[name]] for name in map.key]
+def document_keys(names: Sequence[str], rows: DocumentRows) -> list[str | None]:
+    """Each document's key of these columns, spelled as outbound keys are. None without any, or if a part is empty."""
+    columns = [[cell.strip(" ") for cell in rows.tables[0].cells[name]] for name in names]
     if len(columns) < 2:
         return [cell or None for cell in columns[0]] if columns else [None] * len(rows)
     escaped = [[cell.replace("\\", "\\\\").replace("/", "\\/") for cell in column] for column in columns]

@@ -78,7 +78,7 @@ class Catalog:
         return name in self._received.tables
 
     def received_stamp(self, names: Iterable[str]) -> str:
-        """Tells apart the states in which `load` may have found the received ones among these. Empty if none is."""
+        """A stamp of the received rows as `load` found them. Empty if none of these sources is received."""
         return self._received_stamp if any(map(self.is_received, names)) else ""
 
     def available(self, name: str) -> bool:

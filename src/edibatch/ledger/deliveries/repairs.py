@@ -78,7 +78,8 @@ def redeliver(connection: Connection, interchange_id: int, port: tuple[str, str]
     if not latest:
         raise UsageError(Problem("unknown-interchange", f"there is no interchange {interchange_id}"))
     if not connection.scalar(select(exists().where(contents.c.id == interchange_id))):
-        raise UsageError(Problem("content-lost", "its bytes have been purged", "Resend it rebuilt from its rows."))
+        remedy = "`resend --rebuild` makes a map's documents again from their rows. Nothing else can be made again."
+        raise UsageError(Problem("content-lost", "its bytes have been purged", remedy))
     chosen = [row for name, row in latest.items() if port is None or name == port[0]]
     for row in chosen:
         if row.state != "delivered":

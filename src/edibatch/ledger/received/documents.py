@@ -24,7 +24,7 @@ from edibatch.core.problems import Problem
 from edibatch.ledger.bulk import add_many
 from edibatch.ledger.packs import Pack, stored_pack
 from edibatch.ledger.received_tables import received_documents, received_packs, row_sets
-from edibatch.ledger.sql import AnyRow, add, among
+from edibatch.ledger.sql import AnyRow, add, among, among_parameter
 
 DELIVERED = "delivered"
 _ACCEPTED = "Someone let this fault pass, with `resume --accept`."
@@ -48,20 +48,20 @@ def in_received_state(state: ReceivedState) -> ColumnElement[bool]:
 
 _later = received_documents.alias("later")
 UNRESOLVED = in_received_state(ReceivedState.REJECTED) & ~exists().where(
-    *(_later.c[name] == received_documents.c[name] for name in ("key", "partner_id", "map", "test")),
+    *(_later.c[name] == received_documents.c[name] for name in ("key", "partner_id", "type", "test")),
     _later.c.id > received_documents.c.id,
     _later.c.state != ReceivedState.DISCARDED.value,
 )
 """Rejected, and the partner has not sent that key again."""
 
 
-_WITH_IDS = select(received_documents).where(among(_columns.id, "ids"))
+_WITH_IDS = select(received_documents).where(among_parameter(_columns.id, "ids"))
 _ONE = update(received_documents).where(_columns.id == bindparam("document"))
 # A document whose rows one table refused may be in others, so it counts as taken.
 _TAKEN = select(*_columns["id", "key", "digest", "partner_id", "map", "type", "test", "received_at"]).where(
     _columns.row_set_id.is_not(None), (_columns.state != ReceivedState.DISCARDED.value) | (_columns.cause == DELIVERED)
 )
-_TAKEN_WITH = {name: _TAKEN.where(among(_columns[name], "values")) for name in ("key", "digest")}
+_TAKEN_WITH = {name: _TAKEN.where(among_parameter(_columns[name], "values")) for name in ("key", "digest")}
 
 
 class Scope(NamedTuple):
@@ -82,11 +82,20 @@ class Verdicts:
     suspended: Problems = field(default_factory=dict)
     row_set_id: int | None = None
     stamp: str | None = None
+    discarded: Collection[int] = ()
+
+    @property
+    def not_taken(self) -> set[int]:
+        return {*self.rejected, *self.suspended, *self.discarded}
 
     def exceptions(self) -> dict[int, dict[str, Any]]:
         """By index, the columns of each document that is not received."""
         found = {index: _held(ReceivedState.SUSPENDED, problems) for index, problems in self.suspended.items()}
-        return found | {index: _held(ReceivedState.REJECTED, problems) for index, problems in self.rejected.items()}
+        found |= {index: _held(ReceivedState.REJECTED, problems) for index, problems in self.rejected.items()}
+        for index in self.discarded:
+            held = found.get(index, {"state": ReceivedState.SUSPENDED.value})
+            found[index] = {**held, "state": ReceivedState.DISCARDED.value, "cause": held["state"]}
+        return found
 
 
 def _held(state: ReceivedState, problems: Sequence[Problem]) -> dict[str, Any]:

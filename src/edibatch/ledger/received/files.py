@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, BinaryIO
 
-from sqlalchemy import Connection, bindparam, delete, exists, select
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, exists, select
 
 from edibatch.core.limits import MIB
 from edibatch.ledger.contents import decompress
+from edibatch.ledger.received.documents import ReceivedState, in_received_state
 from edibatch.ledger.received_tables import (
     received_documents,
     received_file_parts,
@@ -19,6 +21,9 @@ from edibatch.ledger.received_tables import (
 )
 from edibatch.ledger.sql import AnyRow, add, among
 from edibatch.ledger.tables import NOBODY
+
+Discarded = dict[frozenset[tuple[str, str]], Counter[int]]
+"""By the fields of an interchange's header, the digests of its discarded documents."""
 
 _PART_BYTES = 8 * MIB
 _KNOWN = select(exists().where(received_interchanges.c.digest == bindparam("digest")))
@@ -73,21 +78,37 @@ def add_interchange(connection: Connection, **columns: Any) -> int:
 
 
 def of_unknown_parties(connection: Connection, document_ids: Sequence[int]) -> Sequence[AnyRow]:
-    """The interchanges of those documents that are no partner's, each with its file's `name` and `properties`."""
+    """The interchanges that are no partner's in the files of those documents, with the `name` and `properties`."""
+    theirs = received_interchanges.alias("theirs")
     holding = select(received_documents.c.interchange_id).where(among(received_documents.c.id, document_ids))
+    files = select(theirs.c.file_id).where(theirs.c.id.in_(holding), theirs.c.partner_id == NOBODY)
     query = (
         select(received_interchanges, received_files.c.name, received_files.c.properties)
         .join(received_files, received_files.c.id == received_interchanges.c.file_id)
-        .where(received_interchanges.c.id.in_(holding), received_interchanges.c.partner_id == NOBODY)
+        .where(received_interchanges.c.file_id.in_(files), received_interchanges.c.partner_id == NOBODY)
     )
     return connection.execute(query.order_by(received_interchanges.c.id)).all()
 
 
+def discarded_in(connection: Connection, interchanges: Iterable[AnyRow]) -> Discarded:
+    found: Discarded = {}
+    for each in interchanges:
+        query = select(received_documents.c.digest).where(
+            _documents_of(each), in_received_state(ReceivedState.DISCARDED)
+        )
+        found.setdefault(frozenset(each.envelope.items()), Counter()).update(connection.scalars(query))
+    return found
+
+
+def _documents_of(interchange: AnyRow) -> ColumnElement[bool]:
+    first, documents = interchange.first_document_id, received_documents.c
+    in_range = documents.id.between(first, first + interchange.documents - 1)
+    return and_(in_range, documents.interchange_id == interchange.id)
+
+
 def forget_interchange(connection: Connection, interchange: AnyRow) -> None:
     """Removes one of unknown parties that has been taken in again, and its file if nothing else is of it."""
-    first, documents = interchange.first_document_id, received_documents.c
-    own = documents.id.between(first, first + interchange.documents - 1) & (documents.interchange_id == interchange.id)
-    connection.execute(delete(received_documents).where(own))
+    connection.execute(delete(received_documents).where(_documents_of(interchange)))
     connection.execute(delete(received_packs).where(received_packs.c.interchange_id == interchange.id))
     connection.execute(delete(received_interchanges).where(received_interchanges.c.id == interchange.id))
     if not connection.scalar(select(exists().where(received_interchanges.c.file_id == interchange.file_id))):

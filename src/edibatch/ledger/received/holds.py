@@ -1,4 +1,4 @@
-"""The row ports, and our acknowledgments, that a restore has stopped."""
+"""The row ports, and our acknowledgments, that `stop` or a restore has paused."""
 
 from __future__ import annotations
 
@@ -20,6 +20,13 @@ def held(connection: Connection) -> set[str]:
 def hold(connection: Connection, names: Collection[str]) -> None:
     for name in names:
         find_or_add(connection, holds, name=name)
+
+
+def follow_renames(connection: Connection, ports: Collection[str], new_row_ports: Collection[str]) -> None:
+    """A held port that has gone may be back under another name, so new ports that carry rows take over its hold."""
+    if new_row_ports and (gone := held(connection) - {ACKNOWLEDGMENTS, *ports}):
+        hold(connection, new_row_ports)
+        lift(connection, gone)
 
 
 def lift(connection: Connection, names: Collection[str]) -> None:

@@ -12,6 +12,7 @@ from edibatch.data.extraction import DocumentRows, InboundMap
 from edibatch.ledger.contents import compress, decompress
 from edibatch.ledger.received.documents import ReceivedState, Scope
 from edibatch.ledger.received_tables import (
+    inbound_keys,
     received_documents,
     received_interchanges,
     row_file_numbers,
@@ -19,7 +20,7 @@ from edibatch.ledger.received_tables import (
     row_sets,
     unread_segments,
 )
-from edibatch.ledger.sql import AnyRow, add, among
+from edibatch.ledger.sql import AnyRow, add, among, among_parameter
 from edibatch.ledger.tables import NO_INTERCHANGE, deliveries
 
 _UNREAD_KEPT = 200
@@ -36,7 +37,7 @@ _WAITING_IN_SCOPE = (
     .order_by(row_sets.c.id)
     .limit(bindparam("most"))
 )
-_EXPORT = update(row_sets).where(among(row_sets.c.id, "ids"))
+_EXPORT = update(row_sets).where(among_parameter(row_sets.c.id, "ids"))
 _CONTENT = select(row_sets.c.document_ids, row_sets.c.content).where(row_sets.c.id == bindparam("row_set"))
 _COUNTS_FOR = (
     received_documents.c.id.between(bindparam("first"), bindparam("last")),
@@ -90,7 +91,7 @@ def follow_renames(connection: Connection, maps: Mapping[str, InboundMap]) -> No
     """Gives each map the documents and rows of its earlier names."""
     for name, each in maps.items():
         if former := [old for old in each.renamed_from if old not in maps]:
-            for table in (received_documents, row_sets, row_files):
+            for table in (received_documents, row_sets, row_files, inbound_keys):
                 connection.execute(update(table).where(table.c.map.in_(former)).values(map=name))
 
 
@@ -137,6 +138,10 @@ def document_marks(connection: Connection, outline: AnyRow, document_ids: Sequen
 
 def exported_among(connection: Connection, ids: Collection[int]) -> set[int]:
     return set(connection.scalars(select(row_sets.c.id).where(among(row_sets.c.id, ids), ~_WAITING)))
+
+
+def asked_again_among(connection: Connection, ids: Collection[int]) -> set[int]:
+    return set(connection.scalars(select(row_sets.c.id).where(among(row_sets.c.id, ids), row_sets.c.again)))
 
 
 def ports_given(connection: Connection, outline: AnyRow) -> set[str]:

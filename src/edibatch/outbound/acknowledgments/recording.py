@@ -21,7 +21,7 @@ from edibatch.ledger.answers import ANSWERED
 from edibatch.ledger.contents import compress
 from edibatch.ledger.deliveries.repairs import settle_acknowledged
 from edibatch.ledger.events import add_to_timelines, record_event
-from edibatch.ledger.pacing import short_transaction
+from edibatch.ledger.pacing import while_time_remains
 from edibatch.outbound.acknowledgments.answer_matching import Referring, find_named, match_answer
 from edibatch.outbound.acknowledgments.applying import Applied, apply_verdicts
 from edibatch.outbound.acknowledgments.matching import Match, NoMatchError, match
@@ -51,7 +51,7 @@ class AnswerQueue:
         self._characters = 0
         while self._waiting:
             with self._ledger.write() as connection:
-                for _ in short_transaction(self._waiting):
+                for _ in while_time_remains(self._waiting):
                     chunk, indexes, notices = self._waiting.popleft()
                     recorder = _Recorder(connection, chunk, indexes, self._now)
                     for index in indexes:

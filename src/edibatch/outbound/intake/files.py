@@ -61,7 +61,6 @@ class FileIntake:
             receiver = Receiver(self._ledger, active_config, reader, compressor, self._now, self._progress)
             received = [self._take(upload, receiver) for upload in uploads]
             receiver.commit()
-        self._answers.commit()
         self._admit_gathered()
         self._record_submissions(uploads, received)
         return received
@@ -72,7 +71,9 @@ class FileIntake:
             with opened(upload.content, upload.name) as file:
                 allowed = allowed_senders(self._configuration, upload.properties)
                 forwarded = is_sent_on(self._configuration, upload.properties)
-                incoming = IncomingFile(upload.name, file, upload.properties, allowed, forwarded, received.inbound)
+                incoming = IncomingFile(
+                    upload.name, file, upload.properties, allowed, forwarded, upload.discarded, received.inbound
+                )
                 with receiver.reading(incoming):
                     for found in self._contents(file, upload, partial(receiver.is_for_us, incoming)):
                         if isinstance(found, Chunk):
@@ -142,6 +143,7 @@ class FileIntake:
                 )
 
     def _admit_gathered(self) -> None:
+        self._answers.commit()
         chunks, files = self._gathered, self._owners
         if not chunks:
             return

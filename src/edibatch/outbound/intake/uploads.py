@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.inbound.tally import InboundTally
+from edibatch.ledger.received.files import Discarded
 from edibatch.outbound.intake.admission import Tally
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ class Upload:
     """Who submitted it, for the audit trail. Nobody, if an inbox found it."""
     transform: Transform | None = None
     """The BizTalk map that makes documents of it."""
+    discarded: Discarded = field(default_factory=dict)
+    """For a stored file that is taken in again: the documents that are to stay discarded."""
 
 
 @dataclass

@@ -146,6 +146,15 @@ def upgrade() -> None:
     )
     op.create_index("unread_segments_map", "unread_segments", ["partner_id", "map"])
     op.create_table(
+        "inbound_keys",
+        sa.Column("id", ID, primary_key=True),
+        sa.Column("map", TEXT, nullable=False),
+        sa.Column("type", TEXT, nullable=False),
+        sa.Column("names", sa.JSON, nullable=False),
+        sa.Column("until", sa.BigInteger),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "holds",
         sa.Column("id", ID, primary_key=True),
         sa.Column("name", TEXT, nullable=False),
