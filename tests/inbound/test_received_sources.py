@@ -1,6 +1,7 @@
 """Outbound maps that read what partners have sent."""
 
 import re
+import shutil
 
 import pytest
 from support.supplier import interchange, order
@@ -87,6 +88,22 @@ def test_an_order_that_comes_while_the_tables_are_read_is_in_none_of_them(two_bu
     monkeypatch.setattr(loading, "load_received", load_and_receive)
     assert (two_buyers.flush().exit_status, rows) == (0, {"pos": 2, "po_lines": 3})
     assert (two_buyers.flush().exit_status, skus(two_buyers, "acme")) == (0, [["MUG", "TEA"], ["CUP"]])
+
+
+def test_no_order_is_answered_again_when_its_partner_is_renamed_and_the_name_is_reused(two_buyers):
+    supplier = two_buyers
+    supplier.map |= {"name": "answer", "for_each": "pos", "key": ["partner", "po"], "properties": {}}
+    supplier.map["segments"] = ["BEG*00*SA*{po}**{ccyymmdd(ordered)}", {**LINES, "match": "document_id"}]
+    supplier.flush()
+    supplier.settings["partners"]["acmecorp"] = supplier.settings["partners"].pop("acme")
+    supplier.batch["partner"] = "acmecorp"
+    supplier.receive(order("P2", "PO1*1*9*EA***VP*CUP"))
+    assert (supplier.flush().exit_status, skus(supplier, "acmecorp")) == (0, [["CUP"]])
+    shutil.rmtree(supplier.root / "out")
+    supplier.add_partner("acme")
+    supplier.acme["receiver"]["id"] = "OTHER"
+    supplier.receive(order("P1", "PO1*1*9*EA***VP*PIN"), sender="OTHER")
+    assert (supplier.flush().exit_status, skus(supplier, "acme")) == (0, [["PIN"]])
 
 
 def test_a_map_that_does_not_name_its_partner_is_refused(two_buyers):

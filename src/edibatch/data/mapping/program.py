@@ -26,6 +26,7 @@ from edibatch.data.mapping.scopes import LoopScope
 from edibatch.data.mapping.tables import Loaded
 from edibatch.data.mapping.template import notation_of
 from edibatch.data.sources import ORDINAL, Catalog, fold
+from edibatch.data.sources.received import FIRST_NAME
 from edibatch.edi.marks import Combine, Marks
 
 if TYPE_CHECKING:
@@ -70,7 +71,10 @@ class Program:
         for code in map.root.key:
             with shared.noting(code.place):
                 self._columns.append(self._table.require(code.text))
-        key = keys.key_of(self._columns or [self._table.require("_row")], self._table, usage.names(map.for_each))
+        in_key = self._columns or [self._table.require("_row")]
+        if catalog.is_received(map.for_each) and (first_name := self._table.column(FIRST_NAME)):
+            in_key = [first_name if fold(each.name) == "partner" else each for each in in_key]
+        key = keys.key_of(in_key, self._table, usage.names(map.for_each))
         self.key_sql = key.sql
         """Over the table of the map's own source."""
         self._one_row_each = self._table.answer(f"count(DISTINCT hash({key.sql})) = count(*)")

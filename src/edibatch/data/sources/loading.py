@@ -19,7 +19,7 @@ from edibatch.data.sources.delimited import load_delimited, load_together
 from edibatch.data.sources.flat_files import load_records
 from edibatch.data.sources.json_records import read_json, read_json_lines, read_objects
 from edibatch.data.sources.protocol import RawColumn, Request, Rows
-from edibatch.data.sources.received import SENDER, ReceivedRows, ReceivedTable
+from edibatch.data.sources.received import FIRST_NAME, SENDER, ReceivedRows, ReceivedTable
 from edibatch.data.sources.settings import Format
 from edibatch.data.sources.staging import StagingTable, drop
 from edibatch.data.sources.tables import ID, PARENT, Table, fold
@@ -141,8 +141,8 @@ def load_table(request: Request, table: Any) -> Table:
 
 def load_received(request: Request, table: ReceivedTable, received: ReceivedRows | None) -> Table:
     """A sample has the columns and no rows, so that checking a map needs no ledger."""
-    requested = replace(request.requested, optional=[*request.requested.optional, SENDER])
-    request, header = replace(request, requested=requested), [*table.columns, SENDER]
+    requested = replace(request.requested, optional=[*request.requested.optional, SENDER, FIRST_NAME])
+    request, header = replace(request, requested=requested), [*table.columns, SENDER, FIRST_NAME]
     names = [header[index] for index in request.select(header)]
 
     def batches() -> Iterator[Batch]:

@@ -12,6 +12,8 @@ from edibatch.data.sources.tables import ColumnType
 
 SENDER = "_sender"
 """A column of every received source: `partner` in lower case."""
+FIRST_NAME = "_first_name"
+"""Another: the name that the partner had first. It stands for `partner` in keys, so that a rename changes none."""
 NAME_THE_SENDER = frozenset({"partner", "document_id"})
 """A `match` or a lookup on one of these columns says itself whose rows are meant."""
 RECIPIENT = "_recipient"
@@ -32,7 +34,7 @@ class ReceivedRows(Protocol):
         """Changes whenever any table's rows do."""
 
     def batches(self, maps: Sequence[str], table: str, test: bool) -> Iterator[Mapping[str, Sequence[str]]]:
-        """The cells by column, some documents at a time, in the order they came."""
+        """The cells by column, with FIRST_NAME, some documents at a time, in the order they came."""
 
 
 @dataclass(frozen=True, slots=True)

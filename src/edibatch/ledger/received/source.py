@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, func, select
 
 from edibatch.data.extraction import RowTable
+from edibatch.data.sources.received import FIRST_NAME
 from edibatch.ledger.ledger import Ledger
 from edibatch.ledger.received import rows
 from edibatch.ledger.received.documents import ReceivedState, in_received_state
@@ -41,12 +42,27 @@ class LedgerRows:
         return str(tuple(self.connection.execute(_STAMP).one()))
 
     def batches(self, maps: Sequence[str], table: str, test: bool) -> Iterator[Mapping[str, Sequence[str]]]:
-        return (each.cells for each in self.tables(maps, table, test))
+        first_names = self._first_names()
+        for partner_id, each in self._tables(maps, table, test):
+            yield {**each.cells, FIRST_NAME: [first_names[partner_id]] * len(each)}
 
     def tables(self, maps: Sequence[str], table: str, test: bool = False) -> Iterator[RowTable]:
         """Those of the documents that are received, under their partners' present names."""
+        return (each for _, each in self._tables(maps, table, test))
+
+    def _first_names(self) -> dict[int, str]:
+        """By partner id. One that took a name which an earlier partner had given up gets its id added."""
+        ids: dict[str, int] = {}
+        for row in self.connection.execute(select(*partners.c["id", "name", "former_names"]).order_by(partners.c.id)):
+            name = row.former_names[0] if row.former_names else row.name
+            ids[f"{name}#{row.id}" if name in ids else name] = row.id
+        return {id_: name for name, id_ in ids.items()}
+
+    def _tables(self, maps: Sequence[str], table: str, test: bool) -> Iterator[tuple[int, RowTable]]:
         names = dict(self.connection.execute(select(partners.c.id, partners.c.name)).all())
         for outline in rows.kept_sets(self.connection, maps, test):
             if stored := rows.read_rows(self.connection, outline):
                 identified = stored.rows.identified(stored.document_ids, names[outline.partner_id])
-                yield from (each for each in identified.tables if each.shape.name == table and len(each))
+                for each in identified.tables:
+                    if each.shape.name == table and len(each):
+                        yield outline.partner_id, each
