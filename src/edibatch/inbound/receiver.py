@@ -131,13 +131,10 @@ class Receiver:
                     own = [index for index in indexes if index not in answers]
                 # A partner's business answer is matched too, and stays a received document.
                 if isinstance(sender, str):
-                    acknowledgments += sorted(
-                        indexes[at] for kind in filter(is_business_answer, kinds) for at in kinds[kind]
-                    )
+                    business = sorted(indexes[at] for kind in filter(is_business_answer, kinds) for at in kinds[kind])
+                    acknowledgments += _not_discarded(chunk, business, file.discarded_in(fields).copy())
             if sender is None:
-                discarded = file.discarded_in(fields)
-                left_out = take_discarded(discarded, body_digests(pick(chunk.bodies, own))) if discarded else ()
-                to_send += [index for at, index in enumerate(own) if at not in left_out] if left_out else own
+                to_send += _not_discarded(chunk, own, file.discarded_in(fields))
             elif own:
                 if file.current is None:
                     file.current = ReceivedInterchange(
@@ -215,3 +212,10 @@ class Receiver:
             if found.open_group or not found.closed_groups:
                 file.current.add_damage(fields | (found.open_group or {}), [in_interchange, in_group])
             self._end_interchange(file)
+
+
+def _not_discarded(chunk: Chunk, indexes: Sequence[int], discarded: Counter[int]) -> Sequence[int]:
+    if not discarded:
+        return indexes
+    left_out = take_discarded(discarded, body_digests(pick(chunk.bodies, indexes)))
+    return [index for at, index in enumerate(indexes) if at not in left_out]

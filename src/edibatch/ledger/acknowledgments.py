@@ -103,6 +103,13 @@ def has_matched(connection: Connection, key: str) -> bool:
     return connection.scalar(_MATCHED_TO, {"key": key}) is not None
 
 
+def has_matched_with_prefix(connection: Connection, prefix: str) -> bool:
+    """As `has_matched`, for any key that is this text, a space and more."""
+    key = acknowledgments.c.key
+    alike = (key > f"{prefix} ", key < f"{prefix}!", acknowledgments.c.interchange_id.is_not(None))
+    return bool(connection.scalar(select(exists().where(*alike))))
+
+
 def keep(connection: Connection, kept: Kept, interchange_id: int | None) -> None:
     """Stores an acknowledgment, in place of the same one that matched nothing when it came before."""
     connection.execute(_FORGET, {"key": kept.key})

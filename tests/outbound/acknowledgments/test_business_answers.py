@@ -220,3 +220,29 @@ def test_an_answer_that_is_a_test_changes_no_production_document(local_shop):
     shop = invoices(local_shop, 1)
     outcome = shop.submit(application_advice(REJECTION).replace("*P*:~", "*T*:~"))
     assert (states(shop), codes(outcome)) == (["delivered"], ["acknowledgment-unmatched"])
+
+
+def test_a_rejection_that_comes_again_is_not_applied_to_the_correction(shop):
+    invoices(shop, 1)
+    shop.submit(application_advice(REJECTION))
+    assert codes(shop.submit(application_advice(REJECTION))) == []
+    shop.rows[1]["po"] = "PO-2"
+    shop.run()
+    shop.workspace.resume("1")
+    shop.flush()
+    assert codes(shop.submit(application_advice(REJECTION))) == ["acknowledgment-unmatched"]
+    assert sorted(states(shop)) == ["delivered", "rejected"]
+    shop.submit(application_advice(REJECTION.replace("12.00", "11.00")))
+    assert states(shop) == ["rejected", "rejected"]
+
+
+def test_a_rejection_that_was_discarded_in_the_wrong_inbox_is_never_applied(local_shop):
+    shop = invoices(local_shop, 1, 2)
+    shop.add_partner("bolt")
+    shop.settings["inboxes"] = {"edi": {"from": "in", "partners": ["bolt"]}}
+    shop.write("in/a.edi", application_advice(REJECTION) + application_advice(REJECTION.replace("I1", "I2")))
+    shop.run()
+    shop.workspace.discard(ids=[min(each.id for each in shop.workspace.documents("suspended"))])
+    shop.settings["inboxes"]["edi"]["partners"] = ["acme"]
+    shop.run()
+    assert states(shop) == ["delivered", "rejected"]

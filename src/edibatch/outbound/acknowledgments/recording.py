@@ -10,14 +10,15 @@ from datetime import datetime
 from functools import cached_property
 
 from sqlalchemy import Connection
+from xxhash import xxh3_128_hexdigest
 
 from edibatch import edi
 from edibatch.core.documents import Chunk
 from edibatch.core.json_output import counted
 from edibatch.core.problems import Problem
 from edibatch.ledger import Ledger
-from edibatch.ledger.acknowledgments import Kept, has_matched, keep
-from edibatch.ledger.answers import ANSWERED
+from edibatch.ledger.acknowledgments import Kept, has_matched, has_matched_with_prefix, keep
+from edibatch.ledger.answers import ANSWERED, answered
 from edibatch.ledger.contents import compress
 from edibatch.ledger.deliveries.repairs import settle_acknowledged
 from edibatch.ledger.events import add_to_timelines, record_event
@@ -67,7 +68,7 @@ class _Recorder:
 
     def take(self, index: int) -> None:
         """Matches, applies and keeps one answer, unless it has matched before: its numbers may be in use again."""
-        if has_matched(self._connection, self._chunk.keys[index]):
+        if has_matched(self._connection, self._key(index)):
             return
         kind = self._chunk.kinds[index]
         subject = f"the {kind.type}"
@@ -79,6 +80,7 @@ class _Recorder:
             else:
                 answer = edi.read_business_answer(self._chunk, index)
                 matches, unmatched = match_answer(self._connection, answer, self._referring)
+                self._refuse_repeat(index, matches)
         except edi.UnreadableAcknowledgmentError as error:
             remedy = "It is kept, and has changed nothing. Ask the partner to send it again."
             self._keep_unmatched(index, Problem("acknowledgment-unreadable", f"{subject} {error}", remedy))
@@ -99,6 +101,21 @@ class _Recorder:
                 with suppress(edi.UnreadableAcknowledgmentError):
                     answers.append(edi.read_business_answer(self._chunk, index))
         return find_named(self._connection, answers)
+
+    def _key(self, index: int) -> str:
+        """A business answer's begins with a digest of its body, which is the same in any interchange."""
+        key = self._chunk.keys[index]
+        return f"{self._body_digest(index)} {key}" if edi.is_business_answer(self._chunk.kinds[index]) else key
+
+    def _body_digest(self, index: int) -> str:
+        return xxh3_128_hexdigest(self._chunk.bodies[index].encode())
+
+    def _refuse_repeat(self, index: int, matches: Sequence[Match]) -> None:
+        """Raises if an answer that has come before would now decide another copy, such as the corrected one."""
+        if has_matched_with_prefix(self._connection, self._body_digest(index)):
+            named = {copy for found in matches for copy in found.verdicts}
+            if named - answered(self._connection, named):
+                raise NoMatchError("is the same as an earlier one, so it may not be about the document sent since")
 
     def _refuse_damage(self, index: int) -> None:
         """Raises if the answer itself is damaged, since a rejection may be missing from it."""
@@ -139,7 +156,7 @@ class _Recorder:
         problems = [replace(problem, source=chunk.source, row=chunk.rows[index]) for problem in problems]
         self.problems += problems
         content = compress(chunk.bodies[index].encode())
-        kept = Kept(chunk.keys[index], chunk.kinds[index], chunk.source, self._now, summary, tuple(problems), content)
+        kept = Kept(self._key(index), chunk.kinds[index], chunk.source, self._now, summary, tuple(problems), content)
         keep(self._connection, kept, interchange_id)
 
 
