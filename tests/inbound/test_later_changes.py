@@ -211,7 +211,7 @@ def test_what_was_discarded_while_its_sender_was_unknown_stays_so(supplier):
     supplier.workspace.discard("P1", "P3", filter="isa13 < '000000003'")
     supplier.acme["also_from"] = ["ACME2"]
     assert supplier.run().exit_status == 0
-    assert (supplier.taken(), [reply[:8] for reply in supplier.replies()]) == (["P2", "P1"], ["AK1*PO*1", "AK1*PO*3"])
+    assert (supplier.taken(), len(supplier.replies())) == (["P2", "P1"], 3)
     assert supplier.states() == [("P1", "discarded"), ("P2", "delivered"), ("P3", "discarded"), ("P1", "delivered")]
     supplier.workspace.resume("P3", discarded=True)
     supplier.run()
@@ -281,3 +281,75 @@ def test_a_partner_whose_files_cannot_be_made_holds_up_no_other(local_supplier):
     with pytest.raises(PartlyDone, match=r"own\.yaml"):
         supplier.run()
     assert supplier.taken() == ["PACME", "PCRANE"]
+
+
+def test_a_discarded_order_that_one_table_refused_still_makes_duplicates(local_supplier):
+    add_table_port(local_supplier, "po check (po = ''), ordered")
+    local_supplier.receive("P1")
+    local_supplier.workspace.discard("P1")
+    local_supplier.receive("P1")
+    assert (local_supplier.codes(), local_supplier.taken()) == ({"P1": ["duplicate"]}, ["P1"])
+
+
+def test_resuming_all_duplicates_takes_no_version_after_its_replacement(local_supplier):
+    supplier = local_supplier
+    for quantity in (2, 7, 8):
+        supplier.receive(order("P1", f"PO1*1*{quantity}*EA*1"))
+    supplier.workspace.resume("P1")
+    supplier.receive("P2", order("P2", CHANGED))
+    supplier.workspace.resume(code="duplicate")
+    supplier.run()
+    assert [row["qty"] for row in supplier.table("lines")] == ["2", "8", "2", "9"]
+
+
+def test_resume_shows_what_became_of_an_order_whose_sender_is_now_known(local_supplier):
+    local_supplier.receive("P1", sender="ACME2")
+    local_supplier.acme["also_from"] = ["ACME2"]
+    assert [(each.key, each.state) for each in local_supplier.workspace.resume("P1").documents] == [("P1", "received")]
+
+
+def restored(supplier, meanwhile):
+    supplier.run()
+    supplier.workspace.backup(backup := supplier.root / "backup.db")
+    meanwhile()
+    supplier.lose_ledger()
+    supplier.workspace.restore(backup)
+
+
+def test_an_order_that_is_discarded_after_a_restore_still_makes_duplicates(local_supplier):
+    supplier = local_supplier
+    restored(supplier, lambda: supplier.receive("P1", number=5))
+    supplier.receive("P1", number=5)
+    supplier.workspace.discard("P1", state="received")
+    supplier.workspace.start("erp")
+    assert (supplier.receive("P1", number=6).inbound.suspended, supplier.taken()) == (1, ["P1"])
+
+
+def test_a_database_knows_an_order_after_a_restore_that_numbers_partners_anew(local_supplier):
+    supplier = local_supplier
+    del supplier.settings["ports"]["erp"]
+    add_table_port(supplier, "po, ordered")
+
+    def add_partners_and_receive():
+        for name in ("crane", "bolt"):
+            supplier.add_partner(name)
+            supplier.run()
+        supplier.receive("P1", sender="BOLT", number=5)
+        supplier.settings["partners"] = dict(sorted(supplier.settings["partners"].items()))
+
+    restored(supplier, add_partners_and_receive)
+    supplier.receive("P1", sender="BOLT", number=5)
+    assert supplier.workspace.start("db").delivered
+    assert in_erp(supplier, "select po from orders") == [("P1",)]
+
+
+def test_rows_that_are_asked_for_again_after_a_restore_are_inserted(local_supplier):
+    supplier = local_supplier
+    del supplier.settings["ports"]["erp"]
+    add_table_port(supplier, "po, ordered")
+    supplier.receive("P1")
+    restored(supplier, lambda: supplier.workspace.resend(keys="P1", rows=True))
+    supplier.workspace.start("db")
+    in_erp(supplier, "delete from orders")
+    supplier.workspace.resend(keys="P1", rows=True)
+    assert in_erp(supplier, "select po from orders") == [("P1",)]

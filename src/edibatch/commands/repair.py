@@ -92,8 +92,8 @@ class Resume(_Repair):
         if outbound or not inbound:
             repairs.resume(work, outbound, context.actor)
         # An order that is taken twice is shipped twice, so --all is not enough for a duplicate.
-        is_named = bool(self.keys or self.ids or self.code == DUPLICATE)
-        received.resume(work, inbound, context.actor, duplicates_too=is_named)
+        by_code: received.Duplicates = "by code" if self.code == DUPLICATE else None
+        received.resume(work, inbound, context.actor, "named" if self.keys or self.ids else by_code)
         return _as_they_are_now(work, chosen)
 
     def _repairable(self) -> repairable.Repairable:
@@ -151,6 +151,11 @@ def _as_they_are_now(work: Pass, chosen: Sequence[Document]) -> Repaired:
     """Reads the repaired documents again. Those that an unreadable source kept from being rebuilt get its problems."""
     with work.ledger.read() as connection:
         documents = find(connection, Selection(ids=[each.id for each in chosen])) if chosen else []
+        # The documents of a sender that is no longer unknown have been taken in again, under new ids.
+        still_there = {each.id for each in documents}
+        if keys := [each.key for each in chosen if each.direction == INBOUND and each.id not in still_there]:
+            again = find(connection, Selection(keys, direction=INBOUND))
+            documents += [each for each in again if each.received_at == work.now and each.id not in still_there]
     if errors := tuple(work.outcome.errors):
         documents = [
             replace(each, problems=each.problems + errors) if AWAITING_REBUILD in each.problems else each

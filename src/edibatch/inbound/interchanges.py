@@ -166,10 +166,12 @@ class ReceivedInterchange:
         group.numbers += [numbers[index] for index in listed]
 
     def digest(self) -> str:
-        """The same only for the very same interchange, from the same partner. Delimiters and line breaks aside."""
+        """The same only for the very same interchange, delimiters and line breaks aside, and in any ledger.
+
+        It changes once an unknown sender has become a partner, so that the interchange is taken in again.
+        """
         digest = self._digest.copy()
-        partner_id = self.active_config.id_of(self.sender if isinstance(self.sender, str) else None)
-        digest.update(str(partner_id).encode())
+        digest.update(b"partner" if isinstance(self.sender, str) else b"unknown")
         for group in self._groups:
             found = (each for problems in (*group.faults.values(), *group.notes.values()) for each in problems)
             in_envelopes = sorted({each.message for each in found if each.source})
@@ -209,8 +211,7 @@ class ReceivedInterchange:
                 connection, ids, pack, part.digests, verdicts, notes, **shared, type=part.type, received_at=now
             )
             tally.count(verdicts, part.type, partner)
-        is_wanted = tally.total or not self.documents  # Not if all of them had been discarded.
-        for reply in self._replies(partner) if partner and is_wanted else ():
+        for reply in self._replies(partner) if partner else ():
             add_reply(connection, interchange_id, partner_id, reply)
         return tally
 

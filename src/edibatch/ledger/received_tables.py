@@ -104,6 +104,8 @@ row_sets = table(
     Column("ports", Json),
     # Someone asked for these rows once more.
     required("again", Boolean, False),
+    # Then a random text, which makes their marks new to a database port, even in a ledger that has been restored.
+    Column("token", Text),
     # Null until its files are made. Sets that share files share this: the id of the first of them.
     Column("export_id", BigInteger),
     Column("content", LargeBinary),
@@ -168,4 +170,6 @@ inbound_keys = table(
 )
 
 # The row ports, and our acknowledgments, that wait for `start`.
-holds = table("holds", required("name", Text), Index("holds_name", "name", unique=True))
+holds = table(
+    "holds", required("name", Text), required("by_restore", Boolean), Index("holds_name", "name", unique=True)
+)

@@ -4,23 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Literal
+
+from sqlalchemy import Connection
 
 from edibatch.commands.repairs.documents import named_for_audit
 from edibatch.core.problems import Problem, UsageError
 from edibatch.inbound.duplicates import DUPLICATE
 from edibatch.inbound.exporting import row_ports
 from edibatch.ledger.events import record_event
-from edibatch.ledger.received import documents, rows
+from edibatch.ledger.received import documents, holds, rows
 from edibatch.ledger.received.documents import DELIVERED, ReceivedState, Scope
+from edibatch.ledger.sql import AnyRow
 from edibatch.reports.documents import Document
 from edibatch.runtime.passes import Pass
 
+Duplicates = Literal["named", "by code"] | None
+"""How a person has asked for duplicates to be taken, if at all."""
 
-def resume(work: Pass, chosen: Sequence[Document], actor: str, *, duplicates_too: bool) -> None:
-    """Reads documents again. A rejected one is taken with its faults, and a duplicate only with `duplicates_too`.
 
-    Of several duplicates of one document, only the last that came is taken.
-    """
+def resume(work: Pass, chosen: Sequence[Document], actor: str, duplicates: Duplicates) -> None:
+    """Reads documents again. A rejected one is taken with its faults."""
     if not (states := {each.id: each.state for each in chosen}):
         return
     with work.ledger.write() as connection:
@@ -28,12 +32,17 @@ def resume(work: Pass, chosen: Sequence[Document], actor: str, *, duplicates_too
         rejected = [row for row in stored if row.state == ReceivedState.REJECTED]
         documents.accept_faults(connection, rejected)
         documents.bring_back(connection, [row for row in stored if row.state == ReceivedState.DISCARDED])
-        if duplicates_too:
-            last = {(row.partner_id, row.type, row.test, row.key): row.id for row in stored if row.cause == DUPLICATE}
-            documents.approve(connection, last.values())
+        if duplicates:
+            documents.approve(connection, _to_approve(connection, stored, is_named=duplicates == "named"))
         action, detail = "resume --accept" if rejected else "resume", _named(chosen, [row.id for row in stored])
         record_event(connection, work.now, actor, action, detail, [row.id for row in stored])
     work.rereading().read(list(states))
+
+
+def _to_approve(connection: Connection, stored: Sequence[AnyRow], *, is_named: bool) -> list[int]:
+    """Of several duplicates of a document, the last. Unless it is named, none that a later one has overtaken."""
+    last = {(row.partner_id, row.type, row.test, row.key): row for row in stored if row.cause == DUPLICATE}
+    return [row.id for row in last.values() if is_named or not documents.is_overtaken(connection, row)]
 
 
 def discard(work: Pass, chosen: Sequence[Document], actor: str) -> None:
@@ -47,8 +56,9 @@ def discard(work: Pass, chosen: Sequence[Document], actor: str) -> None:
             connection, {row.row_set_id for row in stored if row.state == ReceivedState.RECEIVED}
         )
         ids = [row.id for row in stored if row.state != ReceivedState.RECEIVED or row.row_set_id not in gone]
-        # Rows that wait to go once more have been delivered before, so their documents still make duplicates.
-        again = rows.asked_again_among(connection, {row.row_set_id for row in stored} - gone - {None})
+        # Waiting rows that have been delivered before still make duplicates.
+        waiting = {row.row_set_id for row in stored if row.state == ReceivedState.RECEIVED} - gone
+        again = waiting if holds.rows_may_have_gone(connection) else rows.asked_again_among(connection, waiting)
         delivered += [row.id for row in stored if row.state == ReceivedState.RECEIVED and row.row_set_id in again]
         documents.discard(connection, set(ids).difference(delivered))
         documents.discard(connection, delivered, delivered=True)

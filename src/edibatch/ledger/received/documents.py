@@ -57,9 +57,10 @@ UNRESOLVED = in_received_state(ReceivedState.REJECTED) & ~exists().where(
 
 _WITH_IDS = select(received_documents).where(among_parameter(_columns.id, "ids"))
 _ONE = update(received_documents).where(_columns.id == bindparam("document"))
-# A document whose rows one table refused may be in others, so it counts as taken.
+# A document whose rows one table refused may be in others, so it counts as taken, even once it is discarded.
 _TAKEN = select(*_columns["id", "key", "digest", "partner_id", "map", "type", "test", "received_at"]).where(
-    _columns.row_set_id.is_not(None), (_columns.state != ReceivedState.DISCARDED.value) | (_columns.cause == DELIVERED)
+    _columns.row_set_id.is_not(None),
+    or_(_columns.state != ReceivedState.DISCARDED.value, _columns.cause == DELIVERED, _columns.owed_ports.is_not(None)),
 )
 _TAKEN_WITH = {name: _TAKEN.where(among_parameter(_columns[name], "values")) for name in ("key", "digest")}
 
@@ -151,6 +152,12 @@ def taken_with(
     rows = connection.execute(_TAKEN_WITH[column], {"values": values})
     whose = scope.partner_id, scope.test
     return [row for row in rows if (row.partner_id, row.test) == whose and row.received_at >= since]
+
+
+def is_overtaken(connection: Connection, row: AnyRow) -> bool:
+    """Whether a document with its key that came after it has been taken."""
+    taken = taken_with(connection, Scope(row.partner_id, row.map, row.test), "key", [row.key], row.received_at)
+    return any(each.id > row.id and each.type == row.type for each in taken)
 
 
 def rows_of(connection: Connection, ids: Collection[int]) -> list[AnyRow]:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import Connection, delete, exists, select
 
 from edibatch.ledger.received_tables import holds
-from edibatch.ledger.sql import find_or_add
+from edibatch.ledger.sql import add
 
 ACKNOWLEDGMENTS = "acknowledgments"
 """The name by which `stop` and `start` know them."""
@@ -17,15 +17,22 @@ def held(connection: Connection) -> set[str]:
     return set(connection.scalars(select(holds.c.name)))
 
 
-def hold(connection: Connection, names: Collection[str]) -> None:
-    for name in names:
-        find_or_add(connection, holds, name=name)
+def hold(connection: Connection, names: Collection[str], *, by_restore: bool = False) -> None:
+    if by_restore:
+        lift(connection, names)
+    for name in sorted(set(names) - held(connection)):
+        add(connection, holds, name=name, by_restore=by_restore)
+
+
+def rows_may_have_gone(connection: Connection) -> bool:
+    """Whether a port is still held by a restore. The lost ledger may have delivered the rows that wait for it."""
+    return bool(connection.scalar(select(exists().where(holds.c.by_restore, holds.c.name != ACKNOWLEDGMENTS))))
 
 
 def follow_renames(connection: Connection, ports: Collection[str], new_row_ports: Collection[str]) -> None:
     """A held port that has gone may be back under another name, so new ports that carry rows take over its hold."""
     if new_row_ports and (gone := held(connection) - {ACKNOWLEDGMENTS, *ports}):
-        hold(connection, new_row_ports)
+        hold(connection, new_row_ports, by_restore=rows_may_have_gone(connection))
         lift(connection, gone)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import secrets
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -83,6 +84,7 @@ def add_row_set(
         last_document_id=document_ids[-1],
         ports=ports,
         again=again,
+        token=secrets.token_hex(8) if again else None,
         content=content,
     )
 
@@ -132,7 +134,7 @@ def document_marks(connection: Connection, outline: AnyRow, document_ids: Sequen
     """For each document, a text that no other has, and that it gets again in a ledger restored from a backup."""
     query = select(received_interchanges).where(received_interchanges.c.id == outline.interchange_id)
     interchange = connection.execute(query).one()
-    suffix = f"/{outline.id}" if outline.again else ""
+    suffix = f"/{outline.token}" if outline.again else ""
     return [f"{interchange.digest}/{id_ - interchange.first_document_id + 1}{suffix}" for id_ in document_ids]
 
 

@@ -95,7 +95,7 @@ class Relocation:
                 if self._configuration.inbound_maps:
                     skip_copy_ids(connection)
                     skip_file_numbers(connection)
-                holds.hold(connection, _inbound_holds(self._configuration))
+                holds.hold(connection, _inbound_holds(self._configuration), by_restore=True)
                 checkouts.record(connection, self._configuration)
                 waiting = select(func.count()).select_from(copies).where(in_state(State.WAITING, State.DEFERRED))
                 restored = Restored(

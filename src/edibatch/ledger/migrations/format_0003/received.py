@@ -89,6 +89,7 @@ def upgrade() -> None:
         sa.Column("last_document_id", sa.BigInteger, nullable=False),
         sa.Column("ports", sa.JSON),
         sa.Column("again", sa.Boolean, nullable=False),
+        sa.Column("token", TEXT),
         sa.Column("export_id", sa.BigInteger),
         sa.Column("content", sa.LargeBinary),
         sqlite_autoincrement=True,
@@ -158,6 +159,7 @@ def upgrade() -> None:
         "holds",
         sa.Column("id", ID, primary_key=True),
         sa.Column("name", TEXT, nullable=False),
+        sa.Column("by_restore", sa.Boolean, nullable=False),
         sqlite_autoincrement=True,
     )
     op.create_index("holds_name", "holds", ["name"], unique=True)
