@@ -148,6 +148,23 @@ def test_no_delivery_is_lost_to_a_file_that_stays_cut_short_and_is_taken(tmp_pat
 
 
 @can_tell
+def test_run_takes_no_file_that_was_read_half_saved_and_has_been_closed_since(local_shop, monkeypatch):
+    local_shop.add(1)
+    workspace, path = local_shop.workspace, local_shop.root / "maps/order.yaml"
+    with path.open("a") as file:
+
+        def finish_saving(_):
+            if not file.closed:
+                file.write("where: po <> 'P1'\n")
+                file.close()
+            return False
+
+        monkeypatch.setattr("edibatch.runtime.runtime.is_being_written", finish_saving)
+        with pytest.raises(EdibatchError, match="saved while it was being read"):
+            workspace.run(flush=True)
+    assert (workspace.run(flush=True).exit_status, local_shop.sent()) == (0, [])
+
+
 def test_run_takes_no_file_that_is_being_saved(local_shop):
     workspace = local_shop.workspace
     with (local_shop.root / "maps/order.yaml").open("a"), pytest.raises(EdibatchError, match="open for writing"):

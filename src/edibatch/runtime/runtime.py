@@ -179,10 +179,14 @@ class Runtime:
 
 
 def _refuse_open_files(configuration: Configuration) -> None:
+    """Also if any was saved after it was read, since it may have been read while it was open."""
     for name, _ in configuration.versions:
         if is_being_written(configuration.root / name):
             message = "the file is open for writing, so it may not be whole"
             raise ConfigError(Problem("file-left-open", message, "Try again once it is saved.", name))
+    if not configuration.is_current():
+        message = "the configuration was saved while it was being read, so it may not have been whole"
+        raise ConfigError(Problem("file-left-open", message, "Try again."))
 
 
 def _filters(configuration: Configuration) -> Filters:
