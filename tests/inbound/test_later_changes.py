@@ -8,7 +8,7 @@ import pytest
 from support.endpoints import endpoint
 from support.supplier import interchange, order
 
-from edibatch import UsageError
+from edibatch import ConfigError, UsageError
 from edibatch.runtime.outcome import PartlyDone
 
 LINES = "create table lines (line, qty, price, sku)"
@@ -353,3 +353,12 @@ def test_rows_that_are_asked_for_again_after_a_restore_are_inserted(local_suppli
     in_erp(supplier, "delete from orders")
     supplier.workspace.resend(keys="P1", rows=True)
     assert in_erp(supplier, "select po from orders") == [("P1",)]
+
+
+def test_submit_reads_no_order_with_a_map_that_is_half_saved(local_supplier):
+    local_supplier.run()
+    del local_supplier.inbound["segments"][1]
+    workspace, path = local_supplier.workspace, local_supplier.write("order.edi", interchange(order("P1")))
+    with (local_supplier.root / "maps/customer-order.yaml").open("a"), pytest.raises(ConfigError, match="open for"):
+        workspace.submit(path)
+    assert local_supplier.states() == []

@@ -81,6 +81,8 @@ class Runtime:
             if pipeline and is_current and pipeline.is_in_force():
                 return pipeline
             if unrecorded := self._unrecorded(configuration, purpose):
+                if purpose == "store" and configuration.inbound_maps:  # They make rows of what is submitted.
+                    _refuse_open_files(configuration)
                 return unrecorded
             _refuse_open_files(configuration)
             if purpose == "store":
